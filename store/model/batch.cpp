@@ -1,0 +1,71 @@
+#include "store/model/batch.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+namespace weft {
+
+uint32_t Batch::add_table(TableName name) {
+  tables_.push_back(std::move(name));
+  return tables_.size() - 1;
+}
+
+uint32_t Batch::add_sensor(uint32_t table, std::string_view id) {
+  sensors_.push_back({table, store_text(names_, id)});
+  return sensors_.size() - 1;
+}
+
+uint32_t Batch::add_column(uint32_t table, std::string_view name) {
+  columns_.push_back({table, store_text(names_, name)});
+  return columns_.size() - 1;
+}
+
+void Batch::end_row(uint32_t sensor, Time time, uint32_t line) {
+  const Layout open{closed_fields_, static_cast<uint32_t>(fields_.size() - closed_fields_)};
+  if (open.size == 0) return;
+  uint32_t& layout = layout_by_hash_[(open_hash_ * 0x9E3779B1U) >> 24U];
+  if (layout < layouts_.size() && layouts_[layout].size == open.size &&
+      std::memcmp(fields(layouts_[layout]).data(), fields(open).data(), open.size * sizeof(Field)) == 0) {
+    fields_.resize(closed_fields_);
+  } else {
+    layout = layouts_.size();
+    layouts_.push_back(open);
+    closed_fields_ = fields_.size();
+  }
+  rows_.push_back({time, sensor, layout, static_cast<uint32_t>(values_.size() - open.size), line});
+  open_hash_ = 0;
+}
+
+void Batch::abandon_row() {
+  values_.resize(values_.size() - (fields_.size() - closed_fields_));
+  fields_.resize(closed_fields_);
+  open_hash_ = 0;
+}
+
+void Batch::clear() {
+  tables_.clear();
+  sensors_.clear();
+  columns_.clear();
+  names_.clear();
+  layouts_.clear();
+  fields_.clear();
+  rows_.clear();
+  values_.clear();
+  strings_.clear();
+  closed_fields_ = 0;
+  open_hash_ = 0;
+}
+
+Value Batch::value(const Row& row, size_t cell) const {
+  const ValueType type = fields(layouts_[row.layout])[cell].type();
+  const uint64_t bits = values_[row.first_value + cell];
+  return type == ValueType::String ? Value::of_string(stored_text(strings_, bits)) : Value{type, bits, {}};
+}
+
+size_t Batch::size_bytes() const {
+  return tables_.size() * sizeof(TableName) + (sensors_.size() + columns_.size()) * sizeof(Name) + names_.size() +
+         layouts_.size() * sizeof(Layout) + fields_.size() * sizeof(Field) + rows_.size() * sizeof(Row) +
+         values_.size() * sizeof(uint64_t) + strings_.size();
+}
+
+}  // namespace weft

@@ -1,0 +1,97 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "store/model/batch.hpp"
+#include "store/model/error.hpp"
+#include "store/table_view.hpp"
+
+namespace weft {
+
+/// A row of a batch that the table's settings or a limit kept out.
+struct RefusedRow {
+  uint32_t row;
+  std::shared_ptr<const std::string> reason;  ///< Shared by the rows that were refused alike.
+};
+
+struct WriteResult {
+  std::optional<Error> failure;     ///< Set if the batch is not known to be stored. Sending it again is safe.
+  std::vector<RefusedRow> refused;  ///< Ascending. All other rows are durable and visible.
+};
+
+/// The cells of `selection.columns` to delete. Filters may test further columns, which come after those in a chunk.
+struct Deletion {
+  Selection selection;
+  std::vector<ColumnId> tested_columns;
+  std::vector<Filter> filters;
+};
+
+/// Sets an attribute, or without a value removes it.
+struct AttributeChange {
+  std::string name;
+  std::optional<std::string> value;
+};
+
+struct TableSummary {
+  TableName name;
+  uint64_t sensors = 0;
+  uint64_t stored_cells = 0;  ///< Counts overwritten and deleted cells until compaction drops them.
+  uint64_t by_sensor_bytes = 0;
+  uint64_t by_time_bytes = 0;
+};
+
+/// One Prometheus sample. A name that ends in `_total` is a counter, and any other a gauge.
+struct StoreMetric {
+  std::string_view name;
+  std::string_view help;
+  double value;
+};
+
+/// Where readings are kept. Thread-safe. Calls other than `write` may block on the disk, and throw `Error`:
+/// Fault::NotFound for an unknown namespace, table or sensor. A change is durable when its call returns.
+class Store {
+ public:
+  using WriteCompletion = std::function<void(WriteResult)>;
+
+  /// Completes the writes under way, and flushes.
+  virtual ~Store() = default;
+
+  /// Never blocks. Calls `done` once, on any thread, which `done` must not hold up. `batch` must live until then.
+  virtual void write(const Batch& batch, WriteCompletion done) = 0;
+
+  /// A snapshot that holds every write completed so far.
+  [[nodiscard]] virtual std::shared_ptr<const TableView> read(const TableName& table) = 0;
+
+  /// Calls `choose` with a snapshot, deletes from it what that returns, and counts the cells. Later writes stay.
+  virtual uint64_t erase(const TableName& table, const std::function<Deletion(const TableView&)>& choose,
+                         bool dry_run) = 0;
+
+  /// Sorted.
+  [[nodiscard]] virtual std::vector<std::string> namespaces() = 0;
+  /// Sorted by name.
+  [[nodiscard]] virtual std::vector<TableSummary> tables(const std::string& space) = 0;
+  virtual void create_namespace(const std::string& space) = 0;
+  virtual void drop_namespace(const std::string& space) = 0;
+  virtual void drop_table(const TableName& table) = 0;
+  /// Creates the table if need be. If `change` throws, nothing is changed.
+  virtual void configure(const TableName& table, const std::function<void(TableSettings&)>& change) = 0;
+  virtual void set_attributes(const TableName& table, const std::string& sensor,
+                              const std::vector<AttributeChange>& changes) = 0;
+
+  /// Returns when all completed writes are in both stored tables.
+  virtual void flush() = 0;
+  /// Flushes, and returns when the stored tables are also fully merged.
+  virtual void compact() = 0;
+
+  /// Why writes are being refused, if they are. Never blocks on the disk.
+  [[nodiscard]] virtual std::optional<std::string> write_problem() = 0;
+  /// Never blocks on the disk.
+  [[nodiscard]] virtual std::vector<StoreMetric> metrics() = 0;
+};
+
+}  // namespace weft

@@ -1,0 +1,124 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <span>
+#include <stop_token>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "store/model/chunk.hpp"
+#include "store/model/filter.hpp"
+#include "store/model/names.hpp"
+#include "store/model/table_settings.hpp"
+#include "store/model/totals.hpp"
+
+namespace weft {
+
+using SensorId = uint32_t;  ///< Within one table.
+using ColumnId = uint32_t;  ///< Within one table.
+
+/// One of the two key orders, and the stored table that is kept in it.
+enum class KeyOrder : uint8_t { BySensor = 0, ByTime = 1 };
+
+constexpr std::string_view name_of(KeyOrder order) { return order == KeyOrder::BySensor ? "by_sensor" : "by_time"; }
+
+/// Which sensors are meant: those that meet every part that is given.
+struct SensorSelector {
+  std::vector<std::string> ids;
+  std::string prefix;
+  std::vector<Attribute> attributes;  ///< Different names must all match; of one name's values, any.
+};
+
+/// Cells of a table. Chunks name sensors and columns by their places in these lists.
+struct Selection {
+  std::vector<SensorId> sensors;  ///< In the order that `TableView::sensors` gave, or any subsequence of it.
+  std::vector<ColumnId> columns;  ///< In any order; none twice.
+  TimeRange times;
+};
+
+struct ScanRequest {
+  Selection selection;
+  /// Each chunk's keys follow all keys of the chunks before it in this order, or precede them if `descending`.
+  /// Inside a chunk, rows always ascend by (sensor, time).
+  KeyOrder order = KeyOrder::BySensor;
+  bool descending = false;
+  std::optional<KeyOrder> via;  ///< The stored table to read; by default the cheaper.
+  /// Rows that fail these may be left out, to save work. The caller still has to apply them.
+  std::vector<Filter> filters;
+  /// If set, the caller needs only the totals of each sensor in each bucket, and this gives the bucket of a time.
+  /// It may be called from several threads at once.
+  std::function<TimeRange(Time)> bucket_of;
+  std::stop_token stop;  ///< Once requested, the scan throws Fault::Unavailable.
+};
+
+/// Stands in for cells of one sensor and column that lie in one bucket.
+struct Summary {
+  uint32_t sensor;
+  uint32_t column;
+  Time time;  ///< Of the first row that it covers.
+  Totals totals;
+};
+
+/// One step of a scan. It has rows or summaries, never both and never neither.
+struct ScanStep {
+  Chunk chunk;                     ///< Every row has a cell.
+  std::vector<Summary> summaries;  ///< Only if `bucket_of` was given. Sorted, and following each other, as rows would.
+};
+
+struct ScanCost {
+  KeyOrder via = KeyOrder::BySensor;
+  uint64_t blocks_read = 0;
+  uint64_t blocks_skipped = 0;
+  uint64_t bytes_read = 0;
+};
+
+/// Streams a selection in steps of bounded size. One thread at a time may use it; it keeps its snapshot alive.
+class Scan {
+ public:
+  virtual ~Scan() = default;
+  /// Nothing at the end.
+  virtual std::optional<ScanStep> next() = 0;
+  /// So far.
+  [[nodiscard]] virtual ScanCost cost() const = 0;
+};
+
+/// Asks for the cells nearest to one end of a selection's time range.
+struct EdgeRequest {
+  enum class End { Newest, Oldest };
+
+  Selection selection;
+  End end = End::Newest;
+  uint32_t versions = 1;  ///< How many, for each sensor and column.
+  std::stop_token stop;
+};
+
+/// One table as it stood at one moment, less what deletes, retention and version limits hide. Thread-safe.
+/// It holds memory and files, so it should live no longer than its request. Its string views live as long as it does.
+class TableView {
+ public:
+  virtual ~TableView() = default;
+
+  [[nodiscard]] virtual const TableSettings& settings() const = 0;
+  /// Every column that the table ever had, canonical, by id.
+  [[nodiscard]] virtual std::span<const std::string> columns() const = 0;
+
+  /// The matching sensors, sorted by their ids' bytes.
+  [[nodiscard]] virtual std::vector<SensorId> sensors(const SensorSelector& selector) const = 0;
+  [[nodiscard]] virtual std::string_view sensor_name(SensorId sensor) const = 0;
+  /// Sorted by name: those in its id, as changed by `Store::set_attributes`.
+  [[nodiscard]] virtual std::vector<Attribute> attributes(SensorId sensor) const = 0;
+  /// Every attribute name that the table ever had, sorted.
+  [[nodiscard]] virtual std::vector<std::string> attribute_names() const = 0;
+  /// The columns that any of `sensors` has been sent, ascending. Only a delete over all time takes one away.
+  [[nodiscard]] virtual std::vector<ColumnId> columns_of(std::span<const SensorId> sensors) const = 0;
+
+  [[nodiscard]] virtual std::unique_ptr<Scan> scan(ScanRequest request) const = 0;
+  /// One chunk, sorted by (sensor, time), so ask for a few thousand sensors at a time. The newest cells are cached.
+  [[nodiscard]] virtual Chunk edge(const EdgeRequest& request) const = 0;
+};
+
+}  // namespace weft
