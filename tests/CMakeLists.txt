@@ -10,4 +10,8 @@ function(weft_tests name)
   gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 600)
 endfunction()
 
+# What the benchmarks and fuzz targets link.
+set(WEFT_LIBRARIES weft_influxql weft_query weft_ingest weft_local weft_config weft_model)
+list(TRANSFORM WEFT_LIBRARIES REPLACE ".+" "$<TARGET_NAME_IF_EXISTS:\\0>")
+
 weft_subdirectories()
