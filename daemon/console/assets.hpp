@@ -1,0 +1,22 @@
+#pragma once
+
+#include <span>
+#include <string_view>
+#include <utility>
+
+namespace weft {
+
+/// A file that is built into the program. None holds data, so each is served without a token.
+struct Asset {
+  std::string_view path;  ///< `/`, `/openapi.json` or `/console/NAME`.
+  std::string_view content_type;
+  std::string_view body;
+};
+
+/// The console's files, its chart library and the OpenAPI document.
+std::span<const Asset> console_assets();
+
+/// The HTTP headers to send with every asset: chiefly the content security policy.
+std::span<const std::pair<std::string_view, std::string_view>> console_headers();
+
+}  // namespace weft
