@@ -1,0 +1,10 @@
+#pragma once
+
+#include "store/table_view.hpp"
+
+namespace weft {
+
+/// The row numbers of a chunk that ascends by (sensor, time), in ascending `order`. Takes linear time.
+Buffer<uint32_t> rows_in_order(const Chunk& chunk, KeyOrder order);
+
+}  // namespace weft

@@ -1,0 +1,1 @@
+weft_library(weft_pipeline weft_model)

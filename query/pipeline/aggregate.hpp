@@ -1,0 +1,118 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "store/model/chunk.hpp"
+#include "store/model/totals.hpp"
+
+namespace weft {
+
+/// Consecutive cells of one sensor and column that lie in one bucket, by ascending time. Never empty.
+struct Cells {
+  const Chunk& chunk;
+  const Column& column;
+  ValueType type;  ///< Of all of them: a change of type starts new `Cells`.
+  uint32_t first;
+  uint32_t end;
+
+  [[nodiscard]] size_t size() const { return end - first; }
+  [[nodiscard]] std::span<const uint64_t> bits() const { return {column.bits.data() + first, size()}; }
+  [[nodiscard]] Value value(size_t cell) const { return column.value(first + cell); }
+  [[nodiscard]] Time time(size_t cell) const { return chunk.times[column.rows[first + cell]]; }
+  /// Its place in the plan's selection.
+  [[nodiscard]] uint32_t sensor() const { return chunk.sensors[column.rows[first]]; }
+};
+
+/// Says where some `Cells` are, and which slot they go to. A slot stands for one group's bucket.
+struct CellRun {
+  uint32_t slot;
+  uint32_t first;
+  uint32_t end;
+  ValueType type;
+};
+
+/// What an aggregate remembers of one column, for each slot.
+class Accumulator {
+ public:
+  virtual ~Accumulator() = default;
+  virtual void add(const Chunk& chunk, const Column& column, std::span<const CellRun> runs) = 0;
+  [[nodiscard]] virtual size_t size_bytes() const = 0;
+};
+
+/// An accumulator with a `State` a slot. `State` has `void add(const Cells&)` and, if it grows, `size_t heap_bytes()`.
+/// One sensor's cells arrive by ascending time; those of a group's several sensors interleave in no set order.
+template <typename State>
+class States final : public Accumulator {
+ public:
+  static std::unique_ptr<Accumulator> make() { return std::make_unique<States>(); }
+
+  void add(const Chunk& chunk, const Column& column, std::span<const CellRun> runs) override {
+    for (const CellRun& run : runs) {
+      State& state = at(run.slot);
+      if constexpr (requires { state.heap_bytes(); }) heap_bytes_ -= state.heap_bytes();
+      state.add(Cells{chunk, column, run.type, run.first, run.end});
+      if constexpr (requires { state.heap_bytes(); }) heap_bytes_ += state.heap_bytes();
+    }
+  }
+  [[nodiscard]] size_t size_bytes() const override { return pages_.size() * kPageSlots * sizeof(State) + heap_bytes_; }
+
+  State& at(uint32_t slot) {
+    while (slot / kPageSlots >= pages_.size()) pages_.emplace_back(kPageSlots);
+    return pages_[slot / kPageSlots][slot % kPageSlots];
+  }
+
+ private:
+  static constexpr uint32_t kPageSlots = 16;
+
+  std::vector<std::vector<State>> pages_;  ///< So that growing moves nothing.
+  size_t heap_bytes_ = 0;
+};
+
+/// A way to make one value of a bucket's cells.
+struct Aggregate {
+  /// What its accumulator is fed.
+  enum class Input {
+    Cells,
+    Totals,  ///< Cells, or the store's summaries of them. The state is `TotalsState`.
+    Steps,   ///< How far a meter went up at each reading.
+    Holds,   ///< Values, with how long each held. The state is `HeldArea`.
+  };
+  /// What a fill may put in an empty bucket.
+  enum class WhenEmpty {
+    AnyFill,
+    NoNeighbours,  ///< A given number, but nothing carried or interpolated.
+    Zero,
+  };
+
+  Input input = Input::Cells;
+  WhenEmpty when_empty = WhenEmpty::AnyFill;
+  /// Aggregates of one column that have the same `make` and `input` share an accumulator.
+  std::unique_ptr<Accumulator> (*make)() = nullptr;
+  /// Null for no cell. Also asked of slots that were given nothing. A string, of any bytes, is copied at once.
+  std::function<Value(Accumulator&, uint32_t slot)> result;
+
+  /// The aggregate that keeps a `State`, and gives `finish(state)`.
+  template <typename State, typename Finish>
+  static Aggregate of(Finish finish, Input input = Input::Cells, WhenEmpty when_empty = WhenEmpty::AnyFill) {
+    return {input, when_empty, &States<State>::make, [finish](Accumulator& states, uint32_t slot) -> Value {
+              return finish(static_cast<States<State>&>(states).at(slot));
+            }};
+  }
+};
+
+struct TotalsState {
+  Totals totals;
+
+  void add(const Cells& cells) { totals.add(cells.type, cells.bits()); }
+};
+
+/// One of the API's aggregates: `count`, `mean`, `p99.9`, `twmean`... Throws Fault::Invalid for any other name.
+Aggregate aggregate_named(std::string_view name);
+
+}  // namespace weft

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <cstdint>
+
+#include <cctz/time_zone.h>
+
+#include "store/model/time.hpp"
+#include "store/model/totals.hpp"
+
+namespace weft {
+
+/// A way to cut all of time into buckets, each labelled by its first instant. Thread-safe.
+class Buckets {
+ public:
+  /// A bucket starts whenever the zone's clock, less `offset`, shows a multiple of `width` or jumps past one.
+  static Buckets of_width(Duration width, const cctz::time_zone& zone = {}, Duration offset = 0);
+  /// Calendar days, counted from a Monday if `count` is a multiple of seven, and otherwise from 1970.
+  static Buckets of_days(int64_t count, const cctz::time_zone& zone);
+  /// Calendar months, counted from 1970.
+  static Buckets of_months(int64_t count, const cctz::time_zone& zone);
+  /// `range` is one bucket, and each time outside it is a bucket to itself.
+  static Buckets single(TimeRange range);
+
+  /// The bucket that holds `time`.
+  [[nodiscard]] TimeRange of(Time time) const;
+  /// Of a usual bucket.
+  [[nodiscard]] double width() const;
+  /// How many buckets overlap `range`, which is not empty. Calendars and clock changes can put it out by a little.
+  [[nodiscard]] double count_in(TimeRange range) const;
+
+ private:
+  enum class Kind { Width, Days, Months, Single };
+
+  Buckets(Kind kind, int64_t size, const cctz::time_zone& zone) : kind_(kind), size_(size), zone_(zone) {}
+  [[nodiscard]] Int128 clock_shift(Int128 time) const;
+  [[nodiscard]] Int128 clock_change(Int128 before, Int128 after) const;
+  [[nodiscard]] bool starts_bucket(Int128 change) const;
+  [[nodiscard]] Int128 clock_start(Int128 time) const;
+  [[nodiscard]] Int128 clock_end(Int128 time) const;
+  [[nodiscard]] TimeRange on_calendar(Time time) const;
+
+  Kind kind_;
+  int64_t size_;  ///< In nanoseconds, days or months.
+  cctz::time_zone zone_;
+  bool utc_ = zone_ == cctz::utc_time_zone();
+  Duration offset_ = 0;
+  TimeRange single_;
+};
+
+}  // namespace weft

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <stop_token>
+
+#include "store/model/limits.hpp"
+#include "store/model/memory_budget.hpp"
+#include "store/model/time.hpp"
+
+namespace weft {
+
+/// What a query runs with.
+struct Resources {
+  MemoryPool* memory = nullptr;  ///< The budget's `queries`. Never null in use, and outlives the query.
+  Limits limits;
+  Time now = 0;
+  std::stop_token stop;  ///< Once requested, the query throws Fault::Unavailable.
+};
+
+}  // namespace weft
