@@ -1,0 +1,36 @@
+#include "tools/benchmark/load/body_file.hpp"
+
+#include <cstdio>
+#include <cstring>
+#include <filesystem>
+
+#include <fcntl.h>
+#include <sys/mman.h>
+
+namespace weft::load {
+
+void BodyFile::append(std::FILE* file, std::string_view body) {
+  const auto length = static_cast<std::uint32_t>(body.size());
+  if (std::fwrite(&length, sizeof length, 1, file) != 1 || std::fwrite(body.data(), length, 1, file) != 1) {
+    checked(-1, "write a body");
+  }
+}
+
+BodyFile::BodyFile(const std::string& path) : file_(::open(path.c_str(), O_RDONLY), "open the file of bodies") {
+  const std::size_t size = std::filesystem::file_size(path);
+  // Populated, so that no disk read falls within the timed part.
+  void* mapping = ::mmap(nullptr, size, PROT_READ, MAP_SHARED | MAP_POPULATE, file_.get(), 0);
+  if (mapping == MAP_FAILED) checked(-1, "map the file of bodies");
+  bytes_ = {static_cast<char*>(mapping), size};
+
+  std::uint32_t length = 0;
+  for (std::string_view rest(bytes_.data(), size); rest.size() > sizeof length;) {
+    std::memcpy(&length, rest.data(), sizeof length);
+    bodies_.push_back(rest.substr(sizeof length, length));
+    rest.remove_prefix(sizeof length + bodies_.back().size());
+  }
+}
+
+BodyFile::~BodyFile() { ::munmap(bytes_.data(), bytes_.size()); }
+
+}  // namespace weft::load

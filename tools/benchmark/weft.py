@@ -1,0 +1,63 @@
+"""Weft, on its default settings."""
+
+import socket
+from pathlib import Path
+
+from .datasets import parse_tags, sensor_id
+from .questions import MEAN_COLUMN, TABLE, Answer, Question
+from .report import WEFT
+from .server import HOST, Server, free_port, url
+
+
+class Weft(Server):
+    name = WEFT
+
+    def __init__(self, folder: Path, program: Path, flags: list[str], settings: str = "") -> None:
+        super().__init__(folder)
+        self.udp_port = free_port(socket.SOCK_DGRAM)
+        self._command = [str(program), "--data", str(self.data), *flags]
+        if settings:
+            (folder / "weft.toml").write_text(settings)
+            self._command += ["--config", str(folder / "weft.toml")]
+
+    def command(self) -> list[str]:
+        return [*self._command, "--http", f"{HOST}:{self.port}", "--udp", f"{HOST}:{self.udp_port}"]
+
+    def stop(self) -> None:
+        self.process.terminate()
+        if self.process.wait() != 0:
+            raise RuntimeError(f"Weft exited with {self.process.returncode}; see {self.folder / 'log'}")
+
+    def flush(self) -> None:
+        self.request("POST", "/v1/admin/flush")
+
+    def compact(self) -> None:
+        self.request("POST", "/v1/admin/compact")
+
+    def count_values(self, tables: list[str]) -> int:
+        answers = (self.get_json(url("/v1/readings", table=table, agg="count", by="none")) for table in tables)
+        return sum(count or 0 for answer in answers for row in answer["rows"] for count in row[2:])
+
+    def target(self, question: Question) -> str:
+        if question.latest:
+            return url("/v1/latest", table=TABLE, epoch="ms")
+        return url(
+            "/v1/readings",
+            table=TABLE,
+            sensor=question.sensor and sensor_id(question.sensor),
+            from_=question.start,
+            to=question.end,
+            column=question.every and MEAN_COLUMN,
+            every=question.every and f"{question.every}s",
+            epoch="ms",
+        )
+
+    def answer(self, question: Question) -> Answer:
+        result = self.get_json(self.target(question))
+        tags = {sensor: parse_tags(sensor) for sensor in {row[1] for row in result["rows"]}}
+        return {
+            (tags[sensor], column, 0 if question.latest else time): value
+            for time, sensor, *values in result["rows"]
+            for column, value in zip(result["columns"][2:], values)
+            if value is not None
+        }
