@@ -1,6 +1,6 @@
 #include "store/model/batch.hpp"
 
-#include <algorithm>
+#include <atomic>
 #include <cstring>
 
 namespace weft {
@@ -42,7 +42,13 @@ void Batch::abandon_row() {
   open_hash_ = 0;
 }
 
+uint64_t Batch::new_generation() {
+  static std::atomic<uint64_t> last = 0;
+  return last.fetch_add(1, std::memory_order_relaxed) + 1;
+}
+
 void Batch::clear() {
+  generation_ = new_generation();
   tables_.clear();
   sensors_.clear();
   columns_.clear();

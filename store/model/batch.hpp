@@ -75,6 +75,9 @@ class Batch {
   /// Forgets the open row's cells.
   void abandon_row();
   void clear();
+  [[nodiscard]] std::span<const Field> open_fields() const { return std::span(fields_).subspan(closed_fields_); }
+  /// Differs between batches, and after each `clear`: slots are good for as long as it stays the same.
+  [[nodiscard]] uint64_t generation() const { return generation_; }
 
   [[nodiscard]] std::span<const TableName> tables() const { return tables_; }
   [[nodiscard]] std::span<const Name> sensors() const { return sensors_; }
@@ -93,6 +96,9 @@ class Batch {
   [[nodiscard]] size_t size_bytes() const;
 
  private:
+  static uint64_t new_generation();
+
+  uint64_t generation_ = new_generation();
   std::vector<TableName> tables_;
   Buffer<Name> sensors_;
   Buffer<Name> columns_;

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "store/model/limits.hpp"
+
+namespace weft {
+
+enum class Compression { Gzip, Zstd };
+
+/// What a Content-Encoding header names; nothing for none or `identity`. Throws Fault::Invalid for any other.
+std::optional<Compression> compression_named(std::string_view content_encoding);
+
+/// Inflates a stream as it arrives; members or frames may follow each other. Damage throws Fault::Invalid.
+class Inflater {
+ public:
+  /// The largest zstd window that HTTP allows (RFC 9659).
+  static constexpr size_t kHttpWindowBytes = 8 * kMiB;
+
+  /// Output past `limit_bytes` throws Fault::TooLarge, and so does a zstd window past `window_bytes`.
+  Inflater(Compression compression, size_t limit_bytes, size_t window_bytes = kHttpWindowBytes);
+  ~Inflater();
+
+  /// Takes from the front of `input`, and returns the bytes written. If they fill `output`, call again.
+  size_t inflate(std::string_view& input, std::span<char> output);
+  /// Takes all of `input`, and appends to `output`.
+  void append(std::string_view input, std::string& output);
+  /// Throws if the stream stopped short. No input at all is an empty stream.
+  void finish() const;
+
+  class Codec;
+
+ private:
+  std::unique_ptr<Codec> codec_;
+  size_t limit_bytes_;
+  size_t written_bytes_ = 0;
+};
+
+}  // namespace weft

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <string_view>
+
+#include "ingest/padded_text.hpp"
+#include "ingest/report.hpp"
+#include "ingest/topic_pattern.hpp"
+#include "ingest/write_options.hpp"
+#include "store/model/batch.hpp"
+
+// Bytes in, batches out. Each thread keeps bounded caches of names, which it uses only within a call: so readers may
+// take turns on a thread, and move between threads.
+
+namespace weft {
+
+class Parser;
+
+/// Reads one body, a bounded part at a time. Cheap to make. `options`, the text and `report` must outlive it.
+class Reader {
+ public:
+  /// `whole` is false if `text` is only the first piece of a stream: see `resume`.
+  Reader(const WriteOptions& options, PaddedText text, Report& report, bool whole = true);
+  Reader(Reader&& other) noexcept;
+  ~Reader();
+
+  /// Appends readings to `batch` until it holds about `batch_bytes`. Returns whether the text has more.
+  /// A bad reading goes to the report. A body that is refused whole throws Fault::Invalid from the first call.
+  bool read(Batch& batch, size_t batch_bytes);
+
+  /// The end of a piece that `read` has finished with: an incomplete record, or all of it if it settles too little.
+  [[nodiscard]] std::string_view unread() const;
+  /// Goes on with `text`: what was unread, and then more of the stream. Lines count on, and the dialect stays.
+  void resume(PaddedText text, bool last);
+
+ private:
+  std::unique_ptr<Parser> parser_;
+};
+
+/// What is known of a message apart from its bytes.
+struct MessageOrigin {
+  TopicNames topic;
+  bool timed_only = false;  ///< Leaves out readings with no time of their own, as of a message that is being replayed.
+};
+
+/// Appends all of a datagram or an MQTT message to `batch`, sharing slots with the messages already there.
+/// Never throws for bad input: a message that is refused whole counts as one refusal.
+void read_message(const WriteOptions& options, PaddedText message, Batch& batch, Report& report,
+                  const MessageOrigin& origin = {});
+
+}  // namespace weft

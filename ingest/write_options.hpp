@@ -1,0 +1,66 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <cctz/time_zone.h>
+
+#include "store/model/limits.hpp"
+#include "store/model/names.hpp"
+#include "store/model/parameters.hpp"
+#include "store/model/time.hpp"
+
+namespace weft {
+
+/// `Value` is one bare value, as MQTT devices publish.
+enum class InputFormat { Json, Line, Csv, Senml, Value };
+
+/// Which keys of a JSON object, or columns of a file, mean what. All are dotted paths; `*` in a list matches any text.
+struct KeyOptions {
+  std::vector<std::string> sensor;  ///< Joined with `/`. Empty: the usual names.
+  std::vector<std::string> time;    ///< Joined with a space. Empty: the usual names.
+  std::string column;
+  std::string value;
+  std::vector<std::string> keep;     ///< If any, only these paths and what lies under them become columns.
+  std::vector<std::string> drop;     ///< These never do.
+  std::vector<std::string> strip;    ///< Leading paths to take off column names.
+  std::vector<std::string> numbers;  ///< Paths whose strings are read as numbers, where they are.
+  std::vector<std::string> pairs;    ///< Arrays of objects that each name a column and give its value.
+  std::string pair_name = "name";
+  std::string pair_value = "value";
+
+  bool operator==(const KeyOptions&) const = default;
+};
+
+struct CsvOptions {
+  std::optional<char> separator;
+  std::optional<char> decimal;
+  std::string charset;  ///< Empty for UTF-8.
+  bool wide = false;    ///< One column per sensor.
+};
+
+/// How to read a body. A default-made one reads line protocol or JSON into the default namespace.
+struct WriteOptions {
+  TableName table;                    ///< Line protocol names its own tables.
+  std::optional<std::string> sensor;  ///< Of readings that name none.
+  std::optional<InputFormat> format;  ///< Without it, the body's first bytes tell.
+  std::optional<Duration> precision;
+  cctz::time_zone zone;
+  std::string time_format;
+  std::string column = "value";  ///< Of bare values, and of a file with one column per sensor.
+  std::string records;
+  std::vector<std::string> missing;
+  KeyOptions keys;
+  CsvOptions csv;
+  Limits limits;
+
+  /// Throws Fault::Invalid for an unknown parameter or a bad value. `mapping` is not known: see `with_mapping`.
+  static WriteOptions from(const Parameters& parameters, const Limits& limits, std::string_view content_type = {});
+};
+
+/// The request's parameters but `mapping`, and those of the named mapping that the request does not set itself.
+Parameters with_mapping(const Parameters& request, const Parameters& mapping);
+
+}  // namespace weft
