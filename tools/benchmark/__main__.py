@@ -14,7 +14,7 @@ from pathlib import Path
 
 from .bench import Bench, Options
 from .report import INFLUX, VICTORIA, WEFT
-from .sections import fleet, growth, writers
+from .sections import fleet, growth, inputs, interfaces, panels, reads, soak, upkeep, writers
 
 BUILD = Path(__file__).resolve().parents[2] / "build"
 SERVERS = {"weft": WEFT, "victoria-metrics": VICTORIA, "influxdb": INFLUX}
@@ -26,8 +26,12 @@ GROUPS: dict[str, list[Section]] = {
         *(writers.posts, writers.udp, writers.json, writers.senders),
         *(growth.million, growth.tenfold),
     ],
+    "wide": [
+        *(interfaces.formats, interfaces.messages, inputs.inputs),
+        *(reads.reads, panels.panels, upkeep.deletes, upkeep.upkeep),
+    ],
 }
-SECTIONS = {section.__name__: section for section in chain([fleet.ingest], *GROUPS.values())}
+SECTIONS = {section.__name__: section for section in chain([fleet.ingest], *GROUPS.values(), [soak.soak])}
 
 
 def parse_arguments() -> tuple[list[Section], Options]:

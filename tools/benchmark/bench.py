@@ -1,7 +1,9 @@
 """One run of the benchmark: its options, and the measurements that its sections share."""
 
 import http.client
+import os
 import re
+import resource
 import signal
 import statistics
 import subprocess
@@ -16,9 +18,11 @@ from .influx import Influx
 from .questions import FLEET_SECONDS
 from .report import INFLUX, VICTORIA, WEFT, Report, Row
 from .sender import Sender
-from .server import Server
+from .server import HOST, Server
 from .victoria import Victoria
 from .weft import Weft
+
+WIDEST_GAP = 5  # How many times its baseline's cost any feature may take.
 
 
 @dataclass(frozen=True)
@@ -41,6 +45,11 @@ class Cost:
 
     def cpu_ns_each(self, count: int) -> float:
         return self.cpu_seconds / count * 1e9
+
+
+def _children_cpu_seconds() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
 
 
 class Bench:
@@ -74,7 +83,7 @@ class Bench:
         """Reports a server's refusal or death within the block as a failure, and lets the run go on."""
         try:
             yield
-        except (RuntimeError, OSError, http.client.HTTPException) as error:
+        except (RuntimeError, OSError, subprocess.SubprocessError, http.client.HTTPException) as error:
             self.report.fail(f"{what}: {error}")
 
     @contextmanager
@@ -87,14 +96,26 @@ class Bench:
             cost.wall_seconds = time.perf_counter() - wall
             cost.cpu_seconds = server.cpu_seconds() - cpu
 
-    def ingest(self, server: Server, data: Dataset, work: str, target: str = "", encoding: str = "identity") -> Cost:
+    def ingest(self, server: Server, data: Dataset, work: str, target: str = "") -> Cost:
         """Posts `data` in bulk and flushes it."""
         with self.measuring(server, work) as cost:
-            posting_seconds = self.sender.post(server, data, target=target, encoding=encoding)
+            posting_seconds = self.sender.post(server, data, target=target)
             flush_start = time.perf_counter()
             server.flush()
             flush_seconds = time.perf_counter() - flush_start
         return Cost(cost.cpu_seconds, posting_seconds + flush_seconds)
+
+    def run_client(self, weft: Weft, work: str, *arguments: object) -> Cost:
+        """Runs `weft`, dropping its output. Its CPU is counted with the daemon's."""
+        command = [str(part) for part in (self.options.bin / "weft", *arguments)]
+        environment = os.environ | {"WEFT_URL": f"http://{HOST}:{weft.port}"}
+        with self.measuring(weft, work) as cost:
+            before = _children_cpu_seconds()
+            done = subprocess.run(command, env=environment, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE)
+            client_seconds = _children_cpu_seconds() - before
+        if done.returncode != 0:
+            raise RuntimeError(f"{' '.join(command)} exited with {done.returncode}: {done.stderr.decode()[-500:]}")
+        return Cost(cost.cpu_seconds + client_seconds, cost.wall_seconds)
 
     def check_count(self, server: Server, tables: list[str], values: int) -> None:
         """Raises unless Weft holds as many values as were sent."""

@@ -63,6 +63,7 @@ class Report:
         self._figures: dict[str, float] = {}
         self._sections: dict[str, list[Row]] = {}
         self._rows: list[Row] = []
+        self._appendix: list[str] = []
 
     def start_section(self, title: str) -> None:
         self._rows = self._sections.setdefault(title, [])
@@ -76,6 +77,9 @@ class Report:
             self._earlier[f"{server}: {row.work}"] = figure
             self._memory.write_text(json.dumps(self._earlier, indent=1))
 
+    def append_table(self, title: str, header: list[str], lines: list[list[str]]) -> None:
+        self._appendix += [f"## {title}", table(header, lines)]
+
     def fail(self, message: str) -> None:
         print(f"FAILED: {message}", file=sys.stderr)
         self.failures.append(message)
@@ -88,6 +92,7 @@ class Report:
             used = [i for i in range(len(header)) if any(line[i] for line in lines)]
             if lines:
                 parts += [f"## {title}", table([header[i] for i in used], [[line[i] for i in used] for line in lines])]
+        parts += self._appendix
         if any("†" in part for part in parts):
             parts.append("† From an earlier run at this scale.")
         if self.failures:

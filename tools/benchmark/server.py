@@ -1,15 +1,17 @@
 """A database server run as a child process on loopback, and what it costs the machine."""
 
 import ctypes
-import http.client
 import json
 import re
 import shutil
 import socket
+import ssl
 import subprocess
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from contextlib import closing
+from http.client import HTTPConnection, HTTPSConnection
 from pathlib import Path
 from typing import Any, Self
 from urllib.parse import urlencode
@@ -55,6 +57,7 @@ class Server(ABC):
     name: str
     write_target = "/write"
     health_target = "/health"
+    certificate: Path | None = None  # If it serves TLS.
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
@@ -103,17 +106,20 @@ class Server(ABC):
         self.process.kill()
         self.process.wait()
 
-    def connect(self) -> http.client.HTTPConnection:
-        return http.client.HTTPConnection(HOST, self.port, timeout=PATIENCE_SECONDS)
+    def connect(self) -> HTTPConnection:
+        if self.certificate:
+            trust = ssl.create_default_context(cafile=self.certificate)
+            return HTTPSConnection(HOST, self.port, timeout=PATIENCE_SECONDS, context=trust)
+        return HTTPConnection(HOST, self.port, timeout=PATIENCE_SECONDS)
 
     def request(self, method: str, target: str, body: bytes | None = None) -> bytes:
-        connection = self.connect()
-        try:
-            connection.request(method, target, body)
-            response = connection.getresponse()
-            content = response.read()
-        finally:
-            connection.close()
+        with closing(self.connect()) as connection:
+            return self.request_on(connection, method, target, body)
+
+    def request_on(self, link: HTTPConnection, method: str, target: str, body: bytes | None = None) -> bytes:
+        link.request(method, target, body)
+        response = link.getresponse()
+        content = response.read()
         if response.status >= 300:
             raise RuntimeError(f"{self.name} answered {method} {target} with {response.status}: {content[:500]!r}")
         return content

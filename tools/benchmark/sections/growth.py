@@ -1,22 +1,15 @@
 """Many sensors, and much data."""
 
-import time
 from dataclasses import replace
 
 from ..bench import Bench
 from ..datasets import Recipe
 from ..questions import Asker
 from ..report import WEFT, Beats, Row, Within
-from ..weft import Weft
 from .fleet import QUERIES, SENSORS_ASKED, time_question
+from .upkeep import time_start
 
 MEMORY_MIB = 768
-
-
-def _time_start(bench: Bench, weft: Weft, row: Row) -> None:
-    start = time.perf_counter()
-    weft.start()
-    bench.report.record(row, WEFT, time.perf_counter() - start)
 
 
 def million(bench: Bench) -> None:
@@ -33,10 +26,10 @@ def million(bench: Bench) -> None:
         bench.report.record(Row("Peak memory, a million", "MiB", Within(MEMORY_MIB)), WEFT, weft.peak_memory_mib())
         bench.report.record(Row("Disk a value, a million", "B", None), WEFT, weft.disk_bytes() / data.values)
         weft.stop()
-        _time_start(bench, weft, Row("Restart", "s", Within(3)))
+        time_start(bench, weft, Row("Restart", "s", Within(3)))
         bench.sender.post(weft, data, bodies=range(data.bodies // 10 + 1))
         weft.kill()
-        _time_start(bench, weft, Row("Restart after a kill, with one round in the log", "s", Within(3)))
+        time_start(bench, weft, Row("Restart after a kill, with one round in the log", "s", Within(3)))
         bench.check_count(weft, data.tables, data.values)
 
 

@@ -1,11 +1,13 @@
 """Other ways to write, and other kinds of sender."""
 
 import time
+from collections.abc import Callable
 from dataclasses import replace
 
 from ..bench import Bench
 from ..datasets import ONE_READING, Recipe
 from ..report import INFLUX, VICTORIA, WEFT, Beats, Row, Within
+from ..weft import Weft
 
 DATAGRAMS_A_SECOND = 150_000
 
@@ -48,11 +50,10 @@ def json(bench: Bench) -> None:
             bench.check_count(weft, data.tables, data.values)
 
 
-def compare_ingest(bench: Bench, name: str, recipe: Recipe, peer: str, baseline: Beats) -> None:
-    """Records the CPU and the disk that each value of one data set takes in Weft and in `peer`."""
-    cpu = Row(f"{name}: CPU a value", "ns", baseline)
-    if not bench.wants(cpu):
-        return
+def compare_ingest(
+    bench: Bench, name: str, cpu: Row, recipe: Recipe, peer: str, then: Callable[[Weft], None] | None = None
+) -> None:
+    """Records the CPU and the disk that each value takes in Weft and in `peer`. `then` gets the loaded Weft."""
     data = bench.datasets.get(recipe)
     for server in bench.servers(WEFT, peer):
         with bench.attempt(f"{name}, {server.name}"), server:
@@ -61,6 +62,8 @@ def compare_ingest(bench: Bench, name: str, recipe: Recipe, peer: str, baseline:
             disk = Row(f"{name}: disk a value", "B", Beats(None, peer))
             bench.report.record(disk, server.name, server.disk_bytes() / data.values)
             bench.check_count(server, data.tables, data.values)
+            if then and isinstance(server, Weft):
+                then(server)
 
 
 def senders(bench: Bench) -> None:
@@ -71,4 +74,5 @@ def senders(bench: Bench) -> None:
         "10 sensors at 1 kHz": Recipe("vibration", 10, bench.scaled(240_000)),
     }
     for name, recipe in recipes.items():
-        compare_ingest(bench, name, recipe, VICTORIA, Beats(None))
+        if bench.wants(cpu := Row(f"{name}: CPU a value", "ns")):
+            compare_ingest(bench, name, cpu, recipe, VICTORIA)

@@ -1,0 +1,89 @@
+"""Deletes, backups, start-up and the console."""
+
+import json
+import time
+from contextlib import closing
+
+from ..bench import WIDEST_GAP, Bench
+from ..datasets import MINUTE, START, sensor_id
+from ..questions import FLEET_END, TABLE, Asker
+from ..report import WEFT, Beats, Row
+from ..server import url
+from ..weft import Weft
+from .fleet import QUERIES, SENSORS_ASKED, time_question
+from .reads import loaded_trucks
+
+DELETES = 1000
+
+
+def deletes(bench: Bench) -> None:
+    """1,000 deletes of five minutes of one sensor, and the queries after them"""
+    with loaded_trucks(bench) as (weft, data):
+        sensors = data.first_sensors(SENSORS_ASKED)
+        before = {kind: Row(f"{row.work}, before", "ms", None) for kind, row in QUERIES.items()}
+        for kind, row in before.items():
+            time_question(bench, weft, row, kind, Asker(sensors))
+
+        asker = Asker(sensors)
+        deleted = 0
+        with closing(weft.connect()) as connection, bench.measuring(weft, "deletes") as cost:
+            for _ in range(DELETES):
+                hour = asker.hour_by_minute()
+                assert hour.sensor
+                sensor = sensor_id(hour.sensor)
+                target = url("/v1/readings", sensor=sensor, from_=hour.start, to=hour.start + 5 * MINUTE)
+                deleted += json.loads(weft.request_on(connection, "DELETE", target))["deleted"]
+        bench.report.record(Row("A delete", "ms", None), WEFT, cost.wall_seconds / DELETES * 1e3)
+        bench.report.record(Row("CPU a delete", "ms", None), WEFT, cost.cpu_seconds / DELETES * 1e3)
+
+        for kind, row in QUERIES.items():
+            after = Row(f"{row.work}, after", "ms", Beats(1 / WIDEST_GAP, WEFT, before[kind]))
+            time_question(bench, weft, after, kind, Asker(sensors))
+        bench.check_count(weft, data.tables, data.values - deleted)
+        with bench.measuring(weft, "compaction after deletes") as cost:
+            weft.compact()
+        bench.report.record(Row("Compaction after, CPU a value", "ns", None), WEFT, cost.cpu_ns_each(data.values))
+        bench.check_count(weft, data.tables, data.values - deleted)
+
+
+def time_start(bench: Bench, weft: Weft, row: Row) -> None:
+    start = time.perf_counter()
+    weft.start()
+    bench.report.record(row, WEFT, time.perf_counter() - start)
+
+
+def _first_chart(bench: Bench, weft: Weft, sensors: list[str]) -> None:
+    """The requests that the console makes, from being opened to drawing one sensor."""
+    chart = {"from_": START, "to": FLEET_END, "every": "2m", "agg": ["min", "mean", "max"], "epoch": "ms"}
+    requests = [
+        *("/", "/v1/namespaces", "/v1/tables"),
+        url("/v1/sensors", table=TABLE, epoch="ms", limit=SENSORS_ASKED),
+        url("/v1/latest", table=TABLE, sensor=sensors[:40]),
+        url("/v1/readings", table=TABLE, sensor=sensors[0], **chart),
+    ]
+    seconds = sum(bench.sender.get(weft, requests, 60))
+    bench.report.record(Row("The console's requests for its first chart", "ms", None), WEFT, seconds * 1e3)
+
+
+def upkeep(bench: Bench) -> None:
+    """Start-up, the console, export, backup, verify and restore"""
+    data = bench.datasets.get(bench.fleet_recipe(200))
+    ingest = Row("Ingest, CPU a value", "ns", None)
+    with bench.weft() as weft:
+        bench.report.record(ingest, WEFT, bench.ingest(weft, data, ingest.work).cpu_ns_each(data.values))
+        weft.stop()
+        time_start(bench, weft, Row("Start-up", "s", None))
+        _first_chart(bench, weft, [sensor_id(tags) for tags in data.first_sensors(SENSORS_ASKED)])
+
+        backup, restored = weft.folder / "backup", weft.folder / "restored"
+        commands: dict[str, list[object]] = {
+            "weft export": ["export"],
+            "weft backup": ["backup", backup],
+            "weft backup, repeated": ["backup", backup],
+            "weft verify": ["verify", backup],
+            "weft restore": ["restore", backup, restored],
+        }
+        for work, arguments in commands.items():
+            row = Row(f"`{work}`, CPU a value", "ns", Beats(1 / WIDEST_GAP, WEFT, ingest))
+            with bench.attempt(work):
+                bench.report.record(row, WEFT, bench.run_client(weft, work, *arguments).cpu_ns_each(data.values))
