@@ -1,0 +1,141 @@
+#include "store/model/totals.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+#include "store/model/vectorized.hpp"
+
+namespace weft {
+namespace {
+
+constexpr size_t kLanes = 8;
+
+/// Knuth's two-sum: `error` gains exactly what the addition rounds away.
+inline void add_exactly(double& sum, double& error, double addend) {
+  const double rounded = sum + addend;
+  const double part = rounded - sum;
+  error += (sum - (rounded - part)) + (addend - part);
+  sum = rounded;
+}
+
+/// Maps a double's bits to an integer that sorts as the double does, and back.
+inline int64_t sortable(int64_t bits) { return bits ^ static_cast<int64_t>(static_cast<uint64_t>(bits >> 63) >> 1U); }
+
+WEFT_VECTORIZED void total_floats(std::span<const uint64_t> bits, Totals& totals) {
+  int64_t least = std::numeric_limits<int64_t>::max();
+  int64_t greatest = std::numeric_limits<int64_t>::min();
+  for (const uint64_t cell : bits) {
+    least = std::min(least, sortable(static_cast<int64_t>(cell)));
+    greatest = std::max(greatest, sortable(static_cast<int64_t>(cell)));
+  }
+  totals.min = {ValueType::Float, static_cast<uint64_t>(sortable(least)), {}};
+  totals.max = {ValueType::Float, static_cast<uint64_t>(sortable(greatest)), {}};
+
+  double sum = 0;
+  double error = 0;
+  size_t done = 0;
+  if (bits.size() >= 4 * kLanes) {
+    using Lanes = double __attribute__((vector_size(kLanes * sizeof(double))));
+    Lanes sums{};
+    Lanes errors{};
+    for (; done + kLanes <= bits.size(); done += kLanes) {
+      Lanes addends;
+      __builtin_memcpy(&addends, &bits[done], sizeof addends);
+      const Lanes rounded = sums + addends;
+      const Lanes parts = rounded - sums;
+      errors += (sums - (rounded - parts)) + (addends - parts);
+      sums = rounded;
+    }
+    for (size_t lane = 0; lane < kLanes; ++lane) {
+      add_exactly(sum, error, sums[lane]);
+      error += errors[lane];
+    }
+  }
+  for (; done < bits.size(); ++done) add_exactly(sum, error, std::bit_cast<double>(bits[done]));
+  totals.float_sum = sum;
+  totals.float_error = error;
+  totals.floats = bits.size();
+}
+
+/// Signed cells are moved into the unsigned range by flipping `sign`. Halves are summed apart, so no sum wraps.
+WEFT_VECTORIZED void total_integers(std::span<const uint64_t> bits, uint64_t sign, Totals& totals) {
+  uint64_t least = std::numeric_limits<uint64_t>::max();
+  uint64_t greatest = 0;
+  uint64_t lows = 0;
+  uint64_t highs = 0;
+  for (const uint64_t cell : bits) {
+    const uint64_t moved = cell ^ sign;
+    least = std::min(least, moved);
+    greatest = std::max(greatest, moved);
+    lows += moved & 0xFFFFFFFFU;
+    highs += moved >> 32U;
+  }
+  const ValueType type = sign == 0 ? ValueType::Uint : ValueType::Int;
+  totals.min = {type, least ^ sign, {}};
+  totals.max = {type, greatest ^ sign, {}};
+  totals.integer_sum = (Int128{highs} << 32) + lows - Int128{sign} * bits.size();
+}
+
+/// A total order, so that the winner among equal numbers does not depend on which came first.
+bool precedes(const Value& left, const Value& right) {
+  if (left.type == ValueType::Float && right.type == ValueType::Float) {
+    return sortable(left.as_int()) < sortable(right.as_int());
+  }
+  const auto order = compare(left, right);
+  return std::is_eq(order) ? left.type < right.type : std::is_lt(order);
+}
+
+long double precise_sum(const Totals& totals) {
+  return static_cast<long double>(totals.integer_sum) + totals.float_sum + totals.float_error;
+}
+
+Value finite_or_null(long double number) {
+  const auto rounded = static_cast<double>(number);
+  return std::isfinite(rounded) ? Value::of_float(rounded) : Value{};
+}
+
+}  // namespace
+
+void Totals::add(ValueType type, std::span<const uint64_t> bits) {
+  Totals part;
+  part.count = bits.size();
+  if (type != ValueType::String && !bits.empty()) {
+    part.numbers = bits.size();
+    if (type == ValueType::Float) {
+      total_floats(bits, part);
+    } else {
+      total_integers(bits, type == ValueType::Uint ? 0 : uint64_t{1} << 63U, part);
+    }
+  }
+  add(part);
+}
+
+void Totals::add(const Totals& other) {
+  count += other.count;
+  if (other.numbers == 0) return;
+  if (numbers == 0 || precedes(other.min, min)) min = other.min;
+  if (numbers == 0 || precedes(max, other.max)) max = other.max;
+  numbers += other.numbers;
+  floats += other.floats;
+  integer_sum += other.integer_sum;
+  add_exactly(float_sum, float_error, other.float_sum);
+  float_error += other.float_error;
+}
+
+Value Totals::sum() const {
+  if (numbers == 0) return {};
+  if (floats == 0 && integer_sum >= std::numeric_limits<int64_t>::min()) {
+    if (integer_sum <= std::numeric_limits<int64_t>::max()) return Value::of_int(static_cast<int64_t>(integer_sum));
+    if (integer_sum <= std::numeric_limits<uint64_t>::max()) return Value::of_uint(static_cast<uint64_t>(integer_sum));
+  }
+  return finite_or_null(floats == numbers ? float_sum + float_error : precise_sum(*this));
+}
+
+Value Totals::mean() const {
+  if (numbers == 0) return {};
+  if (floats == numbers) return finite_or_null((float_sum + float_error) / static_cast<double>(numbers));
+  return finite_or_null(precise_sum(*this) / numbers);
+}
+
+}  // namespace weft
