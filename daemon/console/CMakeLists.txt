@@ -1,6 +1,6 @@
 find_file(DYGRAPHS_SCRIPT dygraph.min.js PATHS /usr/share/javascript/dygraphs REQUIRED
           DOC "The dygraphs chart library, 2.2 or later (Debian: libjs-dygraphs)")
-file(GLOB files CONFIGURE_DEPENDS web/* *.json)
+file(GLOB files CONFIGURE_DEPENDS web/* openapi.json)
 list(APPEND files ${DYGRAPHS_SCRIPT})
 
 add_custom_command(

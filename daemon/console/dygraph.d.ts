@@ -1,0 +1,2 @@
+// The page loads the chart library as a plain script, which defines this global.
+declare const Dygraph: typeof import("dygraphs").default & { PLUGINS: unknown[]; Plugins: { Legend: unknown } };

@@ -1,0 +1,88 @@
+// Times, sizes and values as people read them. Times are in the browser's zone.
+
+/** @import { Cell } from "./api.js" */
+
+const unitMs = { w: 604_800_000, d: 86_400_000, h: 3_600_000, m: 60_000, s: 1000, ms: 1 };
+
+/**
+ * @param {string} text Such as `15m`.
+ * @returns {number} NaN if it is no duration.
+ */
+export function durationMs(text) {
+  const [, amount, unit] = /^(\d+)(ms|[smhdw])$/.exec(text) ?? [];
+  return Number(amount) * unitMs[/** @type {keyof unitMs} */ (unit)];
+}
+
+/**
+ * @param {number} ms Since 1970.
+ * @returns {string} `2024-06-01 14:00:00`
+ */
+export function localTime(ms) {
+  const shifted = new Date(ms - new Date(ms).getTimezoneOffset() * 60_000);
+  return shifted.toISOString().slice(0, 19).replace("T", " ");
+}
+
+/**
+ * An RFC 3339 time in the local zone, with its whole fraction.
+ * @param {Cell} time
+ */
+export function exactLocalTime(time) {
+  if (typeof time !== "string") return "";
+  const fraction = /\.\d+/.exec(time)?.[0] ?? "";
+  return localTime(Date.parse(time.replace(fraction, ""))) + fraction;
+}
+
+/** @type {[Intl.RelativeTimeFormatUnit, number][]} */
+const ageUnits = [
+  ["year", 365.25 * unitMs.d],
+  ["month", 30.44 * unitMs.d],
+  ["day", unitMs.d],
+  ["hour", unitMs.h],
+  ["minute", unitMs.m],
+];
+const relative = new Intl.RelativeTimeFormat("en", { style: "narrow" });
+
+/** @param {number} ms Since 1970. */
+export function age(ms) {
+  const ahead = ms - Date.now();
+  const [unit, size] = ageUnits.find(([, length]) => Math.abs(ahead) >= 2 * length) ?? ["second", 1000];
+  return Math.abs(ahead) < 5000 ? "just now" : relative.format(Math.trunc(ahead / size), unit);
+}
+
+/**
+ * A value at a glance: a fraction is rounded to six digits.
+ * @param {Cell | undefined} value
+ */
+export function brief(value) {
+  if (typeof value === "number" && !Number.isInteger(value)) {
+    return String(Math.abs(value) >= 1e5 ? Math.round(value) : Number(value.toPrecision(6)));
+  }
+  return String(value ?? "");
+}
+
+/** @param {number} amount */
+export function count(amount) {
+  return amount.toLocaleString("en", { maximumFractionDigits: amount < 10 ? 1 : 0 });
+}
+
+/**
+ * @param {number} amount
+ * @param {string} noun
+ */
+export function counted(amount, noun) {
+  return `${count(amount)} ${noun}${amount === 1 ? "" : "s"}`;
+}
+
+/** @param {number} size */
+export function bytes(size) {
+  const power = Math.min(4, Math.floor(Math.log2(Math.max(size, 1)) / 10));
+  return `${count(size / 1024 ** power)} ${["B", "KiB", "MiB", "GiB", "TiB"][power]}`;
+}
+
+/**
+ * Readings sent with no tags have the empty id, which would leave nothing to click.
+ * @param {string} id
+ */
+export function sensorLabel(id) {
+  return id || "(no id)";
+}

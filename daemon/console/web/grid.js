@@ -1,0 +1,51 @@
+// Tables of values.
+
+import { make, refill } from "./dom.js";
+import { exactLocalTime } from "./format.js";
+
+/** @import { Cell, Result } from "./api.js" */
+
+/** A browser lays out a very wide table too slowly to be of use. */
+export const maxGridColumns = 60;
+
+/** A cell that is already text, but lines up as a number does. */
+export const figure = (/** @type {string} */ text, title = "") => make("span", { className: "figure", title }, text);
+
+/**
+ * @param {HTMLElement} holder
+ * @param {string[]} headings
+ * @param {(Cell | HTMLElement)[][]} rows
+ * @param {string} whenEmpty
+ */
+export function showGrid(holder, headings, rows, whenEmpty) {
+  if (rows.length === 0) return refill(holder, [make("p", { className: "empty" }, whenEmpty)]);
+  const shown = headings.slice(0, maxGridColumns);
+  const classes = shown.map((_, column) => (rows.some((row) => isFigure(row[column])) ? "figure" : ""));
+  const head = make("tr", {}, ...shown.map((text, i) => make("th", { className: classes[i], title: text }, text)));
+  if (headings.length > shown.length) head.append(make("th", {}, `and ${headings.length - shown.length} more`));
+  const body = rows.map((row) =>
+    make("tr", {}, ...classes.map((className, i) => make("td", { className }, contentOf(row[i])))),
+  );
+  refill(holder, [make("table", {}, make("thead", {}, head), make("tbody", {}, ...body))]);
+}
+
+/**
+ * Shows readings exactly as the API gave them, but for the zone of the first column's times.
+ * @param {HTMLElement} holder
+ * @param {Result} result
+ * @param {string} whenEmpty
+ */
+export function showReadings(holder, { columns, rows }, whenEmpty) {
+  const local = rows.map(([time, ...cells]) => [make("time", { title: String(time) }, exactLocalTime(time)), ...cells]);
+  showGrid(holder, columns, local, whenEmpty);
+}
+
+/** @param {Cell | HTMLElement} cell */
+function isFigure(cell) {
+  return cell instanceof HTMLElement ? cell.className === "figure" : ["number", "bigint"].includes(typeof cell);
+}
+
+/** @param {Cell | HTMLElement} cell */
+function contentOf(cell) {
+  return cell instanceof HTMLElement ? cell : String(cell ?? "");
+}
