@@ -15,12 +15,10 @@
 
 namespace weft {
 
-class Parser;
-
 /// Reads one body, a bounded part at a time. Cheap to make. `options`, the text and `report` must outlive it.
 class Reader {
  public:
-  /// `whole` is false if `text` is only the first piece of a stream: see `resume`.
+  /// `whole` is false if `text` is only the first piece of a stream, from which a CSV dialect is settled: see `resume`.
   Reader(const WriteOptions& options, PaddedText text, Report& report, bool whole = true);
   Reader(Reader&& other) noexcept;
   ~Reader();
@@ -29,13 +27,14 @@ class Reader {
   /// A bad reading goes to the report. A body that is refused whole throws Fault::Invalid from the first call.
   bool read(Batch& batch, size_t batch_bytes);
 
-  /// The end of a piece that `read` has finished with: an incomplete record, or all of it if it settles too little.
+  /// The end of a piece that `read` has finished with: up to a record's limit, or one whole document.
   [[nodiscard]] std::string_view unread() const;
   /// Goes on with `text`: what was unread, and then more of the stream. Lines count on, and the dialect stays.
   void resume(PaddedText text, bool last);
 
  private:
-  std::unique_ptr<Parser> parser_;
+  struct State;
+  std::unique_ptr<State> state_;
 };
 
 /// What is known of a message apart from its bytes.

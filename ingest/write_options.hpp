@@ -37,8 +37,7 @@ struct KeyOptions {
 struct CsvOptions {
   std::optional<char> separator;
   std::optional<char> decimal;
-  std::string charset;  ///< Empty for UTF-8.
-  bool wide = false;    ///< One column per sensor.
+  bool wide = false;  ///< One column per sensor.
 };
 
 /// How to read a body. A default-made one reads line protocol or JSON into the default namespace.
@@ -46,9 +45,11 @@ struct WriteOptions {
   TableName table;                    ///< Line protocol names its own tables.
   std::optional<std::string> sensor;  ///< Of readings that name none.
   std::optional<InputFormat> format;  ///< Without it, the body's first bytes tell.
+  bool detects_senml = true;          ///< Whether JSON that looks like SenML is read as that.
   std::optional<Duration> precision;
   cctz::time_zone zone;
   std::string time_format;
+  std::string charset;           ///< Empty for UTF-8.
   std::string column = "value";  ///< Of bare values, and of a file with one column per sensor.
   std::string records;
   std::vector<std::string> missing;

@@ -179,6 +179,17 @@ std::optional<int> read_offset(std::string_view text) {
 
 }  // namespace
 
+TimeReading local_time(int64_t seconds, Duration nanoseconds, const cctz::time_zone& zone) {
+  static const cctz::time_zone kUtc;
+  const TimeReading as_utc = narrowed(Wide{seconds} * kSecond + nanoseconds);
+  if (!as_utc.ok() || zone == kUtc) return as_utc;
+  const auto local = zone.lookup(cctz::civil_second() + seconds);
+  if (local.kind == cctz::time_zone::civil_lookup::SKIPPED) return TimeReading::failed(TimeProblem::Skipped);
+  TimeReading reading = narrowed(Wide{local.pre.time_since_epoch().count()} * kSecond + nanoseconds);
+  reading.repeat_seconds = static_cast<int32_t>((local.post - local.pre).count());
+  return reading;
+}
+
 TimeReading read_clock(CivilDate date, std::string_view clock, const cctz::time_zone& zone) {
   const bool day_only = clock.empty();
   const auto time_of_day = day_only ? std::optional<Duration>(0) : take_time_of_day(clock);
@@ -187,15 +198,11 @@ TimeReading read_clock(CivilDate date, std::string_view clock, const cctz::time_
   const auto day = std::chrono::year(date.year) / date.month / date.day;
   if (!day.ok()) return TimeReading::failed(TimeProblem::NoSuchDate);
   const int64_t day_start = int64_t{std::chrono::sys_days(day).time_since_epoch().count()} * (kDay / kSecond);
-  if (!clock.empty() || zone == cctz::time_zone()) return narrowed(Wide{day_start - *offset} * kSecond + *time_of_day);
-
-  const auto local = zone.lookup(cctz::civil_second(date.year, date.month, date.day, 0, 0, *time_of_day / kSecond));
-  const bool skipped = local.kind == cctz::time_zone::civil_lookup::SKIPPED;
-  if (skipped && !day_only) return TimeReading::failed(TimeProblem::Skipped);
-  const int64_t seconds = (skipped ? local.trans : local.pre).time_since_epoch().count();
-  TimeReading reading = narrowed(Wide{seconds} * kSecond + *time_of_day % kSecond);
-  if (!skipped) reading.repeat_seconds = static_cast<int32_t>((local.post - local.pre).count());
-  return reading;
+  if (!clock.empty()) return narrowed(Wide{day_start - *offset} * kSecond + *time_of_day);
+  const TimeReading reading = local_time(day_start + *time_of_day / kSecond, *time_of_day % kSecond, zone);
+  if (!day_only || reading.problem != TimeProblem::Skipped) return reading;
+  // A day whose midnight was skipped starts when the clocks jumped.
+  return narrowed(Wide{cctz::convert(cctz::civil_second() + day_start, zone).time_since_epoch().count()} * kSecond);
 }
 
 TimeReading read_time(std::string_view text, const TimeContext& context) {

@@ -50,6 +50,9 @@ inline TimeReading time_of_number(uint64_t magnitude, bool negative, std::option
   return {time};
 }
 
+/// When the clock of `zone` was `seconds` and `nanoseconds` past the start of 1970.
+TimeReading local_time(int64_t seconds, Duration nanoseconds, const cctz::time_zone& zone);
+
 /// The time on `date` that `clock` gives: nothing for the day's start, or `21:05[:58[.898]][ PM][Z|+02:00]`.
 /// The parts may be parted by dots too. With no offset, it is on the clock of `zone`.
 TimeReading read_clock(CivilDate date, std::string_view clock, const cctz::time_zone& zone);

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "ingest/name_cache.hpp"
+
+namespace weft {
+
+struct JsonField {
+  JsonKey* key;
+  /// A number's `text` is its digits as they were written, which an id or a time needs.
+  Value value;
+};
+
+/// Flattens one JSON object at a time. Each thread has one, and what it returns lasts until the next `read`.
+class JsonFields {
+ public:
+  enum class Outcome { Read, Malformed, PastLimit };
+
+  static JsonFields& of_this_thread();
+
+  /// Sets the table and the rules for the objects that follow, until the cache is next prepared.
+  virtual void prepare(NameCache& names, CachedTable& table, const WriteOptions& options) = 0;
+  /// `object` lies within padded text.
+  virtual Outcome read(std::string_view object) = 0;
+  /// Why `read` failed.
+  [[nodiscard]] virtual std::string problem() const = 0;
+  [[nodiscard]] virtual std::span<const JsonField> fields() const = 0;
+
+ protected:
+  ~JsonFields() = default;
+};
+
+}  // namespace weft

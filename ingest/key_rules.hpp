@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "ingest/write_options.hpp"
+
+// Which key is which, for JSON's paths and CSV's column names alike.
+
+namespace weft {
+
+enum class KeyRole : uint8_t { Plain, Sensor, Timestamp, Column, Value, PairName, PairValue };
+
+/// What a key may be. Of the keys that claim one part of a role, the lowest rank wins, and the others are plain.
+struct KeyClaim {
+  KeyRole role = KeyRole::Plain;
+  uint8_t part = 0;  ///< Its place among keys that are joined.
+  uint8_t rank = 0;
+};
+
+/// The most keys that `sensor_key` or `time_key` may join.
+constexpr size_t kMaxKeyParts = 8;
+
+constexpr std::string_view kNoSensorAdvice =
+    "name it with a key called sensor, sensor_id, device, device_id or entity_id, with sensor_key=KEY, or with "
+    "sensor=ID";
+
+/// Ignores case, spaces, `_` and `-`.
+bool same_key(std::string_view left, std::string_view right);
+KeyClaim claim_of(std::string_view path, const KeyOptions& keys);
+/// Whether a pattern matches `path`, or a path that it lies under.
+bool is_listed(std::string_view path, std::span<const std::string> patterns);
+/// The column of a plain key; nothing if it is not kept.
+std::optional<std::string_view> column_of(std::string_view path, const KeyOptions& keys);
+
+}  // namespace weft

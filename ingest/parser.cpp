@@ -1,0 +1,109 @@
+#include "ingest/parser.hpp"
+
+#include <algorithm>
+
+#include "ingest/number.hpp"
+
+namespace weft {
+namespace {
+
+/// How much is parsed between looks at the sizes of the batch and the cache.
+constexpr ptrdiff_t kStretchBytes = 16 * kKiB;
+constexpr size_t kLeastOverwriteRows = 1 << 19;
+constexpr size_t kBodyBytesPerOverwriteRow = 16;
+
+}  // namespace
+
+void Parser::feed(std::string_view text, bool last) {
+  at_ = text.data();
+  end_ = at_ + text.size();
+  last_ = last;
+  safe_end_ = last ? end_ : end_ - std::min(text.size(), options_.limits.record_bytes + kTextPadding);
+}
+
+bool Parser::read(Batch& batch, size_t batch_bytes) {
+  batch_ = &batch;
+  names_ = &NameCache::of_this_thread();
+  const size_t first_row = batch.rows().size();
+  const size_t text_bytes = end_ - at_;
+  bool more = at_ < safe_end_;
+  while (more) {
+    names_->prepare(batch, options_);
+    more = parse(at_ + std::min(kStretchBytes, safe_end_ - at_)) && at_ < safe_end_;
+    if (more && batch.size_bytes() >= batch_bytes) break;
+  }
+  const bool finishes = !more && last_ && !std::exchange(finished_, true);
+  if (finishes) finish();
+
+  if (counts_overwrites_ && !overwrites_ && (!finishes || batch.rows().size() > first_row + 1)) {
+    overwrites_ = std::make_unique<Overwrites>(std::max(kLeastOverwriteRows, text_bytes / kBodyBytesPerOverwriteRow));
+  }
+  if (overwrites_) overwrites_->add(batch, first_row);
+  if (overwrites_ && finishes) report_.overwritten_cells += overwrites_->count();
+  return more;
+}
+
+void Parser::accept_untimed(uint32_t sensor, uint64_t line) {
+  if (origin_.timed_only) {
+    batch_->abandon_row();
+    return;
+  }
+  if (!arrivals_) arrivals_.emplace();
+  batch_->end_row(sensor, arrivals_->time_for(*batch_, sensor), line);
+  ++report_.accepted;
+}
+
+void Parser::refuse(uint64_t line) {
+  batch_->abandon_row();
+  skipped_cells_ = 0;
+  report_.refuse(line, [&] { return std::move(reason_); });
+}
+
+bool Parser::because_of_name() { return wants_reasons() && because("{}", names_->problem()); }
+
+bool Parser::because_of_time(TimeProblem problem, std::string_view text) {
+  if (!wants_reasons()) return false;
+  if (problem == TimeProblem::NotATime && !options_.time_format.empty()) {
+    return because("time {} does not fit time_format {}", Quoted{text}, Quoted{options_.time_format});
+  }
+  return because("{}", describe(problem, text));
+}
+
+bool Parser::because_of_length() {
+  return because("the record is longer than the limit of {} bytes", options_.limits.record_bytes);
+}
+
+bool Parser::add_cell(CachedTable& table, std::string_view column, const Value& value) {
+  CachedMember* cached = names_->column(table, column);
+  return cached == nullptr ? because_of_name() : add_cell(names_->column_slot(*cached), value);
+}
+
+bool Parser::is_missing(const Value& value) {
+  if (value.type == ValueType::String) return std::ranges::find(options_.missing, value.text) != options_.missing.end();
+  if (missing_numbers_.empty()) {
+    for (const std::string& text : options_.missing) {
+      missing_numbers_.push_back(number_in(text, text.find(',') == std::string::npos ? '.' : ',').value_or(Value()));
+    }
+  }
+  return value.type != ValueType::Bool && std::ranges::any_of(missing_numbers_, [&](const Value& missing) {
+           return std::is_eq(compare(value, missing));
+         });
+}
+
+CachedTable* Parser::default_table() {
+  CachedTable* table = names_->table(origin_.topic.table.empty() ? options_.table.table : origin_.topic.table);
+  if (table == nullptr) because_of_name();
+  return table;
+}
+
+std::optional<std::string_view> Parser::default_sensor() const {
+  if (!origin_.topic.sensor.empty()) return origin_.topic.sensor;
+  return options_.sensor;
+}
+
+const TimeContext& Parser::time_context() {
+  if (!time_context_) time_context_ = {system_time(), options_.precision, options_.zone};
+  return *time_context_;
+}
+
+}  // namespace weft

@@ -1,0 +1,123 @@
+#pragma once
+
+#include <algorithm>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "ingest/arrivals.hpp"
+#include "ingest/name_cache.hpp"
+#include "ingest/overwrites.hpp"
+#include "ingest/reader.hpp"
+#include "store/model/time_reading.hpp"
+
+namespace weft {
+
+/// What a parser works for. All of it outlives the parser.
+struct ParseJob {
+  const WriteOptions& options;
+  Report& report;
+  const MessageOrigin& origin;
+};
+
+/// What the formats share: the place in the text, the way into the batch, and the way out to the report.
+class Parser {
+ public:
+  explicit Parser(const ParseJob& job) : options_(job.options), report_(job.report), origin_(job.origin) {}
+  virtual ~Parser() = default;
+
+  /// `text` is padded. As `Reader::resume`.
+  void feed(std::string_view text, bool last);
+  /// As `Reader::read`.
+  bool read(Batch& batch, size_t batch_bytes);
+  [[nodiscard]] std::string_view unread() const { return {at_, end_}; }
+  void count_overwrites() { counts_overwrites_ = true; }
+
+ protected:
+  /// Parses the records that start before `stop`. Returns false if it met one that runs past the end of a piece.
+  /// The cache's entries last for one call.
+  virtual bool parse(const char* stop) = 0;
+  /// Called once, when all of the stream is parsed.
+  virtual void finish() {}
+  /// Says that the records before `end` are whole, so that this piece is not left before they are parsed.
+  void vouch_for(const char* end) { safe_end_ = std::max(safe_end_, end); }
+
+  /// Closes the open row. With no time, it gets one of arrival.
+  void accept(uint32_t sensor, std::optional<Time> time, uint64_t line) {
+    if (time) [[likely]] {
+      batch_->end_row(sensor, *time, line);
+      ++report_.accepted;
+    } else {
+      accept_untimed(sensor, line);
+    }
+    report_.skipped_cells += std::exchange(skipped_cells_, 0);
+  }
+  /// Drops the open row, for the reason last given.
+  void refuse(uint64_t line);
+
+  /// These give a reason for `refuse`, and return false. They write no text once the report is full.
+  template <typename... Arguments>
+  bool because(fmt::format_string<Arguments...> format, Arguments&&... arguments) {
+    if (wants_reasons()) reason_ = fmt::vformat(format, fmt::make_format_args(arguments...));
+    return false;
+  }
+  bool because_of_name();
+  bool because_of_time(TimeProblem problem, std::string_view text);
+  bool because_of_length();
+  [[nodiscard]] bool wants_reasons() const { return report_.refusals.size() < Report::kMaxRefusals; }
+
+  /// Adds a cell, or counts it as skipped if it is null or `missing`. Fails for a string past the limit.
+  bool add_cell(uint32_t column, const Value& value) {
+    if (value.is_null() || (!options_.missing.empty() && is_missing(value))) {
+      ++skipped_cells_;
+      return true;
+    }
+    if (value.text.size() > options_.limits.string_bytes) {
+      return because("a string is longer than the limit of {} bytes", options_.limits.string_bytes);
+    }
+    batch_->add_cell(column, value);
+    return true;
+  }
+  bool add_cell(CachedTable& table, std::string_view column, const Value& value);
+  bool is_missing(const Value& value);
+
+  /// The table of formats that do not name their own; null with a reason if a topic gave a bad name.
+  CachedTable* default_table();
+  /// The sensor of a reading that names none, if there is one.
+  [[nodiscard]] std::optional<std::string_view> default_sensor() const;
+  const TimeContext& time_context();
+
+  const WriteOptions& options_;
+  Report& report_;
+  const MessageOrigin& origin_;
+  Batch* batch_ = nullptr;
+  NameCache* names_ = nullptr;
+  const char* at_ = nullptr;
+  const char* end_ = nullptr;
+  bool last_ = true;  ///< Whether the stream ends at `end_`.
+  uint64_t line_ = 1;
+  uint32_t skipped_cells_ = 0;  ///< In the open row.
+
+ private:
+  void accept_untimed(uint32_t sensor, uint64_t line);
+
+  /// A record that starts before this ends within the text, or is too long.
+  const char* safe_end_ = nullptr;
+  bool finished_ = false;
+  std::string reason_;
+  std::optional<TimeContext> time_context_;
+  std::vector<Value> missing_numbers_;
+  std::optional<Arrivals> arrivals_;
+  bool counts_overwrites_ = false;
+  std::unique_ptr<Overwrites> overwrites_;
+};
+
+std::unique_ptr<Parser> make_line_parser(const ParseJob& job);
+std::unique_ptr<Parser> make_json_parser(const ParseJob& job);
+std::unique_ptr<Parser> make_csv_parser(const ParseJob& job);
+std::unique_ptr<Parser> make_value_parser(const ParseJob& job);
+
+}  // namespace weft

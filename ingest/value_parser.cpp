@@ -1,0 +1,49 @@
+#include "ingest/number.hpp"
+#include "ingest/parser.hpp"
+
+namespace weft {
+namespace {
+
+/// The whole text is one untimed value: a number, a bool, or else a string.
+class ValueParser final : public Parser {
+ public:
+  using Parser::Parser;
+
+ private:
+  bool parse(const char* /*stop*/) override {
+    if (!last_) return false;
+    const std::string_view text = trimmed(unread());
+    at_ = end_;
+    if (!text.empty() && !add_reading(text)) refuse(1);
+    return true;
+  }
+
+  bool add_reading(std::string_view text) {
+    if (!default_sensor()) return because("a bare value needs a sensor; put {{sensor}} in the topic, or set sensor");
+    if (!is_utf8(text)) return because("the value {} is not UTF-8", Quoted{text});
+    CachedTable* table = default_table();
+    if (table == nullptr) return false;
+    CachedMember* sensor = names_->sensor(*table, *default_sensor());
+    if (sensor == nullptr) return because_of_name();
+    if (!add_cell(*table, origin_.topic.column.empty() ? options_.column : origin_.topic.column, value_in(text))) {
+      return false;
+    }
+    accept(names_->sensor_slot(*sensor), std::nullopt, 1);
+    return true;
+  }
+
+  static Value value_in(std::string_view text) {
+    if (text == "null") return {};
+    if (const auto number = number_in(text)) return *number;
+    if (const auto flag = bool_in(text)) return *flag;
+    const bool quoted =
+        text.size() > 1 && text[0] == '"' && text.find_first_of("\"\\", 1) == text.size() - 1 && text.back() == '"';
+    return Value::of_string(quoted ? text.substr(1, text.size() - 2) : text);
+  }
+};
+
+}  // namespace
+
+std::unique_ptr<Parser> make_value_parser(const ParseJob& job) { return std::make_unique<ValueParser>(job); }
+
+}  // namespace weft

@@ -1,0 +1,125 @@
+#include "ingest/write_options.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cctype>
+
+#include "ingest/charset.hpp"
+#include "ingest/key_rules.hpp"
+#include "ingest/text.hpp"
+#include "ingest/time_format.hpp"
+#include "store/model/error.hpp"
+#include "store/model/time_grammar.hpp"
+
+namespace weft {
+namespace {
+
+constexpr auto kParameters = std::to_array<std::string_view>(
+    {"namespace", "table",   "sensor",      "format",  "precision", "tz",      "sensor_key", "time_key",  "column_key",
+     "value_key", "records", "keep",        "drop",    "strip",     "numbers", "pairs",      "pair_name", "pair_value",
+     "shape",     "column",  "time_format", "missing", "separator", "decimal", "charset"});
+
+/// The most values of a repeatable parameter, each of which may be tried on every key or cell.
+constexpr size_t kMaxListSize = 100;
+
+std::optional<InputFormat> format_named_by(std::string_view content_type) {
+  std::string type(trimmed(content_type.substr(0, content_type.find(';'))));
+  for (char& letter : type) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  if (type.ends_with("senml+json") || type.ends_with("sensml+json")) return InputFormat::Senml;
+  if (type.ends_with("json") || type.ends_with("jsonl") || type.ends_with("jsonlines")) return InputFormat::Json;
+  if (type.ends_with("csv") || type.ends_with("-separated-values")) return InputFormat::Csv;
+  return std::nullopt;
+}
+
+void set_name(std::string& name, const Parameters& parameters, std::string_view parameter, const Limits& limits) {
+  const auto given = parameters.one(parameter);
+  if (!given) return;
+  if (given->empty() && parameter != "sensor")
+    fail(Fault::Invalid, "{} is empty; name one, or leave it out", parameter);
+  if (const auto problem = name_problem(*given, limits.name_bytes)) {
+    fail(Fault::Invalid, "{} {} {}", parameter, Quoted{*given}, *problem);
+  }
+  name = *given;
+}
+
+std::vector<std::string> list_of(const Parameters& parameters, std::string_view name, size_t most = kMaxListSize) {
+  auto values = parameters.all(name);
+  if (values.size() > most) fail(Fault::Invalid, "{} may be given {} times at most", name, most);
+  return values;
+}
+
+std::optional<char> mark_of(const Parameters& parameters, std::string_view name, std::string_view allowed) {
+  auto text = parameters.one(name);
+  if (!text) return std::nullopt;
+  if (text == "comma") text = ",";
+  if (text == "semicolon") text = ";";
+  if (text == "tab" || text == "\\t") text = "\t";
+  if (text == "space") text = " ";
+  if (text == "point") text = ".";
+  if (text->size() != 1 || allowed.find(text->front()) == std::string_view::npos) {
+    fail(Fault::Invalid, "{} is {}, but must be {}", name, Quoted{*text},
+         name == "decimal" ? "point or comma" : "comma, semicolon, tab, space or |");
+  }
+  return text->front();
+}
+
+void read_keys(const Parameters& parameters, const Limits& limits, KeyOptions& keys) {
+  keys.sensor = list_of(parameters, "sensor_key", kMaxKeyParts);
+  keys.time = list_of(parameters, "time_key", kMaxKeyParts);
+  set_name(keys.column, parameters, "column_key", limits);
+  set_name(keys.value, parameters, "value_key", limits);
+  keys.keep = list_of(parameters, "keep");
+  keys.drop = list_of(parameters, "drop");
+  keys.strip = list_of(parameters, "strip");
+  keys.numbers = list_of(parameters, "numbers");
+  keys.pairs = list_of(parameters, "pairs");
+  set_name(keys.pair_name, parameters, "pair_name", limits);
+  set_name(keys.pair_value, parameters, "pair_value", limits);
+}
+
+}  // namespace
+
+WriteOptions WriteOptions::from(const Parameters& parameters, const Limits& limits, std::string_view content_type) {
+  static constexpr std::array<std::string_view, 6> kFormats{"json", "line", "csv", "senml", "value", "ndjson"};
+  static constexpr std::array<std::string_view, 3> kShapes{"wide", "rows", "narrow"};
+  WriteOptions options;
+  options.limits = limits;
+  options.format = format_named_by(content_type);
+  if (parameters.entries().empty()) return options;
+
+  parameters.allow_only(kParameters);
+  if (const auto format = parameters.choice("format", kFormats)) {
+    options.format = kFormats[*format] == "ndjson" ? InputFormat::Json : static_cast<InputFormat>(*format);
+    options.detects_senml = false;
+  }
+  set_name(options.table.space, parameters, "namespace", limits);
+  set_name(options.table.table, parameters, "table", limits);
+  if (parameters.one("sensor")) set_name(options.sensor.emplace(), parameters, "sensor", limits);
+  set_name(options.column, parameters, "column", limits);
+  set_name(options.records, parameters, "records", limits);
+  if (const auto precision = parameters.one("precision")) options.precision = parse_precision(*precision);
+  if (const auto zone = parameters.one("tz")) options.zone = parse_zone(*zone);
+  set_name(options.time_format, parameters, "time_format", limits);
+  if (!options.time_format.empty()) TimeFormat::check(options.time_format);
+  set_name(options.charset, parameters, "charset", limits);
+  if (same_key(options.charset, "utf8")) options.charset.clear();
+  if (!options.charset.empty()) const Charset known(options.charset);
+  options.missing = list_of(parameters, "missing");
+  read_keys(parameters, limits, options.keys);
+  options.csv = {mark_of(parameters, "separator", ",;\t |"), mark_of(parameters, "decimal", ".,"),
+                 parameters.choice("shape", kShapes) == 0U};
+  return options;
+}
+
+Parameters with_mapping(const Parameters& request, const Parameters& mapping) {
+  Parameters merged;
+  for (const auto& [name, value] : request.entries()) {
+    if (name != "mapping") merged.add(name, value);
+  }
+  for (const auto& [name, value] : mapping.entries()) {
+    if (request.all(name).empty()) merged.add(name, value);
+  }
+  return merged;
+}
+
+}  // namespace weft
