@@ -50,13 +50,19 @@ class Accumulator {
 template <typename State>
 class States final : public Accumulator {
  public:
-  static std::unique_ptr<Accumulator> make() { return std::make_unique<States>(); }
+  explicit States(uint64_t setting) : setting_(setting) {}
+  static std::unique_ptr<Accumulator> make(uint64_t setting) { return std::make_unique<States>(setting); }
 
   void add(const Chunk& chunk, const Column& column, std::span<const CellRun> runs) override {
     for (const CellRun& run : runs) {
       State& state = at(run.slot);
       if constexpr (requires { state.heap_bytes(); }) heap_bytes_ -= state.heap_bytes();
-      state.add(Cells{chunk, column, run.type, run.first, run.end});
+      const Cells cells{chunk, column, run.type, run.first, run.end};
+      if constexpr (requires { state.add(cells, setting_); }) {
+        state.add(cells, setting_);
+      } else {
+        state.add(cells);
+      }
       if constexpr (requires { state.heap_bytes(); }) heap_bytes_ += state.heap_bytes();
     }
   }
@@ -72,6 +78,7 @@ class States final : public Accumulator {
 
   std::vector<std::vector<State>> pages_;  ///< So that growing moves nothing.
   size_t heap_bytes_ = 0;
+  uint64_t setting_;
 };
 
 /// A way to make one value of a bucket's cells.
@@ -80,8 +87,10 @@ struct Aggregate {
   enum class Input {
     Cells,
     Totals,  ///< Cells, or the store's summaries of them. The state is `TotalsState`.
-    Steps,   ///< How far a meter went up at each reading.
-    Holds,   ///< Values, with how long each held. The state is `HeldArea`.
+    Oldest,  ///< Cells, of which it needs only each sensor's oldest in a bucket.
+    Newest,
+    Steps,  ///< How far a meter went up at each reading.
+    Holds,  ///< Values, with how long each held. The state is `HeldArea`.
   };
   /// What a fill may put in an empty bucket.
   enum class WhenEmpty {
@@ -92,10 +101,11 @@ struct Aggregate {
 
   Input input = Input::Cells;
   WhenEmpty when_empty = WhenEmpty::AnyFill;
-  /// Aggregates of one column that have the same `make` and `input` share an accumulator.
-  std::unique_ptr<Accumulator> (*make)() = nullptr;
+  /// Aggregates of one column that have the same `make`, `input` and `setting` share an accumulator.
+  std::unique_ptr<Accumulator> (*make)(uint64_t setting) = nullptr;
   /// Null for no cell. Also asked of slots that were given nothing. A string, of any bytes, is copied at once.
   std::function<Value(Accumulator&, uint32_t slot)> result;
+  uint64_t setting = 0;  ///< Given to a state whose `add` takes a second argument.
 
   /// The aggregate that keeps a `State`, and gives `finish(state)`.
   template <typename State, typename Finish>
@@ -110,6 +120,29 @@ struct TotalsState {
   Totals totals;
 
   void add(const Cells& cells) { totals.add(cells.type, cells.bits()); }
+};
+
+/// Adds up with twice the digits of a long double, so that the order of adding hardly ever shows in a double.
+class CarefulSum {
+ public:
+  void add(long double number) {
+    const long double sum = sum_ + number;
+    const long double added = sum - sum_;
+    error_ += (sum_ - (sum - added)) + (number - added);
+    sum_ = sum;
+  }
+  [[nodiscard]] long double total() const { return sum_ + error_; }
+
+ private:
+  long double sum_ = 0;
+  long double error_ = 0;
+};
+
+struct HeldArea {
+  CarefulSum area;  ///< Of values times nanoseconds.
+  Int128 duration = 0;
+
+  void add(const Cells& /*unused*/) {}
 };
 
 /// One of the API's aggregates: `count`, `mean`, `p99.9`, `twmean`... Throws Fault::Invalid for any other name.

@@ -53,7 +53,7 @@ Buckets Buckets::single(TimeRange range) {
 TimeRange Buckets::of(Time time) const {
   if (kind_ == Kind::Single) return single_.contains(time) ? single_ : TimeRange{time, time};
   if (kind_ != Kind::Width) return on_calendar(time);
-  if (!utc_ || offset_ != 0) return between(clock_start(time), clock_end(time));
+  if (needs_zone()) return between(clock_start(time), clock_end(time));
   const Duration rest = time % size_;
   const Int128 start = Int128{time} - (rest < 0 ? rest + size_ : rest);
   return between(start, start + size_);

@@ -23,6 +23,10 @@ class Buckets {
 
   /// The bucket that holds `time`.
   [[nodiscard]] TimeRange of(Time time) const;
+  /// Whether `of` looks up a zone, which makes its answers worth keeping.
+  [[nodiscard]] bool needs_zone() const {
+    return !utc_ || offset_ != 0 || kind_ == Kind::Days || kind_ == Kind::Months;
+  }
   /// Of a usual bucket.
   [[nodiscard]] double width() const;
   /// How many buckets overlap `range`, which is not empty. Calendars and clock changes can put it out by a little.

@@ -33,7 +33,7 @@ struct Fill {
   enum class Kind { None, Null, Number, Previous, Linear };
 
   Kind kind = Kind::None;
-  Value number;
+  Value number;                   ///< Null unless `kind` is Number.
   std::optional<Duration> limit;  ///< Also ends a value's hold, for `Aggregate::Input::Holds`.
   bool sees_outside = true;       ///< Whether the nearest readings outside the time range count as neighbours.
 };
@@ -63,6 +63,17 @@ struct Plan {
   std::optional<RowKey> start;
   /// A hint that the caller will stop after about so many rows.
   uint64_t rows_wanted = std::numeric_limits<uint64_t>::max();
+  /// Whether each time's rows must all be in one chunk. The order must be by time.
+  bool whole_times = false;
+
+  [[nodiscard]] size_t result_columns() const { return aggregation ? aggregation->outputs.size() : shown_columns; }
+  /// The place in the selection of the column that a result's column is made from.
+  [[nodiscard]] uint32_t source_of(uint32_t result_column) const {
+    return aggregation ? aggregation->outputs[result_column].column : result_column;
+  }
+  [[nodiscard]] Aggregate::WhenEmpty when_empty(uint32_t result_column) const {
+    return aggregation ? aggregation->outputs[result_column].aggregate.when_empty : Aggregate::WhenEmpty::AnyFill;
+  }
 };
 
 }  // namespace weft

@@ -3,21 +3,12 @@
 #include <limits>
 
 namespace weft {
-namespace {
 
 static_assert(std::numeric_limits<long double>::digits >= 64, "a long double must hold any 64-bit integer");
 
-long double exactly(const Value& number) {
-  if (number.type == ValueType::Float) return number.as_float();
-  return number.type == ValueType::Int ? static_cast<long double>(number.as_int())
-                                       : static_cast<long double>(number.bits);
-}
-
-}  // namespace
-
 std::partial_ordering compare(const Value& left, const Value& right) {
   if (left.type == ValueType::Float && right.type == ValueType::Float) return left.as_float() <=> right.as_float();
-  if (left.is_number() && right.is_number()) return exactly(left) <=> exactly(right);
+  if (left.is_number() && right.is_number()) return left.to_long_double() <=> right.to_long_double();
   if (left.type == ValueType::String && right.type == ValueType::String) return left.text <=> right.text;
   return std::partial_ordering::unordered;
 }

@@ -32,6 +32,11 @@ struct Value {
     if (type == ValueType::Float) return as_float();
     return type == ValueType::Int ? static_cast<double>(as_int()) : static_cast<double>(bits);
   }
+  /// A number of any type, exactly.
+  [[nodiscard]] long double to_long_double() const {
+    if (type == ValueType::Float) return as_float();
+    return type == ValueType::Int ? static_cast<long double>(as_int()) : static_cast<long double>(bits);
+  }
 
   /// Same type and same bits: 1.0 is not 1i, and 0.0 is not -0.0.
   bool operator==(const Value&) const = default;

@@ -1,0 +1,49 @@
+#include "query/parameter_values.hpp"
+#include "query/selectors.hpp"
+
+namespace weft {
+namespace {
+
+/// An empty variable in a script must not become a delete of everything.
+void require_a_selector(const Parameters& parameters, const Selectors& selectors) {
+  if (parameters.one("prefix") == "") {
+    fail(Fault::Invalid, "an empty prefix matches every sensor; give the start of an id, or leave prefix= out");
+  }
+  if (selectors.sensors.ids.empty() && !parameters.one("prefix") && selectors.sensors.attributes.empty() &&
+      selectors.columns.empty() && !selectors.column_from && !selectors.column_to && selectors.conditions.empty() &&
+      selectors.times == TimeRange{}) {
+    fail(Fault::Invalid,
+         "say what to delete with sensor, prefix, tag.NAME, column, from, to, at or filter; to remove everything, "
+         "DELETE /v1/tables/{{name}}");
+  }
+}
+
+}  // namespace
+
+uint64_t delete_readings(Store& store, const QueryRequest& request) {
+  const Parameters& parameters = request.parameters;
+  parameters.allow_only(parameter_names(Endpoint::Delete));
+  Selectors selectors(request, request.resources.now);
+  if (const auto at =
+          parsed(parameters, "at", [&](std::string_view text) { return parse_time(text, selectors.clock); })) {
+    if (parameters.one("from") || parameters.one("to")) {
+      fail(Fault::Invalid, "at= is one time, and from= and to= a range; give one or the other");
+    }
+    selectors.times = {*at, *at};
+  }
+  require_a_selector(parameters, selectors);
+
+  const auto choose = [&](const TableView& view) {
+    Plan plan = selectors.select(view);
+    // A slice's bounds need not exist, so a mistyped one would quietly take in more columns.
+    if (selectors.column_from) find_column(view, "column_from", *selectors.column_from);
+    if (selectors.column_to) find_column(view, "column_to", *selectors.column_to);
+    std::vector<ColumnId>& columns = plan.selection.columns;
+    std::vector<ColumnId> tested(columns.begin() + plan.shown_columns, columns.end());
+    columns.resize(plan.shown_columns);
+    return Deletion{std::move(plan.selection), std::move(tested), std::move(plan.filters)};
+  };
+  return store.erase(selectors.table, choose, parameters.flag("dry_run"));
+}
+
+}  // namespace weft

@@ -1,0 +1,81 @@
+#include <algorithm>
+
+#include "query/output/format.hpp"
+#include "query/output/number_text.hpp"
+
+namespace weft {
+namespace {
+
+constexpr std::string_view kSpecialInTable = ", \\";
+constexpr std::string_view kSpecialInName = ", =\\";
+constexpr std::string_view kSpecialInString = "\"\\";
+
+char* write_escaped(char* out, std::string_view text, std::string_view special) {
+  for (const char byte : text) {
+    if (std::ranges::find(special, byte) != special.end()) *out++ = '\\';
+    *out++ = byte;
+  }
+  return out;
+}
+
+class LineProtocol final : public Format {
+ public:
+  explicit LineProtocol(const Heading& heading) : heading_(heading) {
+    table_.add(max_bytes(heading.table), [&](char* out) { return write_escaped(out, heading.table, kSpecialInTable); });
+    for (const std::string& name : heading.columns) {
+      keys_.add(max_bytes(name), [&](char* out) { return put(write_escaped(out, name, kSpecialInName), "="); });
+    }
+  }
+
+  [[nodiscard]] std::string_view content_type() const override { return "text/plain; charset=utf-8"; }
+
+  char* write_sensor(char* out, std::string_view sensor) const override {
+    if (sensor.empty()) return out;
+    const std::vector<Attribute> tags = attributes_in(sensor);
+    if (tags.front().value == sensor) return write_escaped(put(out, ",sensor="), sensor, kSpecialInName);
+    return std::ranges::copy(sensor, put(out, ",")).out;
+  }
+
+  [[nodiscard]] size_t row_bytes() const override { return table_.longest_bytes() + sizeof " \n"; }
+  [[nodiscard]] size_t cell_bytes() const override { return keys_.longest_bytes(); }
+
+  char* write(char* out, const Sheet& sheet, std::span<const Sheet::Row> rows, const Labels& sensors,
+              bool /*first*/) const override {
+    TimeWriter times({.epoch = heading_.times.epoch.value_or(1)});
+    for (const Sheet::Row& row : rows) {
+      char* end = table_.write(out, 0);
+      if (heading_.shape != Shape::Wide) end = sensors.write(end, row.sensor);
+      char separator = ' ';
+      for (const Sheet::Cell& cell : sheet.cells(row)) {
+        if (cell.type == ValueType::Null) continue;
+        *end = separator;
+        separator = ',';
+        end = write_value(keys_.write(end + 1, cell.column), sheet, cell);
+      }
+      if (separator == ' ') continue;  // A line needs a field.
+      if (heading_.timed) end = times.write(put(end, " "), row.time);
+      out = put(end, "\n");
+    }
+    return out;
+  }
+
+ private:
+  static char* write_value(char* out, const Sheet& sheet, const Sheet::Cell& cell) {
+    if (cell.type == ValueType::String) {
+      return put(write_escaped(put(out, "\""), sheet.text(cell), kSpecialInString), "\"");
+    }
+    out = write_number(out, cell.type, cell.bits);
+    if (cell.type == ValueType::Int) return put(out, "i");
+    return cell.type == ValueType::Uint ? put(out, "u") : out;
+  }
+
+  const Heading& heading_;
+  Labels table_;
+  Labels keys_;
+};
+
+}  // namespace
+
+std::unique_ptr<Format> line_format(const Heading& heading) { return std::make_unique<LineProtocol>(heading); }
+
+}  // namespace weft

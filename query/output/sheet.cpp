@@ -1,0 +1,119 @@
+#include "query/output/sheet.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+#include "query/output/row_order.hpp"
+
+namespace weft {
+namespace {
+
+/// Cells are dealt out to this many rows at a time, whose places then stay in the first-level cache.
+constexpr size_t kBlockRows = 128;
+
+}  // namespace
+
+void Sheet::lay_out(Chunk chunk, KeyOrder order) {
+  chunk_ = std::move(chunk);
+  const size_t size = chunk_.size();
+  texts_.clear();
+  Buffer<uint32_t> starts(size + 2, 0);
+  uint32_t full_columns = 0;
+  for (Column& column : chunk_.columns) {
+    take_texts(column);
+    if (column.size() == size) {
+      ++full_columns;
+    } else {
+      for (const uint32_t row : column.rows) ++starts[row + 2];
+    }
+  }
+  for (size_t row = 0; row < size; ++row) starts[row + 2] += starts[row + 1] + full_columns;
+  cells_.clear();
+  cells_.resize(starts.back());
+  transpose(std::span(starts).subspan(1));  // Moves each row's start on to its end, which is the next one's start.
+
+  sensors_.clear();
+  Buffer<uint32_t> local(size);
+  for (size_t row = 0; row < size; ++row) {
+    if (row == 0 || chunk_.sensors[row] != chunk_.sensors[row - 1]) sensors_.push_back(chunk_.sensors[row]);
+    local[row] = sensors_.size() - 1;
+  }
+  rows_.clear();
+  rows_.resize(size);
+  std::ranges::transform(rows_in_order(chunk_, order), rows_.begin(), [&](uint32_t row) {
+    return Row{chunk_.times[row], local[row], starts[row], starts[row + 1]};
+  });
+}
+
+void Sheet::take_texts(Column& column) {
+  if (std::memchr(column.types.data(), static_cast<int>(ValueType::String), column.size()) == nullptr) return;
+  for (size_t cell = 0; cell < column.size(); ++cell) {
+    if (column.types[cell] != ValueType::String) continue;
+    texts_.push_back(stored_text(column.strings, column.bits[cell]));
+    column.bits[cell] = texts_.size() - 1;
+  }
+}
+
+void Sheet::transpose(std::span<uint32_t> places) {
+  Cell* const cells = cells_.data();
+  std::vector<uint32_t> dealt(chunk_.columns.size());
+  const size_t block = std::max(kBlockRows, chunk_.columns.size());
+  for (size_t end_row = block; end_row < chunk_.size() + block; end_row += block) {
+    for (size_t each = 0; each < dealt.size(); ++each) {
+      const Column& column = chunk_.columns[each];
+      const uint32_t id = column.id;
+      const uint32_t* rows = column.rows.data();
+      const uint64_t* bits = column.bits.data();
+      const ValueType* types = column.types.data();
+      size_t cell = dealt[each];
+      for (const size_t size = column.size(); cell < size && rows[cell] < end_row; ++cell) {
+        cells[places[rows[cell]]++] = {bits[cell], id, types[cell]};
+      }
+      dealt[each] = cell;
+    }
+  }
+}
+
+void Sheet::narrow() {
+  Buffer<Row> narrow;
+  narrow.reserve(cells_.size());
+  for (const Row& row : rows_) {
+    for (uint32_t cell = row.first_cell; cell < row.end_cell; ++cell) {
+      narrow.push_back({row.time, row.sensor, cell, cell + 1});
+    }
+  }
+  rows_.swap(narrow);
+}
+
+void Sheet::widen(const WideColumns& wide) {
+  Buffer<Cell> joined(cells_.size());
+  uint32_t count = 0;
+  size_t times = 0;
+  for (const Row row : rows_) {
+    if (times == 0 || rows_[times - 1].time != row.time) rows_[times++] = {row.time, 0, count, count};
+    const uint32_t sensor = sensors_[row.sensor];
+    uint32_t place = wide.first[sensor];
+    const uint32_t end = wide.first[sensor + 1];
+    for (const Cell& cell : cells(row)) {
+      while (place < end && wide.columns[place] < cell.column) ++place;
+      if (place < end && wide.columns[place] == cell.column) joined[count++] = {cell.bits, place, cell.type};
+    }
+    rows_[times - 1].end_cell = count;
+  }
+  rows_.resize(times);
+  cells_.swap(joined);
+}
+
+size_t Sheet::text_bytes(const Row& row) const {
+  size_t bytes = 0;
+  if (texts_.empty()) return bytes;
+  for (const Cell& cell : cells(row)) bytes += cell.type == ValueType::String ? text(cell).size() : 0;
+  return bytes;
+}
+
+size_t Sheet::size_bytes() const {
+  return chunk_.size_bytes() + rows_.capacity() * sizeof(Row) + cells_.capacity() * sizeof(Cell) +
+         texts_.capacity() * sizeof(std::string_view);
+}
+
+}  // namespace weft

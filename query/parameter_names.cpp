@@ -1,0 +1,44 @@
+#include <initializer_list>
+#include <vector>
+
+#include "query/endpoints.hpp"
+
+namespace weft {
+namespace {
+
+using Names = std::vector<std::string_view>;
+
+Names joined(Names names, std::initializer_list<std::string_view> more) {
+  names.insert(names.end(), more);
+  return names;
+}
+
+}  // namespace
+
+std::span<const std::string_view> parameter_names(Endpoint endpoint) {
+  static const Names selectors{"namespace", "table",       "sensor",    "prefix", "tag.",
+                               "column",    "column_from", "column_to", "filter", "tz"};
+  static const Names timed = joined(selectors, {"from", "to", "precision"});
+  static const Names listed = joined(timed, {"search", "limit", "cursor", "format", "epoch"});
+  static const Names readings =
+      joined(listed, {"shape", "order", "desc", "via", "explain", "agg", "every", "by", "fill", "fill_limit"});
+  static const Names latest = joined(listed, {"shape", "versions"});
+  static const Names sensors = joined(listed, {"silent"});
+  static const Names erase = joined(timed, {"at", "dry_run"});
+  static const Names live = joined(selectors, {"search", "shape", "epoch"});
+  switch (endpoint) {
+    case Endpoint::Readings:
+      return readings;
+    case Endpoint::Latest:
+      return latest;
+    case Endpoint::Sensors:
+      return sensors;
+    case Endpoint::Delete:
+      return erase;
+    case Endpoint::Live:
+      break;
+  }
+  return live;
+}
+
+}  // namespace weft

@@ -1,0 +1,121 @@
+#include "query/pipeline/aggregate.hpp"
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <cmath>
+
+#include "query/pipeline/picked_cell.hpp"
+#include "store/model/error.hpp"
+
+namespace weft {
+namespace {
+
+using Input = Aggregate::Input;
+using WhenEmpty = Aggregate::WhenEmpty;
+
+constexpr std::array<std::string_view, 12> kNames = {"count", "min",    "max",    "sum",    "mean",     "first",
+                                                     "last",  "stddev", "median", "twmean", "integral", "increase"};
+
+Value if_finite(long double number) {
+  const auto rounded = static_cast<double>(number);
+  return std::isfinite(rounded) ? Value::of_float(rounded) : Value{};
+}
+
+struct Deviation {
+  uint64_t count = 0;
+  long double origin = 0;  ///< The first number. Measuring from it keeps the squares small.
+  CarefulSum sum;
+  CarefulSum squares;
+
+  void add(const Cells& cells) {
+    if (cells.type == ValueType::String) return;
+    for (const uint64_t bits : cells.bits()) {
+      const long double number = Value{cells.type, bits, {}}.to_long_double();
+      if (count++ == 0) origin = number;
+      sum.add(number - origin);
+      squares.add((number - origin) * (number - origin));
+    }
+  }
+
+  [[nodiscard]] Value of_sample() const {
+    if (count < 2) return {};
+    const long double spread = squares.total() - sum.total() * sum.total() / count;
+    return if_finite(std::sqrt(std::max(spread, 0.0L) / (count - 1)));
+  }
+};
+
+struct Numbers {
+  std::vector<double> numbers;
+
+  void add(const Cells& cells) {
+    if (cells.type == ValueType::String) return;
+    // Adding zero makes -0.0 a plain zero, whose place among its equals cannot show.
+    for (const uint64_t bits : cells.bits()) numbers.push_back(Value{cells.type, bits, {}}.to_double() + 0.0);
+  }
+  [[nodiscard]] size_t heap_bytes() const { return numbers.capacity() * sizeof(double); }
+
+  Value percentile(double percent) {
+    if (numbers.empty()) return {};
+    const double rank = percent * static_cast<double>(numbers.size() - 1) / 100;
+    const auto below = numbers.begin() + static_cast<ptrdiff_t>(rank);
+    std::nth_element(numbers.begin(), below, numbers.end());
+    const double part = rank - std::floor(rank);
+    return Value::of_float(part == 0 ? *below : std::lerp(*below, *std::min_element(below + 1, numbers.end()), part));
+  }
+};
+
+template <typename Finish>
+Aggregate of_totals(Finish finish, WhenEmpty when_empty = WhenEmpty::AnyFill, Input input = Input::Totals) {
+  return Aggregate::of<TotalsState>([finish](TotalsState& state) { return std::invoke(finish, state.totals); }, input,
+                                    when_empty);
+}
+
+template <typename Picked>
+Aggregate of_picked() {
+  return Aggregate::of<Picked>([](Picked& cell) { return cell.value(); }, Picked::kInput);
+}
+
+Value count_of(const Totals& totals) {
+  return totals.count == 0 ? Value{} : Value::of_int(static_cast<int64_t>(totals.count));
+}
+
+Value weighted_mean(HeldArea& held) {
+  return held.duration == 0 ? Value{} : if_finite(held.area.total() / static_cast<long double>(held.duration));
+}
+
+Value integral(HeldArea& held) { return held.duration == 0 ? Value{} : if_finite(held.area.total() / kSecond); }
+
+std::optional<double> percent_in(std::string_view name) {
+  if (name == "median") return 50;
+  if (!name.starts_with('p')) return std::nullopt;
+  double percent = 0;
+  const auto [end, error] = std::from_chars(name.begin() + 1, name.end(), percent, std::chars_format::fixed);
+  if (error != std::errc() || end != name.end() || !(percent > 0 && percent < 100)) return std::nullopt;
+  return percent;
+}
+
+}  // namespace
+
+Aggregate aggregate_named(std::string_view name) {
+  if (name == "count") return of_totals(count_of, WhenEmpty::Zero);
+  if (name == "min") return of_totals(&Totals::min);
+  if (name == "max") return of_totals(&Totals::max);
+  if (name == "sum") return of_totals(&Totals::sum, WhenEmpty::NoNeighbours);
+  if (name == "mean") return of_totals(&Totals::mean);
+  if (name == "increase") return of_totals(&Totals::sum, WhenEmpty::NoNeighbours, Input::Steps);
+  if (name == "first") return of_picked<PickedCell<EdgeRequest::End::Oldest>>();
+  if (name == "last") return of_picked<PickedCell<EdgeRequest::End::Newest>>();
+  if (name == "stddev") return Aggregate::of<Deviation>([](Deviation& state) { return state.of_sample(); });
+  if (name == "twmean") return Aggregate::of<HeldArea>(weighted_mean, Input::Holds);
+  if (name == "integral") return Aggregate::of<HeldArea>(integral, Input::Holds, WhenEmpty::NoNeighbours);
+  if (const auto percent = percent_in(name)) {
+    return Aggregate::of<Numbers>([percent](Numbers& state) { return state.percentile(*percent); });
+  }
+  fail(Fault::Invalid,
+       "agg={} is not count, min, max, sum, mean, first, last, stddev, median, a percentile such as p99.9, twmean, "
+       "integral or increase{}",
+       in_quotes(name), suggestion(name, kNames));
+}
+
+}  // namespace weft

@@ -1,0 +1,113 @@
+#include "query/pipeline/aggregator.hpp"
+
+#include <algorithm>
+
+#include "query/pipeline/bucket_table.hpp"
+#include "query/pipeline/holds.hpp"
+
+namespace weft {
+namespace {
+
+using End = EdgeRequest::End;
+using Input = Aggregate::Input;
+
+constexpr size_t kRowBytes = 64;
+constexpr size_t kOutputBytes = 160;
+
+}  // namespace
+
+size_t Aggregator::max_rows() const {
+  const size_t row_bytes = kRowBytes + source_.plan().aggregation->outputs.size() * kOutputBytes;
+  return std::max<size_t>(1, source_.stage_bytes() / row_bytes);
+}
+
+std::optional<Chunk> Aggregator::aggregate(const Slice& slice, bool divisible) {
+  source_.throw_if_stopped();
+  room_.force_resize(0);
+  BucketTable table(source_);
+  const TimeRange times = slice.times.intersection(source_.plan().selection.times);
+  const std::vector<uint32_t> sensors = source_.sensors_of(slice.groups);
+  if (edges_suffice(times) && sensors.size() <= max_rows()) {
+    for (const End end : {End::Oldest, End::Newest}) {
+      if (!source_.feeds(end == End::Oldest ? Input::Oldest : Input::Newest)) continue;
+      const Chunk cells = source_.edge(sensors, times, end);
+      table.locate(cells);
+      table.add_located(cells);
+    }
+  } else if (!add_readings(table, slice, divisible)) {
+    return std::nullopt;
+  }
+  if (!reserve(table.size_bytes(), divisible)) return std::nullopt;
+  return table.finish();
+}
+
+bool Aggregator::edges_suffice(TimeRange times) const {
+  const Plan& plan = source_.plan();
+  const auto picks = [](const Output& output) {
+    return output.aggregate.input == Input::Oldest || output.aggregate.input == Input::Newest;
+  };
+  return !plan.via && !source_.has_conditions() && plan.aggregation->buckets.of(times.first).contains(times) &&
+         std::ranges::all_of(plan.aggregation->outputs, picks);
+}
+
+bool Aggregator::totals_suffice() const {
+  return std::ranges::all_of(source_.plan().aggregation->outputs,
+                             [](const Output& output) { return output.aggregate.input == Input::Totals; });
+}
+
+bool Aggregator::add_readings(BucketTable& table, const Slice& slice, bool divisible) {
+  const TimeRange times = slice.times.intersection(source_.plan().selection.times);
+  const std::vector<uint32_t> sensors = source_.sensors_of(slice.groups);
+  std::optional<Holds> holds;
+  if (source_.feeds(Input::Holds)) holds.emplace(source_, table, sensors, times);
+  std::optional<Meters> meters;
+  if (meters_ && slice.has_groups_of(metered_) && beyond(metered_.times, End::Oldest).first == slice.times.first) {
+    meters = meters_;
+  } else if (source_.feeds(Input::Steps)) {
+    meters.emplace(source_, sensors, times.first);
+  }
+
+  Source::Reader reader(source_, {.sensors = sensors,
+                                  .times = times,
+                                  .failed = holds ? FailedRows::Blanked : FailedRows::Dropped,
+                                  .summaries = totals_suffice()});
+  while (const auto step = reader.next()) {
+    table.add(step->summaries);
+    table.locate(step->chunk);
+    if (divisible && table.slots() > max_rows()) return false;
+    table.add_located(step->chunk);
+    if (meters) table.add_located(meters->steps(step->chunk), true);
+    if (holds) holds->add(step->chunk);
+    const size_t series_bytes = (meters ? meters->size_bytes() : 0) + (holds ? holds->size_bytes() : 0);
+    if (!reserve(table.size_bytes() + series_bytes, divisible)) return false;
+  }
+  if (holds) holds->finish();
+  meters_ = std::move(meters);
+  metered_ = slice;
+  return true;
+}
+
+bool Aggregator::reserve(size_t bytes, bool divisible) {
+  if (divisible) return bytes <= source_.stage_bytes() && room_.try_resize(bytes);
+  room_.resize(bytes, "median and percentiles keep a bucket's every value: use a smaller every=, or fewer columns");
+  return true;
+}
+
+Chunk aggregate_neighbours(const Source& source, const Chunk& readings) {
+  BucketTable table(source);
+  table.locate(readings);
+  table.add_located(readings);
+  for (const Column& column : readings.columns) {
+    if (!table.feeds(column.id, Input::Holds)) continue;
+    for (size_t cell = 0; cell < column.size(); ++cell) {
+      const uint32_t row = column.rows[cell];
+      const Value value = column.value(cell);
+      if (!value.is_number()) continue;
+      table.add_hold(readings.sensors[row], column.id, {readings.times[row], readings.times[row]},
+                     value.to_long_double());
+    }
+  }
+  return table.finish();
+}
+
+}  // namespace weft

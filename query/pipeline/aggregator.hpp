@@ -1,0 +1,40 @@
+#pragma once
+
+#include <optional>
+
+#include "query/pipeline/meters.hpp"
+#include "query/pipeline/source.hpp"
+#include "query/pipeline/stage.hpp"
+
+namespace weft {
+
+class BucketTable;
+
+/// Works out slices of an aggregated result, each whole and in memory. Any slice gives the same values in any order.
+class Aggregator {
+ public:
+  explicit Aggregator(Source& source) : source_(source), room_(*source.resources().memory) {}
+
+  /// How many rows fit a stage's memory, unless their aggregates keep every value.
+  [[nodiscard]] size_t max_rows() const;
+  /// The slice's rows; or nothing if they outgrow a stage's memory and `divisible` says that less could be asked for.
+  std::optional<Chunk> aggregate(const Slice& slice, bool divisible);
+  /// What the last slice took, which stays reserved until the next.
+  [[nodiscard]] size_t used_bytes() const { return room_.bytes(); }
+
+ private:
+  [[nodiscard]] bool edges_suffice(TimeRange times) const;
+  [[nodiscard]] bool totals_suffice() const;
+  bool add_readings(BucketTable& table, const Slice& slice, bool divisible);
+  bool reserve(size_t bytes, bool divisible);
+
+  Source& source_;
+  Reservation room_;
+  std::optional<Meters> meters_;  ///< As they stood at the end of `metered_`.
+  Slice metered_;
+};
+
+/// What each of `readings`, found outside the plan's range, would make of its own bucket.
+Chunk aggregate_neighbours(const Source& source, const Chunk& readings);
+
+}  // namespace weft

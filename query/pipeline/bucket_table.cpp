@@ -1,0 +1,167 @@
+#include "query/pipeline/bucket_table.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+namespace weft {
+namespace {
+
+using Input = Aggregate::Input;
+
+constexpr size_t kKnownBuckets = 2048;
+constexpr size_t kSlotBytes = 64;  // Its key, its entry in the index, and its row.
+constexpr size_t kOutputCellBytes = 16;
+
+/// The first element that fails `before`, found in time that grows only with its distance from `first`.
+template <typename Element, typename Before>
+const Element* gallop(const Element* first, const Element* end, Before before) {
+  ptrdiff_t stride = 1;
+  while (stride < end - first && before(first[stride])) {
+    first += stride;
+    stride *= 2;
+  }
+  return std::partition_point(first, first + std::min(stride, end - first), before);
+}
+
+}  // namespace
+
+BucketTable::BucketTable(const Source& source)
+    : source_(source), aggregation_(*source.plan().aggregation), feeds_(source.plan().shown_columns) {
+  for (const auto& [column, aggregate] : aggregation_.outputs) {
+    std::vector<Feed>& feeds = feeds_[column];
+    const Aggregate* wanted = &aggregate;
+    auto shared = std::ranges::find_if(feeds, [&](const Feed& feed) {
+      return feed.aggregate->make == wanted->make && feed.aggregate->input == wanted->input &&
+             feed.aggregate->setting == wanted->setting;
+    });
+    if (shared == feeds.end()) shared = feeds.insert(shared, {wanted, wanted->make(wanted->setting)});
+    by_output_.push_back(shared->accumulator.get());
+  }
+}
+
+void BucketTable::locate(const Chunk& chunk) {
+  row_runs_.clear();
+  const Time* times = chunk.times.data();
+  for (size_t row = 0; row < chunk.size();) {
+    const uint32_t sensor = chunk.sensors[row];
+    for (const size_t end = chunk.end_of_sensor(row); row < end;) {
+      const TimeRange bucket = bucket_of(times[row]);
+      row = gallop(times + row + 1, times + end, [&](Time time) { return time <= bucket.last; }) - times;
+      row_runs_.push_back({slot_of(sensor, bucket.first), static_cast<uint32_t>(row)});
+    }
+  }
+}
+
+void BucketTable::add_located(const Chunk& chunk, bool as_steps) {
+  for (const Column& column : chunk.columns) {
+    split_into_runs(column, chunk.size());
+    for (const Feed& feed : feeds_[column.id]) {
+      const Input input = feed.aggregate->input;
+      if (input != Input::Holds && (input == Input::Steps) == as_steps)
+        feed.accumulator->add(chunk, column, cell_runs_);
+    }
+  }
+}
+
+void BucketTable::split_into_runs(const Column& column, size_t rows) {
+  cell_runs_.clear();
+  const bool uniform = column.uniform_type() != ValueType::Null;
+  const uint32_t* cell_rows = column.rows.data();
+  const ValueType* types = column.types.data();
+  const RowRun* run = row_runs_.data();
+  for (uint32_t first = 0; first < column.size();) {
+    run = gallop(run, std::to_address(row_runs_.cend()), [&](RowRun each) { return each.end <= cell_rows[first]; });
+    uint32_t end = run->end;
+    if (column.size() != rows) {
+      end = gallop(cell_rows + first, cell_rows + column.size(), [&](uint32_t row) { return row < run->end; }) -
+            cell_rows;
+    }
+    const ValueType type = types[first];
+    if (!uniform) end = std::find_if(types + first, types + end, [&](ValueType each) { return each != type; }) - types;
+    if (type != ValueType::Null) cell_runs_.push_back({run->slot, first, end, type});
+    first = end;
+  }
+}
+
+void BucketTable::add(std::span<const Summary> summaries) {
+  for (const Summary& summary : summaries) {
+    if (auto* states = static_cast<States<TotalsState>*>(find(summary.column, Input::Totals))) {
+      states->at(slot_of(summary.sensor, bucket_of(summary.time).first)).totals.add(summary.totals);
+    }
+  }
+}
+
+void BucketTable::add_hold(uint32_t sensor, uint32_t column, TimeRange times, long double value) {
+  auto& states = *static_cast<States<HeldArea>*>(find(column, Input::Holds));
+  while (!times.empty()) {
+    const TimeRange bucket = bucket_of(times.first);
+    const uint64_t duration = static_cast<uint64_t>(std::min(bucket.last, times.last)) - times.first + 1;
+    HeldArea& held = states.at(slot_of(sensor, bucket.first));
+    held.area.add(value * duration);
+    held.duration += duration;
+    times = times.intersection(beyond(bucket, EdgeRequest::End::Oldest));
+  }
+}
+
+size_t BucketTable::size_bytes() const {
+  size_t bytes = slots() * (kSlotBytes + by_output_.size() * kOutputCellBytes);
+  for (const std::vector<Feed>& feeds : feeds_) {
+    for (const Feed& feed : feeds) bytes += feed.accumulator->size_bytes();
+  }
+  return bytes;
+}
+
+Chunk BucketTable::finish() {
+  Buffer<uint32_t> sorted(slots());
+  std::iota(sorted.begin(), sorted.end(), 0U);
+  if (!index_.empty()) std::ranges::stable_sort(sorted, {}, [&](uint32_t slot) { return keys_[slot]; });
+
+  Chunk chunk{Buffer<uint32_t>(slots()), Buffer<Time>(slots()), {}};
+  for (size_t row = 0; row < slots(); ++row) std::tie(chunk.sensors[row], chunk.times[row]) = keys_[sorted[row]];
+  for (uint32_t output = 0; output < by_output_.size(); ++output) {
+    if (by_output_[output]->size_bytes() == 0) continue;
+    const Aggregate& aggregate = aggregation_.outputs[output].aggregate;
+    Column column{.id = output};
+    column.resize(slots());
+    column.resize(0);
+    for (uint32_t row = 0; row < slots(); ++row) {
+      const Value value = aggregate.result(*by_output_[output], sorted[row]);
+      if (!value.is_null()) column.append(row, value);
+    }
+    if (column.size() != 0) chunk.columns.push_back(std::move(column));
+  }
+  chunk.drop_empty_rows();
+  return chunk;
+}
+
+Accumulator* BucketTable::find(uint32_t column, Input input) const {
+  for (const Feed& feed : feeds_[column]) {
+    if (feed.aggregate->input == input) return feed.accumulator.get();
+  }
+  return nullptr;
+}
+
+TimeRange BucketTable::bucket_of(Time time) {
+  if (last_bucket_.contains(time)) return last_bucket_;
+  const Buckets& buckets = aggregation_.buckets;
+  if (!buckets.needs_zone()) return last_bucket_ = buckets.of(time);
+  known_buckets_.resize(kKnownBuckets, TimeRange::none());
+  const auto near = static_cast<int64_t>(static_cast<double>(time) * 2 / std::max(buckets.width(), 4.0));
+  TimeRange& known = known_buckets_[static_cast<uint64_t>(near) % kKnownBuckets];
+  if (!known.contains(time)) known = buckets.of(time);
+  return last_bucket_ = known;
+}
+
+uint32_t BucketTable::slot_of(uint32_t sensor, Time bucket_start) {
+  const Key key{source_.group_of(sensor), bucket_start};
+  if (last_slot_ < slots() && keys_[last_slot_] == key) return last_slot_;
+  last_slot_ = slots();
+  if (!index_.empty() || (!keys_.empty() && key <= keys_.back())) {
+    for (uint32_t slot = index_.size(); slot < slots(); ++slot) index_.emplace(keys_[slot], slot);
+    last_slot_ = index_.try_emplace(key, last_slot_).first->second;
+  }
+  if (last_slot_ == slots()) keys_.push_back(key);
+  return last_slot_;
+}
+
+}  // namespace weft

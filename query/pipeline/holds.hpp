@@ -1,0 +1,37 @@
+#pragma once
+
+#include <boost/unordered/unordered_flat_map.hpp>
+
+#include "query/pipeline/bucket_table.hpp"
+
+namespace weft {
+
+/// Tells a table how long each value held within some time range, for `twmean` and `integral`.
+class Holds {
+ public:
+  /// Looks up what `sensors` held when `times` began.
+  Holds(Source& source, BucketTable& table, const std::vector<uint32_t>& sensors, TimeRange times);
+
+  /// Each sensor's rows come by ascending time, with those that fail the filters blanked.
+  void add(const Chunk& chunk);
+  /// Ends the holds that no reading in the range did.
+  void finish();
+  [[nodiscard]] size_t size_bytes() const { return held_.bucket_count() * sizeof(decltype(held_)::value_type); }
+
+ private:
+  struct Held {
+    Time since = 0;
+    ValueType type = ValueType::Null;
+    uint64_t bits = 0;
+  };
+
+  void release(uint32_t sensor, uint32_t column, const Held& held, Time last);
+
+  Source& source_;
+  BucketTable& table_;
+  const std::vector<uint32_t>& sensors_;
+  TimeRange times_;
+  boost::unordered_flat_map<std::pair<uint32_t, uint32_t>, Held> held_;  ///< By sensor and column.
+};
+
+}  // namespace weft

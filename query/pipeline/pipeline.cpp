@@ -1,0 +1,82 @@
+#include "query/pipeline/pipeline.hpp"
+
+#include <algorithm>
+
+#include "query/pipeline/filler.hpp"
+#include "query/pipeline/traversal.hpp"
+#include "query/pipeline/whole_times.hpp"
+#include "store/model/error.hpp"
+
+namespace weft {
+namespace {
+
+/// The result's whole time range, when it has a row for every group and bucket in it.
+TimeRange dense_times(Source& source) {
+  const Plan& plan = source.plan();
+  const Buckets& buckets = plan.aggregation->buckets;
+  TimeRange times = plan.selection.times;
+  if (!times.empty() && buckets.count_in(times) > 1) {
+    times = source.closed_times(source.feeds(Aggregate::Input::Holds) ? FailedRows::Blanked : FailedRows::Dropped);
+  }
+  const double filled = times.empty() ? 0 : buckets.count_in(times) * static_cast<double>(source.groups().size());
+  const size_t limit = source.resources().limits.filled_buckets;
+  if (filled > static_cast<double>(limit)) {
+    fail(Fault::TooLarge,
+         "this would fill {:.0f} buckets, and the limit is {}; use a wider every=, a shorter range or fewer sensors",
+         filled, limit);
+  }
+  return times;
+}
+
+/// What is left of `whole` from the plan's start on.
+std::vector<Slice> slices_from_start(const Source& source, const Slice& whole) {
+  const Plan& plan = source.plan();
+  if (!plan.start) return {whole};
+  const auto [group, time] = *plan.start;
+  const TimeRange bucket = source.whole_buckets({time, time});
+  const TimeRange onward =
+      whole.times.intersection(plan.descending ? TimeRange{kMinTime, bucket.last} : TimeRange{bucket.first, kMaxTime});
+  if (plan.order == KeyOrder::ByTime) return {{whole.groups, onward}};
+  require(group < whole.groups.size(), "a plan starts at one of its groups");
+  return {{whole.groups.subspan(group, 1), onward},
+          {plan.descending ? whole.groups.first(group) : whole.groups.subspan(group + 1), whole.times}};
+}
+
+std::unique_ptr<Stage> stages_for(Source& source) {
+  const Plan& plan = source.plan();
+  if (source.groups().empty() || plan.result_columns() == 0) return traverse(source, {});
+  const bool fills = plan.fill.kind != Fill::Kind::None;
+  const bool dense = plan.aggregation && (fills || source.feeds(Aggregate::Input::Holds));
+  const TimeRange times = source.whole_buckets(dense ? dense_times(source) : plan.selection.times);
+
+  std::unique_ptr<Stage> stage = traverse(source, {slices_from_start(source, {source.groups(), times}), plan.order,
+                                                   plan.descending, plan.rows_wanted, dense});
+  if (fills && plan.aggregation) stage = std::make_unique<Filler>(source, std::move(stage), times);
+  const bool joins = fills && !plan.aggregation;
+  if (joins || plan.whole_times) stage = std::make_unique<WholeTimes>(std::move(stage), plan.descending);
+  if (joins) stage = std::make_unique<Filler>(source, std::move(stage), times);
+  return stage;
+}
+
+}  // namespace
+
+struct Pipeline::Stages {
+  Source source;
+  std::unique_ptr<Stage> last = stages_for(source);
+};
+
+Pipeline::Pipeline(std::shared_ptr<const TableView> view, Plan plan, Resources resources)
+    : stages_(new Stages{Source(std::move(view), std::move(plan), std::move(resources))}) {}
+
+Pipeline::~Pipeline() = default;
+
+std::optional<Chunk> Pipeline::next() {
+  while (auto part = stages_->last->next()) {
+    if (!part->chunk.empty()) return std::move(part->chunk);
+  }
+  return std::nullopt;
+}
+
+ScanCost Pipeline::cost() const { return stages_->source.cost(); }
+
+}  // namespace weft

@@ -1,0 +1,237 @@
+#include "query/pipeline/source.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include "query/pipeline/sensor_runs.hpp"
+#include "store/model/error.hpp"
+
+namespace weft {
+namespace {
+
+using End = EdgeRequest::End;
+
+constexpr size_t kListBytesPerSensor = 24;
+constexpr size_t kStagesPerPool = 8;
+constexpr size_t kMaxStageBytes = 16 * kMiB;
+
+void rename_sensors(Chunk& chunk, std::span<const uint32_t> places) {
+  if (places.back() == places.size() - 1) return;
+  for (uint32_t& sensor : chunk.sensors) sensor = places[sensor];
+}
+
+/// How many more cells are wanted of each sensor and column.
+class Quotas {
+ public:
+  Quotas(const Source& source, std::span<const uint32_t> sensors, uint32_t versions)
+      : sensors_(sensors), columns_(source.plan().shown_columns) {
+    for (const uint32_t sensor : sensors) {
+      for (const bool has : source.columns_of({&sensor, 1})) wanted_.push_back(has ? versions : 0);
+    }
+    open_ = wanted_.size() - std::ranges::count(wanted_, 0);
+  }
+
+  [[nodiscard]] bool met() const { return open_ == 0; }
+
+  /// The cells that are still wanted, taking each sensor's from `end`.
+  Chunk take(const Chunk& chunk, End end) {
+    Chunk taken{chunk.sensors, chunk.times, {}};
+    for (const Column& column : chunk.columns) {
+      Column kept{.id = column.id};
+      for_each_sensor(chunk, column, [&](uint32_t sensor, size_t first, size_t last) {
+        const size_t place = std::ranges::lower_bound(sensors_, sensor) - sensors_.begin();
+        uint32_t& wanted = wanted_[place * columns_ + column.id];
+        const size_t count = std::min<size_t>(wanted, last - first);
+        const size_t start = end == End::Newest ? last - count : first;
+        for (size_t cell = start; cell < start + count; ++cell) kept.append(column.rows[cell], column.value(cell));
+        wanted -= count;
+        if (count != 0 && wanted == 0) --open_;
+      });
+      if (kept.size() != 0) taken.columns.push_back(std::move(kept));
+    }
+    taken.drop_empty_rows();
+    taken.sensors.shrink_to_fit();
+    taken.times.shrink_to_fit();
+    return taken;
+  }
+
+ private:
+  std::span<const uint32_t> sensors_;
+  size_t columns_;
+  std::vector<uint32_t> wanted_;
+  size_t open_;
+};
+
+}  // namespace
+
+TimeRange beyond(TimeRange range, End nearest_end) {
+  if (nearest_end == End::Newest)
+    return range.first == kMinTime ? TimeRange::none() : TimeRange{kMinTime, range.first - 1};
+  return range.last == kMaxTime ? TimeRange::none() : TimeRange{range.last + 1, kMaxTime};
+}
+
+Source::Reader::Reader(Source& source, Read read) : source_(source), read_(std::move(read)) {
+  const Plan& plan = source.plan_;
+  if (read_.sensors.empty() || read_.times.empty() || plan.shown_columns == 0) return;
+  ScanRequest request{.selection = source.selection(read_.sensors, read_.times, plan.selection.columns.size()),
+                      .order = read_.order.value_or(plan.via.value_or(KeyOrder::BySensor)),
+                      .descending = read_.descending,
+                      .via = plan.via,
+                      .stop = source.resources_.stop};
+  if (read_.failed == FailedRows::Dropped) request.filters = plan.filters;
+  if (read_.summaries && !source.has_conditions()) {
+    request.bucket_of = [&buckets = plan.aggregation->buckets](Time time) { return buckets.of(time); };
+  }
+  scan_ = source.view_->scan(std::move(request));
+}
+
+std::optional<ScanStep> Source::Reader::next() {
+  while (scan_) {
+    std::optional<ScanStep> step = scan_->next();
+    count_cost();
+    if (!step) break;
+    for (Summary& summary : step->summaries) summary.sensor = read_.sensors[summary.sensor];
+    rename_sensors(step->chunk, read_.sensors);
+    source_.apply_conditions(step->chunk, read_.failed);
+    if (!step->chunk.empty() || !step->summaries.empty()) return step;
+  }
+  scan_.reset();
+  return std::nullopt;
+}
+
+void Source::Reader::count_cost() {
+  const ScanCost cost = scan_->cost();
+  ScanCost& total = source_.cost_;
+  total.blocks_read += cost.blocks_read - counted_.blocks_read;
+  total.blocks_skipped += cost.blocks_skipped - counted_.blocks_skipped;
+  total.bytes_read += cost.bytes_read - counted_.bytes_read;
+  counted_ = cost;
+  if (cost.bytes_read < source_.largest_scan_bytes_) return;
+  source_.largest_scan_bytes_ = cost.bytes_read;
+  total.via = cost.via;
+}
+
+Source::Source(std::shared_ptr<const TableView> view, Plan plan, Resources resources)
+    : view_(std::move(view)), plan_(std::move(plan)), resources_(std::move(resources)), lists_(*resources_.memory) {
+  const size_t sensors = plan_.selection.sensors.size();
+  lists_.resize(sensors * kListBytesPerSensor, "select fewer sensors");
+  cost_.via = plan_.via.value_or(KeyOrder::BySensor);
+  groups_.resize(sensors);
+  std::iota(groups_.begin(), groups_.end(), 0U);
+  if (!plan_.aggregation || plan_.aggregation->groups.empty()) return;
+
+  const std::vector<uint32_t>& group_of = plan_.aggregation->groups;
+  groups_.resize(std::ranges::max(group_of) + 1);
+  first_members_.resize(groups_.size() + 1);
+  for (const uint32_t group : group_of) ++first_members_[group];
+  std::inclusive_scan(first_members_.begin(), first_members_.end(), first_members_.begin());
+  members_.resize(sensors);
+  for (size_t sensor = sensors; sensor-- > 0;) members_[--first_members_[group_of[sensor]]] = sensor;
+}
+
+bool Source::feeds(Aggregate::Input input) const {
+  return plan_.aggregation && std::ranges::any_of(plan_.aggregation->outputs, [&](const Output& output) {
+           return output.aggregate.input == input;
+         });
+}
+
+size_t Source::stage_bytes() const {
+  return std::min(resources_.memory->capacity_bytes() / kStagesPerPool, kMaxStageBytes);
+}
+
+void Source::throw_if_stopped() const {
+  if (resources_.stop.stop_requested()) fail(Fault::Unavailable, "the query was stopped; send it again");
+}
+
+std::vector<uint32_t> Source::sensors_of(std::span<const uint32_t> groups) const {
+  if (members_.empty()) return {groups.begin(), groups.end()};
+  std::vector<uint32_t> sensors;
+  if (groups.size() == groups_.size()) {
+    sensors.resize(members_.size());
+    std::iota(sensors.begin(), sensors.end(), 0U);
+    return sensors;
+  }
+  for (const uint32_t group : groups) {
+    sensors.insert(sensors.end(), members_.begin() + first_members_[group],
+                   members_.begin() + first_members_[group + 1]);
+  }
+  std::ranges::sort(sensors);
+  return sensors;
+}
+
+std::vector<bool> Source::columns_of(std::span<const uint32_t> sensors) const {
+  const std::vector<ColumnId> sent = view_->columns_of(selection(sensors, {}, 0).sensors);
+  std::vector<bool> has(plan_.shown_columns);
+  for (size_t column = 0; column < has.size(); ++column) {
+    has[column] = std::ranges::binary_search(sent, plan_.selection.columns[column]);
+  }
+  return has;
+}
+
+TimeRange Source::whole_buckets(TimeRange times) const {
+  if (!plan_.aggregation || times.empty()) return times;
+  return {plan_.aggregation->buckets.of(times.first).first, plan_.aggregation->buckets.of(times.last).last};
+}
+
+Chunk Source::nearest(const std::vector<uint32_t>& sensors, TimeRange times, End end, uint32_t versions,
+                      FailedRows failed) {
+  if (!has_conditions() || times.empty()) return edge(sensors, times, end, versions);
+  Quotas quotas(*this, sensors, versions);
+  Reader reader(*this, {sensors, times, KeyOrder::ByTime, end == End::Newest, failed});
+  std::vector<Chunk> found;
+  for (std::optional<ScanStep> step; !quotas.met() && (step = reader.next());) {
+    if (Chunk taken = quotas.take(step->chunk, end); !taken.empty()) found.push_back(std::move(taken));
+  }
+  return found.empty() ? Chunk{} : merge_chunks(std::move(found));
+}
+
+Chunk Source::edge(const std::vector<uint32_t>& sensors, TimeRange times, End end, uint32_t versions) {
+  if (sensors.empty() || times.empty() || plan_.shown_columns == 0) return {};
+  Chunk chunk = view_->edge({selection(sensors, times, plan_.shown_columns), end, versions, resources_.stop});
+  rename_sensors(chunk, sensors);
+  return chunk;
+}
+
+TimeRange Source::closed_times(FailedRows failed) {
+  TimeRange times = plan_.selection.times;
+  const auto outermost = [&](bool last) {
+    return Reader(*this, {sensors_of(groups_), times, KeyOrder::ByTime, last, failed}).next();
+  };
+  if (times.first == kMinTime) {
+    const auto step = outermost(false);
+    if (!step) return TimeRange::none();
+    times.first = std::ranges::min(step->chunk.times);
+  }
+  if (times.last == kMaxTime) {
+    const auto step = outermost(true);
+    if (!step) return TimeRange::none();
+    times.last = std::ranges::max(step->chunk.times);
+  }
+  return times;
+}
+
+Selection Source::selection(std::span<const uint32_t> sensors, TimeRange times, size_t columns) const {
+  const Selection& all = plan_.selection;
+  Selection part{std::vector<SensorId>(sensors.size()), {all.columns.data(), all.columns.data() + columns}, times};
+  std::ranges::transform(sensors, part.sensors.begin(), [&](uint32_t place) { return all.sensors[place]; });
+  return part;
+}
+
+void Source::apply_conditions(Chunk& chunk, FailedRows failed) const {
+  if (!has_conditions() && plan_.shown_columns == plan_.selection.columns.size()) return;
+  Buffer<uint8_t> keep = passing_rows(chunk, plan_.filters);
+  if (plan_.predicate && !chunk.empty()) plan_.predicate(chunk, keep);
+  std::erase_if(chunk.columns, [&](const Column& column) { return column.id >= plan_.shown_columns; });
+  if (failed == FailedRows::Dropped) {
+    chunk.keep_rows(keep);
+  } else {
+    for (Column& column : chunk.columns) {
+      for (size_t cell = 0; cell < column.size(); ++cell) {
+        if (keep[column.rows[cell]] == 0) column.types[cell] = ValueType::Null;
+      }
+    }
+  }
+  chunk.drop_empty_rows();
+}
+
+}  // namespace weft

@@ -1,0 +1,97 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "query/pipeline/plan.hpp"
+#include "query/pipeline/resources.hpp"
+
+namespace weft {
+
+/// What becomes of the rows that fail a plan's filters.
+enum class FailedRows {
+  Dropped,
+  Blanked,  ///< They stay, and their cells have the type Null.
+};
+
+/// A plan's readings: the pipeline's only way to the store. Its chunks hold the shown columns of the rows that pass
+/// the plan's filters, and name sensors by their places in the plan's selection, as do its lists of sensors.
+class Source {
+ public:
+  struct Read {
+    std::vector<uint32_t> sensors;  ///< Ascending.
+    TimeRange times;
+    /// Without one, each sensor's rows ascend, and nothing more is promised.
+    std::optional<KeyOrder> order;
+    bool descending = false;
+    FailedRows failed = FailedRows::Dropped;
+    bool summaries = false;  ///< Whether totals by the plan's buckets will do.
+  };
+
+  class Reader {
+   public:
+    Reader(Source& source, Read read);
+    /// Never an empty step.
+    std::optional<ScanStep> next();
+
+   private:
+    void count_cost();
+
+    Source& source_;
+    Read read_;
+    std::unique_ptr<Scan> scan_;
+    ScanCost counted_;
+  };
+
+  Source(std::shared_ptr<const TableView> view, Plan plan, Resources resources);
+
+  [[nodiscard]] const Plan& plan() const { return plan_; }
+  [[nodiscard]] const Resources& resources() const { return resources_; }
+  [[nodiscard]] ScanCost cost() const { return cost_; }
+  [[nodiscard]] bool has_conditions() const { return !plan_.filters.empty() || plan_.predicate; }
+  /// Whether any of the plan's aggregates takes this input.
+  [[nodiscard]] bool feeds(Aggregate::Input input) const;
+  /// The bytes that one stage should hold at most.
+  [[nodiscard]] size_t stage_bytes() const;
+  void throw_if_stopped() const;
+
+  /// Every group's number, ascending.
+  [[nodiscard]] std::span<const uint32_t> groups() const { return groups_; }
+  [[nodiscard]] uint32_t group_of(uint32_t sensor) const {
+    return members_.empty() ? sensor : plan_.aggregation->groups[sensor];
+  }
+  [[nodiscard]] std::vector<uint32_t> sensors_of(std::span<const uint32_t> groups) const;
+  /// For each shown column, whether any of `sensors` was ever sent it.
+  [[nodiscard]] std::vector<bool> columns_of(std::span<const uint32_t> sensors) const;
+  /// The smallest range of whole buckets that holds `times`.
+  [[nodiscard]] TimeRange whole_buckets(TimeRange times) const;
+
+  /// Each sensor's and column's `versions` cells nearest to one end of `times`.
+  Chunk nearest(const std::vector<uint32_t>& sensors, TimeRange times, EdgeRequest::End end, uint32_t versions = 1,
+                FailedRows failed = FailedRows::Dropped);
+  /// As `nearest`, whatever the filters say.
+  Chunk edge(const std::vector<uint32_t>& sensors, TimeRange times, EdgeRequest::End end, uint32_t versions = 1);
+  /// The plan's time range, with each open end moved in to the outermost reading. Empty if there is none.
+  TimeRange closed_times(FailedRows failed);
+
+ private:
+  [[nodiscard]] Selection selection(std::span<const uint32_t> sensors, TimeRange times, size_t columns) const;
+  void apply_conditions(Chunk& chunk, FailedRows failed) const;
+
+  std::shared_ptr<const TableView> view_;
+  Plan plan_;
+  Resources resources_;
+  Reservation lists_;
+  std::vector<uint32_t> groups_;
+  std::vector<uint32_t> members_;        ///< Sensors by group. Empty if each is its own.
+  std::vector<uint32_t> first_members_;  ///< By group, and then their end.
+  ScanCost cost_;
+  uint64_t largest_scan_bytes_ = 0;
+};
+
+/// The times beyond one side of `range`: before it for the newest cells, after it for the oldest.
+TimeRange beyond(TimeRange range, EdgeRequest::End nearest_end);
+
+}  // namespace weft

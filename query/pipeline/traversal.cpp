@@ -1,0 +1,149 @@
+#include "query/pipeline/traversal.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "query/pipeline/aggregator.hpp"
+
+namespace weft {
+namespace {
+
+using End = EdgeRequest::End;
+
+/// The traversal's slices as a stack, with the first on top.
+std::vector<Slice> stacked(const Traversal& traversal) {
+  std::vector<Slice> stack(traversal.slices.rbegin(), traversal.slices.rend());
+  std::erase_if(stack, [](const Slice& slice) { return slice.empty(); });
+  return stack;
+}
+
+class Readings final : public Stage {
+ public:
+  Readings(Source& source, Traversal traversal)
+      : source_(source), traversal_(std::move(traversal)), pending_(stacked(traversal_)) {}
+
+  std::optional<Part> next() override {
+    for (; !pending_.empty(); pending_.pop_back(), reader_.reset()) {
+      const Slice& slice = pending_.back();
+      if (!reader_) {
+        reader_.emplace(source_, Source::Read{source_.sensors_of(slice.groups), slice.times, traversal_.order,
+                                              traversal_.descending});
+      }
+      if (auto step = reader_->next()) return Part{slice, std::move(step->chunk)};
+    }
+    return std::nullopt;
+  }
+
+ private:
+  Source& source_;
+  Traversal traversal_;
+  std::vector<Slice> pending_;
+  std::optional<Source::Reader> reader_;
+};
+
+/// Cuts slices small enough to aggregate in memory. How many of a slice's groups and buckets hold readings is not
+/// known beforehand, so slices grow while they come out small, and one that overflows is cut again.
+class Aggregates final : public Stage {
+ public:
+  Aggregates(Source& source, Traversal traversal)
+      : source_(source),
+        buckets_(source.plan().aggregation->buckets),
+        traversal_(std::move(traversal)),
+        pending_(stacked(traversal_)),
+        aggregator_(source),
+        max_rows_(static_cast<double>(aggregator_.max_rows())),
+        closed_(traversal_.dense) {
+    const double one_bucket = pending_.empty() ? 0 : static_cast<double>(pending_.back().groups.size());
+    allowance_ = std::min(max_rows_, std::max({static_cast<double>(traversal_.rows_wanted) + 1, kLeastAllowance,
+                                               traversal_.order == KeyOrder::ByTime ? one_bucket : 0}));
+  }
+
+  std::optional<Part> next() override {
+    while (!pending_.empty()) {
+      const Slice slice = pending_.back();
+      const double size = static_cast<double>(slice.groups.size()) * buckets_.count_in(slice.times);
+      // Finding where the readings start and end costs two scans, which a result that fits does without.
+      const bool open = !closed_ && size > allowance_ && is_open(slice.times);
+      if (open && allowance_ < max_rows_) {
+        close_ends();
+      } else if (open || size <= allowance_ || !cut(slice)) {
+        if (auto chunk = aggregator_.aggregate(slice, size > 1)) {
+          pending_.pop_back();
+          grow(chunk->size());
+          return Part{slice, std::move(*chunk)};
+        }
+        if (open) close_ends();
+        allowance_ = std::max(1.0, open ? allowance_ : std::min(size, allowance_) / kGrowth);
+      }
+    }
+    return std::nullopt;
+  }
+
+ private:
+  static constexpr double kLeastAllowance = 1024;
+  static constexpr double kGrowth = 4;
+
+  static bool is_open(TimeRange times) { return times.first == kMinTime || times.last == kMaxTime; }
+
+  void close_ends() {
+    closed_ = true;
+    const TimeRange times = source_.whole_buckets(source_.closed_times(FailedRows::Dropped));
+    for (Slice& slice : pending_) slice.times = slice.times.intersection(times);
+    std::erase_if(pending_, [](const Slice& slice) { return slice.empty(); });
+  }
+
+  void grow(size_t rows) {
+    const double fullness = std::max(static_cast<double>(rows) / max_rows_,
+                                     static_cast<double>(aggregator_.used_bytes()) / source_.stage_bytes());
+    if (fullness * kGrowth < 1) allowance_ *= kGrowth;
+    allowance_ = std::min(allowance_, traversal_.dense ? max_rows_ : std::numeric_limits<float>::max());
+  }
+
+  /// Puts a smaller first part, and the rest, in place of the top slice. False if it cannot be made smaller.
+  bool cut(const Slice& slice) {
+    const double buckets = buckets_.count_in(slice.times);
+    const auto groups = static_cast<double>(slice.groups.size());
+    Slice head = slice;
+    Slice rest = slice;
+    if (groups > 1 && (traversal_.order == KeyOrder::BySensor || buckets == 1)) {
+      const auto count = static_cast<size_t>(std::max(1.0, allowance_ / buckets));
+      const size_t left = slice.groups.size() - count;
+      head.groups = traversal_.descending ? slice.groups.last(count) : slice.groups.first(count);
+      rest.groups = traversal_.descending ? slice.groups.first(left) : slice.groups.last(left);
+    } else {
+      head.times = first_buckets(slice.times, std::floor(allowance_ / groups));
+      rest.times = slice.times.intersection(beyond(head.times, traversal_.descending ? End::Newest : End::Oldest));
+    }
+    if (rest.empty()) return false;
+    pending_.back() = rest;
+    pending_.push_back(head);
+    return true;
+  }
+
+  /// About `count` buckets from the near end of `times`, and at least one.
+  [[nodiscard]] TimeRange first_buckets(TimeRange times, double count) const {
+    const auto reach = static_cast<Int128>(count <= 1 ? 0 : (count - 0.5) * buckets_.width());
+    if (traversal_.descending) {
+      return {buckets_.of(static_cast<Time>(std::max<Int128>(times.last - reach, times.first))).first, times.last};
+    }
+    return {times.first, buckets_.of(static_cast<Time>(std::min<Int128>(times.first + reach, times.last))).last};
+  }
+
+  Source& source_;
+  const Buckets& buckets_;
+  Traversal traversal_;
+  std::vector<Slice> pending_;
+  Aggregator aggregator_;
+  double max_rows_;
+  double allowance_;  ///< The most groups times buckets that the next slice may cover.
+  bool closed_;
+};
+
+}  // namespace
+
+std::unique_ptr<Stage> traverse(Source& source, Traversal traversal) {
+  if (source.plan().aggregation) return std::make_unique<Aggregates>(source, std::move(traversal));
+  return std::make_unique<Readings>(source, std::move(traversal));
+}
+
+}  // namespace weft

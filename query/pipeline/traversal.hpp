@@ -1,0 +1,24 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "query/pipeline/source.hpp"
+#include "query/pipeline/stage.hpp"
+
+namespace weft {
+
+/// A way through a part of a plan's result.
+struct Traversal {
+  std::vector<Slice> slices;  ///< In the order of the result.
+  KeyOrder order = KeyOrder::ByTime;
+  bool descending = false;
+  uint64_t rows_wanted = 0;  ///< A hint.
+  /// Whether every group will have a row in every bucket, so that a part must not cover more of them than fit.
+  bool dense = false;
+};
+
+/// The plan's rows before any fill: readings, or aggregates whose parts' slices add up to the traversal's.
+std::unique_ptr<Stage> traverse(Source& source, Traversal traversal);
+
+}  // namespace weft

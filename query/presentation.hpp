@@ -1,0 +1,20 @@
+#pragma once
+
+#include <optional>
+
+#include "query/output/format.hpp"
+#include "query/selectors.hpp"
+
+// The parameters that say how a result looks.
+
+namespace weft {
+
+enum class FormatName { Json, Ndjson, Csv, Line };
+
+/// By `format`, or else the Accept header, or else JSON.
+FormatName requested_format(const QueryRequest& request);
+std::unique_ptr<Format> make_format(FormatName name, const Heading& heading);
+Shape requested_shape(const Parameters& parameters, Shape usual = Shape::Rows);
+TimeStyle requested_times(const Parameters& parameters, const Selectors& selectors);
+
+}  // namespace weft

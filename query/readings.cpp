@@ -1,0 +1,95 @@
+#include <algorithm>
+#include <array>
+
+#include "query/bucket_parameters.hpp"
+#include "query/pipeline/pipeline.hpp"
+#include "query/result.hpp"
+
+namespace weft {
+namespace {
+
+constexpr std::array<std::string_view, 2> kOrders{"sensor", "time"};
+constexpr std::array<std::string_view, 2> kTables{name_of(KeyOrder::BySensor), name_of(KeyOrder::ByTime)};
+
+class ReadingSheets final : public Sheets {
+ public:
+  explicit ReadingSheets(const Result& result)
+      : result_(result), pipeline_(result.view, result.plan, result.resources), skipping_(result.paging.start()) {}
+
+  bool next(Sheet& sheet) override {
+    std::optional<Chunk> chunk = pipeline_.next();
+    if (!chunk) return false;
+    sheet.lay_out(std::move(*chunk), result_.plan.order);
+    if (result_.heading.shape == Shape::Narrow) sheet.narrow();
+    if (result_.heading.shape == Shape::Wide) sheet.widen(result_.wide);
+    if (result_.plan.descending) std::ranges::reverse(sheet.rows());
+    if (skipping_ && result_.heading.shape != Shape::Wide) skip_to_cursor(sheet);
+    return true;
+  }
+
+  [[nodiscard]] ScanCost cost() const override { return pipeline_.cost(); }
+
+ private:
+  /// The pipeline starts at the cursor's time, but not partway through its sensors or a row's cells.
+  void skip_to_cursor(Sheet& sheet) {
+    const Cursor& cursor = *result_.paging.start();
+    const std::optional<uint32_t> column = result_.cursor_column();
+    const auto first = std::ranges::find_if(sheet.rows(), [&](const Sheet::Row& row) {
+      auto order = result_.group_name(sheet.sensors()[row.sensor]) <=> cursor.sensor;
+      if (std::is_eq(order) && column) order = sheet.cells(row).front().column <=> *column;
+      return row.time != cursor.time || (result_.plan.descending ? std::is_lteq(order) : std::is_gteq(order));
+    });
+    skipping_ = first == sheet.rows().end();
+    sheet.rows().erase(sheet.rows().begin(), first);
+  }
+
+  const Result& result_;
+  Pipeline pipeline_;
+  bool skipping_;
+};
+
+std::unique_ptr<Sheets> open_readings(const Result& result) { return std::make_unique<ReadingSheets>(result); }
+
+void start_at_cursor(Result& result, const Cursor& cursor) {
+  Plan& plan = result.plan;
+  plan.start = {0, cursor.time};
+  if (plan.order == KeyOrder::ByTime) return;
+  const uint32_t group = result.groups_before(cursor.sensor);
+  if (group < result.group_count() && result.group_name(group) == cursor.sensor) {
+    plan.start->group = group;
+  } else if (group == (plan.descending ? 0 : result.group_count())) {  // Its sensor has gone, and none follows.
+    plan.selection.times = TimeRange::none();
+    plan.start.reset();
+  } else {
+    plan.start = plan.descending ? RowKey{group - 1, kMaxTime} : RowKey{group, kMinTime};
+  }
+}
+
+}  // namespace
+
+std::unique_ptr<Answer> answer_readings(Store& store, const QueryRequest& request) {
+  const Parameters& parameters = request.parameters;
+  parameters.allow_only(parameter_names(Endpoint::Readings));
+  const Shape shape = requested_shape(parameters);
+  // A wide row holds every sensor, so only time is left to order by.
+  const bool by_sensor = parameters.choice("order", kOrders) == 0 && shape != Shape::Wide;
+  const bool descending = parameters.flag("desc");
+  Paging paging(request, fmt::format("readings {} {} {}", static_cast<int>(shape), by_sensor, descending));
+
+  auto result = std::make_unique<Result>(store, request, std::move(paging), shape);
+  Plan& plan = result->plan;
+  plan.order = by_sensor ? KeyOrder::BySensor : KeyOrder::ByTime;
+  plan.descending = descending;
+  if (const auto via = parameters.choice("via", kTables)) plan.via = static_cast<KeyOrder>(*via);
+  apply_bucket_parameters(parameters, *result);
+  result->settle_columns();
+  plan.whole_times = shape == Shape::Wide;
+  const uint64_t rows_per_line = shape == Shape::Wide ? std::max<size_t>(result->group_count(), 1) : 1;
+  plan.rows_wanted = std::min(result->paging.limit(), plan.rows_wanted / rows_per_line) * rows_per_line;
+  if (const auto& cursor = result->paging.start()) start_at_cursor(*result, *cursor);
+
+  if (parameters.flag("explain")) return answer_with_cost(*result, open_readings);
+  return answer_with_rows(std::move(result), open_readings);
+}
+
+}  // namespace weft

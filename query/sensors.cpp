@@ -1,0 +1,109 @@
+#include <algorithm>
+#include <array>
+
+#include "query/output/json_writer.hpp"
+#include "query/parameter_values.hpp"
+#include "query/pipeline/source.hpp"
+#include "query/result.hpp"
+
+namespace weft {
+namespace {
+
+using End = EdgeRequest::End;
+
+constexpr std::array<std::string_view, 4> kColumns{"sensor", "first", "last", "attributes"};
+constexpr size_t kBatchSensors = 1024;
+constexpr size_t kCellBytes = 32;
+
+class SensorList final : public Answer {
+ public:
+  SensorList(Store& store, const QueryRequest& request)
+      : result_(store, request, Paging(request, "sensors"), Shape::Rows),
+        source_(result_.view, result_.plan, result_.resources),
+        unlisted_(source_.groups()),
+        rows_left_(result_.paging.limit()),
+        times_(result_.heading.times) {
+    if (request.parameters.one("format").value_or("json") != "json") {
+      fail(Fault::Invalid, "sensors are listed only as JSON; leave format= out");
+    }
+    if (const auto silence = parsed(request.parameters, "silent", parse_duration)) {
+      silent_since_ = shifted(result_.paging.now(), -*silence);
+    }
+    if (const auto& cursor = result_.paging.start())
+      unlisted_ = unlisted_.subspan(result_.groups_before(cursor->sensor));
+  }
+
+  [[nodiscard]] std::string_view content_type() const override { return "application/json"; }
+
+  bool next(std::string& out) override {
+    if (rows_left_ == result_.paging.limit()) begin_json_table(out, kColumns);
+    const uint64_t rows_before = rows_left_;
+    while (!unlisted_.empty() && !cursor_ && rows_left_ == rows_before) append_batch(out);
+    if (!unlisted_.empty() && !cursor_) return false;
+    end_json_table(out, cursor_);
+    return true;
+  }
+
+ private:
+  struct Seen {
+    uint32_t sensor;
+    Time time;
+  };
+
+  /// The time of each sensor's oldest or newest reading, for those that have any.
+  std::vector<Seen> outermost(const std::vector<uint32_t>& sensors, End end) {
+    const Chunk chunk = source_.nearest(sensors, result_.plan.selection.times, end);
+    std::vector<Seen> seen;
+    for (size_t row = 0, next = 0; row < chunk.size(); row = next) {
+      next = chunk.end_of_sensor(row);
+      seen.push_back({chunk.sensors[row], chunk.times[end == End::Oldest ? row : next - 1]});
+    }
+    return seen;
+  }
+
+  void append_batch(std::string& out) {
+    const size_t fitting = source_.stage_bytes() / ((result_.plan.shown_columns + 1) * kCellBytes);
+    const auto batch = unlisted_.first(std::min(std::clamp<size_t>(fitting, 1, kBatchSensors), unlisted_.size()));
+    unlisted_ = unlisted_.subspan(batch.size());
+
+    std::vector<Seen> lasts = outermost(source_.sensors_of(batch), End::Newest);
+    std::erase_if(lasts, [&](const Seen& last) { return last.time > silent_since_; });
+    if (lasts.size() > rows_left_) {
+      cursor_ = result_.paging.cursor_at(0, result_.group_name(lasts[rows_left_].sensor), {});
+      lasts.resize(rows_left_);
+    }
+    std::vector<uint32_t> listed(lasts.size());
+    std::ranges::transform(lasts, listed.begin(), &Seen::sensor);
+    for (const Seen& first : outermost(listed, End::Oldest)) {
+      append_row(out, first, std::ranges::lower_bound(lasts, first.sensor, {}, &Seen::sensor)->time);
+    }
+  }
+
+  void append_row(std::string& out, const Seen& first, Time last) {
+    out += rows_left_-- == result_.paging.limit() ? "\n" : ",\n";
+    JsonWriter json(out);
+    json.begin_array().string(result_.group_name(first.sensor)).time(first.time, times_).time(last, times_);
+    json.begin_object();
+    for (const auto& [name, value] : result_.view->attributes(result_.plan.selection.sensors[first.sensor])) {
+      json.key(name).string(value);
+    }
+    json.end_object().end_array();
+  }
+
+  Result result_;
+  Source source_;
+  std::span<const uint32_t> unlisted_;
+  uint64_t rows_left_;
+  Time silent_since_ = kMaxTime;
+  TimeWriter times_;
+  std::optional<std::string> cursor_;
+};
+
+}  // namespace
+
+std::unique_ptr<Answer> answer_sensors(Store& store, const QueryRequest& request) {
+  request.parameters.allow_only(parameter_names(Endpoint::Sensors));
+  return std::make_unique<SensorList>(store, request);
+}
+
+}  // namespace weft

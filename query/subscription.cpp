@@ -1,0 +1,132 @@
+#include "query/subscription.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "query/output/json_writer.hpp"
+#include "query/presentation.hpp"
+
+namespace weft {
+
+class Subscription::Matcher {
+ public:
+  Matcher(Store& store, const QueryRequest& request)
+      : selectors_(request, request.resources.now),
+        shape_(requested_shape(request.parameters)),
+        times_(requested_times(request.parameters, selectors_)) {
+    if (shape_ == Shape::Wide) fail(Fault::Invalid, "readings arrive one sensor at a time; use shape=rows or narrow");
+    std::ranges::sort(selectors_.sensors.ids);
+    try {
+      learn_from(*store.read(selectors_.table));
+    } catch (const Error& error) {
+      if (error.fault() != Fault::NotFound) throw;
+    }
+  }
+
+  void append_events(const Batch& batch, std::span<const RefusedRow> refused, std::string& out) const {
+    if (std::ranges::find(batch.tables(), selectors_.table) == batch.tables().end()) return;
+    std::vector<bool> sensors;
+    for (const Batch::Name& sensor : batch.sensors()) {
+      sensors.push_back(batch.tables()[sensor.table] == selectors_.table && includes_sensor(batch.name_text(sensor)));
+    }
+    std::vector<bool> columns;
+    for (const Batch::Name& column : batch.columns()) {
+      columns.push_back(selectors_.includes_column(settings_, batch.name_text(column)));
+    }
+    TimeWriter times(times_);
+    for (uint32_t place = 0; place < batch.rows().size(); ++place) {
+      const Batch::Row& row = batch.rows()[place];
+      if (!refused.empty() && refused.front().row == place) {
+        refused = refused.subspan(1);
+      } else if (sensors[row.sensor] && passes(batch, row)) {
+        append_row(batch, row, columns, times, out);
+      }
+    }
+  }
+
+ private:
+  /// Attributes that were set by hand are not in a batch, so those that change the answer are noted now.
+  void learn_from(const TableView& view) {
+    settings_ = view.settings();
+    if (selectors_.sensors.attributes.empty()) return;
+    std::vector<SensorId> matching = view.sensors(selectors_.sensors);
+    std::ranges::sort(matching);
+    for (const SensorId sensor : view.sensors({selectors_.sensors.ids, selectors_.sensors.prefix, {}})) {
+      const std::string_view name = view.sensor_name(sensor);
+      if (id_has_attributes(name) != std::ranges::binary_search(matching, sensor)) unlike_their_ids_.emplace(name);
+    }
+  }
+
+  [[nodiscard]] bool id_has_attributes(std::string_view sensor) const {
+    const std::vector<Attribute>& wanted = selectors_.sensors.attributes;
+    if (wanted.empty()) return true;
+    const std::vector<Attribute> own = attributes_in(sensor);
+    return std::ranges::all_of(wanted, [&](const Attribute& attribute) {
+      const auto found = std::ranges::find(own, attribute.name, &Attribute::name);
+      return found != own.end() && std::ranges::find(wanted, *found) != wanted.end();
+    });
+  }
+
+  [[nodiscard]] bool includes_sensor(std::string_view sensor) const {
+    const SensorSelector& wanted = selectors_.sensors;
+    return sensor.starts_with(wanted.prefix) &&
+           (wanted.ids.empty() || std::ranges::binary_search(wanted.ids, sensor)) && selectors_.finds(sensor) &&
+           id_has_attributes(sensor) != unlike_their_ids_.contains(sensor);
+  }
+
+  [[nodiscard]] bool passes(const Batch& batch, const Batch::Row& row) const {
+    const auto fields = batch.fields(batch.layouts()[row.layout]);
+    return std::ranges::all_of(selectors_.conditions, [&](const Condition& condition) {
+      for (size_t cell = fields.size(); cell-- > 0;) {
+        if (batch.name_text(batch.columns()[fields[cell].column()]) != condition.column) continue;
+        return condition.filter.passes(batch.value(row, cell));
+      }
+      return false;
+    });
+  }
+
+  void append_row(const Batch& batch, const Batch::Row& row, const std::vector<bool>& columns, TimeWriter& times,
+                  std::string& out) const {
+    std::optional<JsonWriter> event;
+    const auto end_event = [&] {
+      if (event) out += "}\n\n";
+      event.reset();
+    };
+    const auto fields = batch.fields(batch.layouts()[row.layout]);
+    for (size_t cell = 0; cell < fields.size(); ++cell) {
+      if (!columns[fields[cell].column()]) continue;
+      if (!event) {
+        out += "data: ";
+        event.emplace(out).begin_object().key("time").time(row.time, times);
+        event->key("sensor").string(batch.name_text(batch.sensors()[row.sensor]));
+      }
+      const std::string_view column = batch.name_text(batch.columns()[fields[cell].column()]);
+      if (shape_ == Shape::Narrow) {
+        event->key("column").string(column).key("value").value(batch.value(row, cell));
+        end_event();
+      } else {
+        event->key(column).value(batch.value(row, cell));
+      }
+    }
+    end_event();
+  }
+
+  Selectors selectors_;
+  Shape shape_;
+  TimeStyle times_;
+  TableSettings settings_;
+  std::set<std::string, std::less<>> unlike_their_ids_;
+};
+
+Subscription::Subscription(Store& store, const QueryRequest& request) {
+  request.parameters.allow_only(parameter_names(Endpoint::Live));
+  matcher_ = std::make_unique<Matcher>(store, request);
+}
+
+Subscription::~Subscription() = default;
+
+void Subscription::append_events(const Batch& batch, std::span<const RefusedRow> refused, std::string& out) const {
+  matcher_->append_events(batch, refused, out);
+}
+
+}  // namespace weft
