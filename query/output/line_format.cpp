@@ -2,38 +2,32 @@
 
 #include "query/output/format.hpp"
 #include "query/output/number_text.hpp"
+#include "store/model/line_escapes.hpp"
 
 namespace weft {
 namespace {
 
-constexpr std::string_view kSpecialInTable = ", \\";
-constexpr std::string_view kSpecialInName = ", =\\";
-constexpr std::string_view kSpecialInString = "\"\\";
-
-char* write_escaped(char* out, std::string_view text, std::string_view special) {
-  for (const char byte : text) {
-    if (std::ranges::find(special, byte) != special.end()) *out++ = '\\';
-    *out++ = byte;
-  }
-  return out;
+char* write_escaped(char* out, std::string_view text, void (*append)(std::string&, std::string_view)) {
+  thread_local std::string escaped;
+  escaped.clear();
+  append(escaped, text);
+  return std::ranges::copy(escaped, out).out;
 }
 
 class LineProtocol final : public Format {
  public:
   explicit LineProtocol(const Heading& heading) : heading_(heading) {
-    table_.add(max_bytes(heading.table), [&](char* out) { return write_escaped(out, heading.table, kSpecialInTable); });
+    table_.add(max_bytes(heading.table),
+               [&](char* out) { return write_escaped(out, heading.table, append_line_table); });
     for (const std::string& name : heading.columns) {
-      keys_.add(max_bytes(name), [&](char* out) { return put(write_escaped(out, name, kSpecialInName), "="); });
+      keys_.add(max_bytes(name), [&](char* out) { return put(write_escaped(out, name, append_line_name), "="); });
     }
   }
 
   [[nodiscard]] std::string_view content_type() const override { return "text/plain; charset=utf-8"; }
 
   char* write_sensor(char* out, std::string_view sensor) const override {
-    if (sensor.empty()) return out;
-    const std::vector<Attribute> tags = attributes_in(sensor);
-    if (tags.front().value == sensor) return write_escaped(put(out, ",sensor="), sensor, kSpecialInName);
-    return std::ranges::copy(sensor, put(out, ",")).out;
+    return write_escaped(out, sensor, append_line_sensor);
   }
 
   [[nodiscard]] size_t row_bytes() const override { return table_.longest_bytes() + sizeof " \n"; }
@@ -61,9 +55,7 @@ class LineProtocol final : public Format {
 
  private:
   static char* write_value(char* out, const Sheet& sheet, const Sheet::Cell& cell) {
-    if (cell.type == ValueType::String) {
-      return put(write_escaped(put(out, "\""), sheet.text(cell), kSpecialInString), "\"");
-    }
+    if (cell.type == ValueType::String) return write_escaped(out, sheet.text(cell), append_line_string);
     out = write_number(out, cell.type, cell.bits);
     if (cell.type == ValueType::Int) return put(out, "i");
     return cell.type == ValueType::Uint ? put(out, "u") : out;
