@@ -22,7 +22,7 @@ class LineParser final : public Parser {
         line_ += *at_++ == '\n' ? 1 : 0;
         continue;
       }
-      const bool comment = *at_ == '#';
+      const bool comment = *at_ == '#' || (options_.is_export && is_definition());
       if (!comment && parse_line()) [[likely]]
         continue;
       const char* next = comment ? find_byte(at_, end_, '\n') : end_of_bad_line();
@@ -33,10 +33,17 @@ class LineParser final : public Parser {
       }
       if (static_cast<size_t>(next - at_) > options_.limits.record_bytes) because_of_length();
       if (!comment) refuse(line_);
+      if (comment && options_.is_export) report_.comment = trimmed({at_, next});
       line_ += count_line_feeds({at_, next});
       at_ = next;
+      if (!report_.comment.empty()) break;
     }
     return true;
+  }
+
+  /// InfluxDB's exports start with statements.
+  [[nodiscard]] bool is_definition() const {
+    return unread().starts_with("CREATE DATABASE ") || unread().starts_with("CREATE RETENTION POLICY ");
   }
 
   bool parse_line() {
@@ -177,7 +184,7 @@ class LineParser final : public Parser {
       }
       // Only digits come between a point and the `i`, and seven at most.
       if (*stop == 'i' && (stop[1] == ',' || stop[1] == ' ') &&
-          at + (*at == '-') + eight_digits(at + (*at == '-')).count == stop) {
+          at + (*at == '-') + leading_digits(at + (*at == '-')).count == stop) {
         batch_->add_cell(names_->column_slot(field), Value::of_int(static_cast<int64_t>(number)));
         return stop + 1;
       }
@@ -187,7 +194,7 @@ class LineParser final : public Parser {
 
   [[gnu::noinline]] const char* read_other_value(const char* at, LineField& field) {
     const char* stop = at;
-    while (is_digit(*stop) || *stop == '.') stop += std::max(1U, eight_digits(stop).count);
+    while (is_digit(*stop) || *stop == '.') stop += std::max(1U, leading_digits(stop).count);
     while (!ends_value(stop)) ++stop;
     const std::string_view text(at, stop);
     const auto value = value_in(text);

@@ -39,4 +39,13 @@ std::optional<Value> bool_in(std::string_view text) {
   return std::nullopt;
 }
 
+Value bare_value(std::string_view text) {
+  if (text == "null") return {};
+  if (const auto number = number_in(text)) return *number;
+  if (const auto flag = bool_in(text)) return *flag;
+  const bool quoted =
+      text.size() > 1 && text[0] == '"' && text.find_first_of("\"\\", 1) == text.size() - 1 && text.back() == '"';
+  return Value::of_string(quoted ? text.substr(1, text.size() - 2) : text);
+}
+
 }  // namespace weft

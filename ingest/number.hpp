@@ -25,7 +25,7 @@ struct Digits {
 };
 
 /// The digits at `text`, eight at most, without a branch.
-inline Digits eight_digits(const char* text) {
+inline Digits leading_digits(const char* text) {
   uint64_t word = 0;
   std::memcpy(&word, text, sizeof word);
   word ^= 0x3030303030303030;
@@ -39,11 +39,11 @@ inline Digits eight_digits(const char* text) {
 
 /// Reads digits, and returns their end; or null if there are none, or they overflow.
 inline const char* read_digits(const char* text, uint64_t& number) {
-  Digits digits = eight_digits(text);
+  Digits digits = leading_digits(text);
   if (digits.count == 0) return nullptr;
   number = digits.value;
   for (text += digits.count; digits.count == 8; text += digits.count) {
-    digits = eight_digits(text);
+    digits = leading_digits(text);
     if (__builtin_mul_overflow(number, kPowersOfTen[digits.count], &number) ||
         __builtin_add_overflow(number, digits.value, &number)) {
       return nullptr;
@@ -57,11 +57,11 @@ inline const char* read_digits(const char* text, uint64_t& number) {
 inline const char* read_short_decimal(const char* text, char point, double& number) {
   const bool negative = *text == '-';
   if (negative) ++text;
-  const Digits whole = eight_digits(text);
+  const Digits whole = leading_digits(text);
   if (whole.count - 1 >= 7) return nullptr;
   text += whole.count;
   if (*text == point) {
-    const Digits fraction = eight_digits(text + 1);
+    const Digits fraction = leading_digits(text + 1);
     if (fraction.count - 1 >= 7) return nullptr;
     const uint32_t scale = kPowersOfTen[fraction.count];
     number = static_cast<double>(static_cast<int64_t>(whole.value * scale + fraction.value)) / scale;
@@ -79,5 +79,7 @@ std::optional<Value> float_in(std::string_view text, char point = '.');
 std::optional<Value> number_in(std::string_view text, char point = '.');
 /// `true` or `false`, in small letters, capitals, or with one capital.
 std::optional<Value> bool_in(std::string_view text);
+/// A value that stands alone: `null`, a number, a bool, or else a string, less any quotes around it.
+Value bare_value(std::string_view text);
 
 }  // namespace weft

@@ -30,7 +30,7 @@ bool Parser::read(Batch& batch, size_t batch_bytes) {
   while (more) {
     names_->prepare(batch, options_);
     more = parse(at_ + std::min(kStretchBytes, safe_end_ - at_)) && at_ < safe_end_;
-    if (more && batch.size_bytes() >= batch_bytes) break;
+    if (more && (batch.size_bytes() >= batch_bytes || !report_.comment.empty())) break;
   }
   const bool finishes = !more && last_ && !std::exchange(finished_, true);
   if (finishes) finish();

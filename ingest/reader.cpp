@@ -7,8 +7,6 @@
 namespace weft {
 namespace {
 
-constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
-
 const MessageOrigin kNoOrigin;
 
 InputFormat format_of(std::string_view text, const ParseJob& job) {
@@ -55,7 +53,7 @@ class Input {
   void feed(bool counts_overwrites) {
     std::string_view text = job_.options.charset.empty() ? text_ : converted();
     if (!parser_) {
-      if (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
+      text = without_byte_order_mark(text);
       if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF")) {
         fail(Fault::Invalid, "the text is not UTF-8; add charset=utf-16");
       }

@@ -20,6 +20,7 @@ struct Report {
   uint64_t skipped_cells = 0;      ///< Those that mean "no reading".
   uint64_t overwritten_cells = 0;  ///< Those that a JSON or CSV body wrote twice. Known after its last part.
   std::vector<Refusal> refusals;   ///< The first of the rejected.
+  std::string comment;             ///< Of an export: what reading stopped at. Clear it to go on.
 
   /// Counts a refusal. Calls `reason` for its text only if that is kept.
   template <typename Reason>

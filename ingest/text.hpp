@@ -17,6 +17,11 @@ constexpr std::string_view trimmed(std::string_view text) {
   return text;
 }
 
+constexpr std::string_view without_byte_order_mark(std::string_view text) {
+  constexpr std::string_view kMark = "\xEF\xBB\xBF";
+  return text.substr(text.starts_with(kMark) ? kMark.size() : 0);
+}
+
 bool is_utf8(std::string_view text);
 uint64_t hash_text(std::string_view text, uint64_t seed = 0);
 /// The first `byte` from `at` on, or `end`.

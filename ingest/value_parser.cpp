@@ -25,20 +25,11 @@ class ValueParser final : public Parser {
     if (table == nullptr) return false;
     CachedMember* sensor = names_->sensor(*table, *default_sensor());
     if (sensor == nullptr) return because_of_name();
-    if (!add_cell(*table, origin_.topic.column.empty() ? options_.column : origin_.topic.column, value_in(text))) {
+    if (!add_cell(*table, origin_.topic.column.empty() ? options_.column : origin_.topic.column, bare_value(text))) {
       return false;
     }
     accept(names_->sensor_slot(*sensor), std::nullopt, 1);
     return true;
-  }
-
-  static Value value_in(std::string_view text) {
-    if (text == "null") return {};
-    if (const auto number = number_in(text)) return *number;
-    if (const auto flag = bool_in(text)) return *flag;
-    const bool quoted =
-        text.size() > 1 && text[0] == '"' && text.find_first_of("\"\\", 1) == text.size() - 1 && text.back() == '"';
-    return Value::of_string(quoted ? text.substr(1, text.size() - 2) : text);
   }
 };
 

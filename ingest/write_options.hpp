@@ -56,6 +56,8 @@ struct WriteOptions {
   KeyOptions keys;
   CsvOptions csv;
   Limits limits;
+  /// For line protocol whose comments are instructions: `Reader::read` returns after each, with it in the report.
+  bool is_export = false;
 
   /// Throws Fault::Invalid for an unknown parameter or a bad value. `mapping` is not known: see `with_mapping`.
   static WriteOptions from(const Parameters& parameters, const Limits& limits, std::string_view content_type = {});

@@ -1,0 +1,63 @@
+#include "tools/weft/answers.hpp"
+
+#include <simdjson.h>
+
+#include "query/output/number_text.hpp"
+#include "store/model/names.hpp"
+
+namespace weft {
+namespace {
+
+Fault fault_of(unsigned status) {
+  if (status == 401) return Fault::Unauthorized;
+  if (status == 403) return Fault::Forbidden;
+  if (status == 404) return Fault::NotFound;
+  if (status == 413) return Fault::TooLarge;
+  return status >= 500 ? Fault::Unavailable : Fault::Invalid;
+}
+
+std::string text_of(simdjson::dom::element cell) {
+  if (cell.is_null()) return {};
+  if (cell.is_string()) return std::string(std::string_view(cell));
+  if (cell.type() != simdjson::dom::element_type::DOUBLE) return simdjson::minify(cell);
+  std::array<char, kNumberBytes> digits{};
+  return {digits.data(), write_float(digits.data(), static_cast<double>(cell))};
+}
+
+std::vector<std::string> texts_of(simdjson::dom::array cells) {
+  std::vector<std::string> texts;
+  for (const auto cell : cells) texts.push_back(text_of(cell));
+  return texts;
+}
+
+}  // namespace
+
+Error error_in(const HttpReply& reply) {
+  simdjson::dom::parser parser;
+  std::string_view message;
+  if (parser.parse(reply.body)["error"].get(message) != simdjson::SUCCESS) {
+    return {fault_of(reply.status),
+            fmt::format("the server answered {} {}; check --url", reply.status, in_quotes(reply.body))};
+  }
+  return {fault_of(reply.status), fmt::format("{}{}", message, reply.status == 401 ? " (weft sends WEFT_TOKEN)" : "")};
+}
+
+std::optional<Report> partial_write_in(const HttpReply& reply) {
+  simdjson::dom::parser parser;
+  const auto answer = parser.parse(reply.body);
+  Report report;
+  if (reply.status != 400 || answer["accepted"].get(report.accepted) != simdjson::SUCCESS) return std::nullopt;
+  report.rejected = answer["rejected"];
+  for (const auto refusal : answer["errors"]) report.refusals.push_back({refusal["line"], text_of(refusal["reason"])});
+  return report;
+}
+
+ResultPage result_in(const std::string& json) {
+  simdjson::dom::parser parser;
+  const simdjson::dom::element answer = parser.parse(json);
+  ResultPage page{{texts_of(answer["columns"])}, answer["next"].is_string()};
+  for (const auto row : answer["rows"]) page.table.push_back(texts_of(row));
+  return page;
+}
+
+}  // namespace weft

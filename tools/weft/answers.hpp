@@ -1,0 +1,27 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "ingest/report.hpp"
+#include "store/model/error.hpp"
+#include "tools/weft/http_client.hpp"
+#include "tools/weft/terminal.hpp"
+
+// The daemon's JSON, as the client needs it.
+
+namespace weft {
+
+/// The error that a failed reply tells of.
+Error error_in(const HttpReply& reply);
+
+/// The counts and refusals of a partial write; nothing for any other reply.
+std::optional<Report> partial_write_in(const HttpReply& reply);
+
+struct ResultPage {
+  TextTable table;
+  bool has_more = false;
+};
+ResultPage result_in(const std::string& json);
+
+}  // namespace weft

@@ -1,0 +1,158 @@
+#include "tools/weft/export_format.hpp"
+
+#include <map>
+
+#include <simdjson.h>
+
+#include "ingest/text.hpp"
+#include "query/output/json_writer.hpp"
+#include "store/model/error.hpp"
+#include "store/model/table_settings.hpp"
+#include "store/model/time_grammar.hpp"
+#include "tools/weft/terminal.hpp"
+
+namespace weft {
+namespace {
+
+namespace dom = simdjson::dom;
+
+constexpr std::string_view kMark = "# weft ";
+constexpr std::string_view kInfluxDatabase = "# CONTEXT-DATABASE:";
+constexpr uint64_t kVersion = 1;
+
+void print_comment(std::string_view kind, const std::function<void(JsonWriter&)>& write_members) {
+  std::string line = fmt::format("{}{} ", kMark, kind);
+  JsonWriter json(line);
+  write_members(json.begin_object());
+  json.end_object();
+  print(line + '\n');
+}
+
+void print_settings(std::string_view table, std::string_view settings) {
+  print_comment("settings", [&](JsonWriter& json) { json.key("table").string(table).key("settings").raw(settings); });
+}
+
+/// Prints how a sensor's attributes differ from those that its id gives it anyway.
+void print_attributes(std::string_view table, dom::element sensor) {
+  const std::string_view id = sensor["sensor"];
+  const dom::object attributes = sensor["attributes"];
+  std::map<std::string, std::optional<std::string_view>, std::less<>> changes;
+  for (const auto [name, value] : attributes) changes.emplace(name, std::string_view(value));
+  for (const Attribute& own : attributes_in(id)) {
+    if (changes[own.name] == own.value) changes.erase(own.name);
+  }
+  if (changes.empty()) return;
+  print_comment("attributes", [&](JsonWriter& json) {
+    json.key("table").string(table).key("sensor").string(id).key("attributes").begin_object();
+    for (const auto& [name, value] : changes) value ? json.key(name).string(*value) : json.key(name).null();
+    json.end_object();
+  });
+}
+
+void print_all_attributes(HttpClient& client, const std::string& table, Parameters selection) {
+  selection.add("format", "ndjson");
+  dom::parser parser;
+  std::string text;
+  client.call({"GET", "/v1/sensors", std::move(selection), {}, [&](std::string_view more) {
+                 text += more;
+                 size_t start = 0;
+                 for (size_t end = 0; (end = text.find('\n', start)) != std::string::npos; start = end + 1) {
+                   print_attributes(table, parser.parse(text.data() + start, end - start));
+                 }
+                 text.erase(0, start);
+               }});
+}
+
+void print_table(HttpClient& client, const TableName& name, Parameters selection) {
+  dom::parser parser;
+  const dom::element table = parser.parse(
+      client.call({"GET", "/v1/tables/" + path_segment(name.table), Parameters({{"namespace", name.space}})}));
+  const dom::element settings = table["settings"];
+  const std::string_view max_future = settings["max_future"];
+  const TableSettings usual;
+  // The other settings come after the readings, some of which they might now refuse.
+  if (parse_duration(max_future) > usual.max_future)
+    print_settings(name.table, fmt::format(R"({{"max_future":"{}"}})", max_future));
+
+  selection.add("table", name.table);
+  Parameters readings = selection;
+  readings.add("format", "line");
+  client.call({"GET", "/v1/readings", std::move(readings), {}, print});
+  print_all_attributes(client, name.table, std::move(selection));
+
+  // Usual settings are left out, since it takes an admin token to import any.
+  const bool is_usual = parse_duration(max_future) == usual.max_future && !settings["retention"].is_string() &&
+                        !static_cast<bool>(settings["strict"]) && dom::object(settings["families"]).size() == 0;
+  if (!is_usual || static_cast<uint64_t>(table["sensors"]) == 0) print_settings(name.table, simdjson::minify(settings));
+}
+
+}  // namespace
+
+void print_export(HttpClient& client, const Parameters& selection) {
+  const std::string space(selection.one("namespace").value_or(kDefaultNamespace));
+  std::vector<std::string> tables = selection.all("table");
+  if (tables.empty()) {
+    dom::parser parser;
+    const dom::array listed =
+        parser.parse(client.call({"GET", "/v1/tables", Parameters({{"namespace", space}})}))["tables"];
+    for (const auto table : listed) tables.emplace_back(std::string_view(table["name"]));
+  }
+  Parameters within_table;
+  for (const auto& [name, value] : selection.entries()) {
+    if (name != "table") within_table.add(name, value);
+  }
+  print_comment("export",
+                [&](JsonWriter& json) { json.key("version").number(kVersion).key("namespace").string(space); });
+  for (const std::string& table : tables) print_table(client, {space, table}, within_table);
+  print(fmt::format("{}end\n", kMark));
+}
+
+bool is_export(std::string_view start_of_file) {
+  return start_of_file.starts_with("# weft export ") || start_of_file.starts_with("# INFLUXDB EXPORT") ||
+         start_of_file.starts_with("# DDL") || start_of_file.starts_with("# DML");
+}
+
+ExportComments::ExportComments(std::optional<std::string_view> space)
+    : space_is_given_(space), space_(space.value_or(kDefaultNamespace)) {}
+
+std::optional<HttpCall> ExportComments::follow(std::string_view comment) {
+  if (comment.starts_with(kInfluxDatabase) && !space_is_given_)
+    space_ = trimmed(comment.substr(kInfluxDatabase.size()));
+  if (!comment.starts_with(kMark)) return std::nullopt;
+  const std::string_view rest = comment.substr(kMark.size());
+  const std::string_view kind = rest.substr(0, rest.find(' '));
+  if (kind == "end") {
+    is_open_ = false;
+    return std::nullopt;
+  }
+  try {
+    return follow_own(kind, std::string(rest.substr(kind.size())));
+  } catch (const simdjson::simdjson_error&) {
+    fail(Fault::Invalid, "the export's comment {} is damaged", Quoted{comment});
+  }
+}
+
+std::optional<HttpCall> ExportComments::follow_own(std::string_view kind, const std::string& json) {
+  dom::parser parser;
+  const dom::element members = parser.parse(json);
+  if (kind == "export") {
+    finish();
+    if (static_cast<uint64_t>(members["version"]) > kVersion)
+      fail(Fault::Invalid, "a newer Weft made this export; upgrade");
+    if (!space_is_given_) space_ = std::string_view(members["namespace"]);
+    is_open_ = true;
+    return std::nullopt;
+  }
+  body_ = simdjson::minify(dom::element(members[kind]));
+  const std::string_view table = members["table"];
+  Parameters parameters({{"namespace", space_}});
+  if (kind == "settings") return HttpCall{"PUT", "/v1/tables/" + path_segment(table), parameters, body_};
+  parameters.add("table", std::string(table));
+  return HttpCall{"PUT", "/v1/sensors/" + path_segment(members["sensor"]), parameters, body_};
+}
+
+void ExportComments::finish() const {
+  if (is_open_) fail(Fault::Invalid, "the export was cut short: it lacks its last line, \"{}end\"", kMark);
+}
+
+}  // namespace weft

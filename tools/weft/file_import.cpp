@@ -1,0 +1,166 @@
+#include "tools/weft/file_import.hpp"
+
+#include <algorithm>
+#include <chrono>
+#include <filesystem>
+
+#include "ingest/key_rules.hpp"
+#include "ingest/reader.hpp"
+#include "ingest/text.hpp"
+#include "store/model/error.hpp"
+#include "store/model/time_grammar.hpp"
+#include "tools/weft/export_format.hpp"
+#include "tools/weft/input_file.hpp"
+#include "tools/weft/preview.hpp"
+#include "tools/weft/terminal.hpp"
+#include "tools/weft/uploader.hpp"
+
+namespace weft {
+namespace {
+
+/// A CSV dialect is settled from the first piece, so that is the largest.
+constexpr size_t kFirstPieceBytes = 32 * kMiB;
+constexpr size_t kPieceBytes = 4 * kMiB;
+constexpr size_t kMaxUnreadBytes = 1024 * kMiB;
+constexpr size_t kBatchBytes = 512 * kKiB;
+constexpr uint64_t kMaxToldRefusals = 100;
+
+/// Whether any of the first lines is line protocol with a field.
+bool holds_line_protocol(std::string_view text) {
+  std::string sample(text.substr(0, kMiB));
+  const WriteOptions options{.format = InputFormat::Line, .precision = 1};
+  Batch batch;
+  Report report;
+  read_message(options, PaddedText(sample), batch, report);
+  return report.accepted > 0 && report.accepted * 4 >= report.rejected;
+}
+
+/// Nothing where the reader can tell by itself.
+std::optional<InputFormat> format_of_file(std::filesystem::path path, std::string_view text) {
+  if (path.extension() == ".gz" || path.extension() == ".zst") path.replace_extension();
+  const auto is = [&](std::string_view extension) { return same_key(path.extension().native(), extension); };
+  if (is(".csv") || is(".tsv")) return InputFormat::Csv;
+  if (is(".senml")) return InputFormat::Senml;
+  if (is(".lp") || is(".json") || is(".ndjson") || is(".jsonl")) return std::nullopt;
+  text = trimmed(without_byte_order_mark(text));
+  if (text.starts_with('{') || text.starts_with('[') || holds_line_protocol(text)) return std::nullopt;
+  return InputFormat::Csv;
+}
+
+class FileImport {
+ public:
+  FileImport(const std::string& path, const Parameters& write_parameters, const Parameters& arguments)
+      : path_(path),
+        name_(path == "-" ? "standard input" : path),
+        options_(WriteOptions::from(write_parameters, {})),
+        comments_(write_parameters.one("namespace")) {
+    if (!arguments.flag("dry_run"))
+      uploader_.emplace(arguments, parse_duration(arguments.one("retry_for").value_or("10m")));
+  }
+
+  bool run() {
+    try {
+      read_all();
+    } catch (const Error& error) {
+      const uint64_t stored = uploader_ ? uploader_->take_report().accepted : 0;
+      fail(error.fault(), "{}: {}{}", name_, error.what(),
+           stored == 0 ? "" : fmt::format(" (at least {} readings were stored)", stored));
+    }
+    tell_summary();
+    return rejected() == 0;
+  }
+
+ private:
+  void read_all() {
+    InputFile file(path_);
+    const PaddedText first = file.next_piece({}, kFirstPieceBytes);
+    if (is_export(first.view())) {
+      options_.is_export = true;
+      options_.format = InputFormat::Line;
+      options_.precision = options_.precision.value_or(1);
+    }
+    if (!options_.format) options_.format = format_of_file(path_, first.view());
+    Reader reader(options_, first, parsed_, file.ended());
+    for (read_piece(reader, file); !file.ended(); read_piece(reader, file)) {
+      const std::string_view unread = reader.unread();
+      if (unread.size() >= kMaxUnreadBytes) fail(Fault::TooLarge, "a record or document is over 1 GiB; split it");
+      const PaddedText piece = file.next_piece(unread, std::max(kPieceBytes, unread.size()));
+      reader.resume(piece, file.ended());
+    }
+    if (uploader_) uploader_->finish();
+    tell_refusals();
+    comments_.finish();
+  }
+
+  void read_piece(Reader& reader, const InputFile& file) {
+    for (bool more = true; more;) {
+      batch_.clear();
+      more = reader.read(batch_, kBatchBytes);
+      if (uploader_) {
+        uploader_->send(comments_.space(), batch_);
+      } else if (!batch_.rows().empty() && !std::exchange(previewed_, true)) {
+        print(preview_of(batch_));
+      }
+      const auto call = comments_.follow(std::exchange(parsed_.comment, {}));
+      if (call && uploader_) uploader_->finish().call(*call);
+      tell_refusals();
+    }
+    show(file);
+  }
+
+  void tell_refusals() {
+    if (uploader_) stored_ = uploader_->take_report();
+    for (Report* report : {&parsed_, &stored_}) {
+      for (const Refusal& refusal : report->refusals) {
+        if (told_++ < kMaxToldRefusals) tell(fmt::format("{}: line {}: {}", name_, refusal.line, refusal.reason));
+      }
+      // A full report spares the parser the writing of reasons.
+      if (told_ < kMaxToldRefusals) report->refusals.clear();
+    }
+  }
+
+  void show(const InputFile& file) const {
+    constexpr size_t kBarWidth = 24;
+    std::string bar;
+    if (const auto share = file.share_read()) {
+      bar = fmt::format("[{:<{}}] {:3.0f}%  ", std::string(static_cast<size_t>(*share * kBarWidth), '#'), kBarWidth,
+                        *share * 100);
+    }
+    const double megabytes = static_cast<double>(file.inflated_bytes()) / 1e6;
+    const std::chrono::duration<double> seconds = std::chrono::steady_clock::now() - start_;
+    show_progress(fmt::format("{}{:.0f} MB  {:.0f} MB/s  {} readings", bar, megabytes, megabytes / seconds.count(),
+                              parsed_.accepted));
+  }
+
+  [[nodiscard]] uint64_t rejected() const { return parsed_.rejected + stored_.rejected; }
+
+  void tell_summary() const {
+    const uint64_t good = parsed_.accepted - stored_.rejected;
+    std::string summary =
+        fmt::format("{}: {} {} reading{}", name_, uploader_ ? "stored" : "would store", good, good == 1 ? "" : "s");
+    if (rejected() > 0) summary += fmt::format("; refused: {}", rejected());
+    if (parsed_.skipped_cells > 0) summary += fmt::format("; cells with no reading: {}", parsed_.skipped_cells);
+    if (parsed_.overwritten_cells > 0) summary += fmt::format("; cells written twice: {}", parsed_.overwritten_cells);
+    tell(summary);
+  }
+
+  std::string path_;
+  std::string name_;
+  WriteOptions options_;
+  ExportComments comments_;
+  std::optional<Uploader> uploader_;
+  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+  Batch batch_;
+  Report parsed_;
+  Report stored_;
+  uint64_t told_ = 0;
+  bool previewed_ = false;
+};
+
+}  // namespace
+
+bool import_file(const std::string& path, const Parameters& write_parameters, const Parameters& arguments) {
+  return FileImport(path, write_parameters, arguments).run();
+}
+
+}  // namespace weft

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "store/model/parameters.hpp"
+#include "tools/weft/connection.hpp"
+
+namespace weft {
+
+struct HttpCall {
+  std::string_view method;
+  std::string path;  ///< Any name in it has been through `path_segment`.
+  Parameters parameters;
+  std::string_view body;
+  /// If set, gets a successful reply's body as it arrives, in place of `HttpReply::body`.
+  std::function<void(std::string_view)> receive;
+};
+
+struct HttpReply {
+  unsigned status = 0;
+  std::string body;
+  unsigned retry_after_seconds = 0;
+
+  [[nodiscard]] bool ok() const { return status / 100 == 2; }
+};
+
+std::string path_segment(std::string_view name);
+
+/// Calls the daemon over one kept connection.
+class HttpClient {
+ public:
+  /// Uses the arguments `url` and `ca`, and the token in WEFT_TOKEN. Connects when first called.
+  explicit HttpClient(const Parameters& arguments);
+
+  /// Throws Fault::Unavailable if there is no whole reply.
+  HttpReply send(const HttpCall& call);
+  /// The body of a successful reply. Throws the daemon's error for any other.
+  std::string call(const HttpCall& call);
+
+  [[nodiscard]] const std::string& url() const { return url_; }
+
+ private:
+  /// Nothing if the connection failed before any reply.
+  std::optional<HttpReply> exchange(const HttpCall& call);
+
+  std::string url_;
+  Address address_;
+  std::string path_prefix_;
+  std::string headers_;
+  std::optional<Connection> connection_;
+};
+
+}  // namespace weft

@@ -1,0 +1,66 @@
+#include <array>
+
+#include <unistd.h>
+
+#include "store/model/error.hpp"
+#include "tools/weft/arguments.hpp"
+#include "tools/weft/file_import.hpp"
+
+namespace weft {
+namespace {
+
+constexpr auto kParameters = std::to_array<Option>({
+    {"namespace", "NAME", "The namespace (default: default, or an export's own)"},
+    {"table", "NAME", "The table of JSON and CSV (default: readings)"},
+    {"sensor", "ID", "The sensor of readings that name none"},
+    {"format", "FORMAT", "csv, json, line or senml (default: by the file's name and first lines)"},
+    {"tz", "ZONE", "The zone of times with no offset (default: UTC)"},
+    {"precision", "UNIT", "The unit of times that are numbers: s, ms, us or ns"},
+    {"time_format", "FORMAT", "How times are spelled, such as '%d/%m/%Y %H:%M'"},
+    {"time_key", "KEY", "The time's column or key; repeat it to join several", Option::Repeatable},
+    {"sensor_key", "KEY", "The sensor's column or key; repeat it to join several", Option::Repeatable},
+    {"column_key", "KEY", "In narrow data, the one that names the column"},
+    {"value_key", "KEY", "In narrow data, the one that holds the value"},
+    {"missing", "TEXT", "A value that means no reading; repeatable", Option::Repeatable},
+    {"keep", "PATH", "Store only these columns; repeatable", Option::Repeatable},
+    {"drop", "PATH", "Leave out these columns; repeatable", Option::Repeatable},
+    {"charset", "NAME", "The text's encoding, if not UTF-8"},
+    {"separator", "MARK", "CSV: comma, semicolon, tab, space or |"},
+    {"decimal", "MARK", "CSV: point or comma"},
+    {"shape", "wide", "CSV: each column is a sensor"},
+    {"column", "NAME", "CSV: the column that a wide file's values go to (default: value)"},
+    {"records", "PATH", "JSON: the array of readings within a document"},
+    {"strip", "PATH", "JSON: a leading path to take off column names; repeatable", Option::Repeatable},
+    {"numbers", "PATH", "JSON: strings to read as numbers; repeatable", Option::Repeatable},
+    {"pairs", "PATH", "JSON: an array of name and value pairs; repeatable", Option::Repeatable},
+    {"pair_name", "KEY", "JSON: the key of a pair's name (default: name)"},
+    {"pair_value", "KEY", "JSON: the key of a pair's value (default: value)"},
+});
+
+ExitCode run(const Parameters& arguments) {
+  std::vector<std::string> paths = arguments.all("file");
+  if (paths.empty() && isatty(STDIN_FILENO) != 0) fail(Fault::Invalid, "name a file to import, or pipe one in");
+  if (paths.empty()) paths.emplace_back("-");
+  const Parameters parameters = parameters_among(arguments, kParameters);
+  bool all_good = true;
+  for (const std::string& path : paths) all_good = import_file(path, parameters, arguments) && all_good;
+  return all_good ? ExitCode::Done : ExitCode::Faulty;
+}
+
+}  // namespace
+
+Command import_command() {
+  Command command{"import",
+                  "Load files of any size: CSV, JSON, line protocol, SenML, or exports of Weft or InfluxDB",
+                  "  weft import logger.csv --sensor roof --tz Europe/Paris --dry-run\n"
+                  "  weft import history.json.gz --records data --sensor inverter\n"
+                  "  weft import rooms.csv --shape wide --column temperature --missing -999",
+                  {{"file", "FILE", "Plain, gzip or zstd (default: standard input)", Option::Repeatable}},
+                  {{"dry_run", "", "Store nothing; show how the first rows read, and check them all"},
+                   {"retry_for", "DURATION", "How long to wait for a busy or restarting daemon (default: 10m)"}},
+                  run};
+  command.options.insert(command.options.end(), kParameters.begin(), kParameters.end());
+  return command;
+}
+
+}  // namespace weft

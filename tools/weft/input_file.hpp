@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstdint>
+#include <cstdio>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "ingest/inflater.hpp"
+#include "ingest/padded_text.hpp"
+#include "store/model/buffer.hpp"
+
+namespace weft {
+
+/// A file or standard input (`-`), read piece by piece and inflated if it is gzip or zstd. Throws `Error`.
+class InputFile {
+ public:
+  explicit InputFile(const std::string& path);
+
+  /// `unread`, which is the end of the last piece, and up to `bytes` more.
+  PaddedText next_piece(std::string_view unread, size_t bytes);
+  [[nodiscard]] bool ended() const { return ended_; }
+  /// From 0 to 1, if the file's size is known.
+  [[nodiscard]] std::optional<double> share_read() const;
+  [[nodiscard]] uint64_t inflated_bytes() const { return inflated_bytes_; }
+
+ private:
+  size_t read_raw(std::span<char> output);
+  size_t read(std::span<char> output);
+
+  std::unique_ptr<FILE, int (*)(FILE*)> file_;
+  uint64_t file_bytes_ = 0;
+  uint64_t read_bytes_ = 0;
+  uint64_t inflated_bytes_ = 0;
+  Buffer<char> raw_;
+  std::string_view pending_;  ///< In `raw_`.
+  std::optional<Inflater> inflater_;
+  Buffer<char> piece_;
+  bool ended_ = false;
+};
+
+}  // namespace weft

@@ -1,0 +1,111 @@
+#include "tools/weft/uploader.hpp"
+
+#include <algorithm>
+#include <chrono>
+#include <thread>
+
+#include "ingest/text.hpp"
+#include "store/model/limits.hpp"
+#include "tools/weft/answers.hpp"
+#include "tools/weft/line_writer.hpp"
+
+namespace weft {
+namespace {
+
+constexpr size_t kPartBytes = 4 * kMiB;
+
+void add(Report& sum, Report&& part) {
+  sum.accepted += part.accepted;
+  sum.rejected += part.rejected;
+  std::ranges::move(part.refusals, std::back_inserter(sum.refusals));
+}
+
+}  // namespace
+
+void Uploader::send(const std::string& space, const Batch& batch) {
+  if (space != filling_.space) start_filled_part();
+  LineWriter writer(batch);
+  for (const Batch::Row& row : batch.rows()) {
+    if (filling_.rows.empty()) filling_.space = space;
+    writer.append(row, filling_.body);
+    filling_.rows.push_back({static_cast<uint32_t>(filling_.body.size()), row.line});
+    if (filling_.body.size() >= kPartBytes) start_filled_part();
+  }
+}
+
+HttpClient& Uploader::finish() {
+  start_filled_part();
+  wait();
+  return client_;
+}
+
+Report Uploader::take_report() {
+  Report report = report_;
+  report_.refusals.clear();
+  return report;
+}
+
+void Uploader::wait() {
+  if (request_.valid()) add(report_, request_.get());
+}
+
+void Uploader::start_filled_part() {
+  if (filling_.rows.empty()) return;
+  wait();
+  std::swap(filling_, sending_);
+  filling_.body.clear();
+  filling_.rows.clear();
+  request_ = std::async(std::launch::async, [this] {
+    Report report;
+    post(0, sending_.rows, report);
+    return report;
+  });
+}
+
+void Uploader::post(size_t start, std::span<const Row> rows, Report& report) {
+  const std::string_view body = sending_.body;
+  const Parameters parameters({{"namespace", sending_.space}, {"format", "line"}, {"precision", "ns"}});
+  const HttpReply reply =
+      send_patiently({"POST", "/v1/readings", parameters, body.substr(start, rows.back().end - start)});
+  if (reply.ok()) {
+    report.accepted += rows.size();
+  } else if (reply.status == 413 && rows.size() > 1) {
+    const size_t half = rows.size() / 2;
+    post(start, rows.first(half), report);
+    post(rows[half - 1].end, rows.subspan(half), report);
+  } else if (auto partial = partial_write_in(reply)) {
+    std::ranges::sort(partial->refusals, {}, &Refusal::line);
+    uint64_t lines_before = 0;
+    for (Refusal& refusal : partial->refusals) {
+      for (; rows.size() > 1 && lines_before + 1 < refusal.line; rows = rows.subspan(1)) {
+        lines_before += count_line_feeds(body.substr(start, rows[0].end - start));
+        start = rows[0].end;
+      }
+      refusal.line = rows[0].line;
+    }
+    add(report, *std::move(partial));
+  } else {
+    throw error_in(reply);
+  }
+}
+
+HttpReply Uploader::send_patiently(const HttpCall& call) {
+  using std::chrono::steady_clock;
+  const auto deadline = steady_clock::now() + std::chrono::nanoseconds(patience_);
+  for (bool told = false;; told = true) {
+    unsigned pause_seconds = 1;
+    try {
+      HttpReply reply = client_.send(call);
+      has_answered_ = true;
+      if (reply.status < 502 || reply.status > 504) return reply;
+      pause_seconds = std::clamp(reply.retry_after_seconds, 1U, 30U);
+      throw error_in(reply);
+    } catch (const Error& error) {
+      if (error.fault() != Fault::Unavailable || !has_answered_ || steady_clock::now() >= deadline) throw;
+      if (!told) tell(fmt::format("weft: retrying: {}", error.what()));
+    }
+    std::this_thread::sleep_for(std::chrono::seconds(pause_seconds));
+  }
+}
+
+}  // namespace weft

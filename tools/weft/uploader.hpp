@@ -1,0 +1,52 @@
+#pragma once
+
+#include <future>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "ingest/report.hpp"
+#include "store/model/batch.hpp"
+#include "tools/weft/http_client.hpp"
+
+namespace weft {
+
+/// Sends batches in order, one request while the next is made. Every reading has its time, so it retries freely.
+class Uploader {
+ public:
+  /// Gives up on a daemon that is unavailable for `patience`, or that it never reached.
+  Uploader(const Parameters& arguments, Duration patience) : client_(arguments), patience_(patience) {}
+
+  /// Throws what made an earlier request fail.
+  void send(const std::string& space, const Batch& batch);
+  /// Returns when all that was sent is stored, and the client is free for other calls.
+  HttpClient& finish();
+  /// What the daemon has made of the readings so far, by their rows' lines. The refusals are given only once.
+  Report take_report();
+
+ private:
+  struct Row {
+    uint32_t end;  ///< In the body.
+    uint32_t line;
+  };
+  struct Part {
+    std::string space;
+    std::string body;
+    std::vector<Row> rows;
+  };
+
+  void start_filled_part();
+  void wait();
+  void post(size_t start, std::span<const Row> rows, Report& report);
+  HttpReply send_patiently(const HttpCall& call);
+
+  HttpClient client_;
+  Duration patience_;
+  bool has_answered_ = false;
+  Part filling_;
+  Part sending_;
+  Report report_;
+  std::future<Report> request_;  ///< Last, so that it is waited for before the rest is gone.
+};
+
+}  // namespace weft
