@@ -1,0 +1,118 @@
+#include "daemon/access/confined_store.hpp"
+
+namespace weft {
+namespace {
+
+/// Every way into a table's cells starts from `sensors`, so narrowing that narrows them all.
+class PrefixView final : public TableView {
+ public:
+  PrefixView(std::shared_ptr<const TableView> view, std::string_view prefix)
+      : view_(std::move(view)), prefix_(prefix) {}
+
+  [[nodiscard]] std::vector<SensorId> sensors(const SensorSelector& selector) const override {
+    SensorSelector narrowed = selector;
+    if (prefix_.starts_with(selector.prefix)) narrowed.prefix = prefix_;
+    return narrowed.prefix.starts_with(prefix_) ? view_->sensors(narrowed) : std::vector<SensorId>{};
+  }
+
+  [[nodiscard]] const TableSettings& settings() const override { return view_->settings(); }
+  [[nodiscard]] std::span<const std::string> columns() const override { return view_->columns(); }
+  [[nodiscard]] std::string_view sensor_name(SensorId sensor) const override { return view_->sensor_name(sensor); }
+  [[nodiscard]] std::vector<Attribute> attributes(SensorId sensor) const override { return view_->attributes(sensor); }
+  [[nodiscard]] std::vector<std::string> attribute_names() const override { return view_->attribute_names(); }
+  [[nodiscard]] std::vector<ColumnId> columns_of(std::span<const SensorId> sensors) const override {
+    return view_->columns_of(sensors);
+  }
+  [[nodiscard]] std::unique_ptr<Scan> scan(ScanRequest request) const override {
+    return view_->scan(std::move(request));
+  }
+  [[nodiscard]] Chunk edge(const EdgeRequest& request) const override { return view_->edge(request); }
+
+ private:
+  std::shared_ptr<const TableView> view_;
+  std::string prefix_;
+};
+
+}  // namespace
+
+Store& ConfinedStore::checked(Scope scope, std::string_view space) {
+  grant_.require(scope);
+  grant_.require_namespace(space);
+  return store_;
+}
+
+Store& ConfinedStore::checked_for_every_sensor(std::string_view space) {
+  grant_.require_every_sensor();
+  return checked(Scope::Admin, space);
+}
+
+Store& ConfinedStore::checked_for_everything(Scope scope) {
+  grant_.require(scope);
+  grant_.require_everything();
+  return store_;
+}
+
+void ConfinedStore::write(const Batch& batch, WriteCompletion done) {
+  try {
+    for (const TableName& table : batch.tables()) checked(Scope::Write, table.space);
+    if (!grant_.prefix().empty()) {
+      for (const Batch::Row& row : batch.rows()) grant_.require_sensor(batch.name_text(batch.sensors()[row.sensor]));
+    }
+  } catch (const Error& error) {
+    return done({.failure = error});
+  }
+  store_.write(batch, std::move(done));
+}
+
+std::shared_ptr<const TableView> ConfinedStore::read(const TableName& table) {
+  auto view = checked(Scope::Read, table.space).read(table);
+  if (grant_.prefix().empty()) return view;
+  return std::make_shared<PrefixView>(std::move(view), grant_.prefix());
+}
+
+uint64_t ConfinedStore::erase(const TableName& table, const std::function<Deletion(const TableView&)>& choose,
+                              bool dry_run) {
+  const auto choose_within_prefix = [&](const TableView& view) {
+    const std::shared_ptr<const TableView> borrowed(std::shared_ptr<void>(), &view);
+    return choose(PrefixView(borrowed, grant_.prefix()));
+  };
+  return checked(Scope::Admin, table.space).erase(table, choose_within_prefix, dry_run);
+}
+
+std::vector<std::string> ConfinedStore::namespaces() {
+  grant_.require(Scope::Read);
+  std::vector<std::string> names = store_.namespaces();
+  std::erase_if(names, [&](const std::string& space) { return !grant_.reaches_namespace(space); });
+  return names;
+}
+
+std::vector<TableSummary> ConfinedStore::tables(const std::string& space) {
+  std::vector<TableSummary> tables = checked(Scope::Read, space).tables(space);
+  if (grant_.prefix().empty()) return tables;
+  for (TableSummary& table : tables) table = {table.name, read(table.name)->sensors({}).size()};
+  return tables;
+}
+
+void ConfinedStore::create_namespace(const std::string& space) { checked(Scope::Write, space).create_namespace(space); }
+
+void ConfinedStore::drop_namespace(const std::string& space) { checked_for_every_sensor(space).drop_namespace(space); }
+
+void ConfinedStore::drop_table(const TableName& table) { checked_for_every_sensor(table.space).drop_table(table); }
+
+void ConfinedStore::configure(const TableName& table, const std::function<void(TableSettings&)>& change) {
+  checked_for_every_sensor(table.space).configure(table, change);
+}
+
+void ConfinedStore::set_attributes(const TableName& table, const std::string& sensor,
+                                   const std::vector<AttributeChange>& changes) {
+  grant_.require_sensor(sensor);
+  checked(Scope::Write, table.space).set_attributes(table, sensor, changes);
+}
+
+void ConfinedStore::flush() { checked_for_everything(Scope::Admin).flush(); }
+
+void ConfinedStore::compact() { checked_for_everything(Scope::Admin).compact(); }
+
+std::vector<StoreMetric> ConfinedStore::metrics() { return checked_for_everything(Scope::Read).metrics(); }
+
+}  // namespace weft

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "config/settings.hpp"
+#include "daemon/access/grant.hpp"
+
+namespace weft {
+
+/// What a route asks of a request's token. `ConfinedStore` then keeps the handler within the token's reach.
+enum class Need {
+  Nothing,
+  AnyToken,  ///< The scope depends on the request, and `ConfinedStore` checks it.
+  Read,
+  Write,
+  Admin,
+  ReadEverything,   ///< With no namespace and no prefix.
+  AdminEverything,  ///< With no namespace and no prefix.
+};
+
+/// What a request says of who sent it. Each is empty when absent.
+struct Caller {
+  std::string_view authorization;
+  std::string_view password;  ///< The parameter `p`.
+  std::string_view host;
+  std::string_view origin;
+  std::string_view fetch_site;  ///< Sec-Fetch-Site.
+};
+
+/// Decides who comes in. Thread-safe.
+class Gate {
+ public:
+  explicit Gate(const Settings& settings);
+
+  /// Takes up other tokens and host names.
+  void reload(const Settings& settings);
+  /// Throws Fault::Unauthorized or Fault::Forbidden.
+  [[nodiscard]] Grant admit(const Caller& caller, Need need) const;
+
+ private:
+  struct Policy {
+    std::vector<Token> tokens;
+    std::vector<std::string> hosts;
+  };
+
+  mutable std::mutex mutex_;
+  std::shared_ptr<const Policy> policy_;
+};
+
+}  // namespace weft

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <memory>
+#include <string_view>
+
+#include "config/token.hpp"
+
+namespace weft {
+
+/// What one request may do. Each `require` throws Fault::Forbidden, saying what the token lacks.
+class Grant {
+ public:
+  /// Anything: for a daemon with no tokens.
+  Grant() = default;
+  explicit Grant(std::shared_ptr<const Token> token) : token_(std::move(token)) {}
+
+  [[nodiscard]] bool has(Scope scope) const;
+  [[nodiscard]] bool reaches_namespace(std::string_view space) const;
+  /// What every sensor that it reaches starts with.
+  [[nodiscard]] std::string_view prefix() const { return token_ ? std::string_view(token_->prefix) : ""; }
+
+  void require(Scope scope) const;
+  void require_namespace(std::string_view space) const;
+  void require_sensor(std::string_view sensor) const;
+  /// For what touches a whole table or namespace.
+  void require_every_sensor() const;
+  /// For what touches the whole daemon.
+  void require_everything() const;
+
+ private:
+  std::shared_ptr<const Token> token_;
+};
+
+}  // namespace weft

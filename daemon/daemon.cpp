@@ -1,0 +1,124 @@
+#include "daemon/daemon.hpp"
+
+#include <csignal>
+
+#include <spdlog/spdlog.h>
+#include <systemd/sd-daemon.h>
+
+#include "config/memory_size.hpp"
+#include "daemon/http/server.hpp"
+#include "daemon/inputs/mqtt_input.hpp"
+#include "daemon/inputs/udp_input.hpp"
+#include "daemon/open_store.hpp"
+#include "daemon/system/process.hpp"
+
+namespace weft {
+namespace {
+
+/// Also checks what the settings hold as text for others to read.
+Settings load_checked_settings(const Flags& flags) {
+  Settings settings = load_settings(flags);
+  for (const auto& [name, mapping] : settings.mappings) write_options(mapping, settings);
+  for (const UdpSettings& udp : settings.udp) write_options(udp.mapping, settings);
+  for (const MqttSettings& mqtt : settings.mqtt) check_mqtt(mqtt, settings);
+  return settings;
+}
+
+class Daemon {
+ public:
+  explicit Daemon(const Flags& flags) : flags_(flags), settings_(load_checked_settings(flags)) {
+    set_log_level(settings_.log_level);
+    prepare_process(settings_.memory_bytes);
+    raise_descriptor_limit();
+    TlsContext tls = load_tls_context(settings_.http);
+    // Bound before recovery: a port that is taken is reported at once, and early clients wait instead of failing.
+    Listeners listeners = open_listeners(settings_);
+    spdlog::info("weftd {} keeps its data in {}, with a memory budget of {}", WEFT_VERSION,
+                 std::filesystem::absolute(settings_.data).string(), format_size(settings_.memory_bytes));
+    store_ = open_store(settings_, budget_);
+
+    for (const Listener& http : listeners.http) {
+      spdlog::info("listening for {} on {}", tls ? "HTTPS" : "HTTP", http.address.text());
+      if (!tls && !http.address.ip.is_loopback() && !settings_.tokens.empty()) {
+        spdlog::warn("tokens will cross the network in the clear; set tls_certificate and tls_key under [http]");
+      }
+      http_addresses_.push_back(http.address);
+    }
+    for (UdpListener& udp : listeners.udp) {
+      spdlog::info("listening for UDP on {}", udp.address.text());
+      inputs_.push_back(start_udp_input(std::move(udp), *store_, services_));
+    }
+    for (const MqttSettings& mqtt : settings_.mqtt) inputs_.push_back(start_mqtt_input(mqtt, *store_, services_));
+    server_.emplace(std::move(listeners.http), Site{*store_, services_, gate_}, std::move(tls));
+  }
+
+  void serve() {
+    uint64_t watchdog_us = 0;
+    const bool watched = sd_watchdog_enabled(0, &watchdog_us) > 0;
+    const auto period = watched ? std::chrono::microseconds(watchdog_us / 4) : std::chrono::hours(24);
+    spdlog::info("weftd is ready");
+    sd_notify(0, "READY=1");
+    for (std::optional<int> signal; signal != SIGTERM && signal != SIGINT; signal = wait_for_signal(period)) {
+      if (signal == SIGHUP) reload();
+      if (watched && server_->responsive()) sd_notify(0, "WATCHDOG=1");
+    }
+  }
+
+  void stop() {
+    spdlog::info("stopping: finishing the requests under way");
+    sd_notify(0, "STOPPING=1");
+    for (std::jthread& input : inputs_) input.request_stop();
+    server_->stop();
+    inputs_.clear();
+    store_.reset();
+    spdlog::info("stopped");
+  }
+
+ private:
+  void reload() {
+    sd_notify(0, "RELOADING=1");
+    try {
+      const Settings fresh = load_checked_settings(flags_);
+      for (const SocketAddress& address : http_addresses_) refuse_exposed(address, fresh);
+      if (fresh.http.tls_key.empty() != settings_.http.tls_key.empty()) {
+        fail(Fault::Invalid, "turning TLS on or off takes a restart");
+      }
+      server_->use_certificate(load_tls_context(fresh.http));
+      gate_.reload(fresh);
+      spdlog::info("reloaded {} tokens{}; other settings take a restart", fresh.tokens.size(),
+                   fresh.http.tls_key.empty() ? "" : " and the certificate");
+      set_log_level(fresh.log_level);
+    } catch (const std::exception& error) {
+      spdlog::error("not reloaded, so the settings stay as they were: {}", error.what());
+    }
+    sd_notify(0, "READY=1");
+  }
+
+  const Flags& flags_;
+  const Settings settings_;
+  MemoryBudget budget_{settings_.memory_bytes};
+  Services services_{settings_, budget_};
+  Gate gate_{settings_};
+  std::vector<SocketAddress> http_addresses_;
+  std::unique_ptr<Store> store_;
+  std::vector<std::jthread> inputs_;
+  std::optional<HttpServer> server_;
+};
+
+}  // namespace
+
+void check_settings(const Flags& flags) {
+  const Settings settings = load_checked_settings(flags);
+  load_tls_context(settings.http);
+  refuse_exposed(settings.http.listen, settings);
+  for (const UdpSettings& udp : settings.udp) refuse_exposed(udp.listen, udp);
+}
+
+void run_daemon(const Flags& flags) {
+  hold_signals();
+  Daemon daemon(flags);
+  daemon.serve();
+  daemon.stop();
+}
+
+}  // namespace weft

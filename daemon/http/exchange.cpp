@@ -1,0 +1,171 @@
+#include "daemon/http/exchange.hpp"
+
+#include <algorithm>
+
+#include <spdlog/spdlog.h>
+
+#include "daemon/routes/responses.hpp"
+#include "daemon/routes/route_table.hpp"
+
+namespace weft {
+namespace {
+
+/// Less than this fits one packet anyway.
+constexpr size_t kLeastCompressedBytes = kKiB;
+/// Smaller pieces are gathered, so that a short result goes out in one write, with its length.
+constexpr size_t kLeastPieceBytes = 16 * kKiB;
+
+size_t body_limit(const Route& route, const Settings& settings) {
+  // A form or a JSON document grows many times over when it is parsed.
+  return route.takes_readings ? settings.limits.body_bytes
+                              : std::min({settings.limits.body_bytes, settings.memory_bytes / 64, 16 * kMiB});
+}
+
+}  // namespace
+
+Exchange::Exchange(const Site& site, const SocketAddress& peer, const std::function<void()>& wake)
+    : site_(site), peer_(peer), wake_(wake), store_(site.store, grant_), pieces_memory_(site.services.budget.queries) {}
+
+void Exchange::read_target() {
+  const RequestHead& head = parser_.head();
+  std::string_view target = head.target;
+  if (target.starts_with("http")) {  // As sent to a proxy.
+    target.remove_prefix(std::min(target.size(), target.find('/', target.find("//") + 2)));
+  }
+  const std::string_view path = target.substr(0, target.find('?'));
+  RouteMatch match = find_route(head.method, path);
+  if (match.route == nullptr) {
+    refuse(405, fmt::format("{} takes {}, not {}", in_quotes(path), match.methods, in_quotes(head.method)));
+    response_.headers += fmt::format("Allow: {}\r\n", match.methods);
+    return;
+  }
+  route_ = match.route;
+  name_ = std::move(match.name);
+  if (path.size() < target.size()) parameters_ = Parameters::from_form(target.substr(path.size() + 1));
+
+  // In a delete these stay, to be refused: a slip of the hand must not pass for a credential and widen it.
+  const auto is_credential = [](const Parameters::Entry& entry) { return entry.first == "u" || entry.first == "p"; };
+  if (head.method == "DELETE" || std::ranges::none_of(parameters_.entries(), is_credential)) return;
+  password_ = parameters_.one("p").value_or("");
+  std::vector<Parameters::Entry> others;
+  std::ranges::remove_copy_if(parameters_.entries(), std::back_inserter(others), is_credential);
+  parameters_ = Parameters(std::move(others));
+}
+
+Grant Exchange::pass_gate() const {
+  const RequestHead& head = parser_.head();
+  return site_.gate.admit({head.authorization, password_, head.host, head.origin, head.fetch_site}, route_->need);
+}
+
+void Exchange::admit(std::string_view head_text) {
+  parser_.read_head(head_text);
+  read_target();
+  if (!routed()) return;
+  grant_ = pass_gate();
+  if (route_->parameters) parameters_.allow_only(*route_->parameters);
+  if (lane() != Lane::Network) stop_ = {};
+  body_.emplace(site_.services.budget, body_limit(*route_, site_.services.settings), parser_.content_length(),
+                parser_.done() ? std::nullopt : compression_named(parser_.head().content_encoding));
+}
+
+void Exchange::run() noexcept {
+  try {
+    // With no room even for this, queries whose clients have stopped reading would pile up without bound.
+    if (lane() == Lane::Query) pieces_memory_.resize(kLeastPieceBytes, "ask for less");
+    if (!request_) {
+      request_.emplace(Request{*route_, parser_.head(), peer_, name_, parameters_, body_->finish(), grant_, store_,
+                               site_.services, stop_.get_token(), wake_});
+    }
+    response_ = route_->handle(*request_);
+    if (response_.deferred) return resume();
+    begin_body();
+  } catch (...) {
+    refuse();
+  }
+}
+
+void Exchange::resume() noexcept {
+  try {
+    auto answer = response_.deferred->resume();
+    if (!answer) return;
+    response_ = std::move(*answer);
+    begin_body();
+  } catch (...) {
+    refuse();
+  }
+}
+
+bool Exchange::starved() const {
+  const MemoryPool& pool = site_.services.budget.queries;
+  return lane() == Lane::Query && response_.status == 503 && !stop_.stop_requested() &&
+         pool.used_bytes() > pool.capacity_bytes() / 8;
+}
+
+void Exchange::pull(std::string& piece) {
+  do {
+    flow_ = response_.stream(piece);
+  } while (flow_ == Flow::More && piece.size() < kLeastPieceBytes);
+  if (flow_ == Flow::End) response_.stream = nullptr;  // Its snapshot need not wait for the client.
+}
+
+void Exchange::begin_body() {
+  if (response_.stream) pull(response_.body);
+  if (flow_ != Flow::Waiting && response_.body.size() >= kLeastCompressedBytes) {
+    compressor_ = Compressor::for_client(parser_.head().accept_encoding);
+  }
+  if (compressor_) {
+    response_.headers += fmt::format("Content-Encoding: {}\r\nVary: Accept-Encoding\r\n", compressor_->name());
+  }
+  if (!response_.body.empty()) encode(response_.body);
+  if (flow_ == Flow::End) body_.reset();
+}
+
+void Exchange::encode(std::string& piece) {
+  if (compressor_) {
+    std::swap(piece, plain_piece_);
+    piece.clear();
+    compressor_->compress(plain_piece_, flow_ == Flow::End, piece);
+  }
+  if (flow_ == Flow::End) compressor_.reset();
+  pieces_memory_.force_resize(piece.capacity() * (flow_ == Flow::End ? 1 : 2) + plain_piece_.capacity() +
+                              (compressor_ ? Compressor::kMemoryBytes : 0));
+}
+
+void Exchange::produce() noexcept {
+  try {
+    std::ignore = pass_gate();  // A token that is revoked ends its streams.
+    next_piece_.clear();
+    pull(next_piece_);
+    encode(next_piece_);
+  } catch (const std::exception& error) {
+    if (!stop_.stop_requested()) spdlog::warn("broke off an answer to {}: {}", route_->path, error.what());
+    broken_ = true;
+    response_.stream = nullptr;
+  }
+}
+
+void Exchange::refuse() noexcept {
+  try {
+    throw;
+  } catch (const Error& error) {
+    refuse(status_of(error.fault()), error.what());
+  } catch (const std::bad_alloc&) {
+    refuse(503, "the system has no memory to give; retry shortly");
+  } catch (const std::exception& error) {
+    refuse(500, error.what());
+  }
+}
+
+void Exchange::refuse(int status, std::string_view message) {
+  if (status == 500) spdlog::error("{}: {}", route_ != nullptr ? route_->path : "HTTP", message);
+  if (route_ != nullptr && route_->takes_readings && status != 503) {
+    site_.services.activity.reject(Input::Http, peer_.text(), 0, message);
+  }
+  response_ = error_response(route_, status, message);
+  flow_ = Flow::End;
+  compressor_.reset();
+  pieces_memory_.force_resize(0);
+  if (!request_ || lane() != Lane::Query) body_.reset();
+}
+
+}  // namespace weft

@@ -1,0 +1,88 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <stop_token>
+#include <string>
+
+#include "daemon/access/confined_store.hpp"
+#include "daemon/http/compressor.hpp"
+#include "daemon/http/request_body.hpp"
+#include "daemon/http/request_parser.hpp"
+#include "daemon/routes/route.hpp"
+
+namespace weft {
+
+/// What requests are served with.
+struct Site {
+  Store& store;
+  Services& services;
+  const Gate& gate;
+};
+
+/// One request and its response, apart from the socket. Every request passes the gate here, and only here.
+/// One thread at a time may use it, but `stop` may be called while another does.
+class Exchange {
+ public:
+  Exchange(const Site& site, const SocketAddress& peer, const std::function<void()>& wake);
+
+  /// Finds the route and checks access, before any of the body is read. Throws `Error`.
+  void admit(std::string_view head_text);
+  /// Whether `admit` found a route. If not, the response is set.
+  [[nodiscard]] bool routed() const { return route_ != nullptr; }
+  [[nodiscard]] Lane lane() const { return route_->lane; }
+  [[nodiscard]] RequestParser& parser() { return parser_; }
+  [[nodiscard]] RequestBody& body() { return *body_; }
+
+  /// On the route's lane, once the body is whole: runs the handler, and makes the response with its first piece.
+  void run() noexcept;
+  /// Carries on with a deferred response, which is over when `response().deferred` is null.
+  void resume() noexcept;
+  /// On the route's lane, unless `flow` is End: makes `next_piece()`.
+  void produce() noexcept;
+  /// Answers with the exception that is being handled.
+  void refuse() noexcept;
+  void refuse(int status, std::string_view message);
+  void stop() { stop_.request_stop(); }
+
+  [[nodiscard]] Response& response() { return response_; }
+  [[nodiscard]] std::string& next_piece() { return next_piece_; }
+  /// What follows the latest piece.
+  [[nodiscard]] Flow flow() const { return flow_; }
+  /// Whether the stream failed after its first piece.
+  [[nodiscard]] bool broken() const { return broken_; }
+  /// Whether `run` found the memory for queries taken, and may be called again.
+  [[nodiscard]] bool starved() const;
+
+ private:
+  void read_target();
+  [[nodiscard]] Grant pass_gate() const;
+  void pull(std::string& piece);
+  void begin_body();
+  void encode(std::string& piece);
+
+  const Site& site_;
+  const SocketAddress& peer_;
+  const std::function<void()>& wake_;
+  RequestParser parser_;
+  const Route* route_ = nullptr;
+  std::string name_;
+  Parameters parameters_;
+  std::string password_;
+  Grant grant_;
+  ConfinedStore store_;
+  std::optional<RequestBody> body_;
+  std::stop_source stop_{std::nostopstate};
+  std::optional<Request> request_;
+
+  Response response_;
+  Flow flow_ = Flow::End;
+  bool broken_ = false;
+  std::unique_ptr<Compressor> compressor_;
+  std::string next_piece_;
+  std::string plain_piece_;
+  Reservation pieces_memory_;
+};
+
+}  // namespace weft

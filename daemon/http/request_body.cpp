@@ -1,0 +1,97 @@
+#include "daemon/http/request_body.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+#include "config/memory_size.hpp"
+#include "daemon/routes/upload.hpp"
+
+namespace weft {
+namespace {
+
+constexpr size_t kSmallBytes = 64 * kKiB;
+constexpr size_t kFirstCapacity = 256;
+/// A sender is trusted with this many times what it has sent.
+constexpr size_t kTrust = 16;
+
+}  // namespace
+
+RequestBody::RequestBody(MemoryBudget& budget, size_t limit_bytes, std::optional<uint64_t> length,
+                         std::optional<Compression> compression)
+    : budget_(budget), limit_bytes_(limit_bytes), length_(length), compression_(compression), memory_(budget.requests) {
+  if (length > limit_bytes) refuse_size();
+}
+
+void RequestBody::refuse_size() const {
+  fail(Fault::TooLarge, "the body is larger than the limit of {}; send it in parts, as `weft import` does",
+       format_size(limit_bytes_));
+}
+
+void RequestBody::take(std::string_view& data) {
+  if (!compressed()) {
+    const size_t bytes = data.copy(room().data(), room().size());
+    data.remove_prefix(bytes);
+    return commit(bytes);
+  }
+  if (!inflater_) inflater_ = std::make_unique<Inflater>(*compression_, limit_bytes_);
+  const size_t before = data.size();
+  size_ += inflater_->inflate(data, room());
+  taken_bytes_ += before - data.size();
+  if (taken_bytes_ > limit_bytes_) refuse_size();
+}
+
+void RequestBody::commit(size_t bytes) {
+  size_ += bytes;
+  taken_bytes_ += bytes;
+  if (size_ > limit_bytes_) refuse_size();
+}
+
+size_t RequestBody::next_capacity(size_t arrived_bytes) const {
+  const size_t earned = std::max({kFirstCapacity, capacity_ * 2, std::min(arrived_bytes * kTrust, kMiB)});
+  if (!length_ || compressed()) return std::min(earned, limit_bytes_ + 1);
+  // A large body takes all its memory at once: several that each held a part could wait for each other for ever.
+  return arrived_bytes >= kSmallBytes ? *length_ : std::min<size_t>(earned, *length_);
+}
+
+size_t RequestBody::cost(size_t capacity) const {
+  size_t bytes = capacity + std::min(capacity, batch_bytes(budget_));
+  if (compressed()) bytes += kSmallBytes;
+  if (compression_ == Compression::Zstd) bytes += kSmallBytes + std::min(capacity, 2 * kMiB);  // Its window.
+  return bytes;
+}
+
+bool RequestBody::grow(size_t waiting_bytes) {
+  const size_t arrived_bytes = taken_bytes_ + waiting_bytes;
+  const size_t capacity = next_capacity(arrived_bytes);
+  const MemoryPool& pool = budget_.requests;
+  const size_t others = pool.used_bytes() - memory_.bytes();
+  // The last sixteenth is for small bodies that are all here, so those are never kept waiting by large or slow ones.
+  const bool quick = capacity <= kSmallBytes && length_ && arrived_bytes >= *length_;
+  if (!quick && others + cost(capacity) > pool.capacity_bytes() / 16 * 15) return false;
+  // Those of unknown size that are under way need room to grow.
+  const bool may_grow_again = !length_ || compressed();
+  if (!quick && may_grow_again && capacity_ < kSmallBytes && others > pool.capacity_bytes() / 2) return false;
+  if (!memory_.try_resize(cost(capacity))) return false;
+  reallocate(capacity);
+  return true;
+}
+
+void RequestBody::reallocate(size_t capacity) {
+  auto* bytes = static_cast<char*>(std::realloc(bytes_.get(), capacity + kTextPadding));
+  if (bytes == nullptr) throw std::bad_alloc();
+  std::ignore = bytes_.release();
+  bytes_.reset(bytes);
+  capacity_ = capacity;
+}
+
+PaddedText RequestBody::finish() {
+  if (inflater_) inflater_->finish();
+  inflater_.reset();
+  compression_.reset();
+  if (!bytes_ || capacity_ - size_ > 4 * kMiB) reallocate(size_);
+  memory_.force_resize(cost(capacity_));
+  std::memset(bytes_.get() + size_, 0, kTextPadding);
+  return {bytes_.get(), size_};
+}
+
+}  // namespace weft

@@ -1,0 +1,2 @@
+pkg_check_modules(mosquitto REQUIRED IMPORTED_TARGET libmosquitto)
+weft_library(weft_inputs weft_ingest weft_query weft_status weft_system PkgConfig::mosquitto)

@@ -1,0 +1,163 @@
+#include "daemon/routes/catalog_json.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include <fmt/format.h>
+#include <simdjson.h>
+
+#include "store/model/time_grammar.hpp"
+
+namespace weft {
+namespace {
+
+using simdjson::dom::element;
+
+constexpr std::array<std::string_view, 4> kTableKeys{"retention", "max_future", "strict", "families"};
+constexpr std::array<std::string_view, 3> kFamilyKeys{"retention", "max_versions", "column_order"};
+constexpr std::array<std::string_view, 7> kColumnOrders{"utf8",    "ascii", "bytes",   "long",
+                                                        "natural", "uuid",  "timeuuid"};
+constexpr size_t kMostAttributes = 256;
+
+element parse(simdjson::dom::parser& parser, std::string_view json, std::string_view example) {
+  element document;
+  if (parser.parse(simdjson::padded_string(json)).get(document) != simdjson::SUCCESS || !document.is_object()) {
+    fail(Fault::Invalid, "the body must be one JSON object, such as {}", example);
+  }
+  return document;
+}
+
+template <typename T>
+T as(element value, std::string_view key, std::string_view expected) {
+  T result;
+  if (value.get(result) != simdjson::SUCCESS) fail(Fault::Invalid, "{} must be {}", in_quotes(key), expected);
+  return result;
+}
+
+[[noreturn]] void refuse_key(std::string_view key, std::span<const std::string_view> known) {
+  const std::string nearest = suggestion(key, known);
+  fail(Fault::Invalid, "unknown setting {}{}", in_quotes(key),
+       nearest.empty() ? fmt::format("; use {}", fmt::join(known, ", ")) : nearest);
+}
+
+std::optional<Duration> duration_of(element value, std::string_view key) {
+  if (value.is_null()) return std::nullopt;
+  return parse_duration(as<std::string_view>(value, key, R"(a duration such as "90d", or null)"));
+}
+
+std::optional<Duration> retention_of(element value) {
+  const auto retention = duration_of(value, "retention");
+  // Other databases read 0 as "for ever".
+  if (retention == 0) fail(Fault::Invalid, "a retention of 0 would delete everything; to keep everything, send null");
+  return retention;
+}
+
+std::optional<uint32_t> versions_of(element value) {
+  if (value.is_null()) return std::nullopt;
+  uint64_t versions = 0;
+  if (value.get(versions) != simdjson::SUCCESS || versions == 0 || versions > UINT32_MAX) {
+    fail(Fault::Invalid, "\"max_versions\" must be a whole number from 1 to {}, or null", UINT32_MAX);
+  }
+  return versions;
+}
+
+ColumnOrder order_of(element value) {
+  if (value.is_null()) return FamilySettings{}.column_order;
+  const auto* found = std::ranges::find(kColumnOrders, as<std::string_view>(value, "column_order", "a string"));
+  if (found == kColumnOrders.end()) {
+    fail(Fault::Invalid, "\"column_order\" must be one of {}", fmt::join(kColumnOrders, ", "));
+  }
+  return static_cast<ColumnOrder>(found - kColumnOrders.begin());
+}
+
+void change_family(simdjson::dom::object changes, FamilySettings& family) {
+  for (const auto [key, value] : changes) {
+    if (key == "retention") {
+      family.retention = retention_of(value);
+    } else if (key == "max_versions") {
+      family.max_versions = versions_of(value);
+    } else if (key == "column_order") {
+      family.column_order = order_of(value);
+    } else {
+      refuse_key(key, kFamilyKeys);
+    }
+  }
+}
+
+void change_families(simdjson::dom::object changes, const Limits& limits, TableSettings& settings) {
+  for (const auto [key, value] : changes) {
+    const std::string name = key.empty() ? "" : checked_name("family", key, limits);
+    if (name.find(':') != std::string::npos) {
+      fail(Fault::Invalid, "the family {} has a colon; give only what precedes it", in_quotes(name));
+    }
+    if (value.is_null()) {
+      settings.families.erase(name);
+    } else {
+      change_family(as<simdjson::dom::object>(value, key, "an object, or null"), settings.families[name]);
+    }
+  }
+  if (settings.families.size() > limits.table_columns) {
+    fail(Fault::TooLarge, "a table may declare at most {} families", limits.table_columns);
+  }
+}
+
+void write_duration(std::optional<Duration> duration, JsonWriter& json) {
+  duration ? json.string(format_duration(*duration)) : json.null();
+}
+
+}  // namespace
+
+void change_settings(std::string_view json, const Limits& limits, TableSettings& settings) {
+  if (json.empty()) return;
+  simdjson::dom::parser parser;
+  for (const auto [key, value] : simdjson::dom::object(parse(parser, json, R"({"retention":"90d"})"))) {
+    if (key == "retention") {
+      settings.retention = retention_of(value);
+    } else if (key == "max_future") {
+      settings.max_future = duration_of(value, key).value_or(TableSettings{}.max_future);
+    } else if (key == "strict") {
+      settings.strict = !value.is_null() && as<bool>(value, key, "true or false");
+    } else if (key == "families") {
+      change_families(as<simdjson::dom::object>(value, key, "an object, by family name"), limits, settings);
+    } else {
+      refuse_key(key, kTableKeys);
+    }
+  }
+}
+
+void write_settings(const TableSettings& settings, JsonWriter& json) {
+  write_duration(settings.retention, json.key("retention"));
+  write_duration(settings.max_future, json.key("max_future"));
+  json.key("strict").boolean(settings.strict).key("families").begin_object();
+  for (const auto& [name, family] : settings.families) {
+    write_duration(family.retention, json.key(name).begin_object().key("retention"));
+    json.key("max_versions").value(family.max_versions ? Value::of_uint(*family.max_versions) : Value{});
+    json.key("column_order").string(kColumnOrders[static_cast<size_t>(family.column_order)]).end_object();
+  }
+  json.end_object();
+}
+
+std::vector<AttributeChange> parse_attribute_changes(std::string_view json, const Limits& limits) {
+  std::vector<AttributeChange> changes;
+  simdjson::dom::parser parser;
+  for (const auto [key, value] : simdjson::dom::object(parse(parser, json, R"({"room":"lab"})"))) {
+    if (changes.size() == kMostAttributes) fail(Fault::TooLarge, "set at most {} attributes at once", kMostAttributes);
+    AttributeChange& change = changes.emplace_back(AttributeChange{checked_name("attribute", key, limits)});
+    if (value.is_null()) continue;
+    const std::string text = value.is_number() || value.is_bool()
+                                 ? simdjson::minify(value)
+                                 : std::string(as<std::string_view>(value, key, "a string, a number, a bool or null"));
+    change.value = checked_name("attribute value", text, limits);
+  }
+  return changes;
+}
+
+std::string checked_name(std::string_view kind, std::string_view name, const Limits& limits) {
+  if (name.empty()) fail(Fault::Invalid, "the {} is empty; give it a name", kind);
+  if (const auto problem = name_problem(name, limits.name_bytes)) {
+    fail(Fault::Invalid, "the {} {} {}", kind, in_quotes(name), *problem);
+  }
+  return std::string(name);
+}
+
+}  // namespace weft

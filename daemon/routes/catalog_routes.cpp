@@ -1,0 +1,107 @@
+#include <algorithm>
+
+#include "daemon/routes/catalog_json.hpp"
+#include "daemon/routes/responses.hpp"
+#include "daemon/routes/route_table.hpp"
+#include "query/column_order.hpp"
+
+namespace weft {
+namespace {
+
+const Limits& limits_of(const Request& request) { return request.services.settings.limits; }
+
+std::string namespace_of(const Request& request) {
+  return checked_name("namespace", request.parameters.one("namespace").value_or(kDefaultNamespace), limits_of(request));
+}
+
+TableName table_named(std::string_view name, const Request& request) {
+  return {namespace_of(request), checked_name("table", name, limits_of(request))};
+}
+
+void write_summary(const TableSummary& table, JsonWriter& json) {
+  json.key("namespace").string(table.name.space).key("name").string(table.name.table);
+  json.key("sensors").number(table.sensors).key("cells").number(table.stored_cells);
+  json.key("by_sensor_bytes").number(table.by_sensor_bytes).key("by_time_bytes").number(table.by_time_bytes);
+}
+
+Response list_namespaces(const Request& request) {
+  return json_response([&](JsonWriter& json) {
+    json.key("namespaces").begin_array();
+    for (const std::string& space : request.store.namespaces()) json.string(space);
+    json.end_array();
+  });
+}
+
+Response create_namespace(const Request& request) {
+  request.store.create_namespace(checked_name("namespace", request.name, limits_of(request)));
+  return no_content();
+}
+
+Response drop_namespace(const Request& request) {
+  request.store.drop_namespace(checked_name("namespace", request.name, limits_of(request)));
+  return no_content();
+}
+
+Response list_tables(const Request& request) {
+  return json_response([&](JsonWriter& json) {
+    json.key("tables").begin_array();
+    for (const TableSummary& table : request.store.tables(namespace_of(request))) {
+      write_summary(table, json.begin_object());
+      json.end_object();
+    }
+    json.end_array();
+  });
+}
+
+Response describe_table(const Request& request) {
+  const TableName name = table_named(request.name, request);
+  const auto view = request.store.read(name);
+  const std::vector<TableSummary> tables = request.store.tables(name.space);
+  const auto summary = std::ranges::find(tables, name, &TableSummary::name);
+  return json_response([&](JsonWriter& json) {
+    write_summary(summary == tables.end() ? TableSummary{name} : *summary, json);
+    json.key("columns").begin_array();
+    for (const ColumnId column : sorted_columns(*view)) json.string(view->columns()[column]);
+    json.end_array().key("attributes").begin_array();
+    for (const std::string& attribute : view->attribute_names()) json.string(attribute);
+    write_settings(view->settings(), json.end_array().key("settings").begin_object());
+    json.end_object();
+  });
+}
+
+Response configure_table(const Request& request) {
+  request.store.configure(table_named(request.name, request), [&](TableSettings& settings) {
+    change_settings(request.body.view(), limits_of(request), settings);
+  });
+  return describe_table(request);
+}
+
+Response drop_table(const Request& request) {
+  request.store.drop_table(table_named(request.name, request));
+  return no_content();
+}
+
+Response set_attributes(const Request& request) {
+  request.store.set_attributes(table_named(request.parameters.one("table").value_or(kDefaultTable), request),
+                               std::string(request.name),
+                               parse_attribute_changes(request.body.view(), limits_of(request)));
+  return no_content();
+}
+
+}  // namespace
+
+void add_catalog_routes(std::vector<Route>& table) {
+  const std::vector<std::string_view> none;
+  const std::vector<std::string_view> space{"namespace"};
+  const std::vector<std::string_view> space_and_table{"namespace", "table"};
+  table.push_back({"GET", "/v1/namespaces", Need::Read, Lane::Query, list_namespaces, none});
+  table.push_back({"PUT", "/v1/namespaces/{name}", Need::Write, Lane::Change, create_namespace, none});
+  table.push_back({"DELETE", "/v1/namespaces/{name}", Need::Admin, Lane::Change, drop_namespace, none});
+  table.push_back({"GET", "/v1/tables", Need::Read, Lane::Query, list_tables, space});
+  table.push_back({"GET", "/v1/tables/{name}", Need::Read, Lane::Query, describe_table, space});
+  table.push_back({"PUT", "/v1/tables/{name}", Need::Admin, Lane::Change, configure_table, space});
+  table.push_back({"DELETE", "/v1/tables/{name}", Need::Admin, Lane::Change, drop_table, space});
+  table.push_back({"PUT", "/v1/sensors/{id}", Need::Write, Lane::Change, set_attributes, space_and_table});
+}
+
+}  // namespace weft

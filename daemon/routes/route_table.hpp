@@ -1,0 +1,25 @@
+#pragma once
+
+#include "daemon/routes/route.hpp"
+
+namespace weft {
+
+std::span<const Route> routes();
+
+struct RouteMatch {
+  const Route* route = nullptr;
+  std::string name;     ///< For `Request::name`.
+  std::string methods;  ///< Without a route: those that the path does have, for an Allow header.
+};
+
+/// Throws Fault::NotFound if no route has the path, which is still encoded.
+RouteMatch find_route(std::string_view method, std::string_view path);
+
+void add_write_routes(std::vector<Route>& table);
+void add_read_routes(std::vector<Route>& table);
+void add_catalog_routes(std::vector<Route>& table);
+void add_service_routes(std::vector<Route>& table);
+void add_influx_query_routes(std::vector<Route>& table);
+void add_console_routes(std::vector<Route>& table);
+
+}  // namespace weft

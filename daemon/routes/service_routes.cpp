@@ -1,0 +1,64 @@
+#include "daemon/routes/responses.hpp"
+#include "daemon/routes/route_table.hpp"
+#include "daemon/status/metrics.hpp"
+
+namespace weft {
+namespace {
+
+Response health(const Request& request) {
+  const auto problem = request.store.write_problem();
+  return json_response([&](JsonWriter& json) {
+    json.key("name").string("weft").key("version").string(WEFT_VERSION).key("status").string(problem ? "warn" : "pass");
+    if (!problem) return;
+    // Anyone may ask for this, and the cause may name files.
+    json.key("message").string(request.grant.has(Scope::Read) ? *problem : "writes are being refused; see the log");
+  });
+}
+
+/// Clients choose their dialect by this version.
+Response ping(const Request&) {
+  return {.status = 204, .headers = "X-Influxdb-Version: 1.8.10\r\nX-Influxdb-Build: Weft " WEFT_VERSION "\r\n"};
+}
+
+Response metrics(const Request& request) {
+  return {.content_type = "text/plain; version=0.0.4; charset=utf-8",
+          .body = metrics_text(request.services.activity, request.services.budget, request.store.metrics())};
+}
+
+Response rejects(const Request& request) {
+  return json_response([&](JsonWriter& json) {
+    TimeWriter times;
+    json.key("rejects").begin_array();
+    for (const Reject& reject : request.services.activity.rejects()) {
+      json.begin_object().key("time").time(reject.time, times);
+      json.key("input").string(kInputNames[static_cast<size_t>(reject.input)]).key("source").string(reject.source);
+      json.key("line").value(reject.line == 0 ? Value{} : Value::of_uint(reject.line));
+      json.key("reason").string(reject.reason).end_object();
+    }
+    json.end_array();
+  });
+}
+
+Response flush(const Request& request) {
+  request.store.flush();
+  return no_content();
+}
+
+Response compact(const Request& request) {
+  request.store.compact();
+  return no_content();
+}
+
+}  // namespace
+
+void add_service_routes(std::vector<Route>& table) {
+  const std::vector<std::string_view> none;
+  table.push_back({"GET", "/health", Need::Nothing, Lane::Network, health});
+  table.push_back({"GET", "/ping", Need::Nothing, Lane::Network, ping, std::nullopt, false, true});
+  table.push_back({"GET", "/metrics", Need::ReadEverything, Lane::Network, metrics, none});
+  table.push_back({"GET", "/v1/rejects", Need::ReadEverything, Lane::Network, rejects, none});
+  table.push_back({"POST", "/v1/admin/flush", Need::AdminEverything, Lane::Maintenance, flush, none});
+  table.push_back({"POST", "/v1/admin/compact", Need::AdminEverything, Lane::Maintenance, compact, none});
+}
+
+}  // namespace weft

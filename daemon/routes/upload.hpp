@@ -1,0 +1,13 @@
+#pragma once
+
+#include "daemon/routes/route.hpp"
+
+namespace weft {
+
+/// About the most that one batch of a request holds.
+size_t batch_bytes(const MemoryBudget& budget);
+
+/// Parses the request's body and stores it, a batch at a time. The answer comes when the last is on disk.
+Response upload(const Request& request, WriteOptions options);
+
+}  // namespace weft

@@ -1,0 +1,33 @@
+#include "daemon/routes/route_table.hpp"
+#include "daemon/routes/upload.hpp"
+
+namespace weft {
+namespace {
+
+Response write_readings(const Request& request) {
+  return upload(request, write_options(request.parameters, request.services.settings, request.head.content_type));
+}
+
+/// InfluxDB's clients send parameters that mean nothing here, and empty ones for what they leave unsaid.
+Response write_as_influx(const Request& request) {
+  Parameters parameters;
+  parameters.add("format", "line");
+  for (const auto& [name, value] : request.parameters.entries()) {
+    if (value.empty()) continue;
+    if (name == "db") parameters.add("namespace", value);
+    if (name == "bucket") parameters.add("namespace", value.substr(0, value.find('/')));
+    if (name == "precision") parameters.add(name, value);
+  }
+  return upload(request, write_options(parameters, request.services.settings));
+}
+
+}  // namespace
+
+void add_write_routes(std::vector<Route>& table) {
+  table.push_back({"POST", "/v1/readings", Need::Write, Lane::Network, write_readings, std::nullopt, true});
+  for (const std::string_view path : {"/write", "/api/v2/write", "/api/v3/write_lp"}) {
+    table.push_back({"POST", path, Need::Write, Lane::Network, write_as_influx, std::nullopt, true, true});
+  }
+}
+
+}  // namespace weft

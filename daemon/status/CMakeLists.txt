@@ -1,0 +1,1 @@
+weft_library(weft_status weft_config weft_ingest)

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <cstdint>
+#include <deque>
+#include <mutex>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "ingest/report.hpp"
+#include "store/model/time.hpp"
+
+namespace weft {
+
+enum class Input { Http, Udp, Mqtt };
+constexpr std::array<std::string_view, 3> kInputNames{"http", "udp", "mqtt"};
+
+struct Reject {
+  Time time;
+  Input input;
+  std::string source;  ///< The sender's address, or the topic.
+  uint64_t line;       ///< 0 for a request that is refused whole.
+  std::string reason;
+};
+
+/// What the daemon has done since it started, for /metrics and /v1/rejects. Thread-safe.
+class Activity {
+ public:
+  using Counter = std::atomic<uint64_t>;
+  struct InputCounters {
+    Counter received_bytes;
+    Counter accepted_readings;
+    Counter accepted_cells;
+    Counter rejected_readings;
+    Counter skipped_cells;
+  };
+
+  InputCounters& of(Input input) { return inputs[static_cast<size_t>(input)]; }
+  /// Counts the refusals of one request or message, and keeps the first few.
+  void reject(Input input, std::string_view source, const Report& report);
+  /// For one refusal.
+  void reject(Input input, std::string_view source, uint64_t line, std::string_view reason);
+  /// Newest first.
+  [[nodiscard]] std::vector<Reject> rejects() const;
+
+  const Time started = system_time();
+  std::array<InputCounters, kInputNames.size()> inputs;
+  std::array<Counter, 600> responses;  ///< By HTTP status.
+  Counter connections;                 ///< Open now.
+  Counter evicted_connections;
+  Counter datagrams;
+  Counter dropped_datagrams;
+  Counter mqtt_messages;
+  Counter mqtt_connections;  ///< Open now.
+
+ private:
+  mutable std::mutex mutex_;
+  std::deque<Reject> rejects_;
+};
+
+}  // namespace weft
