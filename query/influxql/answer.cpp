@@ -1,0 +1,155 @@
+#include "query/influxql/answer.hpp"
+
+#include <charconv>
+
+#include "query/influxql/envelope.hpp"
+#include "query/influxql/parser.hpp"
+#include "query/influxql/select.hpp"
+#include "query/influxql/show.hpp"
+#include "store/model/time_grammar.hpp"
+
+namespace weft::influxql {
+namespace {
+
+constexpr size_t kPieceBytes = 192 * kKiB;
+constexpr uint64_t kDefaultChunkRows = 10'000;
+
+/// Clients send empty parameters for those that they were not given.
+std::optional<std::string_view> given(const Parameters& parameters, std::string_view name) {
+  const auto value = parameters.one(name);
+  return value && !value->empty() ? value : std::nullopt;
+}
+
+std::optional<uint64_t> chunk_rows(const Parameters& parameters) {
+  if (given(parameters, "chunked") != "true") return std::nullopt;
+  uint64_t rows = 0;
+  if (const auto size = given(parameters, "chunk_size")) {
+    const auto [end, error] = std::from_chars(size->begin(), size->end(), rows);
+    if (error != std::errc() || end != size->end()) {
+      fail(Fault::Invalid, "chunk_size={} is not a number of rows", in_quotes(*size));
+    }
+  }
+  return rows == 0 ? kDefaultChunkRows : rows;
+}
+
+std::optional<Duration> epoch_unit(const Parameters& parameters) {
+  const auto epoch = given(parameters, "epoch");
+  return epoch && epoch != "rfc3339" ? parse_precision(*epoch) : std::nullopt;
+}
+
+std::vector<Statement> statements_in(const Parameters& parameters, const Limits& limits) {
+  const std::string_view text = given(parameters, "q").value_or("");
+  const std::optional<std::string_view> bindings = given(parameters, "params");
+  if (text.size() + bindings.value_or("").size() > limits.record_bytes) {
+    fail(Fault::TooLarge, "the query is longer than {} bytes; split it", limits.record_bytes);
+  }
+  std::vector<Statement> statements;
+  try {
+    statements = parse_statements(text, bindings ? parse_bindings(*bindings) : Bindings{});
+  } catch (const Error& error) {
+    fail(error.fault(), "error parsing query: {}", error.what());
+  }
+  if (statements.empty()) fail(Fault::Invalid, R"(missing required parameter "q": give it a statement)");
+  return statements;
+}
+
+class QueryAnswer final : public Answer {
+ public:
+  QueryAnswer(Store& store, const Parameters& parameters, const Resources& resources)
+      : statements_(statements_in(parameters, resources.limits)),
+        database_{&store, std::string(given(parameters, "db").value_or(kDefaultNamespace)), resources},
+        epoch_(epoch_unit(parameters)),
+        envelope_(chunk_rows(parameters)) {}
+
+  [[nodiscard]] std::string_view content_type() const override { return "application/json"; }
+
+  bool next(std::string& out) override {
+    const size_t end = out.size() + kPieceBytes;
+    for (; statement_ < statements_.size(); ++statement_) {
+      if (!continue_statement(out, end)) {
+        anything_sent_ = true;
+        return false;
+      }
+    }
+    envelope_.finish(out);
+    return true;
+  }
+
+ private:
+  /// Returns whether the statement ended before `out` grew to `end`.
+  bool continue_statement(std::string& out, size_t end) {
+    const Statement& statement = statements_[statement_];
+    const bool resumed = results_ != nullptr;
+    const size_t start = out.size();
+    try {
+      if (!resumed) {
+        envelope_.begin_statement(out, statement_, {epoch_, statement.zone});
+        if (failed_) fail(Fault::Invalid, "not executed");
+        results_ = run(statement);
+      }
+      if (results_ && !write_rows(out, end)) return false;
+      envelope_.end_statement(out);
+    } catch (const Error& error) {
+      const Fault fault = error.fault();
+      const bool statements_own = fault == Fault::Invalid || fault == Fault::NotFound || fault == Fault::TooLarge;
+      // Rows that have left cannot be taken back, and a cut result must not look whole.
+      if (resumed || (!statements_own && !anything_sent_)) throw;
+      out.resize(start);
+      envelope_.begin_statement(out, statement_, {});
+      envelope_.end_statement(out, error.what());
+      failed_ = true;
+    }
+    results_.reset();
+    in_series_ = false;
+    return true;
+  }
+
+  /// Null for a statement that has no series.
+  [[nodiscard]] std::unique_ptr<Results> run(const Statement& statement) const {
+    Database database = database_;
+    if (!statement.database.empty() || statement.kind == Statement::Kind::CreateDatabase) {
+      database.name = statement.database;
+    }
+    if (statement.kind == Statement::Kind::Select) return run_select(statement, database);
+    if (statement.kind != Statement::Kind::CreateDatabase) return run_show(statement, database);
+    const auto problem = name_problem(database.name, database.resources.limits.name_bytes);
+    if (problem || database.name.empty()) {
+      fail(Fault::Invalid, "the database name {} {}", in_quotes(database.name), problem.value_or("is empty"));
+    }
+    database.store->create_namespace(database.name);
+    return nullptr;
+  }
+
+  bool write_rows(std::string& out, size_t end) {
+    while (out.size() < end) {
+      if (const Row* row = in_series_ ? results_->next_row() : nullptr) {
+        envelope_.add_row(out, *row);
+        continue;
+      }
+      const SeriesHeading* heading = results_->next_series();
+      if (heading == nullptr) return true;
+      envelope_.begin_series(*heading);
+      in_series_ = true;
+    }
+    return false;
+  }
+
+  std::vector<Statement> statements_;
+  Database database_;
+  std::optional<Duration> epoch_;
+  Envelope envelope_;
+
+  size_t statement_ = 0;
+  std::unique_ptr<Results> results_;  ///< Of that statement, once it has started.
+  bool in_series_ = false;
+  bool failed_ = false;
+  bool anything_sent_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<Answer> answer_query(Store& store, const Parameters& parameters, const Resources& resources) {
+  return std::make_unique<QueryAnswer>(store, parameters, resources);
+}
+
+}  // namespace weft::influxql

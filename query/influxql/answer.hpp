@@ -1,0 +1,16 @@
+#pragma once
+
+#include <memory>
+
+#include "query/endpoints.hpp"
+
+namespace weft::influxql {
+
+/// InfluxDB's /query, without HTTP. It reads the parameters `q`, `db`, `epoch`, `params`, `chunked` and `chunk_size`,
+/// and throws Fault::Invalid if one is malformed. Statements run as the answer is read, so `store` must outlive it.
+///
+/// A statement that fails has an `error` in its result, and those after it are not run. What is no fault of the
+/// statement (a token that does not allow it, a busy or failing store) is thrown instead while nothing has been sent.
+std::unique_ptr<Answer> answer_query(Store& store, const Parameters& parameters, const Resources& resources);
+
+}  // namespace weft::influxql

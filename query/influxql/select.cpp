@@ -1,0 +1,91 @@
+#include "query/influxql/select.hpp"
+
+#include "query/influxql/evaluation.hpp"
+#include "query/influxql/input_rows.hpp"
+#include "query/pipeline/picked_cell.hpp"
+
+namespace weft::influxql {
+namespace {
+
+/// A plan at work on one measurement.
+struct Reading {
+  Reading(const SelectPlan& plan, const Measurement& measurement, const Resources& resources)
+      : plain(plan, measurement),
+        groups(measurement, plan, plain.tag_keys, resources),
+        rows((plan.calls == 0 ? reading_rows : computed_rows)({plan, plain, groups, resources})) {}
+
+  PlainInputs plain;
+  Groups groups;
+  std::unique_ptr<InputRows> rows;
+  size_t next_group = 0;
+};
+
+class Selected final : public Results {
+ public:
+  Selected(const Statement& statement, const Database& database)
+      : resources_(database.resources),
+        measurements_(measurements_of(database, statement.measurements)),
+        plan_(plan_select(statement, measurements_, resources_)),
+        inputs_(plan_.inputs.size()),
+        values_(plan_.formulas.size()) {
+    if (measurements_.empty()) require_database(database);
+    if (plan_.condition.times.empty()) measurements_.clear();
+    if (!plan_.descending) std::ranges::reverse(measurements_);
+    for (const std::string& key : plan_.grouping) heading_.tags.push_back({key, ""});
+  }
+
+  const SeriesHeading* next_series() override {
+    while (!reading_ || reading_->next_group == reading_->groups.size()) {
+      if (reading_) {
+        reading_.reset();
+        measurements_.pop_back();
+      }
+      if (measurements_.empty()) return nullptr;
+      reading_.emplace(plan_, measurements_.back(), resources_);
+      heading_.name = measurements_.back().name();
+    }
+    const size_t group = reading_->next_group++;
+    for (size_t key = 0; key < heading_.tags.size(); ++key) {
+      heading_.tags[key].value = reading_->groups.sensors().tag(reading_->groups.members(group)[0], key);
+    }
+    if (plan_.fill.kind == Filling::Kind::Previous) previous_.assign(inputs_.size(), {});
+    reading_->rows->start(group);
+    return &heading_;
+  }
+
+  const Row* next_row() override {
+    // fill() also stands in for an input that a row lacks.
+    std::ranges::fill(inputs_, plan_.fill.number);
+    row_.time = reading_->rows->next(inputs_);
+    if (!row_.time) return nullptr;
+    for (size_t slot = 0; slot < previous_.size(); ++slot) {
+      if (inputs_[slot].is_null()) {
+        inputs_[slot] = previous_[slot].value();
+      } else {
+        previous_[slot].keep(*row_.time, inputs_[slot]);
+      }
+    }
+    for (size_t column = 0; column < values_.size(); ++column)
+      values_[column] = evaluate(plan_.formulas[column], inputs_);
+    return &row_;
+  }
+
+ private:
+  Resources resources_;
+  std::vector<Measurement> measurements_;  ///< Those not yet finished, the next one last.
+  SelectPlan plan_;
+  std::optional<Reading> reading_;
+  std::vector<Value> inputs_;
+  std::vector<KeptCell> previous_;  ///< Of each input, for fill(previous).
+  std::vector<Value> values_;
+  SeriesHeading heading_{.columns = plan_.columns};
+  Row row_{.values = values_};
+};
+
+}  // namespace
+
+std::unique_ptr<Results> run_select(const Statement& statement, const Database& database) {
+  return std::make_unique<Selected>(statement, database);
+}
+
+}  // namespace weft::influxql

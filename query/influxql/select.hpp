@@ -1,0 +1,13 @@
+#pragma once
+
+#include <memory>
+
+#include "query/influxql/results.hpp"
+#include "query/influxql/syntax.hpp"
+
+namespace weft::influxql {
+
+/// Runs a SELECT on snapshots of its measurements, reading no further than the results are read.
+std::unique_ptr<Results> run_select(const Statement& statement, const Database& database);
+
+}  // namespace weft::influxql

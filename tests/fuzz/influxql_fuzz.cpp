@@ -1,0 +1,35 @@
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+#include <vector>
+
+#include "query/influxql/evaluation.hpp"
+#include "query/influxql/parser.hpp"
+#include "query/influxql/select_plan.hpp"
+#include "store/model/error.hpp"
+
+// Any text is refused with an `Error`, or becomes plans whose formulas can be computed.
+extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
+  using namespace weft;
+  using namespace weft::influxql;
+
+  static const Bindings bindings = parse_bindings(R"({"text":"a","number":-1.5,"flag":true})");
+  try {
+    for (const Statement& statement : parse_statements({reinterpret_cast<const char*>(data), size}, bindings)) {
+      if (statement.kind != Statement::Kind::Select) continue;
+      const SelectPlan plan = plan_select(statement, {}, {.now = 1'717'243'200 * kSecond});
+      require(plan.columns.size() == plan.formulas.size() + 1, "each column but the time has a formula");
+      for (const Value& value : {Value::of_int(kMinTime), Value::of_uint(~uint64_t{0}), Value::of_float(1e300),
+                                 Value::of_bool(true), Value::of_string("text"), Value{}}) {
+        const std::vector<Value> inputs(plan.inputs.size(), value);
+        for (const Expression& formula : plan.formulas) {
+          const Value result = evaluate(formula, inputs);
+          require(result.type != ValueType::Float || !finite(result.as_float()).is_null(), "floats are finite");
+        }
+      }
+    }
+  } catch (const Error& error) {
+    require(error.fault() == Fault::Invalid, "bad text is the sender's fault");
+  }
+  return 0;
+}

@@ -1,0 +1,1 @@
+weft_tests(influxql_tests weft_influxql)
