@@ -1,27 +1,13 @@
-#include <iomanip>
-#include <sstream>
-
-#include <strings.h>
-
-#include "daemon/routes/catalog_json.hpp"
 #include "daemon/routes/querying.hpp"
-#include "daemon/routes/responses.hpp"
 #include "daemon/routes/route_table.hpp"
+#include "query/influxql/answer.hpp"
 
 namespace weft {
 namespace {
 
+/// Any token comes in: the confined store then asks each statement for the scope that it needs.
 Response query(const Request& request) {
-  std::istringstream statement(std::string(with_form_body(request).one("q").value_or("")));
-  std::string verb;
-  std::string noun;
-  std::string name;
-  statement >> verb >> noun >> std::quoted(name);
-  if (strcasecmp(verb.c_str(), "CREATE") != 0 || strcasecmp(noun.c_str(), "DATABASE") != 0) {
-    fail(Fault::Invalid, "/query takes only CREATE DATABASE; read with GET /v1/readings");
-  }
-  request.store.create_namespace(checked_name("database", name, request.services.settings.limits));
-  return json_response([](JsonWriter& json) { json.key("results").raw(R"([{"statement_id":0}])"); });
+  return streamed(influxql::answer_query(request.store, with_form_body(request), resources_of(request)));
 }
 
 }  // namespace
