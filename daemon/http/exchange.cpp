@@ -158,7 +158,7 @@ void Exchange::refuse() noexcept {
 
 void Exchange::refuse(int status, std::string_view message) {
   if (status == 500) spdlog::error("{}: {}", route_ != nullptr ? route_->path : "HTTP", message);
-  if (route_ != nullptr && route_->takes_readings && status != 503) {
+  if (route_ != nullptr && route_->takes_readings && !route_->rehearses && status != 503) {
     site_.services.activity.reject(Input::Http, peer_.text(), 0, message);
   }
   response_ = error_response(route_, status, message);

@@ -105,14 +105,7 @@ class Upload final : public Deferred {
     const std::string message =
         fmt::format("partial write: {} of {} readings refused; line {}: {}", report_.rejected,
                     report_.accepted + report_.rejected, refusals.front().line, refusals.front().reason);
-    return error_response(&request_.route, 400, message, [&](JsonWriter& json) {
-      json.key("accepted").number(report_.accepted).key("rejected").number(report_.rejected);
-      json.key("errors").begin_array();
-      for (const Refusal& refusal : refusals) {
-        json.begin_object().key("line").number(refusal.line).key("reason").string(refusal.reason).end_object();
-      }
-      json.end_array();
-    });
+    return error_response(&request_.route, 400, message, [&](JsonWriter& json) { write_report(report_, json); });
   }
 
   const Request& request_;
@@ -128,6 +121,15 @@ class Upload final : public Deferred {
 }  // namespace
 
 size_t batch_bytes(const MemoryBudget& budget) { return std::min(budget.requests.capacity_bytes() / 16, 2 * kMiB); }
+
+void write_report(const Report& report, JsonWriter& json) {
+  json.key("accepted").number(report.accepted).key("rejected").number(report.rejected);
+  json.key("errors").begin_array();
+  for (const Refusal& refusal : report.refusals) {
+    json.begin_object().key("line").number(refusal.line).key("reason").string(refusal.reason).end_object();
+  }
+  json.end_array();
+}
 
 Response upload(const Request& request, WriteOptions options) {
   // Said before parsing, so that it holds for a body with no good reading too.

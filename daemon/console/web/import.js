@@ -18,7 +18,7 @@ const task = new Task();
 
 /** @type {File | null} */
 let file = null;
-/** @type {Outcome & {table?: string}} */
+/** @type {Outcome & {table?: string | null}} */
 let previewed = { accepted: 0, rejected: 0, errors: [] };
 
 /** @param {string} name */
@@ -54,11 +54,11 @@ function options() {
 }
 
 /**
- * @param {Query} query
+ * @param {string} path
  * @param {AbortSignal} signal
  */
-function send(query, signal) {
-  return request("v1/readings", query, { method: "POST", body: file?.slice(), signal });
+function send(path, signal) {
+  return request(path, options(), { method: "POST", body: file?.slice(), signal });
 }
 
 /**
@@ -90,7 +90,7 @@ function preview() {
   task.start(async (signal) => {
     try {
       /** @type {Outcome & Result} */
-      const answer = await exactJson(await send({ ...options(), dry_run: "true" }, signal));
+      const answer = await exactJson(await send("v1/preview", signal));
       previewed = answer;
       tellOutcome(answer, "to import", run);
       showReadings(grid, answer, "The file holds no readings.");
@@ -111,7 +111,7 @@ run.onclick = () => {
   tell("Importing…", []);
   task.start(async (signal) => {
     try {
-      await send(options(), signal);
+      await send("v1/readings", signal);
       tellOutcome(previewed, "imported", see);
     } catch (error) {
       if (signal.aborted || !(error instanceof Error)) throw error;

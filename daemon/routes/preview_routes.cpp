@@ -1,0 +1,89 @@
+#include <algorithm>
+
+#include "daemon/routes/responses.hpp"
+#include "daemon/routes/route_table.hpp"
+#include "daemon/routes/upload.hpp"
+#include "ingest/reader.hpp"
+
+namespace weft {
+namespace {
+
+constexpr size_t kShownRows = 20;
+constexpr size_t kShownColumns = 200;
+constexpr size_t kShownTextBytes = 200;
+
+/// Cut between characters, so that the answer stays small whatever the body holds.
+Value shortened(Value value) {
+  if (value.type != ValueType::String || value.text.size() <= kShownTextBytes) return value;
+  size_t size = kShownTextBytes;
+  while ((static_cast<unsigned char>(value.text[size]) & 0xC0U) == 0x80U) --size;
+  value.text = value.text.substr(0, size);
+  return value;
+}
+
+/// Writes the first rows of `batch` as GET /v1/readings would give them, but in the body's order.
+void write_sample(const Batch& batch, JsonWriter& json) {
+  const auto rows = batch.rows().first(std::min(kShownRows, batch.rows().size()));
+  std::vector<std::string_view> columns;
+  std::vector<std::vector<Value>> cells(rows.size());
+  for (size_t row = 0; row < rows.size(); ++row) {
+    const auto fields = batch.fields(batch.layouts()[rows[row].layout]);
+    for (size_t cell = 0; cell < fields.size(); ++cell) {
+      const std::string_view name = batch.name_text(batch.columns()[fields[cell].column()]);
+      const size_t place = std::ranges::find(columns, name) - columns.begin();
+      if (place == kShownColumns) continue;
+      if (place == columns.size()) columns.push_back(name);
+      cells[row].resize(columns.size());
+      cells[row][place] = shortened(batch.value(rows[row], cell));
+    }
+  }
+
+  json.key("table");
+  rows.empty() ? json.null() : json.string(batch.tables()[batch.sensors()[rows[0].sensor].table].table);
+  json.key("columns").begin_array().string("time").string("sensor");
+  for (const std::string_view column : columns) json.string(column);
+  json.end_array().key("rows").begin_array();
+  TimeWriter times;
+  for (size_t row = 0; row < rows.size(); ++row) {
+    json.begin_array().time(rows[row].time, times).string(batch.name_text(batch.sensors()[rows[row].sensor]));
+    cells[row].resize(columns.size());
+    for (const Value& value : cells[row]) json.value(value);
+    json.end_array();
+  }
+  json.end_array();
+}
+
+Response preview(const Request& request) {
+  const WriteOptions options = write_options(request.parameters, request.services.settings, request.head.content_type);
+  request.grant.require_namespace(options.table.space);
+  const size_t most_bytes = batch_bytes(request.services.budget);
+  Report report;
+  Reader reader(options, request.body, report);
+  Batch batch;
+  bool more = true;
+  const auto read_next = [&] {
+    if (request.stop.stop_requested()) fail(Fault::Unavailable, "the preview was stopped; retry");
+    batch.clear();
+    more = reader.read(batch, most_bytes);
+  };
+  return json_response([&](JsonWriter& json) {
+    while (more && batch.rows().empty()) read_next();
+    write_sample(batch, json);
+    while (more) read_next();
+    write_report(report, json);
+  });
+}
+
+}  // namespace
+
+void add_preview_routes(std::vector<Route>& table) {
+  table.push_back({.method = "POST",
+                   .path = "/v1/preview",
+                   .need = Need::Write,
+                   .lane = Lane::Query,
+                   .handle = preview,
+                   .takes_readings = true,
+                   .rehearses = true});
+}
+
+}  // namespace weft
