@@ -1,0 +1,18 @@
+#pragma once
+
+#include <optional>
+#include <string_view>
+
+#include "store/model/value.hpp"
+
+namespace weft {
+
+/// A cell as a number whose decimal mark is `point`, with any marks between thousands: `1.234,5`, `1'234.5`.
+std::optional<Value> csv_number(std::string_view cell, char point);
+
+/// A cell that is no number: null if it means "no reading", a bool, or a string.
+Value csv_word(std::string_view cell);
+
+constexpr char other_point(char point) { return point == '.' ? ',' : '.'; }
+
+}  // namespace weft

@@ -1,0 +1,100 @@
+#include "ingest/csv_row.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cstring>
+
+#include "ingest/padded_text.hpp"
+#include "ingest/text.hpp"
+
+namespace weft {
+namespace {
+
+constexpr uint64_t kEachByte = 0x0101010101010101;
+
+bool ends_line(char byte) { return byte == '\n' || byte == '\r'; }
+
+const char* start_of_next_line(const char* line_end, const char* end) {
+  return line_end == end ? end : line_end + (line_end[0] == '\r' && line_end[1] == '\n' ? 2 : 1);
+}
+
+}  // namespace
+
+inline const char* CsvRow::end_of_cell(const char* at, const char* end) const {
+  for (;;) {
+    // Finds the separator, or a byte up to CR, such as the zero at the end. Only the lowest mark is sure.
+    uint64_t word = 0;
+    std::memcpy(&word, at, sizeof word);
+    const uint64_t other = word ^ (kEachByte * static_cast<unsigned char>(separator_));
+    const uint64_t marks =
+        (((other - kEachByte) & ~other) | ((word - kEachByte * ('\r' + 1)) & ~word)) & (kEachByte * 0x80);
+    if (marks == 0) {
+      at += sizeof word;
+      continue;
+    }
+    at += std::countr_zero(marks) / 8;
+    if (*at == separator_ || ends_line(*at) || at == end) return at;
+    ++at;
+  }
+}
+
+/// `at` follows the opening quote. Returns the cell's end, or null if the quote does not close there.
+const char* CsvRow::add_quoted(const char* at, const char* end) {
+  const char* quote = find_byte(at, end, '"');
+  const bool has_pairs = quote < end && quote[1] == '"';
+  while (quote < end && quote[1] == '"') quote = find_byte(quote + 2, end, '"');
+  if (quote == end) return nullptr;
+  const char* stop = quote + 1;
+  while (*stop == ' ' && separator_ != ' ') ++stop;
+  if (*stop != separator_ && !ends_line(*stop) && stop != end) return nullptr;
+
+  std::string_view text(at, quote);
+  lines_ += count_line_feeds(text);
+  if (has_pairs) {
+    std::string& plain = unescaped_.emplace_back();
+    for (; at < quote; at += *at == '"' ? 2 : 1) plain += *at;
+    text = PaddedText(plain).view();
+  }
+  cells_.push_back(text);
+  return stop;
+}
+
+const char* CsvRow::split(const char* at, const char* end) {
+  cells_.clear();
+  if (!unescaped_.empty()) unescaped_.clear();
+  problem_ = Problem::None;
+  lines_ = 1;
+  for (;; ++at) {
+    while (*at == ' ') ++at;
+    const char* stop = nullptr;
+    if (*at == '"') {
+      stop = add_quoted(at + 1, end);
+    } else {
+      stop = end_of_cell(at, end);
+      const char* last = stop;
+      while (last > at && (last[-1] == ' ' || last[-1] == '\t')) --last;
+      cells_.emplace_back(at, last - at);
+    }
+    if (stop == nullptr || (cells_.size() > max_cells_ && !cells_.back().empty())) [[unlikely]] {
+      problem_ = stop == nullptr ? Problem::OpenQuote : Problem::TooManyCells;
+      stop = std::find_if(at, end, ends_line);
+    }
+    if (cells_.size() > max_cells_) cells_.pop_back();
+    at = stop;
+    if (*at != separator_) break;
+  }
+  while (!cells_.empty() && cells_.back().empty()) cells_.pop_back();
+  return start_of_next_line(at, end);
+}
+
+std::string_view CsvRow::joined(const std::vector<size_t>& places, char mark, std::string& room) const {
+  if (places.size() == 1) return cell(places[0]);
+  room.clear();
+  for (const size_t place : places) {
+    if (!room.empty() && !cell(place).empty()) room += mark;
+    room += cell(place);
+  }
+  return room;
+}
+
+}  // namespace weft
