@@ -8,16 +8,12 @@
 #include "ingest/key_rules.hpp"
 #include "ingest/text.hpp"
 #include "ingest/time_format.hpp"
+#include "ingest/write_parameters.hpp"
 #include "store/model/error.hpp"
 #include "store/model/time_grammar.hpp"
 
 namespace weft {
 namespace {
-
-constexpr auto kParameters = std::to_array<std::string_view>(
-    {"namespace", "table",   "sensor",      "format",  "precision", "tz",      "sensor_key", "time_key",  "column_key",
-     "value_key", "records", "keep",        "drop",    "strip",     "numbers", "pairs",      "pair_name", "pair_value",
-     "shape",     "column",  "time_format", "missing", "separator", "decimal", "charset"});
 
 /// The most values of a repeatable parameter, each of which may be tried on every key or cell.
 constexpr size_t kMaxListSize = 100;
@@ -87,7 +83,7 @@ WriteOptions WriteOptions::from(const Parameters& parameters, const Limits& limi
   options.format = format_named_by(content_type);
   if (parameters.entries().empty()) return options;
 
-  parameters.allow_only(kParameters);
+  parameters.allow_only(kWriteParameters);
   if (const auto format = parameters.choice("format", kFormats)) {
     options.format = kFormats[*format] == "ndjson" ? InputFormat::Json : static_cast<InputFormat>(*format);
     options.detects_senml = false;

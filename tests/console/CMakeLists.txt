@@ -1,0 +1,1 @@
+weft_tests(console_tests weft_routes)
