@@ -1,6 +1,5 @@
 find_package(OpenSSL REQUIRED)
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(weft ${sources})
-target_link_libraries(weft PRIVATE weft_ingest weft_output OpenSSL::SSL)
-set_source_files_properties(main.cpp PROPERTIES COMPILE_DEFINITIONS WEFT_CLIENT_VERSION="${PROJECT_VERSION}"
-                                                COMPILE_OPTIONS -O0)  # CLI11 takes three times as long optimised.
+target_link_libraries(weft PRIVATE weft_config weft_ingest weft_output OpenSSL::SSL)
+set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS -O0)  # CLI11 takes three times as long optimised.

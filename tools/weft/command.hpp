@@ -40,6 +40,7 @@ Command write_command();
 Command query_command();
 Command import_command();
 Command export_command();
+Command token_command();
 Command demo_command();
 
 }  // namespace weft

@@ -18,6 +18,7 @@ std::vector<Command> all_commands() {
       query_command(),   //
       import_command(),  //
       export_command(),  //
+      token_command(),   //
       demo_command(),    //
   };
 }
@@ -74,7 +75,7 @@ ExitCode exit_code_of(Fault fault) {
 
 ExitCode run(std::span<char*> words) {
   CLI::App app("The client and toolbox of Weft, a store for sensor readings.", "weft");
-  app.set_version_flag("--version", "weft " WEFT_CLIENT_VERSION);
+  app.set_version_flag("--version", "weft " WEFT_VERSION);
   app.footer(kFooter)->require_subcommand(0, 1)->fallthrough();
   const std::vector<Binding> shared{
       {"url",
