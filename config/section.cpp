@@ -54,9 +54,10 @@ struct Section::State {
   void visit(const Visitor& visitor) {
     Section section(*this);
     visitor(section);
-    const std::vector<std::string_view> known(asked.begin(), asked.end());
+    std::vector<std::string_view> known(asked.begin(), asked.end());
+    std::ranges::sort(known);
     for (const auto& [key, node] : table) {
-      if (std::ranges::find(known, key.str()) != known.end()) continue;
+      if (std::ranges::binary_search(known, key.str())) continue;
       const std::string nearest = suggestion(key.str(), known);
       refuse(key.str(),
              "unknown setting" +

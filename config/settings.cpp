@@ -4,6 +4,7 @@
 #include <array>
 #include <cerrno>
 #include <fstream>
+#include <set>
 #include <sstream>
 #include <system_error>
 
@@ -68,6 +69,16 @@ Token read_token(Section& section, const std::string& name) {
     section.refuse("a token needs sha256 and scopes; `weft token` writes the whole table");
   }
   return token;
+}
+
+void read_tokens(Section& all, std::vector<Token>& tokens) {
+  std::set<TokenHash> hashes;
+  for (const std::string& name : all.keys()) {
+    all.table(name, [&](Section& section) {
+      tokens.push_back(read_token(section, name));
+      if (!hashes.insert(tokens.back().sha256).second) section.refuse("another token has the same sha256; remove one");
+    });
+  }
 }
 
 Mapping read_mapping(Section& section) {
@@ -135,11 +146,7 @@ void read_top(Section& top, Settings& settings) {
   top.table("limits", [&](Section& section) { read_limits(section, settings.limits); });
   top.table("store", [&](Section& section) { read_store(section, settings.store); });
   top.table("http", [&](Section& section) { read_http(section, settings.http); });
-  top.table("tokens", [&](Section& all) {
-    for (const std::string& name : all.keys()) {
-      all.table(name, [&](Section& section) { settings.tokens.push_back(read_token(section, name)); });
-    }
-  });
+  top.table("tokens", [&](Section& section) { read_tokens(section, settings.tokens); });
   top.table("mappings", [&](Section& all) {
     for (const std::string& name : all.keys()) {
       all.table(name, [&](Section& section) { settings.mappings[name] = read_mapping(section); });

@@ -76,6 +76,9 @@ void Exchange::run() noexcept {
       request_.emplace(Request{*route_, parser_.head(), peer_, name_, parameters_, body_->finish(), grant_, store_,
                                site_.services, stop_.get_token(), wake_});
     }
+    if (route_->method == "DELETE" && !request_->body.view().empty()) {  // Going unread, it would widen the delete.
+      fail(Fault::Invalid, "a delete takes its parameters in the URL, and no body");
+    }
     response_ = route_->handle(*request_);
     if (response_.deferred) return resume();
     begin_body();

@@ -19,8 +19,6 @@ Response post_query(const Request& request) {
 }
 
 Response erase(const Request& request) {
-  // Selectors in a body that went unread would widen the delete.
-  if (!request.body.view().empty()) fail(Fault::Invalid, "a delete takes its selectors in the URL, and no body");
   const uint64_t cells = delete_readings(request.store, query_of(request, request.parameters));
   return json_response([&](JsonWriter& json) { json.key("deleted").number(cells); });
 }

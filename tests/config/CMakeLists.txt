@@ -1,0 +1,1 @@
+weft_tests(config_tests weft_config)

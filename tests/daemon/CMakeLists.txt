@@ -1,0 +1,1 @@
+weft_tests(daemon_tests weft_http)
