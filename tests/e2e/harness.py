@@ -1,4 +1,5 @@
 """Runs the real weftd on loopback, on ports that the kernel picks, and talks to it."""
+import hashlib
 import http.client
 import json
 import os
@@ -202,3 +203,35 @@ class Weftd:
         env = os.environ | {"WEFT_URL": self.url} | ({"WEFT_TOKEN": self.token} if self.token else {})
         options = {"capture_output": True, "text": True, "env": env, "timeout": PATIENCE_SECONDS} | run_options
         return subprocess.run([BIN / "weft", *map(str, arguments)], **options)
+
+
+def read_reply(stream, method="GET"):
+    """The next response on `stream`, which is a socket's `makefile("rb")` and stays open."""
+    class Unclosed:
+        def makefile(self, *_):
+            return self
+
+        def close(self):
+            pass
+
+        def __getattr__(self, name):
+            return getattr(stream, name)
+
+    reply = http.client.HTTPResponse(Unclosed(), method=method)
+    reply.begin()
+    return Reply(reply.status, reply.headers, reply.read())
+
+
+def make_certificate(folder, name):
+    """A self-signed certificate for 127.0.0.1, and its key."""
+    certificate, key = Path(folder, f"{name}.pem"), Path(folder, f"{name}-key.pem")
+    subprocess.run(["openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-nodes",
+                    "-subj", f"/CN={name}", "-addext", "subjectAltName=IP:127.0.0.1", "-days", "2",
+                    "-out", certificate, "-keyout", key], check=True, capture_output=True)
+    return certificate, key
+
+
+def token_table(secret, *scopes, **reach):
+    """The settings for a token that is named as its secret is. `reach` is `namespace` and `prefix`."""
+    fields = {"sha256": hashlib.sha256(secret.encode()).hexdigest(), "scopes": scopes} | reach
+    return f"[tokens.{secret}]\n" + "".join(f"{key} = {json.dumps(value)}\n" for key, value in fields.items())

@@ -1,0 +1,162 @@
+"""Subscribing, against a real mosquitto on loopback."""
+import getpass
+import socket
+import subprocess
+
+import pytest
+from harness import PATIENCE_SECONDS, free_port, make_certificate, wait_until
+
+T = 1700000000
+
+
+class Broker:
+    def __init__(self, folder):
+        self.folder, self.port, self.process = folder, free_port(), None
+        self.log_file = folder / "mosquitto.log"
+        self.client_flags = []
+
+    def start(self, settings="allow_anonymous true"):
+        (self.folder / "mosquitto.conf").write_text(
+            f"user {getpass.getuser()}\nlistener {self.port} 127.0.0.1\nmax_queued_messages 0\nlog_type all\n"
+            f"persistence true\npersistence_location {self.folder}/\n{settings}\n")
+        with self.log_file.open("ab") as log:
+            self.process = subprocess.Popen(["/usr/sbin/mosquitto", "-c", self.folder / "mosquitto.conf"], stderr=log)
+        wait_until(self.listens, "the broker")
+        return self
+
+    def listens(self):
+        assert self.process.poll() is None, self.log_file.read_text()
+        with socket.socket() as probe:
+            return probe.connect_ex(("127.0.0.1", self.port)) == 0
+
+    def stop(self):
+        if self.process:
+            self.process.terminate()
+            self.process.wait(PATIENCE_SECONDS)
+
+    def publish(self, topic, *messages, flags=()):
+        subprocess.run(["mosquitto_pub", "-h", "127.0.0.1", "-p", str(self.port), "-q", "1", "-t", topic, *flags,
+                        *self.client_flags, *(["-l"] if len(messages) > 1 else ["-m", *messages])],
+                       input="\n".join(messages) + "\n", text=True, check=True, timeout=PATIENCE_SECONDS)
+
+    def count(self, logged):
+        return self.log_file.read_text().count(logged)
+
+    def settings(self, *topics, more=""):
+        tables = "".join(f'[[mqtt.subscriptions]]\ntopic = "{topic}"\n' for topic in topics)
+        return f'[mqtt]\nhost = "127.0.0.1"\nport = {self.port}\n{more}\n{tables}'
+
+
+@pytest.fixture
+def broker(tmp_path):
+    broker = Broker(tmp_path)
+    yield broker
+    broker.stop()
+
+
+def subscribed(weftd, times=1):
+    wait_until(lambda: weftd.log.count("subscribed to") >= times, "a subscription")
+    return weftd
+
+
+def stored(weftd, **parameters):
+    reply = weftd.get("/v1/readings", epoch="s", **parameters)
+    return [] if reply.status == 404 else reply.json["rows"]
+
+
+def numbered(first, end):
+    return [f'{{"time":{T + i},"v":{i}}}' for i in range(first, end)]
+
+
+def test_topics_name_sensors_and_columns_for_json_lines_and_bare_values(start_weftd, broker):
+    config = broker.start().settings("lines/#", "home/{sensor}/{column}", "tele/{sensor}/SENSOR") + """
+        namespace = "plugs"
+        mapping = "plug"
+        [mappings.plug]
+        tz = "Europe/Paris"
+        keep = ["ENERGY"]
+        """
+    weftd = subscribed(start_weftd(config=config), 3)
+    broker.publish("lines/any", f"fan,sensor=f rpm=900i {T}\nfan rpm=")
+    broker.publish("home/hall/temperature", "19.5")
+    broker.publish("home/hall/door", "open")
+    broker.publish("tele/kettle/SENSOR", '{"Time":"2023-11-14T23:13:20","ENERGY":{"Power":12},"Uptime":5}')
+    assert wait_until(lambda: stored(weftd, namespace="plugs")) == [[T, "kettle", 12]]
+    assert stored(weftd, table="fan") == [[T, "f", 900]]
+    cells = [row[1:] for row in stored(weftd, shape="narrow")]
+    assert cells == [["hall", "temperature", 19.5], ["hall", "door", "open"]]
+    reject, = weftd.query("/v1/rejects")["rejects"]
+    assert (reject["input"], reject["source"], reject["line"]) == ("mqtt", "lines/any", 2)
+    wait_until(lambda: broker.count("Received PUBACK from weft") == 4, "the bad message to be acknowledged too")
+    assert weftd.metrics()["weft_mqtt_connections"] == 1
+
+
+def test_a_message_is_acknowledged_only_once_it_is_on_disk(start_weftd, broker):
+    weftd = subscribed(start_weftd(config='commit_interval = "1m"\n' + broker.start().settings("s/{sensor}")))
+    weftd.write(f"m v=1 {T}")  # The next sync is a minute away.
+    broker.publish("s/a", *numbered(0, 1))
+    wait_until(lambda: weftd.metrics()["weft_mqtt_messages_total"] == 1)
+    weftd.kill()
+    wait_until(lambda: broker.count("Client weft closed its connection") + broker.count("Client weft disconnected"))
+    assert broker.count("Received PUBACK from weft") == 0
+    weftd.config_file.write_text(weftd.config_file.read_text().replace('"1m"', '"0s"'))
+    assert wait_until(lambda: stored(weftd.start() if weftd.process.poll() else weftd)) == [[T, "a", 0]]
+
+
+def test_killing_the_daemon_and_restarting_the_broker_mid_stream_lose_nothing(start_weftd, broker):
+    weftd = subscribed(start_weftd(config='commit_interval = "5ms"\n' + broker.start().settings("s/{sensor}")))
+    weftd.kill()
+    broker.publish("s/a", *numbered(0, 3000))
+    weftd.start()
+    for round in range(1, 6):
+        wait_until(lambda: len(stored(weftd)) >= round * 400)
+        if round % 2:
+            weftd.restart()
+        else:
+            broker.stop()
+            broker.start()
+    wait_until(lambda: len(stored(weftd)) == 3000, "every message")
+    assert stored(weftd) == [[T + i, "a", i] for i in range(3000)]
+
+
+def test_a_retained_message_is_not_a_new_reading_on_each_connection(start_weftd, broker):
+    weftd = subscribed(start_weftd(config=broker.start().settings("s/{sensor}")))
+    broker.publish("s/untimed", "5", flags=["-r"])
+    broker.publish("s/timed", f'{{"time":{T},"value":6}}', flags=["-r"])
+    before = wait_until(lambda: len(rows := stored(weftd)) == 2 and rows)
+    for _ in range(2):
+        weftd.stop()
+        weftd.start()
+        wait_until(lambda: weftd.metrics()["weft_mqtt_messages_total"] >= 2, "the retained messages")
+    weftd.stop()
+    assert stored(weftd.start()) == before
+
+
+def test_it_waits_for_a_broker_that_starts_later(start_weftd, broker):
+    weftd = start_weftd(config=broker.settings("s/{sensor}"))
+    wait_until(lambda: "Connection refused" in weftd.log)
+    assert weftd.metrics()["weft_mqtt_connections"] == 0
+    broker.start()
+    subscribed(weftd).stop()
+
+
+def test_tls_and_a_password_are_used_and_checked(start_weftd, broker, tmp_path):
+    certificate, key = make_certificate(tmp_path, "broker")
+    stranger, _ = make_certificate(tmp_path, "stranger")
+    subprocess.run(["mosquitto_passwd", "-c", "-b", tmp_path / "passwords", "weft", "right-password"], check=True)
+    (tmp_path / "password").write_text("right-password\n")
+    broker.start(f"certfile {certificate}\nkeyfile {key}\npassword_file {tmp_path}/passwords")
+    broker.client_flags = ["--cafile", certificate, "-u", "weft", "-P", "right-password"]
+
+    def subscriber(authority, password):
+        return start_weftd(config=broker.settings("s/{sensor}", more=f'tls_ca = "{authority}"\nusername = "weft"\n'
+                                                                     f"{password}"))
+
+    for weftd, says in [(subscriber(stranger, 'password = "right-password"'), "certificate"),
+                        (subscriber(certificate, 'password = "wrong-password"'), "not authorised")]:
+        wait_until(lambda: says in weftd.log, says)
+        weftd.stop()
+        assert "subscribed" not in weftd.log and "-password" not in weftd.log
+    weftd = subscribed(subscriber(certificate, f'password_file = "{tmp_path}/password"'))
+    broker.publish("s/a", *numbered(0, 200))
+    wait_until(lambda: len(stored(weftd)) == 200)
