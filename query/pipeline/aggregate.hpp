@@ -110,7 +110,8 @@ struct Aggregate {
   /// The aggregate that keeps a `State`, and gives `finish(state)`.
   template <typename State, typename Finish>
   static Aggregate of(Finish finish, Input input = Input::Cells, WhenEmpty when_empty = WhenEmpty::AnyFill) {
-    return {input, when_empty, &States<State>::make, [finish](Accumulator& states, uint32_t slot) -> Value {
+    return {input, when_empty, &States<State>::make,
+            [finish = std::move(finish)](Accumulator& states, uint32_t slot) -> Value {
               return finish(static_cast<States<State>&>(states).at(slot));
             }};
   }
