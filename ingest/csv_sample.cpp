@@ -66,12 +66,13 @@ size_t find_header_row(std::span<const SampleRow> rows, const KeyOptions& keys, 
   std::tuple<bool, bool, bool, size_t, unsigned> best_merit;
   for (size_t place = 0; place < rows.size(); ++place) {
     const SampleRow& row = rows[place];
-    if (dated[place] || row.filled_cells() < 2 || row.cells[0].ends_with(':')) continue;
+    const size_t headings = row.filled_cells() + (row.cells[0].empty() ? 1 : 0);  // An index's is often empty.
+    if (dated[place] || headings < 2 || row.cells[0].ends_with(':')) continue;
     const bool names_time = std::ranges::any_of(
         row.cells, [&](const std::string& cell) { return claim_of(trimmed(cell), keys).role == KeyRole::Timestamp; });
     if (!names_time && (place > last_dated || row.numeric_cells() == row.filled_cells())) continue;
     // A title is narrower than the data, or set off by a gap; units and repeated headers lose by coming later.
-    const size_t names = std::min(width, row.filled_cells() + (row.cells[0].empty() ? 1 : 0));
+    const size_t names = std::min(width, headings);
     const bool precedes_data =
         best == rows.size() || std::count(dated.begin() + best, dated.begin() + place, true) <= 2;
     const std::tuple merit(names_time && 2 * names > width, 2 * names > width, names_time, names,

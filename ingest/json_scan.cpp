@@ -21,14 +21,12 @@ const char* end_of_string(const char* at, const char* end) {
 bool starts_next_record(const char* at, const char* end, bool in_array) {
   const char* before = at - 1;
   while (is_blank(*before)) --before;
-  if (*before == ',') return !in_array;
-  if (*before != ':' && *before != '[') return true;
+  if (*before != ':' && *before != '[' && (*before != ',' || !in_array)) return true;
   // It may be either. Of records that have a line each, another or nothing follows.
   const char* line_end = find_byte(at, end, '\n');
   const char* next = skip_json_blanks(line_end);
-  return trimmed({at, line_end}).ends_with('}') && (next == end || *next == '{') &&
-         guess_end_of_json_object(at, line_end) != nullptr &&
-         *skip_json_blanks(guess_end_of_json_object(at, line_end)) != '}';
+  const char* close = guess_end_of_json_object(at, line_end);
+  return close != nullptr && skip_json_blanks(close) == next && (next == end || *next == '{');
 }
 
 /// Calls `visit` with the key, or the place, and the value of each member until it returns true.

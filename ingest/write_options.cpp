@@ -93,6 +93,9 @@ WriteOptions WriteOptions::from(const Parameters& parameters, const Limits& limi
   if (parameters.one("sensor")) set_name(options.sensor.emplace(), parameters, "sensor", limits);
   set_name(options.column, parameters, "column", limits);
   set_name(options.records, parameters, "records", limits);
+  if (static_cast<size_t>(std::ranges::count(options.records, '.')) >= limits.json_depth) {
+    fail(Fault::Invalid, "records is past the limit of {} levels of depth", limits.json_depth);
+  }
   if (const auto precision = parameters.one("precision")) options.precision = parse_precision(*precision);
   if (const auto zone = parameters.one("tz")) options.zone = parse_zone(*zone);
   set_name(options.time_format, parameters, "time_format", limits);

@@ -1,0 +1,6 @@
+#include "tests/fuzz/parser_checks.hpp"
+
+extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
+  weft::check_parser(weft::InputFormat::Json, data, size);
+  return 0;
+}

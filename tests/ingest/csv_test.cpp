@@ -1,0 +1,151 @@
+#include <fmt/core.h>
+#include <gtest/gtest.h>
+
+#include "tests/ingest/parsed.hpp"
+
+namespace weft {
+namespace {
+
+using Lines = std::vector<uint64_t>;
+
+Parsed csv(std::string body, const std::string& form = "sensor=s") {
+  return parse(std::move(body), "format=csv&" + form);
+}
+
+void expect_rows(const std::string& body, const Rows& rows, const std::string& form = "sensor=s") {
+  const Parsed parsed = csv(body, form);
+  EXPECT_EQ(parsed.rows, rows) << body << "\n" << parsed.error;
+  EXPECT_EQ(parsed.refused_lines(), Lines{}) << body;
+}
+
+void expect_refused(const std::string& body, std::string_view words, const std::string& form = "sensor=s") {
+  const Parsed parsed = csv(body, form);
+  EXPECT_EQ(parsed.rows, Rows{}) << body;
+  EXPECT_NE(parsed.error.find(words), std::string::npos) << body << "\n" << parsed.error;
+}
+
+TEST(Csv, ReadsTheSameReadingsHoweverTheyAreSaved) {
+  for (const char* body : {
+           "time,t\n2024-06-13 12:00,21.5\n2024-06-13 13:00,22",
+           "time,t\r2024-06-13 12:00,21.5\r2024-06-13 13:00,22\r",
+           "\xEF\xBB\xBFTime;t;;\r\n13.06.2024 12:00;21,5;;\r\n;;;\r\n13.06.2024 13:00;22;;\r\n",
+           "sep=;\nwhen;t\n2024/6/13 12:00;21.5\n2024/6/13 13:00;22\n",
+           "t\ttime\n21,5\t1718280000\n22\t1718283600000\n",
+           " time , t \n \"2024-06-13T12:00Z\" , \"21,5\"\n2024-06-13T15:00+02:00, +22\n",
+           "Shed logger\nExported:,2024-07-01\nDate,2024-07-01\n\ntime,t\n,°C\nUTC,Avg\n6/13/2024 12:00 "
+           "PM,21.5\n6/13/2024 1:00:00 PM,22\n",
+           "Logger;X1\n\nZeit;t\n13-Jun-2024 12:00;21,5\n13 June 2024, 13:00;22\n",
+           "\"TOA5\",\"Hut\",\"CR300\",\"17\",\"OS\",\"CPU:a\",\"9\",\"Hourly\"\n\"TIMESTAMP\",\"t\"\n\"TS\",\"Deg "
+           "C\"\n\"\",\"Smp\"\n"
+           "\"2024-06-13 12:00:00\",21.5\n\"2024-06-13 12:30:00\",\"NAN\"\n\"2024-06-13 13:00:00\",22\n",
+           "\"date\",\"t\"\n\"1\",\"2024-06-13 12:00:00\",21.5\n\"2\",\"2024-06-13 13:00:00\",22\n",
+           ",time,t\n0,2024-06-13 12:00:00,21.5\n1,2024-06-13 13:00:00,22\n",
+           ",t\n2024-06-13 12:00:00,21.5\n2024-06-13 13:00:00,22\n",
+           "Date;Time;t\n13/06/2024;12.00.00;21,5\n13/06/2024;13.00.00;22\n",
+           "Datum;Uhrzeit;t\n13.06.2024;12:00;21,5\n13.06.2024;13:00;22\n",
+           "Time,t,Date\n12:00,21.5,\"Jun 13, 2024\"\n1:00 pm,22,\"Jun 13, 2024\"\n",
+           "time,t\n6/13/24 12:00,21.5\n6/13/24 13:00,22\n",
+           "# logger\ntime,t\n2024-06-13 12:00,21.5\n# restarted\ntime,t\n2024-06-13 13:00,22\n",
+       }) {
+    expect_rows(body, {"s@1718280000 t=21.5", "s@1718283600 t=22"});
+  }
+}
+
+TEST(Csv, KeepsIdsAndTextAsTheyAre) {
+  expect_rows(
+      "Sensor ID,time,\"t, °C\",\"note\nline\",x,x,ok\n007,1700000000,9007199254740993,\"a "
+      "\"\"b\"\",\nc\",1,\"1,2\",TRUE\n"
+      ",1700000001,1.5,NA,-inf,,\n",
+      {"007@1700000000 t, °C=9007199254740993i note line='a \"b\",\nc' x=1 x.1='1,2' ok=true",
+       "s@1700000001 t, °C=1.5"});
+}
+
+TEST(Csv, ReadsNarrowAndWideFiles) {
+  expect_rows("device,time,column,value\na,1700000000,x,1\na,1700000000,y,on\n",
+              {"a@1700000000 x=1", "a@1700000000 y='on'"}, "");
+  expect_rows("site,n,at,what,reading\nA,1,1700000000,x,1\n", {"A/1@1700000000 x=1"},
+              "sensor_key=site&sensor_key=n&time_key=at&column_key=what&value_key=reading");
+  expect_rows("time,0,sensor\n1700000000,1,2\n1700000001,,3\n",
+              {"0@1700000000 t=1", "sensor@1700000000 t=2", "sensor@1700000001 t=3"}, "shape=wide&column=t");
+}
+
+TEST(Csv, TakesOptionsForWhatItCannotTell) {
+  expect_rows("y,m,d,h,v\n2024,6,1,12,1\n", {"s@1717243200 v=1"},
+              "sensor=s&time_key=y&time_key=m&time_key=d&time_key=h&time_format=%25Y %25m %25d %25H");
+  expect_rows("date,time,v\n01/06/24,2:00:00.5 PM,1\n", {"s@1717243200.5 v=1"},
+              "sensor=s&time_format=%25d/%25m/%25y %25I:%25M:%25S.%25f %25p&tz=Europe/Rome");
+  expect_rows("time;a;b;c\n1700000000;-200,0;ERR;1.234\n", {"s@1700000000 c=1234"},
+              "sensor=s&missing=-200&missing=ERR&decimal=comma");
+  expect_rows("time,\xB0\x43\n1700000000,1\n", {"s@1700000000 °C=1"}, "sensor=s&charset=windows-1252");
+  expect_rows("time   v\n 86400   1\n", {"s@86400 v=1"}, "sensor=s&separator=space&precision=s");
+}
+
+TEST(Csv, SettlesMarksFromAnyRow) {
+  expect_rows("time;a;b\n1700000000;1.234;1,250\n1700000001;\u22121.000,5;192.168.100.200\n",
+              {"s@1700000000 a=1234 b=1.25", "s@1700000001 a=-1000.5 b='192.168.100.200'"});
+  expect_rows("time,a,b\n1700000000,\"1,234\",0.5\n", {"s@1700000000 a=1234 b=0.5"});
+  expect_rows("time\ta\n1700000000\t1.234\n", {"s@1700000000 a=1.234"});
+  expect_rows("time,v\n01/01/2024,1\n", {"s@1704067200 v=1"});
+  std::string body = "time,v\n";
+  for (int second = 0; second < 3600; ++second)
+    body += fmt::format("01/06/2024 00:{:02}:{:02},1\n", second / 60, second % 60);
+  EXPECT_EQ(csv(body + "01/13/2024 00:00:00,1\n").rows.at(0), "s@1704499200 v=1");
+}
+
+TEST(Csv, RefusesWholeWhatIsAmbiguous) {
+  expect_refused("time,v\n01.06.2024 12:00,1\n02.06.2024 12:00,1\n", "time_format");
+  expect_refused("time,v\n13/06/2024,1\n06/14/2024,1\n", "line 3");
+  expect_refused("time,v\n24/06/01,1\n24/06/02,1\n", "time_format");
+  expect_refused("time,v\n202406011200,1\n", "time_format=%Y%m%d%H%M");
+  expect_refused("time;v\n1700000000;1.234\n", "decimal");
+  expect_refused("time,v\n1700000000,\"1,234\"\n", "decimal");
+  expect_refused("start,end,v\n2024-06-01,2024-06-02,1\n", "time_key");
+  expect_refused("a,b\n1,2\n", "time_key");
+  expect_refused("time,v\n12:00,1\n", "time of day");
+  expect_refused("2024-06-01,1\n2024-06-02,2\n", "header");
+  expect_refused("time,v\n1700000000,1\n", "sensor_key", "");
+  expect_refused("time,station\n1700000000,1\n", "did you mean \"station\"", "sensor_key=staton");
+  expect_refused("time,\xB0\x43\n1700000000,1\n", "charset");
+  expect_refused(std::string("\xFF\xFEt\0", 4), "charset=utf-16");
+}
+
+TEST(Csv, RefusesAFileThatMostlyOverwritesItself) {
+  expect_refused("time,station,v\n1700000000,a,1\n1700000000,b,2\n1700000001,a,3\n1700000001,b,4\n",
+                 "sensor_key or column_key");
+  std::string by_station = "time,station,v\n";
+  for (int i = 0; i < 120'000; ++i) by_station += fmt::format("{},{},1\n", 1700000000 + i % 60'000, i / 60'000);
+  EXPECT_TRUE(csv(by_station).says("sensor_key or column_key"));
+
+  EXPECT_EQ(csv("time,v\n1700000000,1\n1700000000,1\n1700000000,1\n").report.overwritten_cells, 2U);
+  EXPECT_EQ(csv("time,v\n1700000000,1\n1700000001,2\n1700000000,3\n").report.overwritten_cells, 1U);
+  EXPECT_EQ(csv("time,a,b\n1700000000,1,\n1700000000,,2\n1700000001,3,\n1700000001,,4\n").rows.size(), 4U);
+}
+
+TEST(Csv, ABadRowCostsThatRow) {
+  const Parsed parsed =
+      csv("Title\ntime;v;s\nsoon;1\n1700000000;1,5;\"two\nlines\"\n1700000001;\"open\n1700000002;1;2;3\n;4\n"
+          "1700000003;2.5\n1700000004;1;\xff\n2023-02-30;1\n1700000005;5;\"x\"\n");
+  EXPECT_EQ(parsed.lines, (Lines{4, 12}));
+  EXPECT_EQ(parsed.refused_lines(), (Lines{3, 6, 7, 8, 9, 10, 11}));
+}
+
+TEST(Csv, FollowsLocalClocksThroughTheirChanges) {
+  const std::string zone = "sensor=s&tz=America/New_York";
+  expect_rows("time,sensor,v\n2023-11-05 01:30,a,1\n2023-11-05 01:30,b,2\n2023-11-05 01:30,a,3\n2023-11-05 01:45,a,4\n",
+              {"a@1699162200 v=1", "b@1699162200 v=2", "a@1699165800 v=3", "a@1699166700 v=4"}, zone);
+  expect_rows("time,column,value\n2023-11-05 01:00,x,1\n2023-11-05 01:00,y,2\n2023-11-05 01:00,x,3\n",
+              {"s@1699160400 x=1", "s@1699160400 y=2", "s@1699164000 x=3"}, zone);
+  expect_rows("time,v\n2023-11-05 03:00,1\n2023-11-05 02:00,2\n2023-11-05 01:00,3\n2023-11-05 01:00,4\n",
+              {"s@1699171200 v=1", "s@1699167600 v=2", "s@1699164000 v=3", "s@1699160400 v=4"}, zone);
+  EXPECT_TRUE(csv("time,v\n2023-03-12 02:30,1\n", zone).says("does not exist"));
+}
+
+TEST(Csv, AnEmptyFileIsNoError) {
+  for (const char* body : {"", "\r\n", ",,\n", "time,v\n"}) {
+    expect_rows(body, {});
+    EXPECT_EQ(csv(body).error, "");
+  }
+}
+
+}  // namespace
+}  // namespace weft
