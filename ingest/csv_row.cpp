@@ -1,16 +1,13 @@
 #include "ingest/csv_row.hpp"
 
 #include <algorithm>
-#include <bit>
-#include <cstring>
 
 #include "ingest/padded_text.hpp"
 #include "ingest/text.hpp"
+#include "ingest/words.hpp"
 
 namespace weft {
 namespace {
-
-constexpr uint64_t kEachByte = 0x0101010101010101;
 
 bool ends_line(char byte) { return byte == '\n' || byte == '\r'; }
 
@@ -21,20 +18,9 @@ const char* start_of_next_line(const char* line_end, const char* end) {
 }  // namespace
 
 inline const char* CsvRow::end_of_cell(const char* at, const char* end) const {
-  for (;;) {
-    // Finds the separator, or a byte up to CR, such as the zero at the end. Only the lowest mark is sure.
-    uint64_t word = 0;
-    std::memcpy(&word, at, sizeof word);
-    const uint64_t other = word ^ (kEachByte * static_cast<unsigned char>(separator_));
-    const uint64_t marks =
-        (((other - kEachByte) & ~other) | ((word - kEachByte * ('\r' + 1)) & ~word)) & (kEachByte * 0x80);
-    if (marks == 0) {
-      at += sizeof word;
-      continue;
-    }
-    at += std::countr_zero(marks) / 8;
+  for (;; ++at) {
+    at = first_marked(at, [&](uint64_t word) { return marks_of(word, separator_) | marks_below(word, '\r' + 1); });
     if (*at == separator_ || ends_line(*at) || at == end) return at;
-    ++at;
   }
 }
 

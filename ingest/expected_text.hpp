@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "ingest/padded_text.hpp"
+#include "ingest/words.hpp"
 
 namespace weft {
 
@@ -28,11 +29,7 @@ class ExpectedText {
   [[nodiscard]] bool is_at(const char* text) const {
     uint64_t difference = 0;
 #pragma GCC unroll 4
-    for (size_t i = 0; i < words_.size(); ++i) {
-      uint64_t word = 0;
-      std::memcpy(&word, text + i * sizeof word, sizeof word);
-      difference |= (word & masks_[i]) ^ words_[i];
-    }
+    for (size_t i = 0; i < words_.size(); ++i) difference |= (word_at(text + 8 * i) & masks_[i]) ^ words_[i];
     if (difference != 0) return false;
     return key_.size() < kQuickBytes || (std::string_view(text, key_.size()) == key_ && text[key_.size()] == mark_);
   }

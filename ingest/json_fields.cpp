@@ -16,6 +16,23 @@ static_assert(kTextPadding >= simdjson::SIMDJSON_PADDING);
 /// A record may have this many keys for each column that a table may have, since not all are kept.
 constexpr size_t kKeysPerColumn = 3;
 
+/// The key that `text` starts with, if it is `guess` or, one or two being left out this time, soon follows that.
+[[gnu::always_inline]] inline JsonKey* expected_at(const char* text, JsonKey* guess) {
+  for (int tries = 0; tries < 3 && guess != nullptr; ++tries, guess = guess->next) {
+    if (guess->expected.is_at(text)) return guess;
+  }
+  return nullptr;
+}
+
+const char* after_space(const char* at) { return *at == ' ' ? at + 1 : at; }
+
+/// The first quote, backslash, control character or byte that is not ASCII.
+const char* end_of_plain_text(const char* at) {
+  return first_marked(at, [](uint64_t word) {
+    return marks_of(word, '"') | marks_of(word, '\\') | marks_below(word, ' ') | (word & each_byte(0x80));
+  });
+}
+
 class OnDemandFields final : public JsonFields {
  public:
   void prepare(NameCache& names, CachedTable& table, const WriteOptions& options) override {
@@ -27,7 +44,7 @@ class OnDemandFields final : public JsonFields {
   }
 
   Outcome read(std::string_view text) override {
-    fields_.clear();
+    field_count_ = 0;
     keys_left_ = kKeysPerColumn * options_->limits.table_columns;
     limit_name_ = nullptr;
     culprit_ = {};
@@ -41,6 +58,19 @@ class OnDemandFields final : public JsonFields {
     return limit_name_ == nullptr ? Outcome::Malformed : Outcome::PastLimit;
   }
 
+  const char* read_familiar(const char* at) override {
+    field_count_ = 0;
+    const size_t most = options_->limits.table_columns;
+    for (JsonKey* key = root_->first_child; field_count_ < most; key = key->next) {
+      at = after_space(at + 1);
+      if (*at != '"' || (key = expected_at(at + 1, key)) == nullptr || key->rules_epoch != rules_epoch_) break;
+      at += key->key.text.size() + 2;
+      if (*at != ':' || (at = add_familiar(*key, after_space(at + 1))) == nullptr) break;
+      if (*at != ',') return *at == '}' ? at + 1 : nullptr;
+    }
+    return nullptr;
+  }
+
   [[nodiscard]] std::string problem() const override {
     if (limit_name_ != nullptr) return fmt::format("the record is past the limit of {} {}", limit_, limit_name_);
     if (!culprit_.empty()) return fmt::format("{} is not a JSON value, or is out of range", Quoted{culprit_});
@@ -48,7 +78,7 @@ class OnDemandFields final : public JsonFields {
     return fmt::format("the record is not sound JSON: {}", simdjson::error_message(error_));
   }
 
-  [[nodiscard]] std::span<const JsonField> fields() const override { return fields_; }
+  [[nodiscard]] std::span<const JsonField> fields() const override { return {fields_.data(), field_count_}; }
 
  private:
   bool succeeds(simdjson::error_code error) {
@@ -56,6 +86,12 @@ class OnDemandFields final : public JsonFields {
       return true;
     error_ = error;
     return false;
+  }
+
+  /// Writes in place: a copy would read wide what was just written narrow, which stalls the processor.
+  [[gnu::always_inline]] void add(JsonKey& key, const Value& value) {
+    if (field_count_ == fields_.size()) fields_.resize(2 * field_count_ + 1);
+    fields_[field_count_++] = {&key, value};
   }
 
   bool past_limit(size_t limit, const char* name) {
@@ -67,16 +103,13 @@ class OnDemandFields final : public JsonFields {
   bool read_object(json::object& object, JsonKey& parent, size_t depth) {
     JsonKey** guess = &parent.first_child;
     for (auto member : object) {
-      json::field field;
-      if (!succeeds(std::move(member).get(field))) return false;
-      JsonKey* key = *guess;
-      if (key == nullptr || !key->expected.is_at(field.key().raw())) [[unlikely]] {
-        key = key == nullptr ? nullptr : key->next;
-        if (key == nullptr || !key->expected.is_at(field.key().raw())) {
-          std::string_view name;
-          if (!succeeds(field.unescaped_key().get(name)) || (key = child(parent, name, false)) == nullptr) return false;
-          *guess = key;
-        }
+      if (!succeeds(member.error())) return false;
+      json::field& field = member.value_unsafe();
+      JsonKey* key = expected_at(field.key().raw(), *guess);
+      if (key == nullptr) [[unlikely]] {
+        std::string_view name;
+        if (!succeeds(field.unescaped_key().get(name)) || (key = child(parent, name, false)) == nullptr) return false;
+        *guess = key;
       }
       guess = &key->next;
       if (!read_value(field.value(), *key, depth)) return false;
@@ -103,7 +136,7 @@ class OnDemandFields final : public JsonFields {
     const std::string_view token = value.raw_json_token();
     double number = 0;
     if (read_short_decimal(token.data(), '.', number) == token.data() + token.size()) {
-      fields_.push_back({&key, {ValueType::Float, std::bit_cast<uint64_t>(number), token}});
+      add(key, {ValueType::Float, std::bit_cast<uint64_t>(number), token});
       return true;
     }
     return read_other_value(value, token, key, depth);
@@ -113,7 +146,7 @@ class OnDemandFields final : public JsonFields {
     if (token.starts_with('"')) {
       std::string_view text;
       if (!succeeds(value.get_string().get(text))) return false;
-      fields_.push_back({&key, Value::of_string(text)});
+      add(key, Value::of_string(text));
       return true;
     }
     if (token.starts_with('{') || token.starts_with('[')) {
@@ -123,16 +156,42 @@ class OnDemandFields final : public JsonFields {
       return token[0] == '{' ? succeeds(value.get_object().get(object)) && read_object(object, key, depth + 1)
                              : succeeds(value.get_array().get(array)) && read_array(array, key, depth + 1);
     }
-    token = trimmed(token);
-    auto scalar = number_in(token);
-    if (scalar) scalar->text = token;
-    if (!scalar) scalar = token == "null" ? Value() : bool_in(token);
-    if (!scalar) {
-      culprit_ = token;
-      return succeeds(simdjson::TAPE_ERROR);
-    }
-    fields_.push_back({&key, *scalar});
+    culprit_ = trimmed(token);
+    if (!add_bare(key, culprit_)) return succeeds(simdjson::TAPE_ERROR);
+    culprit_ = {};
     return true;
+  }
+
+  bool add_bare(JsonKey& key, std::string_view token) {
+    if (uint64_t whole = 0; read_digits(token.data(), whole) == token.data() + token.size()) {
+      const Value number = whole_number(whole);
+      add(key, {number.type, number.bits, token});
+    } else if (const auto number = number_in(token)) {
+      add(key, {number->type, number->bits, token});
+    } else if (const auto word = token == "null" ? Value() : bool_in(token)) {
+      add(key, *word);
+    } else {
+      return false;
+    }
+    return true;
+  }
+
+  /// Returns the value's end, or null.
+  [[gnu::always_inline]] const char* add_familiar(JsonKey& key, const char* at) {
+    double number = 0;
+    const char* stop = read_short_decimal(at, '.', number);
+    if (stop != nullptr && (*stop == ',' || *stop == '}')) {
+      add(key, {ValueType::Float, std::bit_cast<uint64_t>(number), {at, stop}});
+      return stop;
+    }
+    if (*at == '"') {
+      stop = end_of_plain_text(at + 1);
+      add(key, Value::of_string({at + 1, stop}));
+      return *stop == '"' ? stop + 1 : nullptr;
+    }
+    stop = first_marked(
+        at, [](uint64_t word) { return marks_of(word, ',') | marks_of(word, '}') | marks_below(word, ' ' + 1); });
+    return add_bare(key, {at, stop}) ? stop : nullptr;
   }
 
   JsonKey* child(JsonKey& parent, std::string_view name, bool is_element) {
@@ -178,6 +237,7 @@ class OnDemandFields final : public JsonFields {
   JsonKey* root_ = nullptr;
   uint64_t rules_epoch_ = 0;
   std::vector<JsonField> fields_;
+  size_t field_count_ = 0;
   size_t keys_left_ = 0;
   std::string path_;
 

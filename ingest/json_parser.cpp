@@ -52,9 +52,11 @@ bool JsonParser::take_value() {
 
 /// Returns false, having done nothing, if the record runs past the end of a piece.
 bool JsonParser::take_record(const char* end, uint64_t line) {
-  const char* stop = nullptr;
-  if (guesses_ends_ && *at_ == '{') {
-    stop = guess_end_of_json_object(at_, at_ + std::min<size_t>(end - at_, options_.limits.record_bytes));
+  const char* limit = at_ + std::min<size_t>(end - at_, options_.limits.record_bytes);
+  const char* stop = *at_ == '{' ? fields_->read_familiar(at_) : nullptr;
+  if (stop != nullptr && stop > limit) stop = nullptr;
+  if (stop == nullptr && guesses_ends_ && *at_ == '{') {
+    stop = guess_end_of_json_object(at_, limit);
     if (stop != nullptr && fields_->read({at_, stop}) != JsonFields::Outcome::Read) stop = nullptr;
     guesses_ends_ = stop != nullptr;  // Wrong guesses may each cost far more than their record.
   }

@@ -6,7 +6,7 @@
 namespace weft {
 namespace {
 
-Value cell_of(const JsonField& field) {
+[[gnu::always_inline]] inline Value cell_of(const JsonField& field) {
   if (field.value.type != ValueType::String) return {field.value.type, field.value.bits, {}};
   if (!field.key->numeric) return field.value;
   const std::string_view text = trimmed(field.value.text);
@@ -72,7 +72,7 @@ bool JsonParser::read_time(const Roles& roles, std::optional<Time>& time) {
   return true;
 }
 
-inline bool JsonParser::add_plain_cell(const JsonField& field) {
+[[gnu::always_inline]] inline bool JsonParser::add_plain_cell(const JsonField& field) {
   JsonKey& key = *field.key;
   if (!key.kept) return true;
   if (!origin_.topic.column.empty()) [[unlikely]] {

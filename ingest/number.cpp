@@ -20,17 +20,16 @@ std::optional<Value> float_in(std::string_view text, char point) {
 }
 
 std::optional<Value> number_in(std::string_view text, char point) {
-  constexpr uint64_t kExactFloats = uint64_t{1} << 53U;
   const auto number = float_in(text, point);
-  if (!number || std::abs(number->as_float()) < static_cast<double>(kExactFloats)) return number;
+  if (!number || std::abs(number->as_float()) < static_cast<double>(kLargestExactFloat)) return number;
   const bool negative = text[0] == '-';
   if (!is_digit(text[0])) text.remove_prefix(1);
   uint64_t magnitude = 0;
   const auto [stop, error] = std::from_chars(text.data(), text.data() + text.size(), magnitude);
-  if (error != std::errc() || stop != text.data() + text.size() || magnitude <= kExactFloats) return number;
+  if (error != std::errc() || stop != text.data() + text.size() || magnitude <= kLargestExactFloat) return number;
   constexpr uint64_t kSignBit = uint64_t{1} << 63U;
   if (negative) return magnitude <= kSignBit ? Value::of_int(static_cast<int64_t>(0 - magnitude)) : number;
-  return magnitude < kSignBit ? Value::of_int(static_cast<int64_t>(magnitude)) : Value::of_uint(magnitude);
+  return whole_number(magnitude);
 }
 
 std::optional<Value> bool_in(std::string_view text) {

@@ -3,17 +3,15 @@
 #include <array>
 #include <bit>
 #include <cstdint>
-#include <cstring>
 #include <optional>
 #include <string_view>
 
+#include "ingest/words.hpp"
 #include "store/model/value.hpp"
 
 // Numbers in text. The functions that take a pointer read padded text, eight bytes at a time.
 
 namespace weft {
-
-static_assert(std::endian::native == std::endian::little);
 
 constexpr std::array<uint32_t, 9> kPowersOfTen{1, 10, 100, 1000, 10'000, 100'000, 1'000'000, 10'000'000, 100'000'000};
 
@@ -26,10 +24,8 @@ struct Digits {
 
 /// The digits at `text`, eight at most, without a branch.
 inline Digits leading_digits(const char* text) {
-  uint64_t word = 0;
-  std::memcpy(&word, text, sizeof word);
-  word ^= 0x3030303030303030;
-  const unsigned count = std::countr_zero(((word + 0x7676767676767676) | word) & 0x8080808080808080) / 8U;
+  uint64_t word = word_at(text) ^ each_byte('0');
+  const unsigned count = std::countr_zero(((word + each_byte(0x80 - 10)) | word) & each_byte(0x80)) / 8U;
   const unsigned half_shift = 32 - 4 * count;
   word = word << half_shift << half_shift;
   word = (word * 2561 >> 8U) & 0x00FF00FF00FF00FF;
@@ -54,7 +50,7 @@ inline const char* read_digits(const char* text, uint64_t& number) {
 
 /// Reads `[-]digits[.digits]`, seven digits at most in each part, and returns where it stopped; or null if there is no
 /// digit. `number` is exact if a delimiter stands there: both operands of its one division are.
-inline const char* read_short_decimal(const char* text, char point, double& number) {
+[[gnu::always_inline]] inline const char* read_short_decimal(const char* text, char point, double& number) {
   const bool negative = *text == '-';
   if (negative) ++text;
   const Digits whole = leading_digits(text);
@@ -71,6 +67,14 @@ inline const char* read_short_decimal(const char* text, char point, double& numb
   }
   if (negative) number = -number;
   return text;
+}
+
+constexpr uint64_t kLargestExactFloat = uint64_t{1} << 53U;
+
+/// A whole number as JSON and CSV keep it.
+inline Value whole_number(uint64_t number) {
+  if (number <= kLargestExactFloat) return Value::of_float(static_cast<double>(number));
+  return number <= INT64_MAX ? Value::of_int(static_cast<int64_t>(number)) : Value::of_uint(number);
 }
 
 /// All of `text` as a float, of any length; null for NaN and the infinities. Nothing if it is none, or overflows.

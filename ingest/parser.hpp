@@ -70,7 +70,7 @@ class Parser {
   [[nodiscard]] bool wants_reasons() const { return report_.refusals.size() < Report::kMaxRefusals; }
 
   /// Adds a cell, or counts it as skipped if it is null or `missing`. Fails for a string past the limit.
-  bool add_cell(uint32_t column, const Value& value) {
+  [[gnu::always_inline]] bool add_cell(uint32_t column, const Value& value) {
     if (value.is_null() || (!options_.missing.empty() && is_missing(value))) {
       ++skipped_cells_;
       return true;

@@ -32,7 +32,7 @@ void Batch::end_row(uint32_t sensor, Time time, uint32_t line) {
     layouts_.push_back(open);
     closed_fields_ = fields_.size();
   }
-  rows_.push_back({time, sensor, layout, static_cast<uint32_t>(values_.size() - open.size), line});
+  rows_.emplace_back() = {time, sensor, layout, static_cast<uint32_t>(values_.size() - open.size), line};
   open_hash_ = 0;
 }
 

@@ -64,11 +64,12 @@ class Batch {
   uint32_t add_column(uint32_t table, std::string_view name);
 
   /// Adds a cell to the open row. Of two for one column, the later wins. `value` is not null.
-  void add_cell(uint32_t column, const Value& value) {
+  [[gnu::always_inline]] void add_cell(uint32_t column, const Value& value) {
     const Field field = Field::of(column, value.type);
+    const uint64_t bits = value.type == ValueType::String ? store_text(strings_, value.text) : value.bits;
     fields_.push_back(field);
     open_hash_ = open_hash_ * 31 + field.word;
-    values_.push_back(value.type == ValueType::String ? store_text(strings_, value.text) : value.bits);
+    values_.push_back(bits);
   }
   /// Closes the open row, whose columns are of the sensor's table. A row with no cell is left out.
   void end_row(uint32_t sensor, Time time, uint32_t line);

@@ -33,6 +33,22 @@ TEST(Json, KeepsValuesExactly) {
   EXPECT_EQ(parsed.report.skipped_cells, 3U);
 }
 
+TEST(Json, ARecordReadsTheSameWhenItsKeysAreKnown) {
+  int table = 0;
+  for (const char* value : {"1",        "-2.5", "1e3",        "12345678.5", "18446744073709551615",
+                            "true",     "null", "NaN",        R"("")",      R"("a,}b")",
+                            R"("é\n")", "[1]",  R"({"v":1})", " 7 ",        "",
+                            "1 2",      "1x",   "nul",        "\"a\tb\"",   "\"\xff\"",
+                            R"("a"b)",  "1,"}) {
+    const std::string record = fmt::format(R"({{"time": 1700000000, "v":{}}})", value);
+    const std::string form = fmt::format("sensor=s&table=known{}", ++table);
+    const Parsed unknown = parse(record, form);
+    const Parsed known = parse(record, form);
+    EXPECT_EQ(known.rows, unknown.rows) << value;
+    EXPECT_EQ(known.report.rejected, table > 14 ? 1U : 0U) << value;
+  }
+}
+
 TEST(Json, FlattensWithDots) {
   EXPECT_EQ(parse(R"({"device":7,"E":{"P":1,"time":2},"ph":[3,[4],{"x":5}],"none":{},"\u0061":6})").rows,
             Rows{"7@now E.P=1 E.time=2 ph.0=3 ph.1.0=4 ph.2.x=5 a=6"});
