@@ -19,6 +19,8 @@ class Grant {
   /// What every sensor that it reaches starts with.
   [[nodiscard]] std::string_view prefix() const { return token_ ? std::string_view(token_->prefix) : ""; }
 
+  bool operator==(const Grant&) const = default;
+
   void require(Scope scope) const;
   void require_namespace(std::string_view space) const;
   void require_sensor(std::string_view sensor) const;

@@ -198,9 +198,11 @@ class AsioConnection final : public Connection {
       co_await run_on_lane();
       co_return true;
     }
+    ++list_.writing;
     for (exchange_->run(); exchange_->response().deferred; exchange_->resume()) {
       if (!woken_->take()) co_await woken_->wait();
     }
+    --list_.writing;
     co_return true;
   }
 

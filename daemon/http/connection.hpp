@@ -31,7 +31,9 @@ struct ServerState {
 class Connection : public boost::intrusive::list_base_hook<> {
  public:
   /// The one that has been quiet for longest comes first.
-  using List = boost::intrusive::list<Connection>;
+  struct List : boost::intrusive::list<Connection> {
+    size_t writing = 0;  ///< How many wait for the store.
+  };
 
   /// Serves `socket` until either side is done. The connection is in `list` until just before it calls `closed`.
   static void start(boost::asio::io_context& thread, List& list, ServerState& server, Descriptor socket,

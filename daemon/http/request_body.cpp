@@ -4,7 +4,8 @@
 #include <cstring>
 
 #include "config/memory_size.hpp"
-#include "daemon/routes/upload.hpp"
+#include "daemon/routes/lent_batch.hpp"
+#include "store/model/error.hpp"
 
 namespace weft {
 namespace {

@@ -33,6 +33,8 @@ using Timer = asio::steady_timer::rebind_executor<Executor>::other;
 constexpr auto kReviewPeriod = 200ms;
 constexpr auto kDrainingReviewPeriod = 50ms;
 constexpr auto kLongestDrain = 10s;
+constexpr size_t kCrowd = 16;
+constexpr auto kNap = 200us;
 constexpr size_t kAcceptsAtOnce = 64;
 /// Accepted past the limit, while their threads close idle connections for them.
 constexpr size_t kConnectionsOverLimit = 8;
@@ -54,7 +56,7 @@ class NetworkThread {
   void start() {
     thread_ = std::jthread([this] {
       pthread_setname_np(pthread_self(), "weft-http");
-      context_.run();
+      run();
     });
   }
   void join() { thread_.join(); }
@@ -99,6 +101,16 @@ class NetworkThread {
 
  private:
   Activity::Counter& open_connections() { return server_.site.services.activity.connections; }
+
+  /// Being woken costs about as much as a small write does. With a crowd of them waiting for the disk anyway, a
+  /// short sleep lets the next ones be taken together.
+  void run() {
+    while (context_.run_one() != 0) {
+      if (connections_.writing < kCrowd) continue;
+      context_.poll();
+      if (connections_.writing >= kCrowd) std::this_thread::sleep_for(kNap);
+    }
+  }
 
   void closed() {
     --load_;

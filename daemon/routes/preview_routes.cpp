@@ -1,8 +1,9 @@
 #include <algorithm>
 
+#include "daemon/routes/lent_batch.hpp"
 #include "daemon/routes/responses.hpp"
 #include "daemon/routes/route_table.hpp"
-#include "daemon/routes/upload.hpp"
+#include "daemon/routes/write_outcome.hpp"
 #include "ingest/reader.hpp"
 
 namespace weft {

@@ -29,7 +29,7 @@ def starter(folder, store_config):
     try:
         yield start
     finally:
-        crashed = [daemon.log for daemon in started if daemon.process.poll() not in (None, 0, -9)]
+        crashed = [daemon.log for daemon in started if daemon.process and daemon.process.poll() not in (None, 0, -9)]
         for daemon in started:
             daemon.kill()
     assert not crashed, crashed[0]

@@ -8,6 +8,7 @@ import signal
 import socket
 import subprocess
 import time
+from contextlib import contextmanager
 from dataclasses import dataclass
 from email.message import Message
 from pathlib import Path
@@ -137,6 +138,16 @@ class Weftd:
         """kill -9, and start again."""
         self.kill()
         return self.start()
+
+    @contextmanager
+    def paused(self):
+        """What is sent within the block reaches the daemon all at once."""
+        self.process.send_signal(signal.SIGSTOP)
+        os.waitid(os.P_PID, self.process.pid, os.WSTOPPED)
+        try:
+            yield
+        finally:
+            self.process.send_signal(signal.SIGCONT)
 
     def connect(self):
         """A connection to keep; `request` makes one each time."""

@@ -5,7 +5,7 @@ import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from harness import read_reply
+from harness import read_reply, wait_until
 
 T = 1700000000
 
@@ -109,6 +109,23 @@ def test_concurrent_writers_lose_nothing(shared_weftd):
     with ThreadPoolExecutor(32) as pool:
         list(pool.map(write, range(32)))
     assert count_and_sum(shared_weftd, "crowd") == [640, 640]
+
+
+def test_small_writes_that_arrive_together_each_get_their_own_answer(weftd):
+    requests = [(b"m,sensor=a v=1 1700000000", "", 204), (b"m,sensor=b v=2 1700000000\nm v=3 4102444800", "", 400),
+                (b"m v=", "", 400), (b"\xff\xfe", "", 400), (b"", "", 204),
+                (b"sensor,time,v\n" + b"".join(b"c,1700000000,%d\n" % i for i in range(40)), "text/csv", 400),
+                (b"m,sensor=d v=4 1700000000", "", 204)] * 4
+    clients = [weftd.socket() for _ in requests]
+    wait_until(lambda: weftd.metrics()["weft_http_connections"] > len(clients))
+    with weftd.paused():
+        for client, (body, content_type, _) in zip(clients, requests):
+            client.sendall(post_head(len(body), f"Content-Type: {content_type}") + body)
+    replies = [read_reply(client.makefile("rb")).expect(status) for client, (_, _, status) in zip(clients, requests)]
+    assert [[error["line"] for error in reply.json["errors"]] for reply in replies[1::7] + replies[2::7]] == (
+        [[2]] * 4 + [[1]] * 4)
+    assert weftd.rows(table="m", epoch="s") == [[T, "a", 1], [T, "b", 2], [T, "d", 4]]
+    weftd.get("/v1/readings").expect(404)
 
 
 @pytest.fixture(scope="module")

@@ -1,6 +1,4 @@
-import signal
 import socket
-from pathlib import Path
 
 from harness import wait_until
 
@@ -13,12 +11,6 @@ def wait_for_readings(weftd, accepted, rejected=0):
         return [metrics[f'weft_readings_{kind}_total{{input="udp"}}'] for kind in ("accepted", "rejected")]
 
     wait_until(lambda: settled() == [accepted, rejected], f"{accepted} accepted and {rejected} rejected")
-
-
-def pause(weftd):
-    weftd.process.send_signal(signal.SIGSTOP)
-    tasks = list(Path(f"/proc/{weftd.process.pid}/task").glob("*/status"))
-    wait_until(lambda: all("T (stopped)" in task.read_text() for task in tasks))
 
 
 def test_datagrams_are_stored_and_bad_ones_listed(weftd):
@@ -59,20 +51,18 @@ def test_each_listener_has_its_own_namespace_mapping_and_senders(start_weftd):
 
 def test_every_datagram_is_stored_or_counted_as_dropped(start_weftd):
     weftd = start_weftd(config='[udp]\nreceive_buffer = "4KiB"')
-    pause(weftd)
-    for i in range(2000):
-        weftd.send_datagram(f"readings,sensor=a v=1 {T + i}")
-    weftd.process.send_signal(signal.SIGCONT)
+    with weftd.paused():
+        for i in range(2000):
+            weftd.send_datagram(f"readings,sensor=a v=1 {T + i}")
     dropped = wait_until(lambda: weftd.metrics()["weft_udp_dropped_total"], "drops to be counted")
     wait_for_readings(weftd, 2000 - dropped)
     assert len(weftd.rows()) == 2000 - dropped
 
 
 def test_stopping_stores_the_datagrams_that_have_arrived(weftd):
-    pause(weftd)
-    for _ in range(150):
-        weftd.send_datagram("readings,sensor=a v=1")
-    weftd.process.terminate()
-    weftd.process.send_signal(signal.SIGCONT)
+    with weftd.paused():
+        for _ in range(150):
+            weftd.send_datagram("readings,sensor=a v=1")
+        weftd.process.terminate()
     assert weftd.process.wait() == 0
     assert len(weftd.start().rows()) == 150

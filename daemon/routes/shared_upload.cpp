@@ -1,0 +1,139 @@
+#include "daemon/routes/shared_upload.hpp"
+
+#include <algorithm>
+
+#include "daemon/routes/lent_batch.hpp"
+#include "daemon/routes/write_outcome.hpp"
+#include "ingest/reader.hpp"
+
+namespace weft {
+namespace {
+
+constexpr size_t kLargestBodyBytes = 2 * kKiB;
+constexpr size_t kMostMembers = 128;
+
+/// The first to arrive leads a group: it lets the thread's other ready connections join, then parses and writes for
+/// all.
+class SharedUpload final : public Deferred {
+ public:
+  SharedUpload(const Request& request, WriteOptions&& options) : request_(request), options_(std::move(options)) {}
+
+  /// Followers are woken here, so that they get an answer whatever becomes of their leader.
+  ~SharedUpload() override {
+    if (open_leader == this) open_leader = nullptr;
+    for (SharedUpload* member : members_) {
+      if (member != this) member->request_.wake();
+    }
+  }
+
+  std::optional<Response> resume() override {
+    switch (step_) {
+      case Step::Arriving:
+        join_or_lead();
+        return std::nullopt;
+      case Step::Gathering:
+        if (write_all()) return std::nullopt;
+        [[fallthrough]];
+      case Step::Writing:
+        share_result();
+        [[fallthrough]];
+      case Step::Following:
+        break;
+    }
+    if (failure_) throw Error(*failure_);
+    if (!stored_) fail(Fault::Unavailable, "the write was broken off; retry shortly");
+    return outcome_.answer(request_);
+  }
+
+ private:
+  enum class Step { Arriving, Gathering, Writing, Following };
+
+  void join_or_lead() {
+    // The batch is written with the leader's grant.
+    if (open_leader != nullptr && open_leader->request_.grant == request_.grant &&
+        open_leader->members_.size() < kMostMembers) {
+      step_ = Step::Following;
+      open_leader->members_.push_back(this);
+      return;
+    }
+    step_ = Step::Gathering;
+    members_.push_back(this);
+    open_leader = this;
+    request_.wake();
+  }
+
+  /// Returns false if the body was refused whole after some of its rows went in.
+  bool parse_into(Batch& batch) {
+    const size_t first_row = batch.rows().size();
+    try {
+      outcome_ = {};
+      if (!failure_) {
+        Reader reader(options_, request_.body, outcome_.report());
+        while (reader.read(batch, SIZE_MAX)) {
+        }
+      }
+    } catch (const Error& error) {
+      failure_ = error;
+      batch.abandon_row();
+    }
+    end_row_ = batch.rows().size();
+    return !failure_ || end_row_ == first_row;
+  }
+
+  /// Returns whether there was anything to write.
+  bool write_all() {
+    if (open_leader == this) open_leader = nullptr;
+    LentBatch& batch = batch_.emplace(request_.services.budget);
+    while (!std::ranges::all_of(members_, [&](SharedUpload* member) { return member->parse_into(*batch); })) {
+      batch.clear();
+    }
+    if (batch->rows().empty()) return false;
+    step_ = Step::Writing;
+    request_.store.write(*batch, [this](WriteResult result) {
+      result_ = std::move(result);
+      request_.wake();
+    });
+    return true;
+  }
+
+  void share_result() {
+    const Batch& batch = **batch_;
+    if (!result_.failure) announce_stored(request_.services, Input::Http, batch, result_.refused);
+    auto refused = result_.refused.begin();
+    for (SharedUpload* member : members_) {
+      for (; refused != result_.refused.end() && refused->row < member->end_row_; ++refused) {
+        member->outcome_.add_refusal(batch, *refused);
+      }
+      if (!member->failure_) member->failure_ = result_.failure;
+      member->stored_ = true;
+    }
+  }
+
+  static inline thread_local SharedUpload* open_leader = nullptr;
+
+  const Request& request_;
+  WriteOptions options_;
+  Step step_ = Step::Arriving;
+  WriteOutcome outcome_;
+  size_t end_row_ = 0;
+  std::optional<Error> failure_;
+  bool stored_ = false;
+
+  // A leader's.
+  std::vector<SharedUpload*> members_;
+  std::optional<LentBatch> batch_;
+  WriteResult result_;
+};
+
+}  // namespace
+
+bool may_share_batch(const Request& request) {
+  // One row outside a prefix would fail the whole batch.
+  return request.body.view().size() <= kLargestBodyBytes && request.grant.prefix().empty();
+}
+
+std::unique_ptr<Deferred> shared_upload(const Request& request, WriteOptions&& options) {
+  return std::make_unique<SharedUpload>(request, std::move(options));
+}
+
+}  // namespace weft
