@@ -49,11 +49,9 @@ std::optional<InputFormat> format_of_file(std::filesystem::path path, std::strin
 
 class FileImport {
  public:
-  FileImport(const std::string& path, const Parameters& write_parameters, const Parameters& arguments)
-      : path_(path),
-        name_(path == "-" ? "standard input" : path),
-        options_(WriteOptions::from(write_parameters, {})),
-        comments_(write_parameters.one("namespace")) {
+  FileImport(const std::string& path, WriteOptions options, std::optional<std::string_view> space,
+             const Parameters& arguments)
+      : path_(path), name_(path == "-" ? "standard input" : path), options_(std::move(options)), comments_(space) {
     if (!arguments.flag("dry_run"))
       uploader_.emplace(arguments, parse_duration(arguments.one("retry_for").value_or("10m")));
   }
@@ -159,8 +157,9 @@ class FileImport {
 
 }  // namespace
 
-bool import_file(const std::string& path, const Parameters& write_parameters, const Parameters& arguments) {
-  return FileImport(path, write_parameters, arguments).run();
+bool import_file(const std::string& path, const WriteOptions& options, std::optional<std::string_view> space,
+                 const Parameters& arguments) {
+  return FileImport(path, options, space, arguments).run();
 }
 
 }  // namespace weft

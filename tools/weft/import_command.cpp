@@ -2,6 +2,8 @@
 
 #include <unistd.h>
 
+#include "config/settings.hpp"
+#include "ingest/write_options.hpp"
 #include "store/model/error.hpp"
 #include "tools/weft/arguments.hpp"
 #include "tools/weft/file_import.hpp"
@@ -37,13 +39,26 @@ constexpr auto kParameters = std::to_array<Option>({
     {"pair_value", "KEY", "JSON: the key of a pair's value (default: value)"},
 });
 
+Parameters mapping_in(const Settings& settings, const Parameters& arguments) {
+  const auto name = arguments.one("mapping");
+  if (!name) return {};
+  const auto found = settings.mappings.find(*name);
+  if (found == settings.mappings.end()) {
+    fail(Fault::Invalid, "there is no mapping {}; name the settings that hold it with --config", in_quotes(*name));
+  }
+  return found->second.parameters;
+}
+
 ExitCode run(const Parameters& arguments) {
   std::vector<std::string> paths = arguments.all("file");
   if (paths.empty() && isatty(STDIN_FILENO) != 0) fail(Fault::Invalid, "name a file to import, or pipe one in");
   if (paths.empty()) paths.emplace_back("-");
-  const Parameters parameters = parameters_among(arguments, kParameters);
+  const Settings settings = load_settings({.config = std::optional<std::string>(arguments.one("config"))});
+  const Parameters parameters = with_mapping(parameters_among(arguments, kParameters), mapping_in(settings, arguments));
+  const auto options = WriteOptions::from(parameters, settings.limits);
   bool all_good = true;
-  for (const std::string& path : paths) all_good = import_file(path, parameters, arguments) && all_good;
+  for (const std::string& path : paths)
+    all_good = import_file(path, options, parameters.one("namespace"), arguments) && all_good;
   return all_good ? ExitCode::Done : ExitCode::Faulty;
 }
 
@@ -57,6 +72,8 @@ Command import_command() {
                   "  weft import rooms.csv --shape wide --column temperature --missing -999",
                   {{"file", "FILE", "Plain, gzip or zstd (default: standard input)", Option::Repeatable}},
                   {{"dry_run", "", "Store nothing; show how the first rows read, and check them all"},
+                   {"config", "FILE", "weftd's settings, for their mappings and limits"},
+                   {"mapping", "NAME", "Read as that mapping says"},
                    {"retry_for", "DURATION", "How long to wait for a busy or restarting daemon (default: 10m)"}},
                   run};
   command.options.insert(command.options.end(), kParameters.begin(), kParameters.end());

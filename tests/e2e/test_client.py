@@ -1,0 +1,150 @@
+"""The weft client, against a real daemon."""
+import gzip
+import os
+import pty
+import subprocess
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
+
+import pytest
+from harness import BIN, ROOT, free_port, wait_until
+
+T = 1717243200
+
+
+def succeeds(process):
+    assert process.returncode == 0, process.stderr
+    return process
+
+
+def test_write_keeps_types_and_takes_any_column_name(weftd):
+    succeeds(weftd.client("write", "--sensor", "007", "--time", T, "n=-1.5", "on=true", 'id="42"', "device=a b", "time=3"))
+    assert weftd.query(epoch="s", column=["n", "on", "id", "device", ":time"])["rows"] == [[T, "007", -1.5, True, "42", "a b", 3]]
+
+
+def test_query_prints_csv_in_a_pipe_and_a_harmless_table_on_a_terminal(weftd):
+    weftd.write(f'readings,sensor=a s="\x1b[2J",v=1.5 {T}\nreadings,sensor=°b v=100 {T}')
+    assert succeeds(weftd.client("query", "--column", "v", "epoch=s")).stdout.splitlines() == [
+        "time,sensor,v", f"{T},a,1.5", f"{T},°b,100"]
+    screen, terminal = pty.openpty()
+    succeeds(weftd.client("query", "--epoch", "s", capture_output=False, stdout=terminal))
+    os.close(terminal)
+    with open(screen, "rb", buffering=0) as shown:
+        assert shown.read(1000).decode().splitlines() == [
+            "      time  sensor  s          v",
+            f"{T}  a       \\x1b[2J  1.5",
+            f"{T}  °b               100"]
+
+
+@pytest.mark.parametrize("arguments, code, says", [
+    (["--version"], 0, "weft 0."),
+    (["import", "--help"], 0, "Examples"),
+    (["write", "--sensor", "a", "--time", "5", "v=1"], 1, "precision"),
+    (["query", "--nonsense"], 2, "nonsense"),
+    (["query", "--table", "absent"], 2, "absent"),
+    (["import", "absent.csv"], 2, "No such file"),
+    (["query", "--url", "ftp://localhost"], 2, "http://"),
+])
+def test_exit_codes_tell_what_went_wrong(shared_weftd, arguments, code, says):
+    process = shared_weftd.client(*arguments)
+    assert process.returncode == code and says in process.stdout + process.stderr
+
+
+def test_a_daemon_that_is_down_or_wants_a_token_has_its_own_exit_code(start_weftd, tmp_path):
+    settings = tmp_path / "tokens.toml"
+    settings.write_text("")
+    subprocess.run([BIN / "weft", "token", "reader", "--config", settings], check=True, capture_output=True)
+    weftd = start_weftd(config=settings.read_text())
+    assert weftd.client("query").returncode == 4
+    assert weftd.client("import", "--url", f"127.0.0.1:{free_port()}", input="m v=1").returncode == 3
+
+
+def test_import_names_the_files_own_lines_whoever_refuses_them(start_weftd, tmp_path):
+    weftd = start_weftd(config='[limits]\nbody = "64KiB"')
+    rows = [f'{T + i};{i},5;"two\nlines"' for i in range(5000)]
+    rows[1000], rows[4000] = 'soon;1;"two\nlines"', '4102444800;1;"two\nlines"'
+    path = tmp_path / "log.txt.gz"
+    path.write_bytes(gzip.compress("\n".join(["Title", "time;v;note", *rows]).encode()))
+    process = weftd.client("import", path, "--sensor", "a")
+    assert process.returncode == 1
+    first, second, summary = process.stderr.splitlines()
+    assert "line 2003:" in first and "line 8003:" in second and "max_future" in second
+    assert summary.endswith("stored 4998 readings; refused: 2")
+    assert weftd.rows(epoch="s") == [[T + i, "a", "two\nlines", i + 0.5] for i in range(5000) if i not in (1000, 4000)]
+
+
+def test_import_settles_a_dialect_once_for_a_stream_of_many_pieces(weftd):
+    filler = "x" * 50_000
+    rows = ["13/06/2024 00:00;1,5;"] + [f"01/07/2024 {i // 60}:{i % 60:02};1.234;{filler}" for i in range(900)]
+    succeeds(weftd.client("import", "--sensor", "a", "--drop", "note", input="\n".join(["time;v;note", *rows])))
+    assert weftd.rows(epoch="s")[1:] == [[1719792000 + 60 * i, "a", 1234] for i in range(900)]
+
+
+def test_a_dry_run_shows_rows_and_stores_nothing(weftd):
+    payload = '{"time":"2024-06-01 12:00:00","model":"Rain","id":9,"rain_mm":"4"}'
+    process = succeeds(weftd.client("import", "--dry-run", "--config", ROOT / "config/mappings.example.toml",
+                                    "--mapping", "rtl_433", input=payload))
+    assert process.stdout.split() == "line table sensor time rain_mm 1 radio Rain/9 2024-06-01T12:00:00Z \"4\"".split()
+    weftd.get("/v1/readings", table="radio").expect(404)
+
+
+def test_import_sends_the_same_again_after_a_503_or_a_lost_connection():
+    bodies = []
+
+    class Busy(BaseHTTPRequestHandler):
+        def do_POST(self):
+            bodies.append(self.rfile.read(int(self.headers["Content-Length"])))
+            if len(bodies) != 2:
+                self.send_response(503 if len(bodies) == 1 else 204)
+                self.end_headers()
+
+    with HTTPServer(("127.0.0.1", 0), Busy) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        process = subprocess.run([BIN / "weft", "import", "--url", f"127.0.0.1:{server.server_port}"], input=b"m v=1",
+                                 capture_output=True, timeout=60)
+        server.shutdown()
+    succeeds(process)
+    assert len(bodies) == 3 and len(set(bodies)) == 1 and len(bodies[0].split()) == 3
+
+
+def test_export_and_import_move_a_namespace_exactly(start_weftd):
+    source, target = start_weftd(), start_weftd()
+    source.put("/v1/tables/plans", {"max_future": "36500d"}, namespace="farm").expect(200)
+    source.write('plans v=1 4102444800000000000\n'
+                 '°C\\ a/b,site=n\\ 1,bay=2 i=-5i,u=18446744073709551615u,f=-0,tiny=5e-324,b=t,:time=1 -7\n'
+                 '°C\\ a/b,sensor=x/y\\,z s="a\n# weft end\n\\"\\\\",f=0.30000000000000004 5', namespace="farm", precision="ns")
+    source.put("/v1/tables/plans", {"strict": True, "families": {"d": {"max_versions": 2}}}, namespace="farm").expect(200)
+    source.put("/v1/sensors/x%2Fy%2Cz", {"room": "lab"}, namespace="farm", table="°C a/b").expect(204)
+
+    exported = succeeds(source.client("export", "--namespace", "farm")).stdout
+    succeeds(target.client("import", input=exported))
+    for table in ("plans", "°C a/b"):
+        for path, form in (("/v1/readings", "line"), ("/v1/sensors", "json")):
+            here, there = (one.get(path, namespace="farm", table=table, format=form).expect(200) for one in (source, target))
+            assert here.body == there.body
+    assert target.query("/v1/tables/plans", namespace="farm")["settings"]["families"]["d"]["max_versions"] == 2
+    assert succeeds(target.client("export", "--namespace", "farm")).stdout == exported
+
+    cut = target.client("import", "--namespace", "other", input=exported.removesuffix("# weft end\n"))
+    assert cut.returncode == 2 and "cut short" in cut.stderr
+
+
+def test_import_reads_an_influxdb_export_into_its_databases(weftd):
+    succeeds(weftd.client("import", input="\n".join([
+        "# INFLUXDB EXPORT: 1677-09-21T00:12:43Z - 2262-04-11T23:47:16Z", "# DDL",
+        "CREATE DATABASE one WITH NAME autogen", "# DML", "# CONTEXT-DATABASE:one", "# CONTEXT-RETENTION-POLICY:autogen",
+        "m,host=a x=1i 5", "m,host=a y=2 5", "# CONTEXT-DATABASE:two words", "m x=3 6"])))
+    assert weftd.rows(namespace="one", table="m", epoch="ns") == [[5, "host=a", 1, 2]]
+    assert weftd.rows(namespace="two words", table="m", epoch="ns") == [[6, "", 3]]
+
+
+def test_demo_has_a_past_a_present_and_one_silent_sensor(weftd):
+    with subprocess.Popen([BIN / "weft", "demo", "--url", weftd.url], stderr=subprocess.PIPE) as demo:
+        try:
+            assert b"demo" in demo.stderr.readline()
+            newest = weftd.rows(namespace="demo", desc=True, limit=1)
+            wait_until(lambda: weftd.rows(namespace="demo", desc=True, limit=1) != newest)
+        finally:
+            demo.terminate()
+    assert len(weftd.rows("/v1/latest", namespace="demo", to="-23h")) == 12
+    assert len(weftd.rows("/v1/sensors", namespace="demo", silent="1h")) == 1
