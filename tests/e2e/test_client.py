@@ -18,8 +18,10 @@ def succeeds(process):
 
 
 def test_write_keeps_types_and_takes_any_column_name(weftd):
-    succeeds(weftd.client("write", "--sensor", "007", "--time", T, "n=-1.5", "on=true", 'id="42"', "device=a b", "time=3"))
-    assert weftd.query(epoch="s", column=["n", "on", "id", "device", ":time"])["rows"] == [[T, "007", -1.5, True, "42", "a b", 3]]
+    values = ["n=-1.5", "on=true", 'id="42"', "device=a b", "time=3"]
+    succeeds(weftd.client("write", "--sensor", "007", "--time", T, *values))
+    rows = weftd.rows(epoch="s", column=["n", "on", "id", "device", ":time"])
+    assert rows == [[T, "007", -1.5, True, "42", "a b", 3]]
 
 
 def test_query_prints_csv_in_a_pipe_and_a_harmless_table_on_a_terminal(weftd):
@@ -112,16 +114,18 @@ def test_export_and_import_move_a_namespace_exactly(start_weftd):
     source.put("/v1/tables/plans", {"max_future": "36500d"}, namespace="farm").expect(200)
     source.write('plans v=1 4102444800000000000\n'
                  '°C\\ a/b,site=n\\ 1,bay=2 i=-5i,u=18446744073709551615u,f=-0,tiny=5e-324,b=t,:time=1 -7\n'
-                 '°C\\ a/b,sensor=x/y\\,z s="a\n# weft end\n\\"\\\\",f=0.30000000000000004 5', namespace="farm", precision="ns")
-    source.put("/v1/tables/plans", {"strict": True, "families": {"d": {"max_versions": 2}}}, namespace="farm").expect(200)
+                 '°C\\ a/b,sensor=x/y\\,z s="a\n# weft end\n\\"\\\\",f=0.30000000000000004 5',
+                 namespace="farm", precision="ns")
+    settings = {"strict": True, "families": {"d": {"max_versions": 2}}}
+    source.put("/v1/tables/plans", settings, namespace="farm").expect(200)
     source.put("/v1/sensors/x%2Fy%2Cz", {"room": "lab"}, namespace="farm", table="°C a/b").expect(204)
 
     exported = succeeds(source.client("export", "--namespace", "farm")).stdout
     succeeds(target.client("import", input=exported))
     for table in ("plans", "°C a/b"):
         for path, form in (("/v1/readings", "line"), ("/v1/sensors", "json")):
-            here, there = (one.get(path, namespace="farm", table=table, format=form).expect(200) for one in (source, target))
-            assert here.body == there.body
+            here, there = (one.get(path, namespace="farm", table=table, format=form) for one in (source, target))
+            assert here.expect(200).body == there.body
     assert target.query("/v1/tables/plans", namespace="farm")["settings"]["families"]["d"]["max_versions"] == 2
     assert succeeds(target.client("export", "--namespace", "farm")).stdout == exported
 
@@ -132,7 +136,8 @@ def test_export_and_import_move_a_namespace_exactly(start_weftd):
 def test_import_reads_an_influxdb_export_into_its_databases(weftd):
     succeeds(weftd.client("import", input="\n".join([
         "# INFLUXDB EXPORT: 1677-09-21T00:12:43Z - 2262-04-11T23:47:16Z", "# DDL",
-        "CREATE DATABASE one WITH NAME autogen", "# DML", "# CONTEXT-DATABASE:one", "# CONTEXT-RETENTION-POLICY:autogen",
+        "CREATE DATABASE one WITH NAME autogen", "# DML",
+        "# CONTEXT-DATABASE:one", "# CONTEXT-RETENTION-POLICY:autogen",
         "m,host=a x=1i 5", "m,host=a y=2 5", "# CONTEXT-DATABASE:two words", "m x=3 6"])))
     assert weftd.rows(namespace="one", table="m", epoch="ns") == [[5, "host=a", 1, 2]]
     assert weftd.rows(namespace="two words", table="m", epoch="ns") == [[6, "", 3]]
