@@ -21,18 +21,27 @@ std::string_view group_mark(std::string_view text, char point) {
   return found == marks.end() ? "" : *found;
 }
 
+/// Takes a minus as typesetters and accountants write it, too.
+bool take_minus(std::string_view& text) {
+  using Marks = std::pair<std::string_view, std::string_view>;
+  for (const auto& [before, after] : {Marks{"-", ""}, Marks{"\u2212", ""}, Marks{"", "-"}, Marks{"(", ")"}}) {
+    if (!text.starts_with(before) || !text.ends_with(after)) continue;
+    text = text.substr(before.size(), text.size() - before.size() - after.size());
+    return true;
+  }
+  return false;
+}
+
 }  // namespace
 
 std::optional<Value> csv_number(std::string_view cell, char point) {
   cell = trimmed(cell);
   if (const auto number = number_in(cell, point)) return number;
-  constexpr std::string_view kMinusSign = "\u2212";
-  const size_t sign = cell.starts_with(kMinusSign) ? kMinusSign.size() : cell.starts_with('-') ? 1 : 0;
-  cell.remove_prefix(sign);
+  const bool negative = take_minus(cell);
   const size_t lead = digits_at_start(cell);
   if (lead == 0) return std::nullopt;
 
-  std::string plain(sign > 0 ? "-" : "");
+  std::string plain(negative ? "-" : "");
   plain += cell.substr(0, lead);
   const std::string_view mark = lead > 3 || cell[0] == '0' ? "" : group_mark(cell.substr(lead), point);
   cell.remove_prefix(lead);

@@ -71,13 +71,23 @@ class CsvParser final : public Parser {
       time_ = dialect_->times.read(text);
       time_text_ = text;
     }
-    if (!time_.ok())
-      return is_aside() || (text.empty() ? because("the row has no time") : because_of_time(time_.problem, text));
+    if (!time_.ok()) return is_aside() || because_of_its_time(text);
     if (row_->cells().size() > dialect_->header.names.size() || row_->problem() != CsvRow::Problem::None) {
       return because("the row has more cells than the header's {}; a cell that holds the separator needs quotes",
                      dialect_->header.names.size());
     }
     return options_.csv.wide ? add_readings_of_each_sensor() : add_reading();
+  }
+
+  bool because_of_its_time(std::string_view text) {
+    if (text.empty()) return because("the row has no time");
+    if (time_.problem == TimeProblem::TooSmall && text.substr(0, text.find_first_of(".,")).size() == 5) {
+      return because(
+          "time {} is too small to tell its unit; add precision=s, or if it is a spreadsheet's count of days, "
+          "format that column as dates and save again",
+          Quoted{text});
+    }
+    return because_of_time(time_.problem, text);
   }
 
   /// A comment, or the header again, as where files were joined.

@@ -84,6 +84,7 @@ TEST(Csv, SettlesMarksFromAnyRow) {
   expect_rows("time;a;b\n1700000000;1.234;1,250\n1700000001;\u22121.000,5;192.168.100.200\n",
               {"s@1700000000 a=1234 b=1.25", "s@1700000001 a=-1000.5 b='192.168.100.200'"});
   expect_rows("time,a,b\n1700000000,\"1,234\",0.5\n", {"s@1700000000 a=1234 b=0.5"});
+  expect_rows("time,a,b,c\n1700000000,(3.25),7-,(x)\n", {"s@1700000000 a=-3.25 b=-7 c='(x)'"});
   expect_rows("time\ta\n1700000000\t1.234\n", {"s@1700000000 a=1.234"});
   expect_rows("time,v\n01/01/2024,1\n", {"s@1704067200 v=1"});
   std::string body = "time,v\n";
@@ -128,6 +129,8 @@ TEST(Csv, ABadRowCostsThatRow) {
   EXPECT_EQ(parsed.lines, (Lines{4, 12}));
   EXPECT_EQ(parsed.refused_lines(), (Lines{3, 6, 7, 8, 9, 10, 11}));
 }
+
+TEST(Csv, PointsOutASpreadsheetsDayNumbers) { EXPECT_TRUE(csv("time,v\n45444.5,1\n").says("spreadsheet")); }
 
 TEST(Csv, FollowsLocalClocksThroughTheirChanges) {
   const std::string zone = "sensor=s&tz=America/New_York";

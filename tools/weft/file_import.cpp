@@ -99,6 +99,7 @@ class FileImport {
       } else if (!batch_.rows().empty() && !std::exchange(previewed_, true)) {
         print(preview_of(batch_));
       }
+      if (options_.format == InputFormat::Csv && !remark_ && (remark_ = text_among_numbers(batch_))) tell_of(*remark_);
       const auto call = comments_.follow(std::exchange(parsed_.comment, {}));
       if (call && uploader_) uploader_->finish().call(*call);
       tell_refusals();
@@ -106,11 +107,15 @@ class FileImport {
     show(file);
   }
 
+  void tell_of(const Refusal& refusal) const {
+    tell(fmt::format("{}: line {}: {}", name_, refusal.line, refusal.reason));
+  }
+
   void tell_refusals() {
     if (uploader_) stored_ = uploader_->take_report();
     for (Report* report : {&parsed_, &stored_}) {
       for (const Refusal& refusal : report->refusals) {
-        if (told_++ < kMaxToldRefusals) tell(fmt::format("{}: line {}: {}", name_, refusal.line, refusal.reason));
+        if (told_++ < kMaxToldRefusals) tell_of(refusal);
       }
       // A full report spares the parser the writing of reasons.
       if (told_ < kMaxToldRefusals) report->refusals.clear();
@@ -151,6 +156,7 @@ class FileImport {
   Batch batch_;
   Report parsed_;
   Report stored_;
+  std::optional<Refusal> remark_;
   uint64_t told_ = 0;
   bool previewed_ = false;
 };

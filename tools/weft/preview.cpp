@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include <fmt/core.h>
+
 #include "query/output/number_text.hpp"
 #include "query/output/time_text.hpp"
 #include "tools/weft/terminal.hpp"
@@ -41,6 +43,25 @@ std::string preview_of(const Batch& batch) {
     table.push_back(std::move(cells));
   }
   return aligned(table);
+}
+
+std::optional<Refusal> text_among_numbers(const Batch& batch) {
+  std::vector<bool> has_numbers(batch.columns().size());
+  for (const Batch::Layout& layout : batch.layouts()) {
+    for (const Field field : batch.fields(layout)) {
+      if (field.type() == ValueType::Float) has_numbers[field.column()] = true;
+    }
+  }
+  for (const Batch::Row& row : batch.strings().empty() ? std::span<const Batch::Row>() : batch.rows()) {
+    const auto fields = batch.fields(batch.layouts()[row.layout]);
+    for (size_t cell = 0; cell < fields.size(); ++cell) {
+      if (fields[cell].type() != ValueType::String || !has_numbers[fields[cell].column()]) continue;
+      return Refusal{row.line, fmt::format("{} is kept as text among the numbers of {}; --missing would leave it out",
+                                           in_quotes(batch.value(row, cell).text),
+                                           in_quotes(batch.name_text(batch.columns()[fields[cell].column()])))};
+    }
+  }
+  return std::nullopt;
 }
 
 }  // namespace weft
