@@ -42,7 +42,6 @@ class Daemon {
       if (!tls && !http.address.ip.is_loopback() && !settings_.tokens.empty()) {
         spdlog::warn("tokens will cross the network in the clear; set tls_certificate and tls_key under [http]");
       }
-      http_addresses_.push_back(http.address);
     }
     for (UdpListener& udp : listeners.udp) {
       spdlog::info("listening for UDP on {}", udp.address.text());
@@ -79,7 +78,6 @@ class Daemon {
     sd_notify(0, "RELOADING=1");
     try {
       const Settings fresh = load_checked_settings(flags_);
-      for (const SocketAddress& address : http_addresses_) refuse_exposed(address, fresh);
       if (fresh.http.tls_key.empty() != settings_.http.tls_key.empty()) {
         fail(Fault::Invalid, "turning TLS on or off takes a restart");
       }
@@ -99,7 +97,6 @@ class Daemon {
   MemoryBudget budget_{settings_.memory_bytes};
   Services services_{settings_, budget_};
   Gate gate_{settings_};
-  std::vector<SocketAddress> http_addresses_;
   std::unique_ptr<Store> store_;
   std::vector<std::jthread> inputs_;
   std::optional<HttpServer> server_;

@@ -83,15 +83,17 @@ void refuse_foreign_page(const Caller& caller) {
 Gate::Gate(const Settings& settings) { reload(settings); }
 
 void Gate::reload(const Settings& settings) {
-  auto policy = std::make_shared<Policy>(Policy{settings.tokens, settings.http.hosts});
+  auto policy = std::make_shared<Policy>(Policy{settings.tokens, settings.http.hosts, settings.http.allow_anyone});
   std::ranges::sort(policy->tokens, {}, &Token::sha256);
   const std::scoped_lock lock(mutex_);
+  const bool was_guarded_or_declared = policy_ && (policy_->needs_token || policy_->allows_anyone);
+  policy->needs_token = !policy->tokens.empty() || (was_guarded_or_declared && !policy->allows_anyone);
   policy_ = std::move(policy);
 }
 
 Grant Gate::admit(const Caller& caller, Need need) const {
   const std::shared_ptr<const Policy> policy = (std::scoped_lock(mutex_), policy_);
-  if (policy->tokens.empty()) {
+  if (!policy->needs_token) {
     refuse_foreign_host(caller.host, policy->hosts);
     if (need != Need::Nothing) refuse_foreign_page(caller);
     return {};

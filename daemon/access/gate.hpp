@@ -36,7 +36,7 @@ class Gate {
  public:
   explicit Gate(const Settings& settings);
 
-  /// Takes up other tokens and host names.
+  /// Takes up other tokens and host names. Losing the last token, or `allow`, shuts everyone out: it never opens up.
   void reload(const Settings& settings);
   /// Throws Fault::Unauthorized or Fault::Forbidden.
   [[nodiscard]] Grant admit(const Caller& caller, Need need) const;
@@ -45,6 +45,8 @@ class Gate {
   struct Policy {
     std::vector<Token> tokens;
     std::vector<std::string> hosts;
+    bool allows_anyone;
+    bool needs_token;
   };
 
   mutable std::mutex mutex_;

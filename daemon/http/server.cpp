@@ -48,6 +48,11 @@ size_t connection_limit(const Settings& settings) {
   return std::min(settings.http.max_connections.value_or(settings.memory_bytes / bytes_each), left_by_store);
 }
 
+size_t thread_count(const Settings& settings) {
+  // Each keeps its own cache of names, and spare batches.
+  return settings.http.threads.value_or(std::min<size_t>({parallel_width(), 16, settings.memory_bytes / (64 * kMiB)}));
+}
+
 /// One event loop, and the connections that stay on it.
 class NetworkThread {
  public:
@@ -69,6 +74,7 @@ class NetworkThread {
     ++load_;
     ++open_connections();
     asio::post(context_, [this, socket = std::move(socket), peer, tls = std::move(tls)]() mutable {
+      if (connections_.size() >= most_connections_) evict_one();
       try {
         Connection::start(context_, connections_, server_, std::move(socket), peer, std::move(tls),
                           [this] { closed(); });
@@ -76,7 +82,6 @@ class NetworkThread {
         spdlog::warn("dropped a connection: {}", error.what());
         return closed();
       }
-      if (connections_.size() > most_connections_) evict_one();
       if (!reviewing_) review_later();
     });
   }
@@ -160,7 +165,7 @@ class HttpServer::Threads {
                MemoryPool(site.services.settings.memory_bytes / 16)} {
     const Settings& settings = site.services.settings;
     const size_t limit = connection_limit(settings);
-    const size_t count = std::min(limit, settings.http.threads.value_or(std::min<size_t>(parallel_width(), 16)));
+    const size_t count = std::min(limit, thread_count(settings));
     most_open_ = limit + kConnectionsOverLimit;
     for (size_t thread = 0; thread < count; ++thread) network.emplace_back(state_, limit / count);
 
@@ -197,15 +202,16 @@ class HttpServer::Threads {
                                [this, &acceptor](const error_code&) { accept(acceptor); });
   }
 
-  void accept_after(steady_clock::duration pause, Acceptor& acceptor) {
-    acceptor.pause.expires_after(pause);
+  void make_room_then_accept(Acceptor& acceptor) {
+    std::ranges::max_element(network, {}, &NetworkThread::load)->make_room();
+    acceptor.pause.expires_after(1ms);
     acceptor.pause.async_wait([this, &acceptor](const error_code&) { accept(acceptor); });
   }
 
   void accept(Acceptor& acceptor) {
     if (!acceptor.socket.is_open()) return;
     for (size_t count = 0; count < kAcceptsAtOnce; ++count) {
-      if (state_.site.services.activity.connections >= most_open_) return accept_after(200us, acceptor);
+      if (state_.site.services.activity.connections >= most_open_) return make_room_then_accept(acceptor);
       sockaddr_in6 storage{};
       socklen_t size = sizeof storage;
       auto& address = reinterpret_cast<sockaddr&>(storage);
@@ -214,8 +220,7 @@ class HttpServer::Threads {
         std::ranges::min_element(network, {}, &NetworkThread::load)
             ->adopt(std::move(socket), SocketAddress::from_system(address), tls);
       } else if (errno == EMFILE || errno == ENFILE || errno == ENOBUFS || errno == ENOMEM) {
-        std::ranges::max_element(network, {}, &NetworkThread::load)->make_room();
-        return accept_after(5ms, acceptor);
+        return make_room_then_accept(acceptor);
       } else {
         break;
       }

@@ -69,6 +69,9 @@ class MqttInput {
                               or_null(mqtt.tls_certificate), or_null(mqtt.tls_key),
                               [](char*, int, int, void*) { return 0; }));
     }
+    mosquitto_log_callback_set(client(), [](mosquitto*, void* self, int level, const char* text) {
+      if (level == MOSQ_LOG_ERR) of(self).note_cause(text);
+    });
     mosquitto_connect_callback_set(client(), [](mosquitto*, void* self, int code) { of(self).on_connect(code); });
     mosquitto_message_callback_set(
         client(), [](mosquitto*, void* self, const mosquitto_message* message) { of(self).on_message(*message); });
@@ -79,13 +82,12 @@ class MqttInput {
   void run(const std::stop_token& stop) {
     const StopEvent event(stop);
     while (!stop.stop_requested()) {
-      refusal_.clear();
-      const int status = converse(stop, event);
-      const std::string problem = refusal_.empty() ? describe(status) : refusal_;
+      cause_.clear();
+      note_cause(describe(converse(stop, event)));
       if (std::exchange(connected_, false)) --services_.activity.mqtt_connections;
       if (stop.stop_requested()) break;
-      if (problem != last_problem_) spdlog::warn("MQTT {}: no connection, and trying again: {}", broker_, problem);
-      last_problem_ = problem;
+      if (cause_ != last_cause_) spdlog::warn("MQTT {}: no connection, and trying again: {}", broker_, cause_);
+      last_cause_ = cause_;
       std::ignore = event.wait(-1, 0, retry_);
       retry_ = std::min(retry_ * 2, kLongestRetry);
     }
@@ -104,13 +106,8 @@ class MqttInput {
     int status = mosquitto_connect_async(client(), settings_.host.c_str(), settings_.port,
                                          static_cast<int>(settings_.keep_alive / kSecond));
     while (status == MOSQ_ERR_SUCCESS && !stop.stop_requested()) {
-      const int socket = mosquitto_socket(client());
-      std::ignore = event.wait(socket, POLLIN | (mosquitto_want_write(client()) ? POLLOUT : 0), 1s);
-      for (int reads = 0; reads < kReadsPerSync && status == MOSQ_ERR_SUCCESS && !writer_.full(); ++reads) {
-        if (event.wait(socket, POLLIN, 0ms) == 0) break;
-        status = mosquitto_loop_read(client(), 1);
-      }
-      if (status != MOSQ_ERR_SUCCESS && refusal_.empty()) refusal_ = describe(status);
+      std::ignore = event.wait(mosquitto_socket(client()), POLLIN | (mosquitto_want_write(client()) ? POLLOUT : 0), 1s);
+      status = read_waiting(event);
       if (!writer_.settle(stop)) return MOSQ_ERR_CONN_LOST;
       if (status == MOSQ_ERR_SUCCESS) status = mosquitto_loop_write(client(), 1);
       if (status == MOSQ_ERR_SUCCESS) status = mosquitto_loop_misc(client());
@@ -121,15 +118,31 @@ class MqttInput {
     return status;
   }
 
-  void on_connect(int code) {
-    if (code != 0) {
-      refusal_ = mosquitto_connack_string(code);
-      return;
+  int read_waiting(const StopEvent& event) {
+    const int socket = mosquitto_socket(client());
+    for (int reads = 0; reads < kReadsPerSync && !writer_.full(); ++reads) {
+      const int events = event.wait(socket, POLLIN, 0ms);
+      if (events == 0) break;
+      int status = mosquitto_loop_read(client(), 1);
+      // During a TLS handshake, the library takes a dead socket for one that is still connecting.
+      if (status == MOSQ_ERR_SUCCESS && (events & POLLHUP) != 0) status = MOSQ_ERR_CONN_LOST;
+      if (status == MOSQ_ERR_SUCCESS) continue;
+      note_cause(describe(status));
+      return status;
     }
+    return MOSQ_ERR_SUCCESS;
+  }
+
+  void note_cause(std::string_view cause) {
+    if (cause_.empty()) cause_ = cause;
+  }
+
+  void on_connect(int code) {
+    if (code != 0) return note_cause(mosquitto_connack_string(code));
     connected_ = true;
     ++services_.activity.mqtt_connections;
     retry_ = kFirstRetry;
-    last_problem_.clear();
+    last_cause_.clear();
     answered_topics_ = 0;
     for (const Topic& topic : topics_)
       mosquitto_subscribe(client(), nullptr, topic.pattern.filter().c_str(), topic.qos);
@@ -174,8 +187,8 @@ class MqttInput {
   Buffer<char> text_;
   bool connected_ = false;
   size_t answered_topics_ = 0;
-  std::string refusal_;       ///< Why this connection ended, where its last status would not say.
-  std::string last_problem_;  ///< Logged once, however often it recurs.
+  std::string cause_;       ///< The first thing that went wrong with this connection.
+  std::string last_cause_;  ///< Logged once, however often it recurs.
   std::chrono::milliseconds retry_ = kFirstRetry;
 };
 

@@ -17,7 +17,7 @@ from urllib.parse import urlencode
 ROOT = Path(__file__).resolve().parents[2]
 BIN = Path(os.environ.get("WEFT_BIN", ROOT / "build/release/bin")).resolve()
 SANITIZED = BIN.parent.name in ("asan", "tsan")
-PATIENCE_SECONDS = 60
+PATIENCE_SECONDS = float(os.environ.get("WEFT_PATIENCE_SECONDS", 60))
 
 
 def wait_until(condition, what="the condition", seconds=PATIENCE_SECONDS):

@@ -139,6 +139,8 @@ def test_sighup_revokes_a_token_with_its_streams_and_a_bad_file_changes_nothing(
     guarded.write({"sensor": "a", "v": 1})
     with pytest.raises(ConnectionResetError):
         stream.read1()
+    reload(guarded, "")
+    guarded.get("/v1/readings").expect(401)
 
 
 @pytest.mark.parametrize("headers, says", [

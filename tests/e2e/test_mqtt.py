@@ -145,6 +145,9 @@ def test_tls_and_a_password_are_used_and_checked(start_weftd, broker, tmp_path):
     stranger, _ = make_certificate(tmp_path, "stranger")
     subprocess.run(["mosquitto_passwd", "-c", "-b", tmp_path / "passwords", "weft", "right-password"], check=True)
     (tmp_path / "password").write_text("right-password\n")
+    early = start_weftd(config=broker.settings("s/{sensor}", more="tls = true"))
+    wait_until(lambda: "no connection" in early.log)
+    early.stop()
     broker.start(f"certfile {certificate}\nkeyfile {key}\npassword_file {tmp_path}/passwords")
     broker.client_flags = ["--cafile", certificate, "-u", "weft", "-P", "right-password"]
 
