@@ -48,14 +48,15 @@ def test_every_component_is_used_and_every_reference_leads_to_one(document, shar
 def test_answers_have_the_documented_form(document, shared_weftd, method, path, body, parameters, status):
     reply = shared_weftd.request(method.upper(), path.format(name="readings"), body, **parameters).expect(status)
     responses = document["paths"][path][method]["responses"]
-    schema = resolved(document, responses.get(str(status), responses["default"]))["content"]["application/json"]["schema"]
+    response = resolved(document, responses.get(str(status), responses["default"]))
+    schema = response["content"]["application/json"]["schema"]
     jsonschema.Draft202012Validator(schema, resolver=jsonschema.RefResolver("", document)).validate(reply.json)
 
 
 @pytest.mark.parametrize("method, path", [("get", "/v1/readings"), ("post", "/v1/preview")])
 def test_each_listed_choice_is_accepted_and_no_made_up_one(document, shared_weftd, method, path):
     parameters = [resolved(document, parameter) for parameter in document["paths"][path][method]["parameters"]]
-    choices = {parameter["name"]: parameter["schema"]["enum"] for parameter in parameters if "enum" in parameter["schema"]}
+    choices = {one["name"]: one["schema"]["enum"] for one in parameters if "enum" in one["schema"]}
     assert "format" in choices
     for name, values in choices.items():
         for value in values:

@@ -16,7 +16,8 @@ def test_a_large_body_is_counted_whole_and_shown_in_part(shared_weftd):
     wide = ",".join(f'c{n}="x{"é" * 150}"' for n in range(300))
     body = f"kiln {wide} 1717243200\n" + "".join(f"kiln c0={n} {1717243201 + n}\n" for n in range(200_000))
     answer = shared_weftd.post("/v1/preview", body).expect(200).json
-    assert (answer["table"], answer["accepted"], len(answer["rows"]), len(answer["columns"])) == ("kiln", 200_001, 20, 202)
+    assert (answer["table"], answer["accepted"]) == ("kiln", 200_001)
+    assert (len(answer["rows"]), len(answer["columns"])) == (20, 202)
     assert answer["rows"][0][2] == "x" + "é" * 99
 
 

@@ -19,7 +19,10 @@ const defaultCharts = 3;
 const panel = find("div", "detail");
 const chartHolder = find("div", "charts");
 const live = find("button", "live");
-const markRange = choice(find("div", "ranges"), (from) => go({ from, to: "" }));
+const markRange = choice(find("div", "ranges"), (from) => {
+  loading.stop(); // Choosing the same range again brings it up to date.
+  go({ from, to: "" });
+});
 const loading = new Task();
 const listening = new Task();
 
@@ -47,9 +50,15 @@ export function showDetail() {
   const loadIfStale = async (/** @type {AbortSignal} */ signal) => {
     if (!stale) return;
     stale = false;
-    await load(view, signal).finally(() => signal.aborted || (panel.ariaBusy = "false"));
+    try {
+      await load(view, signal);
+      panel.ariaBusy = "false";
+    } catch (error) {
+      stale ||= !signal.aborted;
+      throw error;
+    }
   };
-  loading.start(loadIfStale, view.live ? 500 : undefined);
+  loading.start(loadIfStale, 500);
   if (view.live) listening.start((signal) => follow(view, () => (stale = true), signal), 2000);
   else listening.stop();
 }

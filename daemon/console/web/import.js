@@ -1,4 +1,4 @@
-// Imports a file. The preview is the server's own dry run, so it shows exactly what would be stored.
+// Imports a file. The preview is the server's own dry run, so it reads the file exactly as the import will.
 
 import { exactJson, Refusal, request } from "./api.js";
 import { find, make } from "./dom.js";

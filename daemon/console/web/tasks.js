@@ -62,16 +62,18 @@ export class Task {
     const { signal } = (this.#controller = new AbortController());
     while (!signal.aborted) {
       const began = performance.now();
+      let restMs = 3000;
       try {
         await work(signal);
         if (!signal.aborted) report(this, "");
+        restMs = Math.min(60_000, 4 * (performance.now() - began));
       } catch (error) {
         if (signal.aborted) return;
         report(this, error instanceof Error ? error.message : String(error));
         if (error instanceof Refusal && error.status === 401) return;
       }
       if (everyMs === undefined) return;
-      await pause(Math.min(60_000, Math.max(everyMs, 4 * (performance.now() - began))), signal).catch(() => {});
+      await pause(Math.max(everyMs, restMs), signal).catch(() => {});
     }
   }
 }
