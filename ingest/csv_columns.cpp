@@ -65,6 +65,7 @@ CsvColumns CsvColumns::of(const CsvHeader& header, const WriteOptions& options, 
     if (!columns.column_place || !value_place) columns.column_place = value_place = std::nullopt;
   }
 
+  if (value_place) columns.values.push_back({*value_place, header.names[*value_place]});
   boost::unordered_flat_map<std::string, size_t> uses;
   for (size_t place = header.has_row_numbers ? 1 : 0; place < header.names.size(); ++place) {
     if (std::ranges::count(header.time_places, place) + std::ranges::count(columns.sensor_places, place) > 0) continue;
@@ -78,7 +79,6 @@ CsvColumns CsvColumns::of(const CsvHeader& header, const WriteOptions& options, 
     check_name(name, options.limits);
     columns.values.push_back({place, std::move(name)});
   }
-  if (value_place) columns.values.push_back({*value_place, header.names[*value_place]});
   if (columns.values.empty()) fail(Fault::Invalid, "the file has no column of values; check separator, keep and drop");
   return columns;
 }

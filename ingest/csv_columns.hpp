@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <optional>
 #include <string>
 #include <vector>
@@ -18,9 +19,12 @@ struct CsvColumns {
   };
 
   std::vector<size_t> sensor_places;
-  /// In a narrow file, the cell that names the column of the last of `values`.
+  /// In a narrow file, the cell that names the column of the first of `values`.
   std::optional<size_t> column_place;
-  std::vector<Values> values;
+  std::vector<Values> values;  ///< Otherwise in the order of their places.
+
+  /// How many of `values`, from the first, can be in a row of `cells` cells: a short row costs no more than its length.
+  [[nodiscard]] size_t values_within(size_t cells) const { return std::min(values.size(), cells + 1); }
 
   /// Throws Fault::Invalid.
   static CsvColumns of(const CsvHeader& header, const WriteOptions& options, bool has_default_sensor);

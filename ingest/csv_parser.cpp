@@ -110,9 +110,11 @@ class CsvParser final : public Parser {
       narrow_name = row_->cell(*columns.column_place);
       CachedMember* column = names_->column(*table_, narrow_name);
       if (column == nullptr) return because_of_name();
-      slots_.back() = names_->column_slot(*column);
+      slots_[0] = names_->column_slot(*column);
     }
-    for (size_t i = 0; i < slots_.size(); ++i) {
+    const size_t count = columns.values_within(row_->cells().size());
+    skipped_cells_ = slots_.size() - count;
+    for (size_t i = 0; i < count; ++i) {
       Value value;
       if (!read_cell(columns.values[i], value) || !add_cell(slots_[i], value)) return false;
     }
@@ -122,7 +124,9 @@ class CsvParser final : public Parser {
 
   bool add_readings_of_each_sensor() {
     const Time time = time_of({}, {});
-    for (size_t i = 0; i < slots_.size(); ++i) {
+    const size_t count = dialect_->columns.values_within(row_->cells().size());
+    report_.skipped_cells += slots_.size() - count;
+    for (size_t i = 0; i < count; ++i) {
       Value value;
       if (!read_cell(dialect_->columns.values[i], value) || !add_cell(wide_column_, value)) {
         refuse(line_);

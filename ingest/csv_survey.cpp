@@ -86,21 +86,19 @@ class OrderSurvey {
 class PointSurvey {
  public:
   explicit PointSurvey(std::span<CsvColumns::Values> columns)
-      : columns_(columns), points_(columns.size()), doubts_(columns.size()) {
-    for (size_t column = 0; column < columns.size(); ++column) open_.push_back(column);
-  }
+      : columns_(columns), points_(columns.size()), doubts_(columns.size()) {}
 
-  void see(const CsvRow& row, uint64_t line) {
-    std::erase_if(open_, [&](size_t column) {
+  void see(const CsvRow& row, size_t columns, uint64_t line) {
+    for (size_t column = 0; column < columns; ++column) {
+      if (points_[column] != 0) continue;
       const std::string_view cell = row.cell(columns_[column].place);
-      if (std::ranges::none_of(cell, [](char byte) { return byte == '.' || byte == ','; })) return false;
-      if (doubts_[column] && is_plainly_doubtful(cell)) return false;
+      if (std::ranges::none_of(cell, [](char byte) { return byte == '.' || byte == ','; })) continue;
+      if (doubts_[column] && is_plainly_doubtful(cell)) continue;
       const bool with_point = csv_number(cell, '.').has_value();
       const bool with_comma = csv_number(cell, ',').has_value();
       if (with_point && with_comma) doubts_[column].note(line, cell);
       if (with_point != with_comma) points_[column] = with_point ? '.' : ',';
-      return with_point != with_comma;
-    });
+    }
   }
 
   void settle(char separator) const {
@@ -133,7 +131,6 @@ class PointSurvey {
   std::span<CsvColumns::Values> columns_;
   std::vector<char> points_;  ///< 0 while not known.
   std::vector<Example> doubts_;
-  std::vector<size_t> open_;
 };
 
 /// Compares the rows of a fair sample of keys, so that a file of any size costs the same memory.
@@ -161,7 +158,9 @@ class ClashSurvey {
       const std::string_view now = row.cell(column.place);
       return before != now && !csv_word(before).is_null() && !csv_word(now).is_null();
     };
-    if (std::ranges::none_of(dialect_.columns.values, differs)) return;
+    const CsvColumns& columns = dialect_.columns;
+    if (std::ranges::none_of(std::span(columns.values).first(columns.values_within(row.cells().size())), differs))
+      return;
     ++clashes_;
     first_.note(line, time);
   }
@@ -221,7 +220,7 @@ void survey(CsvDialect& dialect, const char* end, bool whole, const WriteOptions
     if (row.cells().empty() || row.problem() != CsvRow::Problem::None || (at == end && !whole)) continue;
     const std::string_view time = trimmed(row.joined(header.time_places, ' ', room));
     if (!dialect.times.has_format()) orders.see(time, line);
-    if (seeks_point) points.see(row, line);
+    if (seeks_point) points.see(row, dialect.columns.values_within(row.cells().size()), line);
     clashes.see(row, start, time, line);
   }
   orders.settle(dialect.times, whole);

@@ -130,6 +130,12 @@ TEST(Csv, ABadRowCostsThatRow) {
   EXPECT_EQ(parsed.refused_lines(), (Lines{3, 6, 7, 8, 9, 10, 11}));
 }
 
+TEST(Csv, AShortRowLacksItsLastReadings) {
+  const Parsed parsed = csv("time,a,b,c,d,e,f\n1700000000,1\n1700000001\n1700000002,,,,,,6");
+  EXPECT_EQ(parsed.rows, (Rows{"s@1700000000 a=1", "s@1700000002 f=6"}));
+  EXPECT_EQ(parsed.report.skipped_cells, 16U);
+}
+
 TEST(Csv, PointsOutASpreadsheetsDayNumbers) { EXPECT_TRUE(csv("time,v\n45444.5,1\n").says("spreadsheet")); }
 
 TEST(Csv, FollowsLocalClocksThroughTheirChanges) {
