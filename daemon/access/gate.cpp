@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <array>
 
+#include <boost/beast/core/string.hpp>
 #include <openssl/crypto.h>
 #include <openssl/evp.h>
-#include <strings.h>
 
 #include "store/model/error.hpp"
 #include "store/model/names.hpp"
@@ -13,12 +13,10 @@
 namespace weft {
 namespace {
 
+using boost::beast::iequals;
+
 /// No public name ends in these, so no web site can point one at this daemon.
 constexpr std::array<std::string_view, 4> kPrivateDomains{".localhost", ".local", ".home.arpa", ".internal"};
-
-bool same_name(std::string_view left, std::string_view right) {
-  return left.size() == right.size() && strncasecmp(left.data(), right.data(), left.size()) == 0;
-}
 
 std::string from_base64(std::string_view text) {
   std::string bytes(text.size(), '\0');
@@ -38,7 +36,7 @@ std::string secret_of(const Caller& caller) {
   if (start == std::string_view::npos) return {};
   const std::string_view rest = caller.authorization.substr(start);
   const std::string text =
-      same_name(caller.authorization.substr(0, space), "Basic") ? from_base64(rest) : std::string(rest);
+      iequals(caller.authorization.substr(0, space), "Basic") ? from_base64(rest) : std::string(rest);
   return text.substr(text.rfind(':') + 1);
 }
 
@@ -61,7 +59,7 @@ void refuse_foreign_host(std::string_view host, const std::vector<std::string>& 
   const std::string_view name = host.substr(0, host.find(':'));
   const bool numeric = host.starts_with('[') || name.find_first_not_of("0123456789.") == std::string_view::npos;
   const auto is_suffix = [&](std::string_view domain) { return name.ends_with(domain); };
-  const auto is_listed = [&](const std::string& listed) { return same_name(listed, name); };
+  const auto is_listed = [&](const std::string& listed) { return iequals(listed, name); };
   if (numeric || name.find('.') == std::string_view::npos || std::ranges::any_of(kPrivateDomains, is_suffix) ||
       std::ranges::any_of(hosts, is_listed)) {
     return;
@@ -73,7 +71,7 @@ void refuse_foreign_host(std::string_view host, const std::vector<std::string>& 
 void refuse_foreign_page(const Caller& caller) {
   const size_t scheme_end = caller.origin.find("://");
   const bool own_origin = caller.origin.empty() || (scheme_end != std::string_view::npos &&
-                                                    same_name(caller.origin.substr(scheme_end + 3), caller.host));
+                                                    iequals(caller.origin.substr(scheme_end + 3), caller.host));
   if (own_origin && caller.fetch_site != "cross-site" && caller.fetch_site != "same-site") return;
   fail(Fault::Forbidden, "with no tokens, a request from another web page's Origin is refused; make a token");
 }

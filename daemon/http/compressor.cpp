@@ -4,7 +4,8 @@
 #include <array>
 
 #define ZLIB_CONST
-#include <strings.h>
+#include <boost/beast/core/string.hpp>
+#include <boost/beast/http/rfc7230.hpp>
 #include <zlib.h>
 #include <zstd.h>
 
@@ -66,13 +67,11 @@ class Zstd final : public Compressor {
 
 /// Whether the list names `coding`, with a weight other than zero.
 bool allows(std::string_view list, std::string_view coding) {
-  while (!list.empty()) {
-    std::string item(list.substr(0, list.find(',')));
-    list.remove_prefix(std::min(list.size(), item.size() + 1));
-    std::erase(item, ' ');
-    const size_t end = std::min(item.find(';'), item.size());
-    if (end != coding.size() || strncasecmp(item.data(), coding.data(), end) != 0) continue;
-    return end == item.size() || item.find_first_of("123456789", end) != std::string::npos;
+  for (const auto& [name, parameters] : boost::beast::http::ext_list(list)) {
+    if (!boost::beast::iequals(name, coding)) continue;
+    return std::none_of(parameters.begin(), parameters.end(), [](const auto& weight) {
+      return weight.second.find_first_not_of("0.") == std::string_view::npos;
+    });
   }
   return false;
 }
