@@ -142,8 +142,7 @@ class CsvParser final : public Parser {
     const std::string_view cell = row_->cell(column.place);
     if (cell.empty()) return true;
     double number = 0;
-    if (read_short_decimal(cell.data(), column.point, number) != cell.data() + cell.size())
-      return read_other_cell(cell, column.point, value);
+    if (!read_all_short_decimal(cell, column.point, number)) return read_other_cell(cell, column.point, value);
     value = Value::of_float(number);
     return true;
   }

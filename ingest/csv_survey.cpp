@@ -123,9 +123,9 @@ class PointSurvey {
   /// Like `12.345`: a quick test for files that are full of those.
   static bool is_plainly_doubtful(std::string_view cell) {
     if (cell.starts_with('-')) cell.remove_prefix(1);
-    const unsigned whole = leading_digits(cell.data()).count;
-    return whole - 1 < 3 && cell.size() == whole + 4 && cell[0] != '0' &&
-           leading_digits(cell.data() + whole + 1).count == 3;
+    const char* start = cell.data();
+    const unsigned whole = leading_digits(start).count;
+    return whole - 1 < 3 && cell.size() == whole + 4 && cell[0] != '0' && leading_digits(start + whole + 1).count == 3;
   }
 
   std::span<CsvColumns::Values> columns_;

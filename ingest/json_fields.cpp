@@ -63,9 +63,11 @@ class OnDemandFields final : public JsonFields {
     const size_t most = options_->limits.table_columns;
     for (JsonKey* key = root_->first_child; field_count_ < most; key = key->next) {
       at = after_space(at + 1);
-      if (*at != '"' || (key = expected_at(at + 1, key)) == nullptr || key->rules_epoch != rules_epoch_) break;
+      key = *at == '"' ? expected_at(at + 1, key) : nullptr;
+      if (key == nullptr || key->rules_epoch != rules_epoch_) break;
       at += key->key.text.size() + 2;
-      if (*at != ':' || (at = add_familiar(*key, after_space(at + 1))) == nullptr) break;
+      at = *at == ':' ? add_familiar(*key, after_space(at + 1)) : nullptr;
+      if (at == nullptr) break;
       if (*at != ',') return *at == '}' ? at + 1 : nullptr;
     }
     return nullptr;
@@ -108,7 +110,9 @@ class OnDemandFields final : public JsonFields {
       JsonKey* key = expected_at(field.key().raw(), *guess);
       if (key == nullptr) [[unlikely]] {
         std::string_view name;
-        if (!succeeds(field.unescaped_key().get(name)) || (key = child(parent, name, false)) == nullptr) return false;
+        if (!succeeds(field.unescaped_key().get(name))) return false;
+        key = child(parent, name, false);
+        if (key == nullptr) return false;
         *guess = key;
       }
       guess = &key->next;
@@ -135,7 +139,7 @@ class OnDemandFields final : public JsonFields {
       apply_rules(key);
     const std::string_view token = value.raw_json_token();
     double number = 0;
-    if (read_short_decimal(token.data(), '.', number) == token.data() + token.size()) {
+    if (read_all_short_decimal(token, '.', number)) {
       add(key, {ValueType::Float, std::bit_cast<uint64_t>(number), token});
       return true;
     }
@@ -163,7 +167,7 @@ class OnDemandFields final : public JsonFields {
   }
 
   bool add_bare(JsonKey& key, std::string_view token) {
-    if (uint64_t whole = 0; read_digits(token.data(), whole) == token.data() + token.size()) {
+    if (uint64_t whole = 0; read_all_digits(token, whole)) {
       const Value number = whole_number(whole);
       add(key, {number.type, number.bits, token});
     } else if (const auto number = number_in(token)) {

@@ -108,7 +108,7 @@ void JsonParser::open_document(std::string_view text, uint64_t line) {
 }
 
 bool JsonParser::read_envelope(std::string_view text, std::string_view records, Document& document) {
-  std::string envelope(text.data(), records.data());
+  std::string envelope(text.substr(0, records.data() - text.data()));
   envelope.append("null").append(records.data() + records.size(), document.end);
   if (!read_fields(PaddedText(envelope).view())) return false;
   const Roles roles = roles_in(fields_->fields());

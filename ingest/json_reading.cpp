@@ -62,7 +62,7 @@ bool JsonParser::read_time(const Roles& roles, std::optional<Time>& time) {
     if (!time_format_) time_format_.emplace(options_.time_format, options_.zone);
     reading = time_format_->read(*text);
   } else if (roles.time[1] == nullptr && roles.time[0]->value.type != ValueType::String && !text->empty() &&
-             read_digits(text->data(), number) == text->data() + text->size()) {
+             read_all_digits(*text, number)) {
     reading = time_of_number(number, false, options_.precision);
   } else {
     reading = weft::read_time(*text, time_context());

@@ -54,7 +54,8 @@ class LineParser final : public Parser {
     if (at == nullptr) return false;
     std::optional<Time> time;
     while (*at == ' ') ++at;
-    if (!ends_line(at) && (at = read_time(at, time)) == nullptr) return false;
+    if (!ends_line(at)) at = read_time(at, time);
+    if (at == nullptr) return false;
     if (static_cast<size_t>(at - at_) > options_.limits.record_bytes) return because_of_length();
 
     if (sensor->name.empty() && default_sensor()) [[unlikely]] {
@@ -89,7 +90,8 @@ class LineParser final : public Parser {
     }
     const auto key = CacheKey::of(nullptr, text.substr(0, space));
     sensor = names_->series().find(key);
-    if (sensor == nullptr && (sensor = learn_series(key)) == nullptr) return nullptr;
+    if (sensor == nullptr) sensor = learn_series(key);
+    if (sensor == nullptr) return nullptr;
     const char* at = at_ + space;
     while (*at == ' ') ++at;
     return at;

@@ -88,8 +88,8 @@ class NameCache {
     struct ByKey {
       using is_transparent = void;
       using is_avalanching = void;
-      static const CacheKey& key(const CacheKey& key) { return key; }
-      static const CacheKey& key(const Entry* entry) { return entry->key; }
+      static CacheKey key(const CacheKey& key) { return key; }
+      static CacheKey key(const Entry* entry) { return entry->key; }
       size_t operator()(const auto& one) const { return key(one).hash; }
       bool operator()(const auto& left, const auto& right) const {
         return key(left).owner == key(right).owner && key(left).text == key(right).text;

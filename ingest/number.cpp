@@ -10,9 +10,10 @@ namespace weft {
 std::optional<Value> float_in(std::string_view text, char point) {
   if (text.starts_with('+') && !text.starts_with("+-")) text.remove_prefix(1);
   double number = 0;
-  const char* end = text.data() + text.size();
+  const char* start = text.data();
+  const char* end = start + text.size();
   const auto [stop, error] = fast_float::from_chars_advanced(
-      text.data(), end, number, fast_float::parse_options(fast_float::chars_format::general, point));
+      start, end, number, fast_float::parse_options(fast_float::chars_format::general, point));
   if (error == std::errc::invalid_argument || stop != end) return std::nullopt;
   if (std::isfinite(number)) return Value::of_float(number);
   const bool overflowed = is_digit(text.back()) || text.back() == point;

@@ -69,6 +69,17 @@ inline const char* read_digits(const char* text, uint64_t& number) {
   return text;
 }
 
+/// These two succeed only if they read all of `text`, which lies in padded text.
+inline bool read_all_digits(std::string_view text, uint64_t& number) {
+  const char* start = text.data();
+  return read_digits(start, number) == start + text.size();
+}
+
+[[gnu::always_inline]] inline bool read_all_short_decimal(std::string_view text, char point, double& number) {
+  const char* start = text.data();
+  return read_short_decimal(start, point, number) == start + text.size();
+}
+
 constexpr uint64_t kLargestExactFloat = uint64_t{1} << 53U;
 
 /// A whole number as JSON and CSV keep it.

@@ -25,6 +25,7 @@ void expect_refused(const std::string& body, std::string_view words, const std::
 }
 
 TEST(Csv, ReadsTheSameReadingsHoweverTheyAreSaved) {
+  // NOLINTBEGIN(bugprone-suspicious-missing-comma)
   for (const char* body : {
            "time,t\n2024-06-13 12:00,21.5\n2024-06-13 13:00,22",
            "time,t\r2024-06-13 12:00,21.5\r2024-06-13 13:00,22\r",
@@ -49,6 +50,7 @@ TEST(Csv, ReadsTheSameReadingsHoweverTheyAreSaved) {
        }) {
     expect_rows(body, {"s@1718280000 t=21.5", "s@1718283600 t=22"});
   }
+  // NOLINTEND(bugprone-suspicious-missing-comma)
 }
 
 TEST(Csv, KeepsIdsAndTextAsTheyAre) {

@@ -99,7 +99,10 @@ class FileImport {
       } else if (!batch_.rows().empty() && !std::exchange(previewed_, true)) {
         print(preview_of(batch_));
       }
-      if (options_.format == InputFormat::Csv && !remark_ && (remark_ = text_among_numbers(batch_))) tell_of(*remark_);
+      if (options_.format == InputFormat::Csv && !remark_) {
+        remark_ = text_among_numbers(batch_);
+        if (remark_) tell_of(*remark_);
+      }
       const auto call = comments_.follow(std::exchange(parsed_.comment, {}));
       if (call && uploader_) uploader_->finish().call(*call);
       tell_refusals();
