@@ -89,7 +89,7 @@ bool Aggregator::add_readings(BucketTable& table, const Slice& slice, bool divis
 
 bool Aggregator::reserve(size_t bytes, bool divisible) {
   if (divisible) return bytes <= source_.stage_bytes() && room_.try_resize(bytes);
-  room_.resize(bytes, "median and percentiles keep a bucket's every value: use a smaller every=, or fewer columns");
+  room_.resize(bytes, "one bucket holds too much: use a smaller every=, smaller groups or fewer columns");
   return true;
 }
 

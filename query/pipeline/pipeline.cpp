@@ -16,7 +16,11 @@ TimeRange dense_times(Source& source) {
   const Buckets& buckets = plan.aggregation->buckets;
   TimeRange times = plan.selection.times;
   if (!times.empty() && buckets.count_in(times) > 1) {
-    times = source.closed_times(source.feeds(Aggregate::Input::Holds) ? FailedRows::Blanked : FailedRows::Dropped);
+    const bool holds = source.feeds(Aggregate::Input::Holds);
+    const Time from = times.first;
+    times = source.closed_times(holds ? FailedRows::Blanked : FailedRows::Dropped);
+    // A last reading just before the range still holds to the end of its bucket.
+    if (holds && times.empty() && from != kMinTime) times = {from, from};
   }
   const double filled = times.empty() ? 0 : buckets.count_in(times) * static_cast<double>(source.groups().size());
   const size_t limit = source.resources().limits.filled_buckets;

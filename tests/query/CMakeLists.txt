@@ -1,1 +1,2 @@
+weft_tests(query_tests weft_query weft_local)
 weft_subdirectories()

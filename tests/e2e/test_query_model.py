@@ -1,0 +1,150 @@
+"""Random changes and random queries, checked against a naive evaluator. A seed reproduces any failure."""
+import json
+import os
+import random
+import time
+
+import pytest
+from naive import Query, Table, family_of
+
+SEEDS = range(*map(int, os.environ.get("WEFT_SEEDS", "0:6").split(":")))
+START = 1729972800  # 2024-10-26T20:00Z, five hours before Europe's clocks go back.
+SPAN = 10 * 3600
+QUIET_HOUR = range(START + 2 * 3600, START + 3 * 3600)  # No reading is in it, so a retention can end there.
+SENSORS = [f"id={number},site={site}" for number, site in enumerate("nnsnsw")] + ["id=9"]
+COLUMNS = ["level", "meter", "state", "diag:volts", "diag:code", "log:note"]
+AGGREGATES = ["count", "min", "max", "sum", "mean", "first", "last", "stddev", "median", "p10", "p99.9", "twmean",
+              "integral", "increase"]
+ZONES = ["UTC", "Europe/Warsaw", "Asia/Kathmandu", "America/St_Johns"]
+FILTERS = [("level", ">", 0), ("level", "<=", 12.5), ("meter", "!=", 100), ("state", "=", "on"), ("state", ">", "idle"),
+           ("diag:code", "=", 2), ("diag:volts", ">=", -3)]
+
+
+def same(got, wanted):
+    if isinstance(wanted, list):
+        return isinstance(got, list) and len(got) == len(wanted) and all(map(same, got, wanted))
+    if isinstance(got, bool) != isinstance(wanted, bool):
+        return False
+    return got == wanted or isinstance(wanted, float) and got == pytest.approx(wanted, rel=1e-12, abs=1e-9)
+
+
+def as_sent(parameters):
+    return parameters | {"filter": ["".join(map(str, each)) for each in parameters.get("filter", [])]}
+
+
+class Trial:
+    def __init__(self, weftd, seed):
+        self.weftd, self.random, self.table = weftd, random.Random(seed), Table()
+
+    def maybe(self, chance, **parameters):
+        return parameters if self.random.random() < chance else {}
+
+    def some(self, items, most):
+        return self.random.sample(items, self.random.randint(1, min(most, len(items))))
+
+    def a_time(self):
+        moment = START + self.random.randrange(0, SPAN, self.random.choice([1, 60, 600, 600]))
+        return moment if moment not in QUIET_HOUR else self.a_time()
+
+    def a_value(self, column):
+        draw = self.random
+        if column == "meter":
+            return draw.choice([draw.randint(95, 130)] * 6 + [draw.randint(0, 9), draw.randint(380, 520) / 4, "off"])
+        if column in ("state", "log:note"):
+            return draw.choice(["on", "idle", 'say "é",\\', "", True, False])
+        return draw.choice([draw.randint(-400, 400) / 10, draw.uniform(-9, 9), draw.randint(0, 3)])
+
+    def write(self):
+        lines = []
+        for _ in range(self.random.choice([1, 5, 40])):
+            sensor, moment = self.random.choice(SENSORS), self.a_time()
+            values = {column: self.a_value(column) for column in self.some(COLUMNS[:len(sensor) // 2 + 1], 4)}
+            if moment > max(self.table.oldest_kept.values(), default=0):
+                self.table.write(sensor, moment, values)
+                self.table.expire()
+                fields = (f"{name}={json.dumps(value, ensure_ascii=False)}{'i' * (type(value) is int)}"
+                          for name, value in values.items())
+                lines.append(f"readings,{sensor} {','.join(fields)} {moment}")
+        self.weftd.write("\n".join(lines))
+
+    def configure(self):
+        versions = self.random.choice([None, 1, 3, 8])
+        expires = self.random.random() < 0.4
+        retention = f"{int(time.time()) - QUIET_HOUR.start - 5}s" if expires else None
+        families = {"log": {"max_versions": versions}, "diag": {"retention": retention}}
+        assert self.weftd.put("/v1/tables/readings", {"families": families}).status in (200, 204)
+        self.table.max_versions = {"log": versions or 0}
+        self.table.oldest_kept = {"diag": QUIET_HOUR.start} if expires else {}
+        self.table.expire()
+
+    def set_attribute(self):
+        sensor, site = self.random.choice(sorted(self.table.attributes)), self.random.choice("ns")
+        assert self.weftd.put(f"/v1/sensors/{sensor}", {"site": site}).status in (200, 204)
+        self.table.attributes[sensor]["site"] = site
+
+    def delete(self):
+        parameters = self.selectors() | {"sensor": self.some(SENSORS, 2)} | self.maybe(0.2, dry_run=True)
+        reply = self.weftd.delete("/v1/readings", **as_sent(parameters)).expect(200)
+        assert reply.json["deleted"] == self.table.delete(parameters), parameters
+
+    def selectors(self):
+        columns = sorted(self.table.columns)
+        patterns = sorted({family_of(column) + ":*" for column in columns})
+        start, end = sorted([self.a_time(), self.a_time()])
+        return (self.maybe(0.3, sensor=self.some(SENSORS + ["absent"], 3)) | self.maybe(0.1, prefix="id=1")
+                | self.maybe(0.2, **{"tag.site": self.some("nsw", 2)})
+                | self.maybe(0.7, column=self.some(columns + patterns, 3))
+                | self.maybe(0.5, **{"from": start}) | self.maybe(0.5, to=end)
+                | self.maybe(0.25, filter=self.some([each for each in FILTERS if each[0] in columns], 2)))
+
+    def a_query(self):
+        pick = self.random.choice
+        parameters = (self.selectors() | {"shape": pick(["rows", "narrow", "wide"]), "order": pick(["time", "sensor"])}
+                      | self.maybe(0.4, desc=True))
+        if self.random.random() < 0.7:
+            parameters |= (self.maybe(0.8, every=pick(["5m", "20m", "1h", "90m", "2h", "1d", "1w"]), tz=pick(ZONES))
+                           | self.maybe(0.4, by=pick(["none", "site"])))
+            parameters |= self.maybe(0.9 if "every" in parameters else 1, agg=self.some(AGGREGATES, 4))
+        if "agg" in parameters or "every" in parameters or parameters["shape"] == "wide":
+            parameters |= self.maybe(0.6, fill=pick(["null", "previous", "previous", "linear", "linear", "-1.5"]))
+            parameters |= self.maybe(0.3, fill_limit=pick(["10m", "2h"]))
+        if {"twmean", "integral"} & set(parameters.get("agg", [])) and "every" not in parameters:
+            parameters.setdefault("to", START + SPAN)  # Or the answer would grow with the clock.
+        return parameters
+
+    def check(self, path, parameters, rows, columns=None):
+        sent = as_sent(parameters) | {"epoch": "s"} | self.maybe(0.5, limit=self.random.randint(1, 3) + len(rows) // 3)
+        page = self.weftd.query(path, **sent)
+        assert columns is None or page["columns"] == columns, sent
+        got = page["rows"]
+        while page["next"]:
+            assert len(page["rows"]) == sent["limit"] and len(got) < len(rows), sent
+            page = self.weftd.query(path, **sent, cursor=page["next"])
+            got = got + page["rows"]
+        if not same(got, rows):
+            differing = next((pair for pair in zip(got, rows) if not same(*pair)), (len(got), len(rows)))
+            pytest.fail(f"{path} {sent}: got {differing[0]}, wanted {differing[1]}")
+
+    def ask(self):
+        parameters = self.a_query()
+        columns, rows = Query(self.table, parameters).readings(int(time.time()))
+        for via in ("by_sensor", "by_time", self.random.choice([[], "by_time"])):
+            self.check("/v1/readings", parameters | {"via": via}, rows, columns)
+
+    def ask_of_edges(self):
+        parameters = self.selectors()
+        self.check("/v1/sensors", parameters, Query(self.table, parameters).sensor_list())
+        parameters |= self.maybe(0.5, versions=self.random.choice([1, 2, 5]))
+        self.check("/v1/latest", parameters, Query(self.table, parameters).latest())
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_both_stored_tables_agree_with_a_naive_evaluator(start_weftd, seed):
+    weftd = start_weftd("--memory", "64MiB")
+    trial = Trial(weftd, seed)
+    while len(trial.table.attributes) < 3 or "level" not in trial.table.columns:
+        trial.write()
+    steps = {trial.write: 14, weftd.flush: 4, weftd.compact: 1, weftd.restart: 1, trial.delete: 3, trial.configure: 2,
+             trial.set_attribute: 1, trial.ask: 30, trial.ask_of_edges: 5}
+    for step in trial.random.choices(list(steps), list(steps.values()), k=150):
+        step()
