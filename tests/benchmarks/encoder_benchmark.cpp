@@ -1,0 +1,69 @@
+#include <random>
+
+#include <benchmark/benchmark.h>
+#include <fmt/core.h>
+
+#include "query/output/encoder.hpp"
+#include "store/model/limits.hpp"
+
+namespace weft {
+namespace {
+
+constexpr uint32_t kSensors = 1000;
+constexpr uint32_t kTimes = 30;
+constexpr uint32_t kColumns = 10;
+
+/// Five minutes of a fleet. One cell in a hundred is missing.
+Chunk fleet_chunk() {
+  std::mt19937 random(1);
+  Chunk chunk;
+  for (uint32_t row = 0; row < kSensors * kTimes; ++row) {
+    chunk.sensors.push_back(row / kTimes);
+    chunk.times.push_back((1'700'000'000 + row % kTimes * 10) * kSecond);
+  }
+  for (uint32_t id = 0; id < kColumns; ++id) {
+    Column& column = chunk.columns.emplace_back(Column{.id = id});
+    for (uint32_t row = 0; row < chunk.size(); ++row) {
+      const double value = id < 3 ? random() % 9'000'000 / 1e5 : random() % 2000;
+      if (random() % 100 != 0) column.append(row, Value::of_float(value));
+    }
+  }
+  return chunk;
+}
+
+void lay_out_by_time(benchmark::State& state) {
+  const Chunk chunk = fleet_chunk();
+  Sheet sheet;
+  while (state.KeepRunning()) {
+    state.PauseTiming();
+    Chunk copy = chunk;
+    state.ResumeTiming();
+    sheet.lay_out(std::move(copy), KeyOrder::ByTime);
+  }
+}
+BENCHMARK(lay_out_by_time)->Unit(benchmark::kMillisecond);
+
+void encode_rows(benchmark::State& state, std::unique_ptr<Format> (*make_format)(const Heading&)) {
+  Heading heading{.table = "readings"};
+  for (uint32_t column = 0; column < kColumns; ++column) heading.columns.push_back(fmt::format("column_{}", column));
+  const auto format = make_format(heading);
+  Sheet sheet;
+  sheet.lay_out(fleet_chunk(), KeyOrder::ByTime);
+  Encoder encoder(*format, 16 * kMiB);
+  std::string text;
+  while (state.KeepRunning()) {
+    encoder.start(sheet, sheet.rows(),
+                  [](uint32_t) { return "driver=Andy,fleet=South,model=G-2000,name=truck_123,version=v1.5"; });
+    while (!encoder.done()) {
+      text.clear();
+      encoder.append_piece(text);
+    }
+  }
+}
+BENCHMARK_CAPTURE(encode_rows, json, json_format)->Unit(benchmark::kMillisecond)->MeasureProcessCPUTime();
+BENCHMARK_CAPTURE(encode_rows, ndjson, ndjson_format)->Unit(benchmark::kMillisecond)->MeasureProcessCPUTime();
+BENCHMARK_CAPTURE(encode_rows, csv, csv_format)->Unit(benchmark::kMillisecond)->MeasureProcessCPUTime();
+BENCHMARK_CAPTURE(encode_rows, line, line_format)->Unit(benchmark::kMillisecond)->MeasureProcessCPUTime();
+
+}  // namespace
+}  // namespace weft
