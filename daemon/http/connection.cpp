@@ -284,7 +284,9 @@ class AsioConnection final : public Connection {
     const std::string_view connection = !again ? "close" : chunked ? "" : "keep-alive";
     if (streams) {
       write_head(exchange_->response(), chunked ? Framing::Chunks : Framing::Close, connection);
-      co_await (head_only ? send({head_}) : stream(chunked));
+      // Not `co_await (a ? b : c)`, whose operand GCC 12 destroys twice.
+      if (head_only) co_await send({head_});
+      if (!head_only) co_await stream(chunked);
     } else {
       Transport::Output output = whole_response(exchange_->response(), connection);
       if (head_only) output[1] = {};
