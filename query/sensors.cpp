@@ -22,9 +22,10 @@ class SensorList final : public Answer {
         source_(result_.view, result_.plan, result_.resources),
         unlisted_(source_.groups()),
         rows_left_(result_.paging.limit()),
-        times_(result_.heading.times) {
-    if (request.parameters.one("format").value_or("json") != "json") {
-      fail(Fault::Invalid, "sensors are listed only as JSON; leave format= out");
+        times_(result_.heading.times),
+        lines_(result_.format == FormatName::Ndjson) {
+    if (!lines_ && request.parameters.one("format").value_or("json") != "json") {
+      fail(Fault::Invalid, "a sensor's attributes need JSON; use format=json or format=ndjson");
     }
     if (const auto silence = parsed(request.parameters, "silent", parse_duration)) {
       silent_since_ = shifted(result_.paging.now(), -*silence);
@@ -33,14 +34,16 @@ class SensorList final : public Answer {
       unlisted_ = unlisted_.subspan(result_.groups_before(cursor->sensor));
   }
 
-  [[nodiscard]] std::string_view content_type() const override { return "application/json"; }
+  [[nodiscard]] std::string_view content_type() const override {
+    return lines_ ? "application/x-ndjson" : "application/json";
+  }
 
   bool next(std::string& out) override {
-    if (rows_left_ == result_.paging.limit()) begin_json_table(out, kColumns);
+    if (!lines_ && rows_left_ == result_.paging.limit()) begin_json_table(out, kColumns);
     const uint64_t rows_before = rows_left_;
     while (!unlisted_.empty() && !cursor_ && rows_left_ == rows_before) append_batch(out);
     if (!unlisted_.empty() && !cursor_) return false;
-    end_json_table(out, cursor_);
+    if (!lines_) end_json_table(out, cursor_);
     return true;
   }
 
@@ -80,14 +83,19 @@ class SensorList final : public Answer {
   }
 
   void append_row(std::string& out, const Seen& first, Time last) {
-    out += rows_left_-- == result_.paging.limit() ? "\n" : ",\n";
+    if (!lines_) out += rows_left_ == result_.paging.limit() ? "\n" : ",\n";
+    --rows_left_;
     JsonWriter json(out);
-    json.begin_array().string(result_.group_name(first.sensor)).time(first.time, times_).time(last, times_);
-    json.begin_object();
+    const auto field = [&](size_t column) -> JsonWriter& { return lines_ ? json.key(kColumns[column]) : json; };
+    lines_ ? json.begin_object() : json.begin_array();
+    field(0).string(result_.group_name(first.sensor));
+    field(1).time(first.time, times_);
+    field(2).time(last, times_);
+    field(3).begin_object();
     for (const auto& [name, value] : result_.view->attributes(result_.plan.selection.sensors[first.sensor])) {
       json.key(name).string(value);
     }
-    json.end_object().end_array();
+    out += lines_ ? "}}\n" : "}]";
   }
 
   Result result_;
@@ -96,6 +104,7 @@ class SensorList final : public Answer {
   uint64_t rows_left_;
   Time silent_since_ = kMaxTime;
   TimeWriter times_;
+  bool lines_;  ///< NDJSON, and not one document.
   std::optional<std::string> cursor_;
 };
 

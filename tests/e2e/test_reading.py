@@ -110,6 +110,13 @@ def test_latest_in_other_shapes(shared_weftd):
         f"tops,sensor=a x=3 {T + 1}", f"tops,sensor=a y=2 {T}"]
 
 
+def test_sensors_as_ndjson(pumps):
+    lines = pumps.get("/v1/sensors", format="ndjson", epoch="s", prefix="site=a").text.splitlines()
+    assert list(map(json.loads, lines)) == [
+        {"sensor": f"site=a,unit={unit}", "first": T, "last": T + 2, "attributes": {"site": "a", "unit": unit}}
+        for unit in "01"]
+
+
 def test_search_needs_every_word_in_any_case(pumps):
     assert [row[0] for row in pumps.rows("/v1/sensors", search=" UNIT=1  =b")] == ["site=b,unit=1"]
 
