@@ -48,9 +48,12 @@ class OnDemandFields final : public JsonFields {
     keys_left_ = kKeysPerColumn * options_->limits.table_columns;
     limit_name_ = nullptr;
     culprit_ = {};
+    // simdjson looks at the byte after a record whose brackets do not match, and must not find the next record there.
+    record_ = text;
+    const char* copy = PaddedText(record_).view().data();
     json::document document;
     json::object object;
-    if (succeeds(parser_.iterate(text.data(), text.size(), text.size() + kTextPadding).get(document)) &&
+    if (succeeds(parser_.iterate(copy, text.size(), text.size() + kTextPadding).get(document)) &&
         succeeds(document.get_object().get(object)) && read_object(object, *root_, 1)) {
       if (document.current_location().error() == simdjson::OUT_OF_BOUNDS) return Outcome::Read;
       error_ = simdjson::TAPE_ERROR;
@@ -243,6 +246,7 @@ class OnDemandFields final : public JsonFields {
   std::vector<JsonField> fields_;
   size_t field_count_ = 0;
   size_t keys_left_ = 0;
+  std::string record_;
   std::string path_;
 
   simdjson::error_code error_ = simdjson::SUCCESS;

@@ -23,10 +23,9 @@ class JsonFields {
 
   /// Sets the table and the rules for the objects that follow, until the cache is next prepared.
   virtual void prepare(NameCache& names, CachedTable& table, const WriteOptions& options) = 0;
-  /// `object` lies within padded text.
   virtual Outcome read(std::string_view object) = 0;
   /// The quick way for the usual record: flat, with known keys in a known order, and with nothing to unescape.
-  /// Returns the end of the object at `at`, or null if it needs `read`.
+  /// Returns the end of the object at `at`, in padded text, or null if it needs `read`.
   virtual const char* read_familiar(const char* at) = 0;
   /// Why `read` failed.
   [[nodiscard]] virtual std::string problem() const = 0;

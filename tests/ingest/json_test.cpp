@@ -114,6 +114,13 @@ TEST(Json, AnArrayCutAnywhereIsRefusedOnce) {
   for (size_t size = 1; size < body.size(); ++size) EXPECT_EQ(parse(body.substr(0, size)).report.rejected, 1U) << size;
 }
 
+TEST(Json, ARecordIsNeverParsedPastItsEnd) {
+  for (const char* body : {R"([{"a":[{"b":{"c":"}"}},{"d":1}])", R"({"a":[{"b":"}"},1)", R"({"a":{"b":"}"}})"}) {
+    const Parsed parsed = parse(body, "sensor=s");
+    EXPECT_EQ(parsed.report.accepted + parsed.report.rejected, 1U) << body;
+  }
+}
+
 TEST(Json, BracesAtTheStartOfALineMayBelongToTheRecord) {
   EXPECT_EQ(parse("{\"s\":\"}\",\"a\":\n{\"b\":1}\n,\"c\":[\n{\"d\":2},\n{\"d\":3}\n]}", "sensor=s").rows,
             Rows{"s@now s='}' a.b=1 c.0.d=2 c.1.d=3"});
