@@ -46,6 +46,8 @@ struct ScanRequest {
   /// Inside a chunk, rows always ascend by (sensor, time).
   KeyOrder order = KeyOrder::BySensor;
   bool descending = false;
+  /// Lets the store take, in place of `order`, that of the table that it reads.
+  bool any_order = false;
   std::optional<KeyOrder> via;  ///< The stored table to read; by default the cheaper.
   /// Rows that fail these may be left out, to save work. The caller still has to apply them.
   std::vector<Filter> filters;

@@ -1,0 +1,6 @@
+weft_library(weft_local weft_model spdlog::spdlog PkgConfig::zstd PkgConfig::xxhash)
+file(GLOB sources CONFIGURE_DEPENDS */*.cpp)
+target_sources(weft_local PRIVATE ${sources})
+
+file(GLOB hot_loops CONFIGURE_DEPENDS codec/*.cpp)
+set_source_files_properties(${hot_loops} PROPERTIES COMPILE_OPTIONS -O3)

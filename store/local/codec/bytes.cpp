@@ -1,0 +1,32 @@
+#include "store/local/codec/bytes.hpp"
+
+#include <algorithm>
+
+#include <xxhash.h>
+
+#include "store/model/error.hpp"
+
+namespace weft {
+
+uint64_t checksum(std::string_view bytes, uint64_t salt) {
+  return XXH3_64bits_withSeed(bytes.data(), bytes.size(), salt);
+}
+
+void fail_corrupt(const char* expected) { fail(Fault::Corrupt, "damaged data: expected {}", expected); }
+
+void ByteWriter::grow(size_t capacity) {
+  capacity_ = std::max(capacity, capacity_ + capacity_ / 2);
+  auto larger = std::make_unique_for_overwrite<char[]>(capacity_);
+  view().copy(larger.get(), size_);
+  bytes_ = std::move(larger);
+}
+
+ByteReader ByteReader::unseal(std::string_view bytes, uint64_t salt) {
+  expect(bytes.size() >= sizeof(uint64_t), "a checksum");
+  ByteReader sealed(bytes);
+  const std::string_view content = sealed.raw(bytes.size() - sizeof(uint64_t));
+  expect(sealed.fixed<uint64_t>() == checksum(content, salt), "the checksum to match");
+  return ByteReader(content);
+}
+
+}  // namespace weft

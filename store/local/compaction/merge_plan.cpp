@@ -1,0 +1,101 @@
+#include "store/local/compaction/merge_plan.hpp"
+
+#include "store/local/scan/tiles.hpp"
+#include "store/local/windows.hpp"
+
+namespace weft {
+namespace {
+
+constexpr double kWindowCells = 16e6;
+constexpr size_t kManySegments = 16;
+/// Merging so few cells costs next to nothing, so it is done sooner, and whatever the sizes.
+constexpr uint64_t kSmallCells = 256 * 1024;
+constexpr size_t kManySmallSegments = 6;
+
+/// Appends, in order, the windows inside `window` that hold cells.
+void choose_windows(const Segments& candidates, TimeRange window, int bits, std::vector<TimeRange>& windows) {
+  Segments inside;
+  double cells = 0;
+  for (const auto& segment : candidates) {
+    if (!segment->times.overlaps(window)) continue;
+    inside.push_back(segment);
+    cells += static_cast<double>(segment->cells) * share_in(segment->times, window);
+  }
+  if (inside.empty()) return;
+  if (bits == kNarrowestWindowBits || (bits <= kWidestWindowBits && cells <= kWindowCells))
+    return windows.push_back(window);
+  choose_windows(inside, window_of(window.first, bits - 1), bits - 1, windows);
+  choose_windows(inside, window_of(window.last, bits - 1), bits - 1, windows);
+}
+
+/// Windows that share a segment go together, so no segment overlaps any of another group.
+std::vector<Merge> group_by_window(const Segments& segments) {
+  std::vector<TimeRange> windows;
+  for (const Time end : {kMinTime, kMaxTime})
+    choose_windows(segments, end < 0 ? TimeRange{end, -1} : TimeRange{0, end}, 63, windows);
+  Segments by_time = segments;
+  std::ranges::sort(by_time, {}, [](const auto& segment) { return segment->times.first; });
+
+  std::vector<Merge> groups;
+  auto window = windows.begin();
+  for (const auto& segment : by_time) {
+    if (groups.empty() || segment->times.first > groups.back().windows.back().last) groups.emplace_back();
+    groups.back().inputs.push_back(segment);
+    for (; window != windows.end() && window->first <= segment->times.last; ++window)
+      groups.back().windows.push_back(*window);
+  }
+  for (Merge& group : groups) std::ranges::stable_sort(group.inputs, {}, &Segment::generation);
+  return groups;
+}
+
+/// How many of a group's newest segments to merge: those that are not much larger than all the newer ones together.
+size_t newest_to_merge(const Segments& inputs, const MergeRules& rules) {
+  if (rules.fully) return inputs.size();
+  const bool is_settled = rules.is_settled(*inputs.back());
+  size_t count = 0;
+  uint64_t cells = 0;
+  for (auto next = inputs.rbegin(); next != inputs.rend(); ++next, ++count) {
+    const bool same_flush = count > 0 && (*next)->generation == next[-1]->generation;
+    if (count > 0 && !same_flush &&
+        (*next)->cells > std::max(kSmallCells, cells * (is_settled  ? 8
+                                                        : count < 4 ? 4
+                                                                    : 1)))
+      break;
+    cells += (*next)->cells;
+  }
+  if (is_settled || count >= (cells <= 2 * kSmallCells ? kManySmallSegments : kManySegments)) return count;
+  return inputs.size() >= 3 * kManySegments ? inputs.size() : 0;
+}
+
+bool is_merged(const Merge& merge) {
+  return merge.inputs.size() <= merge.windows.size() && std::ranges::all_of(merge.inputs, [&](const auto& segment) {
+           const auto shares_window = [&](const auto& other) {
+             return other != segment && std::ranges::any_of(merge.windows, [&](TimeRange window) {
+                      return window.overlaps(segment->times) && window.overlaps(other->times);
+                    });
+           };
+           return segment->compacted_at != kMinTime && std::ranges::none_of(merge.inputs, shares_window);
+         });
+}
+
+}  // namespace
+
+std::vector<Merge> plan_merges(const Segments& segments, const MergeRules& rules) {
+  const auto is_beyond_repair = [](const auto& segment) { return segment->files->beyond_repair.load(); };
+  std::vector<Merge> merges;
+  for (const Merge& group : group_by_window(segments)) {
+    auto first_merged = group.inputs.end() - newest_to_merge(group.inputs, rules);
+    Merge newest{{first_merged, group.inputs.end()}, group.windows};
+    if (is_merged(newest) || std::ranges::any_of(newest.inputs, is_beyond_repair)) {
+      first_merged = group.inputs.end();
+    } else {
+      merges.push_back(std::move(newest));
+    }
+    for (const auto& segment : std::span(group.inputs.begin(), first_merged)) {
+      if (!is_beyond_repair(segment) && rules.is_due(*segment)) merges.push_back({{segment}, {segment->times}});
+    }
+  }
+  return merges;
+}
+
+}  // namespace weft

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include "store/local/manifest.hpp"
+
+namespace weft {
+
+/// Segments of one table to be written anew. No segment outside them overlaps one of them and lies between their
+/// generations, so the result may take the highest.
+struct Merge {
+  Segments inputs;                 ///< By ascending generation.
+  std::vector<TimeRange> windows;  ///< Each gives at most one segment.
+};
+
+struct MergeRules {
+  /// Whether a segment that overlaps others has waited long enough for more to come.
+  std::function<bool(const Segment&)> is_settled;
+  /// Whether a segment has to be written anew, even alone.
+  std::function<bool(const Segment&)> is_due;
+  bool fully = false;  ///< Leave one compacted segment in each window.
+};
+
+/// Merges seldom: a cell is written again about once for each sixteenfold growth of its window.
+/// A window is as wide as it can be without holding very many cells, so years of slow readings are a few segments.
+std::vector<Merge> plan_merges(const Segments& segments, const MergeRules& rules);
+
+}  // namespace weft

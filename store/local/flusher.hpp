@@ -1,0 +1,42 @@
+#pragma once
+
+#include <condition_variable>
+#include <thread>
+
+#include "store/local/contents.hpp"
+
+namespace weft {
+
+/// Writes the frozen memtable to both stored tables, and publishes them together. If it throws, nothing has changed.
+void flush_frozen(Contents& contents);
+
+/// Does that on its own thread whenever a memtable is frozen, and tries again until it works. Thread-safe.
+class Flusher {
+ public:
+  explicit Flusher(Contents& contents);
+
+  /// To be called when a memtable has been frozen.
+  void wake();
+  /// Returns once the memtable that is frozen now, if any, is flushed. Throws if an attempt fails.
+  void wait();
+  /// Whether none is frozen, by `deadline`.
+  bool wait_until(std::chrono::steady_clock::time_point deadline);
+  /// Why the last attempt failed, if it did.
+  [[nodiscard]] std::optional<std::string> problem() const;
+  [[nodiscard]] uint64_t flushes() const { return flushes_; }
+
+ private:
+  void run(const std::stop_token& stop);
+
+  Contents& contents_;
+  mutable std::mutex mutex_;
+  std::condition_variable_any changed_;
+  bool is_woken_ = false;
+  bool is_busy_ = false;
+  uint64_t failures_ = 0;
+  std::atomic<uint64_t> flushes_ = 0;
+  std::optional<std::string> problem_;
+  std::jthread thread_;
+};
+
+}  // namespace weft

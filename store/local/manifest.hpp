@@ -1,0 +1,41 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <set>
+
+#include "store/local/disk/folder.hpp"
+#include "store/local/segment/segment.hpp"
+#include "store/local/tombstone.hpp"
+
+namespace weft {
+
+struct TableContents {
+  Segments segments;  ///< By ascending generation.
+  Tombstones tombstones;
+  uint64_t deletes = 0;  ///< The sequence of its last tombstone.
+};
+
+/// Everything that the data folder holds, apart from the log. Replacing it is the only way that anything changes.
+struct Manifest {
+  uint64_t store_id = 0;  ///< Random.
+  uint64_t sequence = 0;  ///< Of this manifest.
+  uint64_t next_file = 1;
+  uint64_t first_log = 0;          ///< Logs with lower numbers are flushed.
+  uint64_t generation = 0;         ///< Of the last flush.
+  Time trusted_time = 0;           ///< For the retention clock.
+  std::vector<uint64_t> catalogs;  ///< Files of catalog changes, in the order in which they apply.
+  std::map<TableId, TableContents> tables;
+
+  /// The catalog and segment files that it names.
+  [[nodiscard]] std::set<FileName> files() const;
+};
+
+std::string encode_manifest(const Manifest& manifest);
+/// Opens the segment files, too. Throws Fault::Corrupt.
+Manifest decode_manifest(std::string_view content, const Folder& folder);
+
+/// Replaces both copies, durably. The files that it names must be durable already.
+void write_manifest(Folder& folder, const Manifest& manifest);
+
+}  // namespace weft

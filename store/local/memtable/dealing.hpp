@@ -1,0 +1,28 @@
+#pragma once
+
+#include "store/local/memtable/keyed_rows.hpp"
+
+// The two stored tables differ only in this: which rows are dealt into one block.
+
+namespace weft {
+
+/// In units of `KeyedRow::weight`.
+struct BlockWeights {
+  size_t usual;
+  size_t most;  ///< One sensor, or one time, has a block to itself up to this size before it is cut.
+
+  static BlockWeights of(KeyOrder order, size_t memory_budget_bytes);
+};
+
+struct Deal {
+  Buffer<uint32_t> block_of_row;
+  size_t blocks = 0;  ///< Some may be empty.
+};
+
+/// Deals rows that are sorted by (sensor, time) into blocks of consecutive keys in `order`.
+Deal deal_rows(std::span<const KeyedRow> rows, KeyOrder order, BlockWeights weights);
+
+/// Puts the rows of each block together, still sorted, and returns the blocks that have any.
+std::vector<std::span<const KeyedRow>> group_by_block(Buffer<KeyedRow>& rows, const Deal& deal);
+
+}  // namespace weft

@@ -1,0 +1,248 @@
+#include "store/local/memtable/memtable.hpp"
+
+#include <array>
+#include <thread>
+
+#include "store/model/limits.hpp"
+
+namespace weft {
+namespace {
+
+constexpr size_t kSlabWords = 256 * kKiB / sizeof(uint64_t);
+constexpr uint32_t kPageRows = 64;
+constexpr uint32_t kNoRow = INT32_MAX;
+constexpr size_t kMostSharedLayouts = 4096;
+constexpr size_t kRowsPerLock = 16384;
+/// A flush holds two arrays of keyed rows, and two memtables share its cost.
+constexpr size_t kFlushBytesPerRow = sizeof(KeyedRow) + sizeof(uint32_t);
+
+}  // namespace
+
+struct Memtable::Entry {
+  KeyedRow keyed;          ///< Its sensor is an id.
+  uint32_t previous : 31;  ///< The same sensor's last row before this one.
+  uint32_t newest : 1;     ///< Its time is after that of each of those.
+};
+
+struct Memtable::Page {
+  TimeRange times;
+  std::array<Entry, kPageRows> entries;
+};
+
+struct Memtable::Table {
+  struct Tail {
+    Time newest = kMinTime;
+    uint32_t row = kNoRow;
+  };
+
+  [[nodiscard]] const Entry& entry(uint32_t row) const { return pages[row / kPageRows]->entries[row % kPageRows]; }
+
+  std::shared_ptr<TableCatalog> catalog;
+  Extent extent;
+  std::vector<Page*> pages;
+  std::vector<Tail> tails;  ///< By sensor.
+};
+
+struct Memtable::Layout {
+  Table* table = nullptr;
+  const std::span<const Field>* fields = nullptr;
+  bool has_strings = false;
+};
+
+Memtable::Memtable(MemoryPool& pool) : memory_(pool) {}
+Memtable::~Memtable() = default;
+
+inline void* Memtable::allocate(size_t bytes) {
+  const size_t words = (bytes + sizeof(uint64_t) - 1) / sizeof(uint64_t);
+  if (words > free_words_.size()) [[unlikely]] {
+    const size_t slab_words = std::max(words, kSlabWords);
+    free_words_ = {slabs_.emplace_back(std::make_unique_for_overwrite<uint64_t[]>(slab_words)).get(), slab_words};
+    growing_bytes_ += free_words_.size_bytes();
+  }
+  return std::exchange(free_words_, free_words_.subspan(words)).data();
+}
+
+Memtable::Layout Memtable::resolve(const RowsReader::Layout& logged, const Catalog& catalog) {
+  if (logged.fields.empty()) return {};
+  std::unique_ptr<Table>& table = tables_[logged.table];
+  if (!table) {
+    table = std::make_unique<Table>(Table{catalog.find(logged.table)});
+    require(table->catalog != nullptr, "the catalog knows the table of a logged row");
+  }
+  const uint64_t hash = checksum({reinterpret_cast<const char*>(logged.fields.data()), logged.fields.size_bytes()});
+  const auto shared = layouts_.find(hash);
+  const std::span<const Field>* fields = shared == layouts_.end() ? nullptr : shared->second;
+  if (fields == nullptr || !std::ranges::equal(*fields, logged.fields)) {
+    auto* const copy = static_cast<Field*>(allocate(logged.fields.size_bytes()));
+    std::ranges::copy(logged.fields, copy);
+    fields = new (allocate(sizeof *fields)) std::span<const Field>(copy, logged.fields.size());
+    if (layouts_.size() < kMostSharedLayouts) layouts_.emplace(hash, fields);
+  }
+  return {table.get(), fields,
+          std::ranges::any_of(*fields, [](Field field) { return field.type() == ValueType::String; })};
+}
+
+size_t Memtable::keep_strings(std::span<const Field> fields, uint64_t* bits, std::string_view strings) {
+  size_t text_bytes = 0;
+  for (size_t field = 0; field < fields.size(); ++field) {
+    if (fields[field].type() != ValueType::String) continue;
+    expect((bits[field] >> 32U) + (bits[field] & UINT32_MAX) <= strings.size(), "a string inside the commit");
+    const std::string_view text = stored_text(strings, bits[field]);
+    auto* const length = static_cast<uint32_t*>(allocate(sizeof(uint32_t) + text.size()));
+    *length = text.copy(reinterpret_cast<char*>(length + 1), text.size());
+    bits[field] = std::bit_cast<uint64_t>(length);
+    text_bytes += text.size();
+  }
+  return text_bytes;
+}
+
+inline void Memtable::add_row(const Layout& layout, const RowsWriter::Key& key, std::string_view values,
+                              std::string_view strings) {
+  auto* const row = new (allocate(sizeof(StoredRow) + values.size())) StoredRow{layout.fields};
+  auto* const bits = reinterpret_cast<uint64_t*>(row + 1);
+  std::memcpy(bits, values.data(), values.size());
+  const size_t text_bytes = layout.has_strings ? keep_strings(*layout.fields, bits, strings) : 0;
+
+  Table& table = *layout.table;
+  if (key.sensor >= table.tails.size()) [[unlikely]] {
+    growing_bytes_ -= table.tails.capacity() * sizeof(Table::Tail);
+    table.tails.resize(table.catalog->sensors().size());
+    growing_bytes_ += table.tails.capacity() * sizeof(Table::Tail);
+  }
+  const uint32_t number = table.extent.rows++;
+  if (number % kPageRows == 0) {
+    table.pages.push_back(new (allocate(sizeof(Page))) Page);
+    table.pages.back()->times = TimeRange::none();
+  }
+  Table::Tail& tail = table.tails[key.sensor];
+  Page& page = *table.pages.back();
+  page.entries[number % kPageRows] = {
+      {key.time, key.sensor, weight_of(layout.fields->size(), text_bytes), row}, tail.row, key.time > tail.newest};
+  page.times.extend({key.time, key.time});
+  tail = {std::max(tail.newest, key.time), number};
+  table.extent.times.extend({key.time, key.time});
+  table.extent.cells += layout.fields->size();
+  growing_bytes_ += kFlushBytesPerRow;
+}
+
+void Memtable::add(std::string_view batches, const Catalog& catalog) {
+  const std::lock_guard guard(mutex_);
+  for (ByteReader in(batches); !in.at_end();) {
+    reader_.read_batch(in);
+    resolved_.clear();
+    for (const RowsReader::Layout& layout : reader_.layouts()) resolved_.push_back(resolve(layout, catalog));
+    reader_.for_each_row([&](const RowsWriter::Key& key, std::string_view values) {
+      add_row(resolved_[key.layout], key, values, reader_.strings());
+    });
+  }
+  size_bytes_ = growing_bytes_;
+  memory_.force_resize(growing_bytes_);
+}
+
+std::vector<std::shared_ptr<TableCatalog>> Memtable::tables() const {
+  const std::lock_guard guard(mutex_);
+  std::vector<std::shared_ptr<TableCatalog>> tables;
+  tables.reserve(tables_.size());
+  for (const auto& entry : tables_) tables.push_back(entry.second->catalog);
+  return tables;
+}
+
+Memtable::Extent Memtable::extent(TableId table) const {
+  const std::lock_guard guard(mutex_);
+  const auto found = tables_.find(table);
+  return found == tables_.end() ? Extent{} : found->second->extent;
+}
+
+template <typename Visit>
+void Memtable::walk_back(const Table& table, Extent extent, SensorId sensor, Visit visit) {
+  for (uint32_t row = sensor < table.tails.size() ? table.tails[sensor].row : kNoRow; row != kNoRow;) {
+    const Entry& entry = table.entry(row);
+    if (row < extent.rows && !visit(entry)) return;
+    row = entry.previous;
+  }
+}
+
+Buffer<KeyedRow> Memtable::collect(TableId id, Extent extent, std::span<const SensorId> sensors, const Places& places,
+                                   TimeRange times) const {
+  Buffer<KeyedRow> rows;
+  if (!times.overlaps(extent.times)) return rows;
+  std::unique_lock lock(mutex_);
+  const Table& table = *tables_.at(id);
+
+  // Following a chain costs a cache miss a row, so it pays only for a small share of the sensors.
+  if (sensors.size() * 32 <= table.tails.size()) {
+    for (uint32_t place = 0; place < sensors.size(); ++place) {
+      const size_t start = rows.size();
+      walk_back(table, extent, sensors[place], [&](const Entry& entry) {
+        if (times.contains(entry.keyed.time)) rows.emplace_back(entry.keyed).sensor = place;
+        return !(entry.newest && entry.keyed.time <= times.first);
+      });
+      lock.unlock();
+      std::reverse(rows.begin() + start, rows.end());
+      lock.lock();
+    }
+    return rows;
+  }
+
+  std::vector<std::span<const Entry>> pages;
+  for (uint32_t first = 0; first < extent.rows; first += kPageRows) {
+    const Page& page = *table.pages[first / kPageRows];
+    if (page.times.overlaps(times)) pages.emplace_back(page.entries.data(), std::min(kPageRows, extent.rows - first));
+  }
+  lock.unlock();
+  rows.reserve(std::min<size_t>(pages.size() * kPageRows, extent.rows));
+  for (const std::span<const Entry> page : pages) {
+    for (const Entry& entry : page) {
+      const uint32_t place = places.of(entry.keyed.sensor);
+      if (place != Places::kNone && times.contains(entry.keyed.time)) rows.emplace_back(entry.keyed).sensor = place;
+    }
+  }
+  return rows;
+}
+
+Buffer<KeyedRow> Memtable::collect_newest(TableId id, Extent extent, std::span<const SensorId> sensors,
+                                          const ColumnSet& columns) const {
+  Buffer<KeyedRow> rows;
+  if (extent.rows == 0) return rows;
+  struct Found {
+    uint32_t place = Places::kNone;  ///< Of the sensor that `time` is about.
+    Time time = 0;
+  };
+  std::vector<Found> found(columns.words.size() * 64);
+  std::unique_lock lock(mutex_);
+  const Table& table = *tables_.at(id);
+  size_t walked = 0;
+  for (uint32_t place = 0; place < sensors.size(); ++place) {
+    const size_t start = rows.size();
+    size_t missing = table.catalog->columns_of(sensors[place]).count_shared(columns);
+    Time oldest_found = kMaxTime;
+    walk_back(table, extent, sensors[place], [&](const Entry& entry) {
+      const Time time = entry.keyed.time;
+      bool is_needed = false;
+      for (const Field field : *entry.keyed.row->fields) {
+        if (!columns.contains(field.column())) continue;
+        Found& best = found[field.column()];
+        if (best.place == place && best.time >= time) continue;
+        if (best.place != place) {
+          --missing;
+          oldest_found = std::min(oldest_found, time);
+        }
+        best = {place, time};
+        is_needed = true;
+      }
+      if (is_needed) rows.emplace_back(entry.keyed).sensor = place;
+      ++walked;
+      return missing > 0 || !entry.newest || time > oldest_found;
+    });
+    std::reverse(rows.begin() + start, rows.end());
+    if (walked >= kRowsPerLock) {
+      walked = 0;
+      lock.unlock();
+      std::this_thread::yield();
+      lock.lock();
+    }
+  }
+  return rows;
+}
+
+}  // namespace weft

@@ -1,0 +1,149 @@
+#include "store/local/scan/local_scan.hpp"
+
+#include "store/local/memtable/dealing.hpp"
+#include "store/model/limits.hpp"
+#include "store/model/parallel.hpp"
+
+namespace weft {
+namespace {
+
+constexpr size_t kMostTileBytes = 16 * kMiB;
+constexpr size_t kMostAheadBytes = 4 * kMiB;
+constexpr size_t kWorthSharingBytes = 256 * kKiB;
+constexpr size_t kMostTilesAhead = 256;
+constexpr BlockWeights kUnflushedPiece{64 * kKiB, 64 * kKiB};
+constexpr std::string_view kAdvice = "ask for fewer sensors or a shorter time";
+
+}  // namespace
+
+LocalScan::LocalScan(Snapshot snapshot, ScanMeans means, ScanRequest request, Tombstones hidden, size_t copy_from_cells)
+    : snapshot_(std::move(snapshot)),
+      selection_(std::move(request.selection)),
+      finder_(snapshot_, selection_, means.indexes),
+      reader_(snapshot_, selection_, finder_, std::move(hidden),
+              {std::move(request.filters), std::move(request.bucket_of), copy_from_cells}),
+      stop_(request.stop),
+      tile_bytes_(std::min(means.memory.capacity_bytes() / 12, kMostTileBytes)),
+      plan_memory_(means.memory),
+      tiles_memory_(means.memory),
+      via_(request.via.value_or(request.order)) {
+  if (!selection_.sensors.empty() && !selection_.columns.empty() && !selection_.times.empty()) plan(request);
+}
+
+void LocalScan::plan(const ScanRequest& request) {
+  const auto estimate = [&](KeyOrder via) {
+    return finder_.estimate(via, request.any_order ? via : request.order, tile_bytes_);
+  };
+  PieceFinder::Estimate chosen = estimate(via_);
+  if (!request.via) {
+    if (const auto other = estimate(twin_of(via_)); other.work < chosen.work) {
+      chosen = other;
+      via_ = twin_of(via_);
+    }
+  }
+  const KeyOrder order = request.any_order ? via_ : request.order;
+  plan_memory_.resize(
+      selection_.sensors.size() * 4 * sizeof(SensorId) + chosen.pieces * (sizeof(Piece) + sizeof(Piece*)), kAdvice);
+  pieces_.reserve(chosen.pieces);
+  for (const auto& segment : snapshot_.contents->segments) {
+    finder_.find(*segment, via_, pieces_);
+    blocks_ += segment->copies[via_].blocks;
+  }
+  add_unflushed(order);
+
+  Tile whole{{{0, static_cast<int64_t>(selection_.sensors.size()) - 1}, selection_.times}, {}};
+  whole.pieces.reserve(pieces_.size());
+  for (const Piece& piece : pieces_) whole.pieces.push_back(&piece);
+  cutter_.emplace(std::move(whole), order, request.descending, tile_bytes_);
+}
+
+void LocalScan::add_unflushed(KeyOrder order) {
+  uint64_t generation = snapshot_.generation;
+  for (const Snapshot::Unflushed& part : snapshot_.unflushed) {
+    ++generation;
+    Buffer<KeyedRow>& rows = unflushed_rows_.emplace_back(part.memtable->collect(
+        snapshot_.table->id(), part.extent, selection_.sensors, selection_.sensor_places, selection_.times));
+    if (rows.empty()) continue;
+    plan_memory_.resize(plan_memory_.bytes() + rows.size() * sizeof(KeyedRow), kAdvice);
+    sort_rows(rows, selection_.sensors.size());
+    for (const std::span<const KeyedRow> block : group_by_block(rows, deal_rows(rows, order, kUnflushedPiece))) {
+      Piece piece{.box = {{block.front().sensor, block.back().sensor}, TimeRange::none()},
+                  .generation = generation,
+                  .rows = block};
+      for (const KeyedRow& row : block) {
+        piece.box.times.extend({row.time, row.time});
+        piece.decoded_bytes += row.weight * kBytesPerWeight;
+      }
+      piece.selected_bytes = piece.decoded_bytes;
+      pieces_.push_back(piece);
+      ++blocks_;
+    }
+  }
+}
+
+bool LocalScan::read_ahead() {
+  if (stop_.stop_requested()) fail(Fault::Unavailable, "the query was cancelled");
+  std::vector<Tile> tiles;
+  size_t work_bytes = 0;
+  size_t held_bytes = 0;
+  while (cutter_ && tiles.size() < kMostTilesAhead && (tiles.size() < parallel_width() || work_bytes < ahead_bytes_)) {
+    std::optional<Tile> tile = cutter_->next();
+    if (!tile) break;
+    // A merge holds its input and its output, and a block is decoded whole before it is trimmed.
+    size_t needed = tile->pieces.size() > 1 ? 2 * tile->selected_bytes() : 0;
+    needed += std::ranges::max(tile->pieces, {}, &Piece::decoded_bytes)->decoded_bytes;
+    if (tiles.empty()) {
+      tiles_memory_.resize(needed, kAdvice);
+    } else if (held_bytes + needed > 4 * tile_bytes_ || !tiles_memory_.try_resize(held_bytes + needed)) {
+      cutter_->put_back(std::move(*tile));
+      break;
+    }
+    held_bytes += needed;
+    for (const Piece* piece : tile->pieces) work_bytes += piece->decoded_bytes;
+    tiles.push_back(std::move(*tile));
+  }
+  if (tiles.empty()) {
+    tiles_memory_.force_resize(0);
+    return false;
+  }
+  ahead_bytes_ = std::min(std::max(2 * work_bytes, ahead_bytes_), kMostAheadBytes);
+
+  std::vector<TileContent> contents(tiles.size());
+  const auto read = [&](size_t tile) { contents[tile] = reader_.read(tiles[tile], 3 * tile_bytes_); };
+  if (work_bytes >= kWorthSharingBytes) {
+    parallel_for(tiles.size(), read);
+  } else {
+    for (size_t tile = 0; tile < tiles.size(); ++tile) read(tile);
+  }
+
+  const size_t usable = std::ranges::find(contents, true, &TileContent::too_large) - contents.begin();
+  for (size_t tile = tiles.size(); tile-- > usable;) {
+    contents[tile].too_large ? cutter_->halve(tiles[tile]) : cutter_->put_back(std::move(tiles[tile]));
+  }
+  for (TileContent& content : std::span(contents).first(usable)) {
+    if (!content.step.chunk.empty() || !content.step.summaries.empty() || content.copied)
+      ready_.push_back(std::move(content));
+  }
+  return true;
+}
+
+std::optional<TileContent> LocalScan::next_content() {
+  while (ready_.empty()) {
+    if (!read_ahead()) return std::nullopt;
+  }
+  std::optional<TileContent> content = std::move(ready_.front());
+  ready_.pop_front();
+  return content;
+}
+
+std::optional<ScanStep> LocalScan::next() {
+  std::optional<TileContent> content = next_content();
+  return content ? std::optional(std::move(content->step)) : std::nullopt;
+}
+
+ScanCost LocalScan::cost() const {
+  const uint64_t read = reader_.blocks_read();
+  return {via_, read, blocks_ - std::min(blocks_, read), reader_.bytes_read()};
+}
+
+}  // namespace weft

@@ -1,0 +1,106 @@
+#include "store/local/scan/pieces.hpp"
+
+#include <spdlog/spdlog.h>
+
+namespace weft {
+namespace {
+
+/// Reading a block at all costs about as much as decoding this many bytes.
+constexpr double kBlockOverheadBytes = 8192;
+/// Rows that come in the other order have to be merged.
+constexpr double kMergingFactor = 1.5;
+
+std::string file_name(const Segment& segment, KeyOrder copy) {
+  return FileName{FileKind::Segments, segment.files->number, static_cast<uint64_t>(copy)}.text();
+}
+
+}  // namespace
+
+void report_damage(const Segment& segment, KeyOrder copy, uint64_t offset, const Error& error) {
+  if (segment.files->damaged.exchange(true)) return;
+  spdlog::error("{} at byte {}: {}; answering from its twin, and rebuilding it", file_name(segment, copy), offset,
+                error.what());
+}
+
+void fail_beyond_repair(const Segment& segment, const Error& error) {
+  segment.files->beyond_repair = true;
+  fail(Fault::Corrupt, "{} and {} are both unreadable where they hold these readings ({}); restore a backup",
+       file_name(segment, KeyOrder::BySensor), file_name(segment, KeyOrder::ByTime), error.what());
+}
+
+TimeRange PieceFinder::places_between(SensorId first, SensorId last) const {
+  const SensorNames& names = snapshot_.table->sensors();
+  const std::vector<SensorId>& selected = selection_.sensors;
+  const auto selected_before = [&](SensorId sensor) -> int64_t {
+    return std::ranges::lower_bound(selected, names.name(sensor), {}, [&](SensorId each) { return names.name(each); }) -
+           selected.begin();
+  };
+  if (std::max(first, last) >= names.size()) return {0, static_cast<int64_t>(selected.size()) - 1};  // Lost names.
+  const uint32_t first_place = selection_.sensor_places.of(first);
+  const uint32_t last_place = selection_.sensor_places.of(last);
+  return {first_place != Places::kNone ? first_place : selected_before(first),
+          last_place != Places::kNone ? last_place : selected_before(last) - 1};
+}
+
+void PieceFinder::find_strictly(const Segment& segment, KeyOrder via, std::vector<Piece>& pieces) const {
+  const TimeRange times = selection_.times;
+  if (!segment.times.overlaps(times)) return;
+  const auto index = indexes_.get(segment, via);
+  const auto last_place = static_cast<int64_t>(selection_.sensors.size()) - 1;
+  auto entry = std::ranges::partition_point(*index, [&](const BlockEntry& each) {
+    return via == KeyOrder::ByTime ? each.times.last < times.first
+                                   : places_between(each.last_sensor, each.last_sensor).last < 0;
+  });
+  for (; entry != index->end() && (via == KeyOrder::BySensor || entry->times.first <= times.last); ++entry) {
+    const Box box{places_between(entry->first_sensor, entry->last_sensor), entry->times};
+    if (via == KeyOrder::BySensor && box.sensors.first > last_place) break;
+    if (box.sensors.empty() || !box.times.overlaps(times)) continue;
+    const size_t cells = std::min<size_t>(entry->cells, size_t{entry->rows} * selection_.columns.size());
+    const uint32_t decoded_bytes = (entry->rows + cells) * kBytesPerWeight + entry->text_bytes;
+    const size_t sensors = std::min<size_t>(entry->sensors, box.sensors.last - box.sensors.first + 1);
+    pieces.push_back({box, segment.generation, decoded_bytes,
+                      static_cast<uint32_t>(decoded_bytes * sensors / std::max(entry->sensors, 1U)), &segment, via,
+                      *entry});
+  }
+}
+
+void PieceFinder::find(const Segment& segment, KeyOrder via, std::vector<Piece>& pieces) const {
+  try {
+    return find_strictly(segment, via, pieces);
+  } catch (const Error& error) {
+    report_damage(segment, via, segment.copies[via].offset + segment.copies[via].blocks_bytes, error);
+  }
+  try {
+    find_strictly(segment, twin_of(via), pieces);
+  } catch (const Error& error) {
+    fail_beyond_repair(segment, error);
+  }
+}
+
+PieceFinder::Estimate PieceFinder::estimate(KeyOrder via, KeyOrder order, size_t tile_bytes) const {
+  Estimate estimate;
+  double all_selected_bytes = 0;
+  std::vector<Piece> pieces;
+  const auto passes = [&](double selected_bytes) {
+    return kMergingFactor + selected_bytes / static_cast<double>(tile_bytes);
+  };
+  for (const auto& segment : snapshot_.contents->segments) {
+    pieces.clear();
+    find(*segment, via, pieces);
+    double work = 0;
+    double selected_bytes = 0;
+    for (const Piece& piece : pieces) {
+      work += kBlockOverheadBytes + piece.decoded_bytes;
+      selected_bytes += piece.selected_bytes * share_in(piece.box.times, selection_.times);
+    }
+    // Read across its own order, a table's blocks are decoded again for each tile that they reach into:
+    // by_sensor's for the tiles of their window, and by_time's for all.
+    estimate.work += work * (via == KeyOrder::BySensor && order != via ? passes(selected_bytes) : 1);
+    estimate.pieces += pieces.size();
+    all_selected_bytes += selected_bytes;
+  }
+  if (via == KeyOrder::ByTime && order != via) estimate.work *= passes(all_selected_bytes);
+  return estimate;
+}
+
+}  // namespace weft

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <atomic>
+#include <optional>
+
+#include "store/local/codec/block.hpp"
+#include "store/local/scan/pieces.hpp"
+
+namespace weft {
+
+/// A whole block, verified but not decoded.
+struct CopiedBlock {
+  BlockEntry entry;
+  Buffer<char> bytes;
+};
+
+struct TileContent {
+  ScanStep step;
+  std::optional<CopiedBlock> copied;
+  bool too_large = false;  ///< It was given up, and should be halved.
+};
+
+/// What may stand in for the rows of a block that overlaps nothing.
+struct Shortcuts {
+  std::vector<Filter> filters;
+  std::function<TimeRange(Time)> bucket_of;
+  /// Blocks that compaction made, of at least this many cells, are copied.
+  size_t copy_from_cells = SIZE_MAX;
+};
+
+/// Reads a tile's pieces, drops what is hidden, and merges them. A damaged block is read from its twin. Thread-safe.
+class TileReader {
+ public:
+  TileReader(const Snapshot& snapshot, const PlacedSelection& selection, const PieceFinder& finder, Tombstones hidden,
+             Shortcuts shortcuts);
+
+  [[nodiscard]] TileContent read(const Tile& tile, size_t most_bytes) const;
+
+  [[nodiscard]] uint64_t blocks_read() const { return blocks_read_; }
+  [[nodiscard]] uint64_t bytes_read() const { return bytes_read_; }
+
+ private:
+  [[nodiscard]] std::vector<const Tombstone*> tombstones_over(const Piece& piece) const;
+  [[nodiscard]] Buffer<char> read_bytes(const Piece& piece, uint64_t offset, size_t size) const;
+  [[nodiscard]] std::optional<TileContent> take_shortcut(const Piece& piece, const Box& box) const;
+  [[nodiscard]] bool fails_filters(const BlockHead& head) const;
+  [[nodiscard]] std::vector<Summary> summarize(const Piece& piece, const BlockHead& head) const;
+  [[nodiscard]] CopiedBlock copy(const Piece& piece) const;
+  [[nodiscard]] Chunk decode(const Piece& piece, const Box& box) const;
+  [[nodiscard]] Chunk decode_from_twin(const Piece& piece, const Box& box) const;
+  [[nodiscard]] Chunk gather(const Piece& piece, const Box& box) const;
+  [[nodiscard]] Chunk read_piece(const Piece& piece, const Box& box) const;
+
+  const PlacedSelection& selection_;
+  const PieceFinder& finder_;
+  Tombstones tombstones_;
+  Shortcuts shortcuts_;
+  mutable std::atomic<uint64_t> blocks_read_ = 0;
+  mutable std::atomic<uint64_t> bytes_read_ = 0;
+};
+
+}  // namespace weft

@@ -1,0 +1,136 @@
+#include "store/local/scan/tiles.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+namespace weft {
+namespace {
+
+/// Pieces that cross a tile's edge are decoded twice, so a tile aims to be this many times their size.
+constexpr size_t kSizeOverCrossing = 4;
+
+double length(TimeRange range) {
+  return range.empty()
+             ? 0
+             : static_cast<double>(static_cast<uint64_t>(range.last) - static_cast<uint64_t>(range.first)) + 1;
+}
+
+}  // namespace
+
+double share_in(TimeRange range, TimeRange other) { return length(range.intersection(other)) / length(range); }
+
+double Box::share_in(const Box& other) const {
+  return weft::share_in(sensors, other.sensors) * weft::share_in(times, other.times);
+}
+
+size_t Tile::selected_bytes() const {
+  double bytes = 0;
+  for (const Piece* piece : pieces) bytes += piece->selected_bytes * piece->box.share_in(box);
+  return static_cast<size_t>(bytes);
+}
+
+Tile Tile::slice(KeyOrder axis, TimeRange range) const {
+  Box within = box;
+  within.along(axis) = within.along(axis).intersection(range);
+  Tile part{{TimeRange::none(), TimeRange::none()}, {}};
+  for (const Piece* piece : pieces) {
+    const Box covered = piece->box.intersection(within);
+    if (covered.empty()) continue;
+    part.pieces.push_back(piece);
+    part.box.sensors.extend(covered.sensors);
+    part.box.times.extend(covered.times);
+  }
+  return part;
+}
+
+TileCutter::Sweep::Sweep(Tile whole, KeyOrder axis, bool descending, size_t most_bytes)
+    : axis_(axis),
+      descending_(descending),
+      most_bytes_(most_bytes),
+      open_{whole.box, {}},
+      waiting_(std::move(whole.pieces)) {
+  std::ranges::sort(waiting_, std::greater(), [this](const Piece* piece) { return reach(*piece).first; });
+}
+
+TimeRange TileCutter::Sweep::reach(const Piece& piece) const {
+  return mirrored(piece.box.along(axis_).intersection(open_.box.along(axis_)));
+}
+
+std::optional<Tile> TileCutter::Sweep::next() {
+  if (open_.pieces.empty()) {
+    if (waiting_.empty()) return std::nullopt;
+    position_ = reach(*waiting_.back()).first;
+  }
+  const auto next_start = [this] { return reach(*waiting_.back()).first; };
+  const auto meet_next = [this] {
+    open_.pieces.push_back(waiting_.back());
+    waiting_.pop_back();
+  };
+  while (!waiting_.empty() && next_start() <= position_) meet_next();
+
+  TimeRange range{position_, position_};
+  size_t bytes = 0;
+  for (const Piece* piece : open_.pieces) {
+    range.last = std::max(range.last, reach(*piece).last);
+    bytes += piece->selected_bytes;
+  }
+  // It ends early at an edge that no piece crosses. Else it ends where a piece starts, which then is not cut.
+  const size_t wanted_bytes = std::min(most_bytes_, bytes * kSizeOverCrossing);
+  for (int64_t last_start = position_; !waiting_.empty() && next_start() <= range.last; meet_next()) {
+    if (bytes >= wanted_bytes && next_start() > last_start) {
+      range.last = next_start() - 1;
+      break;
+    }
+    last_start = next_start();
+    range.last = std::max(range.last, reach(*waiting_.back()).last);
+    bytes += waiting_.back()->selected_bytes;
+  }
+  Tile tile = open_.slice(axis_, mirrored(range));
+  while (range.first < range.last && tile.selected_bytes() > most_bytes_) {
+    range.last = std::midpoint(range.first, range.last);
+    tile = tile.slice(axis_, mirrored(range));
+  }
+
+  std::erase_if(open_.pieces, [&](const Piece* piece) { return reach(*piece).last <= range.last; });
+  position_ = shifted(range.last, 1);
+  return tile;
+}
+
+TileCutter::TileCutter(Tile whole, KeyOrder order, bool descending, size_t most_bytes)
+    : order_(order),
+      descending_(descending),
+      most_bytes_(most_bytes),
+      major_(std::move(whole), order, descending, most_bytes) {}
+
+std::optional<Tile> TileCutter::next() {
+  while (true) {
+    std::optional<Tile> tile;
+    if (!returned_.empty()) {
+      tile = std::move(returned_.back());
+      returned_.pop_back();
+    } else if (minor_) {
+      tile = minor_->next();
+      if (!tile) minor_.reset();
+    } else {
+      tile = major_.next();
+      if (!tile) return std::nullopt;
+      if (const TimeRange major = tile->box.along(order_); major.first == major.last && tile->pieces.size() > 1) {
+        minor_.emplace(std::move(*tile), twin_of(order_), descending_, most_bytes_);
+        continue;
+      }
+    }
+    if (tile && !tile->pieces.empty()) return tile;
+  }
+}
+
+void TileCutter::halve(const Tile& tile) {
+  const KeyOrder axis = tile.box.along(order_).first < tile.box.along(order_).last ? order_ : twin_of(order_);
+  const TimeRange range = tile.box.along(axis);
+  const int64_t middle = std::midpoint(range.first, range.last);
+  const TimeRange lower{range.first, middle};
+  const TimeRange upper{middle + 1, range.last};
+  put_back(tile.slice(axis, descending_ ? lower : upper));
+  put_back(tile.slice(axis, descending_ ? upper : lower));
+}
+
+}  // namespace weft

@@ -1,0 +1,96 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "store/local/memtable/keyed_rows.hpp"
+#include "store/local/segment/segment.hpp"
+
+// A scan cuts its selection into tiles: rectangles of sensors and times, in key order, each small enough to decode
+// and merge in memory. One mechanism thus serves either order, from either stored table, in either direction.
+
+namespace weft {
+
+/// Sensors by their places in a selection, and times. All ends are included.
+struct Box {
+  TimeRange sensors;
+  TimeRange times;
+
+  [[nodiscard]] TimeRange& along(KeyOrder axis) { return axis == KeyOrder::BySensor ? sensors : times; }
+  [[nodiscard]] TimeRange along(KeyOrder axis) const { return axis == KeyOrder::BySensor ? sensors : times; }
+  [[nodiscard]] Box intersection(const Box& other) const {
+    return {sensors.intersection(other.sensors), times.intersection(other.times)};
+  }
+  [[nodiscard]] bool empty() const { return sensors.empty() || times.empty(); }
+  /// The share of this that lies in `other`.
+  [[nodiscard]] double share_in(const Box& other) const;
+};
+
+/// The share of `range` that lies in `other`.
+double share_in(TimeRange range, TimeRange other);
+
+/// A block that a scan may have to read: one of a segment's, or sorted rows of a memtable.
+struct Piece {
+  Box box;
+  uint64_t generation = 0;
+  uint32_t decoded_bytes = 0;   ///< Of the selected columns.
+  uint32_t selected_bytes = 0;  ///< A guess at how much of that the selected rows are.
+  const Segment* segment = nullptr;
+  KeyOrder copy = KeyOrder::BySensor;
+  BlockEntry entry;
+  std::span<const KeyedRow> rows;
+};
+
+struct Tile {
+  Box box;
+  std::vector<const Piece*> pieces;  ///< All that reach into the box.
+
+  /// A guess at the size of its rows.
+  [[nodiscard]] size_t selected_bytes() const;
+  /// The part in `range` of `axis`, shrunk to what its pieces cover.
+  [[nodiscard]] Tile slice(KeyOrder axis, TimeRange range) const;
+};
+
+/// Cuts a tile into smaller ones, in key order, as they are asked for.
+class TileCutter {
+ public:
+  TileCutter(Tile whole, KeyOrder order, bool descending, size_t most_bytes);
+
+  std::optional<Tile> next();
+  /// Takes back a tile that proved too large, to give it out again in two halves, before all others.
+  void halve(const Tile& tile);
+  /// Takes back a tile, to give it out again before all others.
+  void put_back(Tile tile) { returned_.push_back(std::move(tile)); }
+
+ private:
+  /// Cuts along one axis.
+  class Sweep {
+   public:
+    Sweep(Tile whole, KeyOrder axis, bool descending, size_t most_bytes);
+    std::optional<Tile> next();
+
+   private:
+    /// Mirrored if descending, so that the sweep always runs upwards. Mirroring twice changes nothing.
+    [[nodiscard]] TimeRange mirrored(TimeRange range) const {
+      return descending_ ? TimeRange{~range.last, ~range.first} : range;
+    }
+    [[nodiscard]] TimeRange reach(const Piece& piece) const;
+
+    KeyOrder axis_;
+    bool descending_;
+    size_t most_bytes_;
+    Tile open_;                          ///< The pieces that the sweep has met and not yet passed.
+    std::vector<const Piece*> waiting_;  ///< The next to be met is last.
+    int64_t position_ = INT64_MIN;
+  };
+
+  KeyOrder order_;
+  bool descending_;
+  size_t most_bytes_;
+  Sweep major_;
+  std::optional<Sweep> minor_;  ///< Within one sensor, or one time.
+  std::vector<Tile> returned_;
+};
+
+}  // namespace weft
