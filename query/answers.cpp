@@ -11,7 +11,6 @@ constexpr size_t kPieceBytes = 160 * kKiB;
 constexpr size_t kEncodersPerPool = 16;
 /// CSV times all have one width, so their digits are looked over first. A longer result just gets all nine.
 constexpr uint64_t kMaxRowsLookedOver = 200'000;
-constexpr unsigned kAllDigits = 9;
 
 /// A result's sheets, cut off at the page's limit.
 class Page {
@@ -57,7 +56,7 @@ class Page {
 unsigned digits_of(Time time) {
   if (time % kSecond == 0) return 0;
   if (time % kMillisecond == 0) return 3;
-  return time % kMicrosecond == 0 ? 6 : kAllDigits;
+  return time % kMicrosecond == 0 ? 6 : kAllFractionDigits;
 }
 
 unsigned common_fraction_digits(const Result& result, const OpenSheets& open) {
@@ -73,7 +72,7 @@ unsigned common_fraction_digits(const Result& result, const OpenSheets& open) {
   for (auto rows = page.next(); !rows.empty(); rows = page.next()) {
     for (const Sheet::Row& row : rows) digits = std::max(digits, digits_of(row.time));
     seen += rows.size();
-    if (digits == kAllDigits || seen > kMaxRowsLookedOver) return kAllDigits;
+    if (digits == kAllFractionDigits || seen > kMaxRowsLookedOver) return kAllFractionDigits;
   }
   return digits;
 }

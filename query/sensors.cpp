@@ -1,6 +1,8 @@
 #include <algorithm>
 #include <array>
 
+#include <fmt/format.h>
+
 #include "query/output/json_writer.hpp"
 #include "query/parameter_values.hpp"
 #include "query/pipeline/source.hpp"
@@ -22,10 +24,13 @@ class SensorList final : public Answer {
         source_(result_.view, result_.plan, result_.resources),
         unlisted_(source_.groups()),
         rows_left_(result_.paging.limit()),
-        times_(result_.heading.times),
-        lines_(result_.format == FormatName::Ndjson) {
-    if (!lines_ && request.parameters.one("format").value_or("json") != "json") {
-      fail(Fault::Invalid, "a sensor's attributes need JSON; use format=json or format=ndjson");
+        format_(make_format(result_.format, result_.heading)),
+        times_(result_.heading.times) {
+    if (result_.format == FormatName::Line) {
+      fail(Fault::Invalid, "line protocol is for readings; list sensors with format=json, ndjson or csv");
+    }
+    if (result_.format == FormatName::Csv) {
+      times_ = TimeWriter({result_.heading.times.epoch, result_.heading.times.zone, kAllFractionDigits}, false);
     }
     if (const auto silence = parsed(request.parameters, "silent", parse_duration)) {
       silent_since_ = shifted(result_.paging.now(), -*silence);
@@ -34,16 +39,17 @@ class SensorList final : public Answer {
       unlisted_ = unlisted_.subspan(result_.groups_before(cursor->sensor));
   }
 
-  [[nodiscard]] std::string_view content_type() const override {
-    return lines_ ? "application/x-ndjson" : "application/json";
-  }
+  [[nodiscard]] std::string_view content_type() const override { return format_->content_type(); }
 
   bool next(std::string& out) override {
-    if (!lines_ && rows_left_ == result_.paging.limit()) begin_json_table(out, kColumns);
+    if (rows_left_ == result_.paging.limit()) {
+      if (result_.format == FormatName::Json) begin_json_table(out, kColumns);
+      if (result_.format == FormatName::Csv) out += fmt::format("{}\n", fmt::join(kColumns, ","));
+    }
     const uint64_t rows_before = rows_left_;
     while (!unlisted_.empty() && !cursor_ && rows_left_ == rows_before) append_batch(out);
     if (!unlisted_.empty() && !cursor_) return false;
-    if (!lines_) end_json_table(out, cursor_);
+    format_->end(out, cursor_);
     return true;
   }
 
@@ -83,19 +89,34 @@ class SensorList final : public Answer {
   }
 
   void append_row(std::string& out, const Seen& first, Time last) {
-    if (!lines_) out += rows_left_ == result_.paging.limit() ? "\n" : ",\n";
-    --rows_left_;
-    JsonWriter json(out);
-    const auto field = [&](size_t column) -> JsonWriter& { return lines_ ? json.key(kColumns[column]) : json; };
-    lines_ ? json.begin_object() : json.begin_array();
-    field(0).string(result_.group_name(first.sensor));
-    field(1).time(first.time, times_);
-    field(2).time(last, times_);
-    field(3).begin_object();
+    std::string attributes;
+    JsonWriter object(attributes);
+    object.begin_object();
     for (const auto& [name, value] : result_.view->attributes(result_.plan.selection.sensors[first.sensor])) {
-      json.key(name).string(value);
+      object.key(name).string(value);
     }
-    out += lines_ ? "}}\n" : "}]";
+    object.end_object();
+
+    const std::string_view sensor = result_.group_name(first.sensor);
+    JsonWriter row(out);
+    if (result_.format == FormatName::Json) {
+      out += rows_left_ == result_.paging.limit() ? "\n" : ",\n";
+      row.begin_array().string(sensor).time(first.time, times_).time(last, times_).raw(attributes).end_array();
+    } else if (result_.format == FormatName::Ndjson) {
+      row.begin_object().key(kColumns[0]).string(sensor).key(kColumns[1]).time(first.time, times_);
+      row.key(kColumns[2]).time(last, times_).key(kColumns[3]).raw(attributes).end_object();
+      out += '\n';
+    } else {
+      row.raw(csv_field(sensor)).time(first.time, times_).time(last, times_).raw(csv_field(attributes));
+      out += '\n';
+    }
+    --rows_left_;
+  }
+
+  [[nodiscard]] std::string csv_field(std::string_view text) const {
+    std::string field(Format::max_bytes(text), '\0');
+    field.resize(format_->write_sensor(field.data(), text) - field.data());
+    return field;
   }
 
   Result result_;
@@ -103,8 +124,8 @@ class SensorList final : public Answer {
   std::span<const uint32_t> unlisted_;
   uint64_t rows_left_;
   Time silent_since_ = kMaxTime;
+  std::unique_ptr<Format> format_;
   TimeWriter times_;
-  bool lines_;  ///< NDJSON, and not one document.
   std::optional<std::string> cursor_;
 };
 

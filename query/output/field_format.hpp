@@ -14,6 +14,7 @@ namespace weft {
 template <typename Syntax>
 class FieldFormat : public Format {
  public:
+  // NOLINTNEXTLINE(bugprone-crtp-constructor-accessibility): it is abstract, and syntaxes inherit this.
   explicit FieldFormat(const Heading& heading) : heading_(heading) {
     if (heading.shape != Shape::Narrow) return;
     for (const std::string& name : heading.columns) {

@@ -5,7 +5,7 @@ namespace weft {
 namespace {
 
 template <typename Syntax>
-class JsonValues : public FieldFormat<Syntax> {
+class JsonValues : public FieldFormat<Syntax> {  // NOLINT(bugprone-crtp-constructor-accessibility): it is abstract.
  public:
   using FieldFormat<Syntax>::FieldFormat;
 

@@ -12,6 +12,8 @@
 
 namespace weft {
 
+constexpr unsigned kAllFractionDigits = 9;
+
 struct TimeStyle {
   std::optional<Duration> epoch;  ///< If set, times are whole numbers of this unit, floored; if not, RFC 3339.
   cctz::time_zone zone;

@@ -74,8 +74,9 @@ Source::Reader::Reader(Source& source, Read read) : source_(source), read_(std::
   const Plan& plan = source.plan_;
   if (read_.sensors.empty() || read_.times.empty() || plan.shown_columns == 0) return;
   ScanRequest request{.selection = source.selection(read_.sensors, read_.times, plan.selection.columns.size()),
-                      .order = read_.order.value_or(plan.via.value_or(KeyOrder::BySensor)),
+                      .order = read_.order.value_or(KeyOrder::BySensor),
                       .descending = read_.descending,
+                      .any_order = !read_.order,
                       .via = plan.via,
                       .stop = source.resources_.stop};
   if (read_.failed == FailedRows::Dropped) request.filters = plan.filters;

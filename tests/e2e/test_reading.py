@@ -110,11 +110,13 @@ def test_latest_in_other_shapes(shared_weftd):
         f"tops,sensor=a x=3 {T + 1}", f"tops,sensor=a y=2 {T}"]
 
 
-def test_sensors_as_ndjson(pumps):
+def test_sensors_as_ndjson_and_csv(pumps):
     lines = pumps.get("/v1/sensors", format="ndjson", epoch="s", prefix="site=a").text.splitlines()
     assert list(map(json.loads, lines)) == [
         {"sensor": f"site=a,unit={unit}", "first": T, "last": T + 2, "attributes": {"site": "a", "unit": unit}}
         for unit in "01"]
+    assert pumps.get("/v1/sensors", format="csv", epoch="s", limit=1).text.splitlines() == [
+        "sensor,first,last,attributes", f'"site=a,unit=0",{T},{T + 2},"{{""site"":""a"",""unit"":""0""}}"']
 
 
 def test_search_needs_every_word_in_any_case(pumps):
