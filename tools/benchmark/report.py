@@ -46,7 +46,7 @@ def advantage_in_words(advantage: float) -> str:
 
 
 def target_in_words(factor: float) -> str:
-    return "no worse" if factor == 1 else f"{factor:g}x better" if factor > 1 else f"at most {1 / factor:g}x worse"
+    return "no worse" if factor == 1 else f"{factor:g}x better" if factor > 1 else f"at most {1 / factor:.3g}x worse"
 
 
 def table(header: list[str], lines: list[list[str]]) -> str:
