@@ -56,8 +56,8 @@ def test_refusals_from_every_batch_of_a_body_come_back_in_order(start_weftd):
 
 
 @pytest.mark.parametrize("encoding, body, says", [
-    ("gzip", b"not gzip at all", "gzip"), ("gzip", gzip.compress(lines("cut", 99))[:-9], "gzip"),
-    ("zstd", b"not zstd at all", "zstd"), ("br", b"x", "gzip")])
+    ("gzip", b"not gzip at all", "gzip"), ("gzip", gzip.compress(lines("cut", 99))[:-9], "cut short"),
+    ("zstd", b"not zstd at all", "zstd"), ("br", b"x", "gzip")], ids=["gzip", "cut", "zstd", "br"])
 def test_a_body_that_cannot_be_inflated_stores_nothing(shared_weftd, encoding, body, says):
     shared_weftd.post("/v1/readings", body, {"Content-Encoding": encoding}).expect(400, says)
     shared_weftd.get("/v1/readings", table="cut").expect(404)

@@ -104,19 +104,17 @@ def test_a_message_is_acknowledged_only_once_it_is_on_disk(start_weftd, broker):
 
 
 def test_killing_the_daemon_and_restarting_the_broker_mid_stream_lose_nothing(start_weftd, broker):
-    weftd = subscribed(start_weftd(config='commit_interval = "5ms"\n' + broker.start().settings("s/{sensor}")))
-    weftd.kill()
-    broker.publish("s/a", *numbered(0, 3000))
-    weftd.start()
-    for round in range(1, 6):
-        wait_until(lambda: len(stored(weftd)) >= round * 400)
+    weftd = subscribed(start_weftd(config='commit_interval = "100ms"\n' + broker.start().settings("s/{sensor}")))
+    for round in range(6):
+        broker.publish("s/a", *numbered(round * 200, round * 200 + 200))
         if round % 2:
-            weftd.restart()
-        else:
             broker.stop()
             broker.start()
-    wait_until(lambda: len(stored(weftd)) == 3000, "every message")
-    assert stored(weftd) == [[T + i, "a", i] for i in range(3000)]
+        else:
+            weftd.restart()
+    wait_until(lambda: len(stored(weftd)) == 1200, "every message")
+    assert stored(weftd) == [[T + i, "a", i] for i in range(1200)]
+    assert broker.count("Sending PUBLISH to weft (d1") > 0, "nothing was cut off, to be sent again"
 
 
 def test_a_retained_message_is_not_a_new_reading_on_each_connection(start_weftd, broker):

@@ -184,7 +184,7 @@ def test_a_body_that_finds_no_room_in_time_gets_503(start_weftd):
     weftd = start_weftd("--memory", "64MiB", config='commit_interval = "1m"')
     weftd.write("m v=1")
     with weftd.socket() as holder:
-        holder.sendall(post_head(8 * MIB) + fleet(90_000)[:8 * MIB])
+        holder.sendall(post_head(8 * MIB) + b"m v=2".ljust(1024) + (b"\n#".ljust(1024)) * 8191)  # Waits for a sync.
         wait_until(lambda: used(weftd, "requests") > 8 * MIB)
         assert weftd.post("/v1/readings", fleet(40_000)).expect(503, "retry").headers["Retry-After"] == "1"
         holder.setblocking(False)
