@@ -103,7 +103,8 @@ struct Decimals {
   }
 };
 
-void encode_decimals(std::span<const uint64_t> bits, size_t places, Runs runs, Effort effort, ByteWriter& out) {
+/// False, having written nothing, if many values are no such decimals after all.
+bool encode_decimals(std::span<const uint64_t> bits, size_t places, Runs runs, Effort effort, ByteWriter& out) {
   Decimals decimals(bits, places);
   if (decimals.far_values.size() > bits.size() / 64) {  // The sample may have missed the longer decimals.
     const auto more_places = sampled_places(decimals.far_values);
@@ -112,11 +113,13 @@ void encode_decimals(std::span<const uint64_t> bits, size_t places, Runs runs, E
       if (longer.far_values.size() < decimals.far_values.size()) decimals = std::move(longer);
     }
   }
+  if (decimals.far_values.size() > bits.size() / 4) return false;
   out.fixed(decimals.corrections.empty() ? Coding::Decimal : Coding::CorrectedDecimal);
   out.fixed<uint8_t>(decimals.places);
   encode_integers(decimals.scaled, runs, effort, out);
   for (uint64_t& correction : decimals.corrections) correction = zigzag(static_cast<int64_t>(correction));
   pack(decimals.corrections, effort, out);
+  return true;
 }
 
 /// False, having written nothing, unless values repeat a lot: a converter's few thousand levels, say.
@@ -144,7 +147,7 @@ bool encode_dictionary(std::span<const uint64_t> bits, Runs runs, Effort effort,
 }  // namespace
 
 void encode_floats(std::span<const uint64_t> bits, Runs runs, Effort effort, ByteWriter& out) {
-  if (const auto places = sampled_places(bits)) return encode_decimals(bits, *places, runs, effort, out);
+  if (const auto places = sampled_places(bits); places && encode_decimals(bits, *places, runs, effort, out)) return;
   if (encode_dictionary(bits, runs, effort, out)) return;
   out.fixed(Coding::Bits);
   encode_integers(bits, runs, effort, out);

@@ -202,7 +202,7 @@ void encode(std::span<const uint64_t> values, Runs runs, Choices choices, ByteWr
       const double first = samples.differences.fit().bits;
       const double second = choices.differences > 1 && first > 2 ? samples.second_differences.fit().bits : 64;
       // A value that seldom changes looks constant in a sample, and its changes are fewer than its other values.
-      if (std::min(first, second) < fit.bits || (first == 0 && samples.differences.size() > kSamples / 2)) {
+      if (std::min(first, second) < fit.bits * 0.85 || (first == 0 && samples.differences.size() > kSamples / 2)) {
         return encode_differences(values, runs, {choices.effort, false, second + 1 < first ? 1U : 0U}, out);
       }
     }
