@@ -1,0 +1,182 @@
+"""/query where InfluxDB cannot be the reference: Weft's own model, its tokens and limits, and the Python client."""
+import hashlib
+import json
+
+import pytest
+from influxdb import InfluxDBClient
+from influxdb.exceptions import InfluxDBClientError
+
+T = 1717243200  # 2024-06-01T12:00:00Z
+
+
+def results(daemon, query, **parameters):
+    return daemon.query("/query", q=query, epoch="s", **parameters)["results"]
+
+
+def series(daemon, query, **parameters):
+    [result] = results(daemon, query, **parameters)
+    assert "error" not in result, result
+    return result.get("series", [])
+
+
+def values(daemon, query, **parameters):
+    return [row for one in series(daemon, query, **parameters) for row in one["values"]]
+
+
+def test_native_readings_have_the_tag_sensor_and_their_attributes(weftd):
+    weftd.write([{"sensor": 789, "time": T, "t": 40}, {"sensor": 790, "time": T, "t": 42.5},
+                 {"sensor": 791, "time": T + 1, "t": 37}])
+    for sensor in 789, 790:
+        weftd.put(f"/v1/sensors/{sensor}", {"room": "lab"}).expect(204)
+    assert series(weftd, "SELECT * FROM readings WHERE sensor != '790'") == [{
+        "name": "readings", "columns": ["time", "room", "sensor", "t"],
+        "values": [[T, "lab", "789", 40], [T + 1, None, "791", 37]]}]
+    assert [(one["tags"], one["values"]) for one in series(weftd, "SELECT mean(t) FROM readings GROUP BY room")] == [
+        ({"room": ""}, [[0, 37]]), ({"room": "lab"}, [[0, 41.25]])]
+    assert values(weftd, "SELECT t FROM readings WHERE room = 'lab' AND room =~ /^(lab|hall)$/ AND t > 41") == [
+        [T, 42.5]]
+    assert values(weftd, 'SHOW TAG VALUES WITH KEY = "room"') == [["room", "lab"]]
+
+
+def test_a_field_and_a_tag_may_share_a_name(weftd):
+    weftd.write(f'm,sensor=a sensor="probe",v=1 {T}')
+    assert values(weftd, 'SELECT "sensor", "sensor"::tag FROM m') == [[T, "probe", "a"]]
+    assert values(weftd, "SHOW FIELD KEYS") == [["sensor", "string"], ["v", "float"]]
+
+
+def test_a_column_of_mixed_types_counts_its_numbers(weftd):
+    weftd.write("\n".join(f"m v={value} {T + at}" for at, value in enumerate(["40i", "39.5", '"offline"', "t"])))
+    assert values(weftd, "SELECT v FROM m") == [[T, 40], [T + 1, 39.5], [T + 2, "offline"], [T + 3, True]]
+    assert values(weftd, "SELECT count(v), sum(v), min(v), percentile(v, 100) FROM m") == [[0, 4, 80.5, 1, 40]]
+    assert values(weftd, "SELECT difference(v) FROM m") == [[T + 1, -0.5]]
+
+
+def test_the_listed_differences_from_influxdb(weftd):
+    weftd.write("\n".join(f"m,sensor=a v={value}i {T + at}" for at, value in [(0, 0), (40, 40), (80, 80), (100, 0)]))
+    weftd.write(f"m,sensor=b v=5i {T}")
+    span = f"FROM m WHERE sensor = 'a' AND time >= {T}s AND time < {T + 120}s GROUP BY time(1m)"
+    assert values(weftd, f"SELECT integral(v) {span}") == [[T, 1800], [T + 60, 2200]]
+    assert values(weftd, f"SELECT integral(v) {span} ORDER BY time DESC") == [[T + 60, 2200], [T, 1800]]
+    assert values(weftd, "SELECT top(v, 2) FROM m ORDER BY time DESC") == [[T + 80, 80], [T + 40, 40]]
+    assert values(weftd, "SELECT count(v) FROM m GROUP BY * SOFFSET 1") == [[0, 1]]
+
+
+def test_slimit_passes_over_sensors_that_were_retired_long_ago(weftd):
+    weftd.write(f"m,sensor=a v=1 {T - 90 * 86400}\nm,sensor=b v=2 {T}\nm,sensor=c v=3 {T}")
+    assert values(weftd, f"SELECT v FROM m WHERE time >= {T}s GROUP BY * SLIMIT 1") == [[T, 2]]
+
+
+def test_buckets_with_no_lower_bound_start_at_each_series_first_reading(weftd):
+    weftd.write(f"m,sensor=a v=1 {T}\nm,sensor=b v=2 {T + 70}")
+    query = f"SELECT sum(v) FROM m WHERE time < {T + 180}s GROUP BY time(1m), *"
+    rows = [[T, 1], [T + 60, None], [T + 120, None], [T + 60, 2], [T + 120, None]]
+    assert values(weftd, query) == rows
+    assert values(weftd, query + " ORDER BY time DESC") == rows[::-1]
+
+
+def test_each_statement_has_a_result_and_a_failure_stops_the_rest(weftd):
+    weftd.write(f"m v=1 {T}")
+    first, empty, failed, rest = results(
+        weftd, "SELECT v FROM m; SELECT v FROM n; SELECT sample(v, 1) FROM m; SHOW SERIES")
+    assert first["series"][0]["values"] == [[T, 1]]
+    assert empty == {"statement_id": 1}
+    assert failed == {"statement_id": 2, "error": 'the function "sample" is not supported'}
+    assert rest == {"statement_id": 3, "error": "not executed"}
+
+
+def test_mistakes_are_named(weftd):
+    weftd.write(f"m v=1 {T}")
+    weftd.get("/query").expect(400, '"q"')
+    weftd.get("/query", q="SELECT FROM m").expect(400, "error parsing query: found \"FROM\"")
+    weftd.get("/query", q="SELECT " + "(" * 500).expect(400, "nested")
+    weftd.get("/query", q="SHOW SERIES", epoch="fortnights").expect(400, "fortnights")
+    weftd.get("/query", q="SHOW SERIES", params="[]").expect(400, "JSON object")
+    for query, cause in [("SELECT v FROM typo..m", "database not found"), ('CREATE DATABASE ""', "is empty"),
+                         ("SHOW SERIES WHERE v > 1", "only on tags"),
+                         ("SELECT v FROM m WHERE mean(v) > 1", "not supported in WHERE"),
+                         ("SELECT mean(v) FROM m WHERE time > 0 GROUP BY time(1s)", "widen GROUP BY time()")]:
+        assert cause in results(weftd, query)[0]["error"]
+
+
+def test_grafanas_health_check_passes_before_the_first_reading(weftd):
+    assert results(weftd, "SHOW measurements", db="plant") == [{"statement_id": 0}]
+
+
+def test_a_token_reaches_only_its_scope_namespace_and_sensors(start_weftd):
+    grants = {"all": 'scopes = ["read", "write"]', "telegraf": 'scopes = ["write"]\nnamespace = "farm"',
+              "barn": 'scopes = ["read"]\nnamespace = "farm"\nprefix = "barn/"'}
+    daemon = start_weftd(config="".join(
+        f'[tokens.{name}]\nsha256 = "{hashlib.sha256(name.encode()).hexdigest()}"\n{grant}\n'
+        for name, grant in grants.items()))
+    daemon.get("/query", q="SHOW DATABASES").expect(401)
+
+    daemon.token = "telegraf"
+    assert daemon.post("/query", "q=CREATE+DATABASE+%22farm%22").expect(200).json == {"results": [{"statement_id": 0}]}
+    for query in "CREATE DATABASE home", "SELECT * FROM m", "SHOW MEASUREMENTS", "SHOW DATABASES":
+        daemon.get("/query", q=query, db="farm").expect(403)
+
+    daemon.token = "all"
+    for namespace in "farm", "home":
+        daemon.write(f"m,sensor=barn/1 v=1 {T}\nm,safe=7 v=2,code=3 {T}\nvault,safe=7 v=4 {T}", namespace=namespace)
+
+    daemon.token = None
+    barn = {"db": "farm", "u": "grafana", "p": "barn"}
+    assert series(daemon, "SELECT * FROM /./", **barn) == [
+        {"name": "m", "columns": ["time", "sensor", "v"], "values": [[T, "barn/1", 1]]}]
+    for query, rows in [("SELECT sum(v) FROM m", [[0, 1]]), ("SELECT v FROM m WHERE safe = '7'", []),
+                        ("SHOW DATABASES", [["farm"]]), ("SHOW MEASUREMENTS", [["m"]]), ("SHOW TAG KEYS", [["sensor"]]),
+                        ("SHOW FIELD KEYS", [["v", "float"]]), ("SHOW SERIES", [["m,sensor=barn/1"]]),
+                        ("SHOW TAG VALUES WITH KEY =~ /./", [["sensor", "barn/1"]])]:
+        assert values(daemon, query, **barn) == rows, query
+    for query in ["SELECT v FROM home..m", "SHOW TAG KEYS ON home", "SHOW RETENTION POLICIES ON home",
+                  "CREATE DATABASE farm"]:
+        daemon.get("/query", q=query, **barn).expect(403)
+
+
+def test_the_python_client_writes_and_reads(weftd):
+    client = InfluxDBClient("127.0.0.1", weftd.port, database="Home Assistant", gzip=True)
+    client.create_database("Home Assistant")
+    client.write_points([{"measurement": "°C", "tags": {"room": room}, "time": T + at, "fields": {"value": at + 0.5}}
+                         for at, room in enumerate(["hall", "it's", "hall", "hall"])], time_precision="s")
+    assert {"name": "Home Assistant"} in client.get_list_database()
+    assert client.get_list_measurements() == [{"name": "°C"}]
+    assert client.get_list_series() == ["°C,room=hall", "°C,room=it's"]
+    assert [policy["name"] for policy in client.get_list_retention_policies()] == ["autogen"]
+
+    bound = client.query('SELECT * FROM "°C" WHERE room = $room AND value > $low',
+                         bind_params={"room": "it's", "low": 1})
+    assert list(bound.get_points()) == [{"time": "2024-06-01T12:00:01Z", "room": "it's", "value": 1.5}]
+    sums, newest = client.query('SELECT sum(value) FROM "°C" GROUP BY room; SELECT last(value) FROM "°C"', epoch="u")
+    assert list(sums.get_points(tags={"room": "hall"})) == [{"time": 0, "sum": 6.5}]
+    assert list(newest.get_points()) == [{"time": (T + 3) * 10**6, "last": 3.5}]
+    chunks = client.query('SELECT value FROM "°C" GROUP BY room', chunked=True, chunk_size=2)
+    assert [[point["value"] for point in chunk.get_points()] for chunk in chunks] == [[0.5, 2.5], [3.5], [1.5]]
+    with pytest.raises(InfluxDBClientError, match="holt_winters"):
+        client.query('SELECT holt_winters(mean(value), 1, 1) FROM "°C" GROUP BY time(1m)')
+
+
+def test_chunks_say_what_is_still_to_come(weftd):
+    weftd.write(f"m,sensor=a v=1 {T}\nm,sensor=a v=2 {T + 1}\nm,sensor=b v=3 {T}")
+    reply = weftd.get("/query", q="SELECT v FROM m GROUP BY *; SELECT v FROM n", chunked=True, chunk_size=1)
+    chunks = [json.loads(line)["results"][0] for line in reply.expect(200).text.splitlines()]
+    assert [(chunk["statement_id"], chunk.get("partial"), [one.get("partial") for one in chunk.get("series", [])])
+            for chunk in chunks] == [(0, True, [True]), (0, True, [None]), (0, None, [None]), (1, None, [])]
+
+
+def test_results_larger_than_the_query_memory_stream_in_order(start_weftd):
+    daemon = start_weftd("--memory", "64MiB")
+    sensors, seconds = 40, 15_000
+    for first in range(0, seconds, 1000):
+        daemon.write("".join(f"m,id={sensor},shelf={sensor * 7 % 20:02} v={at}i {T + at}\n"
+                             for at in range(first, first + 1000) for sensor in range(sensors)))
+    ramp = [[T + at, at] for at in range(seconds)]
+    twice = [row for row in ramp for _ in range(2)]
+    for query, rows in [("SELECT v FROM m GROUP BY shelf", twice),
+                        ("SELECT v FROM m GROUP BY shelf ORDER BY time DESC LIMIT 20", twice[:-21:-1]),
+                        ("SELECT cumulative_sum(difference(v)) FROM m GROUP BY shelf", ramp[1:]),
+                        (f"SELECT max(v) FROM m WHERE time < {T + seconds}s GROUP BY time(1s), shelf", ramp)]:
+        answer = series(daemon, query)
+        assert sorted(one["tags"]["shelf"] for one in answer) == [f"{shelf:02}" for shelf in range(20)]
+        assert all(one["values"] == rows for one in answer), query
+    [refused] = results(daemon, "SELECT percentile(v, 50) FROM m")
+    assert "memory" in refused["error"]

@@ -1,0 +1,84 @@
+"""Weft and InfluxDB get the same readings and the same generated queries, and must give the same answers.
+
+WEFT_INFLUXQL_SEEDS=100 tries more seeds.
+"""
+import json
+import math
+import os
+
+import pytest
+
+from grafana_queries import Queries, readings
+from influxd import Influxd, ask, post
+
+QUERIES_A_SEED = 400
+
+
+@pytest.fixture(scope="module")
+def influxd(tmp_path_factory):
+    with Influxd(tmp_path_factory.mktemp("influxd")) as server:
+        yield server
+
+
+def in_settled_order(row):
+    """Rows of one time come in no promised order."""
+    return [(0, round(cell, 6)) if isinstance(cell, (int, float)) else (1, str(cell)) for cell in row]
+
+
+def same_cell(ours, theirs):
+    if {type(ours), type(theirs)} in ({float}, {int, float}):
+        return math.isclose(ours, theirs, rel_tol=1e-9, abs_tol=1e-9)
+    return type(ours) is type(theirs) and ours == theirs
+
+
+def regroup(result):
+    """InfluxDB gives the last integral of each series after all the others, in no set order."""
+    whole = {}
+    for part in result.get("series", []):
+        whole.setdefault(tuple(part.get("tags", {}).values()), part | {"values": []})["values"] += part["values"]
+    result["series"] = [whole[tags] for tags in sorted(whole)]
+
+
+def difference(ours, theirs):
+    """The first way in which two results differ, if they do."""
+    def outline(result):
+        return result | {"series": [series | {"values": [row[0] for row in series["values"]]}
+                                    for series in result.get("series", [])]}
+
+    if outline(ours) != outline(theirs):
+        texts = [json.dumps(outline(result), sort_keys=True) for result in (ours, theirs)]
+        start = max(0, len(os.path.commonprefix(texts)) - 100)
+        return "\n   InfluxDB: ".join(text[start:start + 250] for text in texts)
+    for our_series, their_series in zip(ours.get("series", []), theirs.get("series", [])):
+        for our_row, their_row in zip(*(sorted(series["values"], key=in_settled_order)
+                                        for series in (our_series, their_series))):
+            if len(our_row) != len(their_row) or not all(map(same_cell, our_row, their_row)):
+                return f"{our_series.get('tags')} {our_row}\n   InfluxDB: {their_row}"
+    return None
+
+
+@pytest.mark.parametrize("seed", range(int(os.environ.get("WEFT_INFLUXQL_SEEDS", 2))))
+def test_generated_queries_get_influxdbs_answers(weftd, influxd, seed):
+    ask(influxd, 'DROP DATABASE "grafana"; CREATE DATABASE "grafana"')
+    lines = readings(seed)
+    for server, part in (influxd, lines), (weftd, lines[:-1500]), (weftd, lines[-1500:]):
+        if server is weftd:
+            weftd.flush()  # So that some readings are in the stored tables, and some in memory.
+        assert post(server, "/write", "\n".join(part), db="grafana") == (204, None)
+
+    queries = Queries(seed)
+    differences = []
+    with_rows = 0
+    for _ in range(QUERIES_A_SEED):
+        query = queries.next()
+        epoch = queries.choice([{"epoch": "ms"}, {"epoch": "ms"}, {"epoch": "ns"}, {}])
+        (our_status, ours), (their_status, theirs) = (ask(server, query, db="grafana", **epoch)
+                                                      for server in (weftd, influxd))
+        assert (our_status, their_status) == (200, 200), f"{query}\n{ours}\n{theirs}"
+        with_rows += "series" in theirs["results"][0]
+        if "integral(" in query:
+            regroup(*theirs["results"])
+        if found := difference(*ours["results"], *theirs["results"]):
+            differences.append(f"{query}\n   Weft:     {found}")
+    assert not differences, f"{len(differences)} answers differ:\n" + "\n".join(differences[:10])
+    assert with_rows > QUERIES_A_SEED * 0.75
