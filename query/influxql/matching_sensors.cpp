@@ -59,34 +59,50 @@ MatchingSensors::MatchingSensors(const Measurement& measurement, std::span<const
       indexed.insert(indexed.end(), listed.begin(), listed.end());
       continue;
     }
-    bool reads_rows = false;
-    Expression bound = bind(measurement, term, reads_rows);
-    if (!reads_rows) {
+    Expression bound = bind(measurement, term);
+    if (!reads_rows(bound)) {
       tag_test.operands.push_back(std::move(bound));
     } else if (const auto comparison = filter_comparison(bound)) {
       const auto column = static_cast<uint32_t>(operands_[bound.operands[0].slot].place);
       filters_.push_back({column, *comparison, bound.operands[1].number});
     } else {
+      if (bound.is(Operator::Or)) tag_test.operands.push_back(if_rows_pass(bound));
       row_test_.operands.push_back(std::move(bound));
     }
   }
   ids_ = measurement.view()->sensors({.attributes = std::move(indexed)});
-  if (!tag_keys_.empty() || !tag_test.operands.empty()) keep_matching(*measurement.view(), tag_test);
+  if (!tag_keys_.empty()) {
+    keep_matching(*measurement.view(), tag_test);
+  } else if (!is_true(evaluate(tag_test, {}))) {
+    ids_.clear();
+  }
 }
 
-Expression MatchingSensors::bind(const Measurement& measurement, Expression term, bool& reads_rows) {
+Expression MatchingSensors::bind(const Measurement& measurement, Expression term) {
   if (term.is(Kind::Name)) {
     const std::optional<ColumnId> column = measurement.column(term.text, term.role);
     if (!column && term.role == Role::Field) return Expression::of_number({});
-    reads_rows |= column.has_value();
     const size_t place = column ? place_in(tested_columns_, *column) : place_in(tag_keys_, term.text);
     return {.kind = Kind::Input, .cast = term.cast, .slot = place_in(operands_, {column.has_value(), place})};
   }
   if (term.is(Kind::Wildcard) || (term.is(Kind::Call) && !is_math_call(term))) {
     fail(Fault::Invalid, "{} is not supported in WHERE", term.is(Kind::Call) ? in_quotes(term.text + "()") : "*");
   }
-  for (Expression& operand : term.operands) operand = bind(measurement, std::move(operand), reads_rows);
+  for (Expression& operand : term.operands) operand = bind(measurement, std::move(operand));
   return term;
+}
+
+bool MatchingSensors::reads_rows(const Expression& bound) const {
+  if (bound.is(Kind::Input)) return operands_[bound.slot].is_column;
+  return std::ranges::any_of(bound.operands, [&](const Expression& operand) { return reads_rows(operand); });
+}
+
+Expression MatchingSensors::if_rows_pass(Expression bound) const {
+  if (!bound.is(Operator::And) && !bound.is(Operator::Or)) {
+    return reads_rows(bound) ? Expression::of_number(Value::of_bool(true)) : std::move(bound);
+  }
+  for (Expression& operand : bound.operands) operand = if_rows_pass(std::move(operand));
+  return bound;
 }
 
 void MatchingSensors::keep_matching(const TableView& view, const Expression& tag_test) {

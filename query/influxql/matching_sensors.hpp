@@ -35,7 +35,10 @@ class MatchingSensors {
     bool operator==(const Operand&) const = default;
   };
 
-  Expression bind(const Measurement& measurement, Expression term, bool& reads_rows);
+  Expression bind(const Measurement& measurement, Expression term);
+  [[nodiscard]] bool reads_rows(const Expression& bound) const;
+  /// `bound`, with every comparison of a field taken as true: a sensor that fails this has no passing row.
+  [[nodiscard]] Expression if_rows_pass(Expression bound) const;
   void keep_matching(const TableView& view, const Expression& tag_test);
   void load_tags(uint32_t sensor, std::span<Value> inputs) const;
   void test_rows(const Chunk& chunk, std::span<const uint32_t> sensors, std::span<const uint32_t> column_places,

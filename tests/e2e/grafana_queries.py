@@ -162,7 +162,7 @@ class Queries(random.Random):
     def aggregate(self, also=()):
         name = self.choice(["mean", "mean", "min", "max", "sum", "count", "first", "last", "median", "spread",
                             "percentile", *also])
-        return f"{name}({self.field()}{f', {self.choice([5, 50, 95, 99.9])}' if name == 'percentile' else ''})"
+        return f"{name}({self.field()}{f', {self.choice([50, 75, 95, 99.9])}' if name == 'percentile' else ''})"
 
     def with_arithmetic(self, make):
         form = self.choice(["{a}"] * 8 + ["{a} * 2", "{a} / 100", "{a} * 9 / 5 + 32", "{a} - {b}", "({a} + {b}) / 2",
@@ -186,7 +186,8 @@ class Queries(random.Random):
         fill = self.fill()
         fields = self.several(lambda: self.aggregate([] if "previous" in fill else ["stddev"]))
         if self.measurement.others and self.random() < 0.2:
-            fields = f"{self.choice(['first', 'last', 'count'])}({self.field(self.measurement.others)})"
+            other = self.field(self.measurement.others)
+            fields = self.choice([f"last({other})", f"count({other})", 'first("state")'])
         return (f"SELECT {fields} {self.source()}{self.group_by(self.interval() + self.tags())}{fill}"
                 f"{self.order()}{self.limit()}{self.series_limit()}")
 
