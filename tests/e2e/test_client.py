@@ -43,7 +43,7 @@ def test_query_prints_csv_in_a_pipe_and_a_harmless_table_on_a_terminal(weftd):
     (["import", "--help"], 0, "Examples"),
     (["write", "--sensor", "a", "--time", "5", "v=1"], 1, "precision"),
     (["query", "--nonsense"], 2, "nonsense"),
-    (["query", "--table", "absent"], 2, "absent"),
+    (["query", "--namespace", "absent"], 2, "absent"),
     (["import", "absent.csv"], 2, "No such file"),
     (["query", "--url", "ftp://localhost"], 2, "http://"),
 ])
@@ -55,7 +55,8 @@ def test_exit_codes_tell_what_went_wrong(shared_weftd, arguments, code, says):
 def test_a_daemon_that_is_down_or_wants_a_token_has_its_own_exit_code(start_weftd, tmp_path):
     settings = tmp_path / "tokens.toml"
     settings.write_text("")
-    subprocess.run([BIN / "weft", "token", "reader", "--config", settings], check=True, capture_output=True)
+    succeeds(subprocess.run([BIN / "weft", "token", "me", "--scope", "read", "--config", settings],
+                            capture_output=True))
     weftd = start_weftd(config=settings.read_text())
     assert weftd.client("query").returncode == 4
     assert weftd.client("import", "--url", f"127.0.0.1:{free_port()}", input="m v=1").returncode == 3
@@ -80,6 +81,18 @@ def test_import_settles_a_dialect_once_for_a_stream_of_many_pieces(weftd):
     rows = ["13/06/2024 00:00;1,5;"] + [f"01/07/2024 {i // 60}:{i % 60:02};1.234;{filler}" for i in range(900)]
     succeeds(weftd.client("import", "--sensor", "a", "--drop", "note", input="\n".join(["time;v;note", *rows])))
     assert weftd.rows(epoch="s")[1:] == [[1719792000 + 60 * i, "a", 1234] for i in range(900)]
+
+
+def test_import_shows_its_progress_only_on_a_terminal(tmp_path):
+    path = tmp_path / "one.lp"
+    path.write_text("m v=1")
+    screen, terminal = pty.openpty()
+    command = [BIN / "weft", "import", "--dry-run", path]
+    succeeds(subprocess.run(command, stdout=subprocess.DEVNULL, stderr=terminal))
+    os.close(terminal)
+    with open(screen, "rb", buffering=0) as shown:
+        assert b"###] 100%" in shown.read(1000)
+    assert subprocess.run(command, capture_output=True, text=True).stderr == f"{path}: would store 1 reading\n"
 
 
 def test_a_dry_run_shows_rows_and_stores_nothing(weftd):
