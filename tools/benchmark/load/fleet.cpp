@@ -2,6 +2,7 @@
 
 #include <array>
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -130,8 +131,13 @@ void generate_fleet(const Extent& extent, const ReadingSink& sink) {
   for (std::int64_t step = 0; step < extent.steps; ++step) {
     const std::int64_t time_ns = extent.start_ns + step * 10 * kSecond;
     const double load = cut(random.between(0, 5000), 1);  // In TSBS too, every truck reports the same load at one time.
-    for (Truck& truck : trucks) link.send(truck.position(time_ns, random));
-    for (Truck& truck : trucks) link.send(truck.diagnostics(time_ns, load, random));
+    // Two like trucks that both lose their name at once would write the same cells, and either might win.
+    std::set<std::pair<std::string_view, std::string_view>> nameless;
+    const auto send = [&](const Reading& reading) {
+      if (reading.tags.starts_with("name=") || nameless.emplace(reading.table, reading.tags).second) link.send(reading);
+    };
+    for (Truck& truck : trucks) send(truck.position(time_ns, random));
+    for (Truck& truck : trucks) send(truck.diagnostics(time_ns, load, random));
   }
   link.deliver_until(SIZE_MAX);
 }
