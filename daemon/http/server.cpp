@@ -34,7 +34,8 @@ constexpr auto kReviewPeriod = 200ms;
 constexpr auto kDrainingReviewPeriod = 50ms;
 constexpr auto kLongestDrain = 10s;
 constexpr size_t kCrowd = 16;
-constexpr auto kNap = 200us;
+constexpr auto kNapPerWriter = 8us;
+constexpr auto kLongestNap = 400us;
 constexpr size_t kAcceptsAtOnce = 64;
 /// Accepted past the limit, while their threads close idle connections for them.
 constexpr size_t kConnectionsOverLimit = 8;
@@ -113,7 +114,8 @@ class NetworkThread {
     while (context_.run_one() != 0) {
       if (connections_.writing < kCrowd) continue;
       context_.poll();
-      if (connections_.writing >= kCrowd) std::this_thread::sleep_for(kNap);
+      if (connections_.writing < kCrowd) continue;
+      std::this_thread::sleep_for(std::min(kLongestNap, kNapPerWriter * static_cast<int>(connections_.writing)));
     }
   }
 
