@@ -161,7 +161,7 @@ class ComputedRows final : public InputRows {
     const Selection row{{sensors.ids()[origin.sensor]}, plain.columns, {origin.time, origin.time}};
     picked_row_ = source_.groups.measurement().view()->edge({.selection = row, .stop = source_.resources.stop});
     for (const auto& [slot, column] : plain.field_slots) {
-      set_unless_null(inputs[slot], value_in_row(picked_row_, picked_row_.find(column), 0));
+      if (const Column* cells = picked_row_.find(column)) inputs[slot] = cells->value(0);
     }
   }
 

@@ -19,10 +19,6 @@ constexpr size_t kMaxEdgeCells = 1U << 16U;
 
 }  // namespace
 
-Feed::Batch::Batch(Reservation& feeds_memory, size_t size_bytes) : memory(feeds_memory), bytes(size_bytes) {
-  memory.resize(memory.bytes() + bytes, kAdvice);
-}
-
 Feed::Batch::~Batch() {
   memory.force_resize(memory.bytes() - bytes);
   // One by one: a long chain would otherwise be freed by as deep a recursion.
@@ -36,7 +32,7 @@ Feed::Feed(const Groups& groups, FeedRequest request, const Resources& resources
       memory_(*resources.memory),
       share_bytes_(std::min(resources.memory->capacity_bytes() / kSharesOfPool, kMaxShareBytes)),
       groups_per_run_(groups.size()),
-      start_(std::make_shared<Batch>(memory_, 0)) {}
+      start_(std::make_shared<Batch>(memory_)) {}
 
 Feed::Cursor Feed::cursor() { return {*this, start_}; }
 
@@ -132,14 +128,14 @@ std::shared_ptr<Feed::Batch> Feed::batch_of(Chunk chunk) {
     fail(Fault::TooLarge, "joining these columns needs more memory than the budget has for it; {}", kAdvice);
   }
   const size_t columns = request_.aggregation ? request_.aggregation->outputs.size() : request_.columns.size();
-  auto batch = std::make_shared<Batch>(memory_, sizeof(Batch) + chunk.size_bytes() + (chunk.size() + columns) * 8);
-  batch->columns.resize(columns);
+  auto batch = std::make_shared<Batch>(memory_);
   batch->run = run_;
   batch->chunk = std::move(chunk);
   const Chunk& rows = batch->chunk;
-  for (const Column& column : rows.columns) {
-    if (column.id < batch->columns.size()) batch->columns[column.id] = &column;
-  }
+  size_t bytes = sizeof(Batch) + rows.size_bytes() + rows.size() * 2 * sizeof(uint32_t);
+  for (size_t column = 0; column < columns; ++column) bytes += batch->columns.emplace_back(rows, column).size_bytes();
+  memory_.resize(memory_.bytes() + bytes, kAdvice);
+  batch->bytes = bytes;
   if (rows.empty()) return batch;
 
   const auto place_in_run = [&](uint32_t row) -> size_t {

@@ -44,16 +44,16 @@ class Feed {
   };
 
   struct Batch {
-    Batch(Reservation& feeds_memory, size_t size_bytes);
+    explicit Batch(Reservation& feeds_memory) : memory(feeds_memory) {}
     ~Batch();
 
     Reservation& memory;
-    size_t bytes;
+    size_t bytes = 0;  ///< Its part of `memory`.
     std::shared_ptr<const Run> run;
     Chunk chunk;
-    std::vector<const Column*> columns;  ///< By id; null for those without a cell.
-    Buffer<uint32_t> order;              ///< Its rows.
-    Buffer<uint32_t> groups;             ///< Beside `order`.
+    std::vector<CellsByRow> columns;  ///< By id.
+    Buffer<uint32_t> order;           ///< Its rows.
+    Buffer<uint32_t> groups;          ///< Beside `order`.
     std::shared_ptr<Batch> next;
   };
 
@@ -87,7 +87,7 @@ class Feed::Cursor {
 
   [[nodiscard]] Time time() const { return batch_->chunk.times[row()]; }
   /// By its place in the request's columns or outputs. A string is valid until the next `in_group`.
-  [[nodiscard]] Value value(size_t column) const { return value_in_row(batch_->chunk, batch_->columns[column], row()); }
+  [[nodiscard]] Value value(size_t column) const { return batch_->columns[column].at(row()); }
   /// A reading's sensor, as a place in the matching sensors.
   [[nodiscard]] uint32_t sensor() const { return sensor_at(batch_->chunk.sensors[row()]); }
   /// The same for a sensor that an aggregate of this row saw.

@@ -27,7 +27,9 @@ class ReadingRows final : public InputRows {
     if (source_.plain.columns.empty()) return std::nullopt;
     for (; !page.ends_before(rows_) && cursor_.in_group(group_); cursor_.advance()) {
       if (!page.holds(rows_++)) continue;
-      for (const auto& [slot, column] : source_.plain.field_slots) set_unless_null(inputs[slot], cursor_.value(column));
+      for (const auto& [slot, column] : source_.plain.field_slots) {
+        if (const Value value = cursor_.value(column); !value.is_null()) inputs[slot] = value;
+      }
       source_.plain.load_tags(source_.groups.sensors(), cursor_.sensor(), inputs);
       const Time time = cursor_.time();
       cursor_.advance();

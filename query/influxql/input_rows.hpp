@@ -21,10 +21,6 @@ class InputRows {
   virtual std::optional<Time> next(std::span<Value> inputs) = 0;
 };
 
-inline void set_unless_null(Value& input, const Value& value) {
-  if (!value.is_null()) input = value;
-}
-
 /// Where a measurement keeps the plan's inputs that are plain fields and tags.
 struct PlainInputs {
   PlainInputs(const SelectPlan& plan, const Measurement& measurement);

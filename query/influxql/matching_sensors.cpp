@@ -153,16 +153,16 @@ Plan MatchingSensors::plan(std::span<const uint32_t> sensors, std::vector<Column
 
 void MatchingSensors::test_rows(const Chunk& chunk, std::span<const uint32_t> sensors,
                                 std::span<const uint32_t> column_places, std::span<uint8_t> keep) const {
-  std::vector<std::pair<size_t, const Column*>> columns;
+  std::vector<std::pair<size_t, CellsByRow>> columns;
   for (size_t slot = 0; slot < operands_.size(); ++slot) {
-    if (operands_[slot].is_column) columns.emplace_back(slot, chunk.find(column_places[operands_[slot].place]));
+    if (operands_[slot].is_column) columns.emplace_back(slot, CellsByRow(chunk, column_places[operands_[slot].place]));
   }
   std::vector<Value> inputs(operands_.size());
   const Expression& test = row_test_.operands.size() == 1 ? row_test_.operands[0] : row_test_;
   for (uint32_t row = 0; row < chunk.size(); ++row) {
     if (row == 0 || chunk.sensors[row] != chunk.sensors[row - 1]) load_tags(sensors[chunk.sensors[row]], inputs);
     if (keep[row] == 0) continue;
-    for (const auto& [slot, column] : columns) inputs[slot] = value_in_row(chunk, column, row);
+    for (const auto& [slot, column] : columns) inputs[slot] = column.at(row);
     keep[row] = is_true(evaluate(test, inputs)) ? 1 : 0;
   }
 }

@@ -155,12 +155,19 @@ TimeRange BucketTable::bucket_of(Time time) {
 uint32_t BucketTable::slot_of(uint32_t sensor, Time bucket_start) {
   const Key key{source_.group_of(sensor), bucket_start};
   if (last_slot_ < slots() && keys_[last_slot_] == key) return last_slot_;
+  const uint32_t before = last_slot_;
+  // A group's sensors tend to visit its buckets in the same order.
+  if (before < slots() && keys_[successors_[before]] == key) return last_slot_ = successors_[before];
   last_slot_ = slots();
   if (!index_.empty() || (!keys_.empty() && key <= keys_.back())) {
     for (uint32_t slot = index_.size(); slot < slots(); ++slot) index_.emplace(keys_[slot], slot);
     last_slot_ = index_.try_emplace(key, last_slot_).first->second;
   }
-  if (last_slot_ == slots()) keys_.push_back(key);
+  if (last_slot_ == slots()) {
+    keys_.push_back(key);
+    successors_.push_back(last_slot_);
+  }
+  if (before < slots()) successors_[before] = last_slot_;
   return last_slot_;
 }
 

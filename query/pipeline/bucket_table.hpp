@@ -56,6 +56,7 @@ class BucketTable {
   std::vector<Key> keys_;                           ///< By slot.
   boost::unordered_flat_map<Key, uint32_t> index_;  ///< Empty for as long as keys arrive in order.
   uint32_t last_slot_ = 0;
+  std::vector<uint32_t> successors_;  ///< Of each slot: the one that was wanted after it last time.
   TimeRange last_bucket_ = TimeRange::none();
   std::vector<TimeRange> known_buckets_;  ///< A cache, as sensor after sensor asks for the same ones.
 

@@ -1,5 +1,9 @@
 #include "store/model/filter.hpp"
 
+#include <algorithm>
+#include <array>
+#include <functional>
+
 namespace weft {
 namespace {
 
@@ -21,6 +25,31 @@ bool holds(Comparison comparison, std::partial_ordering order) {
   return false;
 }
 
+/// For a column whose cells are all of the type of `bound`. It has no branch that the values could mislead.
+template <typename Number>
+void flag_passing(const Column& column, Comparison comparison, Number bound, uint8_t* flags) {
+  const std::array passes{holds(comparison, std::partial_ordering::less),
+                          holds(comparison, std::partial_ordering::equivalent),
+                          holds(comparison, std::partial_ordering::greater)};
+  const uint32_t* row = column.rows.data();
+  for (const uint64_t bits : column.bits) {
+    const auto number = std::bit_cast<Number>(bits);
+    flags[*row++] = passes[(number >= bound) + (number > bound)];
+  }
+}
+
+void flag_passing(const Column& column, const Filter& filter, uint8_t* flags) {
+  const ValueType type = column.uniform_type();
+  const Value as_float = Value::of_float(filter.number.to_double());
+  if (type == ValueType::Float && std::is_eq(compare(as_float, filter.number))) {
+    flag_passing(column, filter.comparison, as_float.as_float(), flags);
+  } else if (type == ValueType::Int && filter.number.type == ValueType::Int) {
+    flag_passing(column, filter.comparison, filter.number.as_int(), flags);
+  } else {
+    for (size_t cell = 0; cell < column.size(); ++cell) flags[column.rows[cell]] = filter.passes(column.value(cell));
+  }
+}
+
 }  // namespace
 
 bool Filter::passes(const Value& value) const {
@@ -39,12 +68,8 @@ Buffer<uint8_t> passing_rows(const Chunk& chunk, std::span<const Filter> filters
   Buffer<uint8_t> passing(chunk.size(), 1);
   for (const Filter& filter : filters) {
     Buffer<uint8_t> still(chunk.size(), 0);
-    if (const Column* column = chunk.find(filter.column)) {
-      for (size_t cell = 0; cell < column->size(); ++cell) {
-        const uint32_t row = column->rows[cell];
-        still[row] = passing[row] != 0 && filter.passes(column->value(cell));
-      }
-    }
+    if (const Column* column = chunk.find(filter.column)) flag_passing(*column, filter, still.data());
+    if (&filter != filters.data()) std::ranges::transform(still, passing, still.begin(), std::bit_and());
     passing.swap(still);
   }
   return passing;

@@ -1,5 +1,7 @@
 #include "store/model/line_escapes.hpp"
 
+#include <algorithm>
+
 namespace weft {
 namespace {
 
@@ -17,7 +19,8 @@ void append_escaped(std::string& out, std::string_view text, Special special) {
 
 /// Takes from `rest` a name that ends at `end` or with the text. Fails unless `append_line_name` spells it so.
 bool take_canonical_name(std::string_view& rest, char end, std::string& name) {
-  size_t at = 0;
+  size_t at = std::ranges::find_if(rest, [](char byte) { return is_line_escapable(byte); }) - rest.begin();
+  name.append(rest.data(), at);  // Usually all of it.
   for (; at < rest.size() && rest[at] != end; ++at) {
     const bool escaped = rest[at] == '\\';
     if (escaped && ++at == rest.size()) return false;
@@ -73,14 +76,15 @@ void append_unescaped_name(std::string& out, std::string_view escaped) {
 
 std::optional<std::vector<Attribute>> tags_in(std::string_view sensor) {
   if (sensor.find('=') == std::string_view::npos) return std::nullopt;
+  constexpr size_t kUsualTags = 12;
   std::vector<Attribute> tags;
+  tags.reserve(kUsualTags);
   for (;; sensor.remove_prefix(1)) {
-    Attribute tag;
+    Attribute& tag = tags.emplace_back();
     if (!take_canonical_name(sensor, '=', tag.name) || sensor.empty()) return std::nullopt;
     sensor.remove_prefix(1);
     if (!take_canonical_name(sensor, ',', tag.value)) return std::nullopt;
-    if (!tags.empty() && tags.back().name >= tag.name) return std::nullopt;
-    tags.push_back(std::move(tag));
+    if (tags.size() > 1 && tags[tags.size() - 2].name >= tag.name) return std::nullopt;
     if (sensor.empty()) break;
   }
   if (tags.size() == 1 && tags[0].name == "sensor") return std::nullopt;  // That tag's id is its value.
