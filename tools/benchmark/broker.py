@@ -2,6 +2,7 @@
 
 import subprocess
 from collections.abc import Iterable
+from itertools import islice
 from pathlib import Path
 from typing import Self
 
@@ -43,8 +44,10 @@ class Broker:
     def publish(self, messages: Iterable[bytes]) -> None:
         """Publishes one-line messages at QoS 1."""
         command = ["mosquitto_pub", "-h", HOST, "-p", str(self._port), "-t", TOPIC, "-q", "1", "-l"]
-        lines = b"".join(message.rstrip() + b"\n" for message in messages)
-        subprocess.run(command, input=lines, check=True, timeout=PATIENCE_SECONDS)
+        lines = (message.rstrip() + b"\n" for message in messages)
+        # Once its 16-bit message ids wrap, mosquitto_pub takes an early acknowledgement for the last, and leaves.
+        while part := b"".join(islice(lines, 30_000)):
+            subprocess.run(command, input=part, check=True, timeout=PATIENCE_SECONDS)
 
     def _wait_for(self, text: str) -> None:
         wait_until(lambda: text in self._log.read_text() or self._process.poll() is not None, f"{text} in {self._log}")

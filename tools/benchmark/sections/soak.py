@@ -98,7 +98,7 @@ def _watch(weft: Weft, seconds: float, stop: threading.Event) -> list[list[float
 def soak(bench: Bench) -> None:
     """Mixed writes, queries, deletes and retention, for --soak-seconds"""
     seconds, sensors = bench.options.soak_seconds, bench.scaled(SENSORS, least=20)
-    retention_seconds = max(60, int(seconds / 10))
+    retention_seconds = max(20, int(seconds / 10))
     stop = threading.Event()
     with bench.weft() as weft, ThreadPoolExecutor(3) as pool:
         _write(weft, sensors, random.Random(0))

@@ -34,7 +34,8 @@ def udp(bench: Bench) -> None:
             seconds = bench.sender.datagrams(weft.udp_port, data, DATAGRAMS_A_SECOND)
             time.sleep(0.3)  # Nothing acknowledges the last datagram.
             weft.flush()
-        bench.report.record(Row("Datagrams sent", "a second", None), WEFT, data.bodies / seconds)
+        rate = Row("Datagrams sent", "a second", Within(0.99 * DATAGRAMS_A_SECOND), more_is_better=True)
+        bench.report.record(rate, WEFT, data.bodies / seconds)
         bench.report.record(Row("CPU a datagram", "µs", None), WEFT, cost.cpu_ns_each(data.bodies) / 1e3)
         bench.report.record(Row("Values lost", "", Within(0)), WEFT, data.values - weft.count_values(data.tables))
 
