@@ -54,6 +54,7 @@ export async function request(path, query, options) {
   // A proxy's errors are not JSON.
   const answer = await response.json().catch(() => ({ error: `${response.status} ${response.statusText}` }));
   if (response.status === 401) askForToken(secret === null ? "" : answer.error);
+  if (response.status === 401 && secret === null) answer.error = "This server needs a token.";
   throw new Refusal(response.status, answer);
 }
 

@@ -5,8 +5,13 @@ import { brief, localTime } from "./format.js";
 
 /** @import { dygraphs } from "dygraphs" */
 /** @import { Point } from "./series.js" */
+/** @typedef {{canvasx: number, yval: number, yval_minus: number, yval_plus: number}} BandPoint */
+/** @typedef {{points: BandPoint[], drawingContext: CanvasRenderingContext2D, dygraph: Graph, color: string}} BandPlot */
+/** @typedef {InstanceType<typeof Dygraph>} Graph */
 /** @typedef {{label: string, value: string}} Line `value` is shown while the pointer is elsewhere. */
 
+// Any more, and the legend would wrap and push the chart from under the pointer.
+const maxLinesWithSpread = 3;
 // Distinct on both the light and the dark background.
 const palette = ["#4c6ef5", "#f76707", "#0ca678", "#d6336c", "#ae3ec9", "#1098ad", "#c99700", "#74b816", "#868e96"];
 
@@ -30,13 +35,29 @@ function axisLabel(value) {
   return value.toLocaleString("en", { notation: size >= 1e5 ? "compact" : "standard", maximumSignificantDigits: 6 });
 }
 
+/**
+ * Draws each bucket's range as a bar. The library's own band tapers to a point, where a lone spike fades from sight.
+ * @param {BandPlot} plot
+ */
+function plotBand({ points, drawingContext: canvas, dygraph, color }) {
+  const drawn = points.filter((point) => Number.isFinite(point.yval));
+  const width = Math.min(12, ...drawn.slice(1).map((point, i) => point.canvasx - drawn[i].canvasx));
+  canvas.beginPath();
+  for (const { canvasx, yval_minus, yval_plus } of drawn) {
+    const top = dygraph.toDomYCoord(yval_plus);
+    canvas.rect(canvasx - width / 2, top, width, dygraph.toDomYCoord(yval_minus) - top);
+  }
+  canvas.fillStyle = `${color}55`;
+  canvas.fill();
+}
+
 export class Chart {
   #plot = make("div", { className: "plot" });
   #legend = make("div", { className: "legend" });
   #moment = make("time", { className: "muted" });
   #empty = make("p", { className: "empty", hidden: true }, "No numbers in this range.");
   #frame = make("div", { className: "frame" }, this.#plot, this.#empty);
-  /** @type {InstanceType<typeof Dygraph> | null} */
+  /** @type {Graph | null} */
   #graph = null;
   /** @type {Point[]} */
   #points = [];
@@ -79,14 +100,18 @@ export class Chart {
       colors: palette,
       customBars: true,
       connectSeparatedPoints: true,
-      fillAlpha: 0.22,
+      plotter: [plotBand, Dygraph.Plotters.linePlotter],
+      resizable: "passive",
       strokeWidth: 1.5,
       pointSize: 2,
       yRangePad: 8,
       gridLineColor: "rgba(134, 142, 150, 0.25)",
       axisLineColor: "rgba(134, 142, 150, 0.6)",
       axisLabelFontSize: 11,
-      axes: { x: { drawGrid: false, pixelsPerLabel: 80 }, y: { axisLabelWidth: 48, axisLabelFormatter: axisLabel } },
+      axes: {
+        x: { drawGrid: false, pixelsPerLabel: 55 },
+        y: { axisLabelWidth: 48, pixelsPerLabel: 24, axisLabelFormatter: axisLabel },
+      },
       interactionModel: {},
       highlightCallback: (_event, _time, _points, row) => this.#describe(this.#points[row]),
       unhighlightCallback: () => this.#describe(),
@@ -105,7 +130,7 @@ export class Chart {
     const entries = this.#lines.map(({ label, value }, line) => {
       const [low, mean, high] = bands[line] ?? [NaN, NaN, NaN];
       const pointed = Number.isNaN(mean) ? "–" : brief(mean);
-      const spread = low < high ? `${brief(low)} to ${brief(high)}` : "";
+      const spread = low < high && bands.length <= maxLinesWithSpread ? `${brief(low)} to ${brief(high)}` : "";
       const parts = [make("b", {}, point ? pointed : value), make("small", {}, spread)];
       return make("span", { title: label }, swatch(line), ...parts);
     });

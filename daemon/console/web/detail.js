@@ -3,10 +3,10 @@
 import { exactJson, readReadings } from "./api.js";
 import { Chart, swatch } from "./chart.js";
 import { choice, find, make, refill } from "./dom.js";
-import { brief, durationMs, localTime, sensorLabel } from "./format.js";
+import { brief, durationMs, localTime } from "./format.js";
 import { follow } from "./live.js";
 import { showReadingsTable } from "./readings_table.js";
-import { readChosenSensors } from "./sensors.js";
+import { readChosenSensors, sensorLabel } from "./sensors.js";
 import { bandAggregates, bucketWidth, pointsOf } from "./series.js";
 import { Task } from "./tasks.js";
 import { currentView, go, toggled } from "./view.js";
@@ -175,7 +175,7 @@ function zoomOut() {
  */
 function sensorChip(id, line) {
   const onclick = () => go({ sensor: toggled(currentView().sensor, id) });
-  return make("button", { title: `Remove ${id}`, onclick }, swatch(line), make("span", {}, sensorLabel(id)), "×");
+  return make("button", { title: `Remove ${id}`, onclick }, swatch(line), sensorLabel(id), "×");
 }
 
 /** @param {string} column */

@@ -4,6 +4,8 @@
 
 const unitMs = { w: 604_800_000, d: 86_400_000, h: 3_600_000, m: 60_000, s: 1000, ms: 1 };
 
+export const zoneNote = `Times are shown in ${Intl.DateTimeFormat().resolvedOptions().timeZone}.`;
+
 /**
  * @param {string} text Such as `15m`.
  * @returns {number} NaN if it is no duration.
@@ -77,12 +79,4 @@ export function counted(amount, noun) {
 export function bytes(size) {
   const power = Math.min(4, Math.floor(Math.log2(Math.max(size, 1)) / 10));
   return `${count(size / 1024 ** power)} ${["B", "KiB", "MiB", "GiB", "TiB"][power]}`;
-}
-
-/**
- * Readings sent with no tags have the empty id, which would leave nothing to click.
- * @param {string} id
- */
-export function sensorLabel(id) {
-  return id || "(no id)";
 }

@@ -2,7 +2,7 @@
 
 import { exactJson, Refusal, request } from "./api.js";
 import { find, make } from "./dom.js";
-import { count, counted } from "./format.js";
+import { count, counted, zoneNote } from "./format.js";
 import { showReadings } from "./grid.js";
 import { Task } from "./tasks.js";
 import { currentView, go, goAfresh } from "./view.js";
@@ -135,6 +135,7 @@ picker.onchange = () => {
   if (picker.files?.[0]) open(picker.files[0]);
   picker.value = "";
 };
+find("span", "preview-note").textContent = zoneNote;
 find("datalist", "zones").append(...Intl.supportedValuesOf("timeZone").map((zone) => new Option(zone)));
 
 addEventListener("dragover", (event) => {

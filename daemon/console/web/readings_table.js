@@ -2,6 +2,7 @@
 
 import { curlCommand, exactJson, readReadings, urlOf } from "./api.js";
 import { choice, copy, find, make, selectOption } from "./dom.js";
+import { zoneNote } from "./format.js";
 import { showReadings } from "./grid.js";
 import { Task } from "./tasks.js";
 import { currentView, go } from "./view.js";
@@ -29,10 +30,9 @@ export async function showReadingsTable(selection, signal) {
   /** @type {Result} */
   const result = await exactJson(await readReadings({ ...shown, desc: "true", limit: shownRows }, signal));
   showReadings(find("div", "readings"), result, "No readings in this range.");
-  const zone = `Times are in ${Intl.DateTimeFormat().resolvedOptions().timeZone}.`;
   find("footer", "readings-note").textContent = result.next
-    ? `The newest ${shownRows} rows; the download has them all. ${zone}`
-    : zone;
+    ? `The newest ${shownRows} rows; the download has them all. ${zoneNote}`
+    : zoneNote;
 }
 
 every.onchange = () => go({ every: every.value });

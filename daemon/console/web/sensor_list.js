@@ -3,9 +3,9 @@
 
 import { swatch } from "./chart.js";
 import { find, make, refill, selectOption } from "./dom.js";
-import { age, brief, count, counted, localTime, sensorLabel } from "./format.js";
+import { age, brief, count, counted, localTime } from "./format.js";
 import { figure, maxGridColumns, showGrid } from "./grid.js";
-import { readSensors } from "./sensors.js";
+import { readSensors, sensorLabel } from "./sensors.js";
 import { Task } from "./tasks.js";
 import { currentView, go, toggled } from "./view.js";
 

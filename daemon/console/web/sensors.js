@@ -1,6 +1,7 @@
-// What the server knows of sensors: when they were heard, and what they last said.
+// What the server knows of sensors: when they were heard and what they last said; and how their ids are shown.
 
 import { get, groupsForUrl } from "./api.js";
+import { make } from "./dom.js";
 
 /** @import { Cell, Query, Result } from "./api.js" */
 /** @import { View } from "./view.js" */
@@ -45,4 +46,17 @@ export async function readChosenSensors(view, signal) {
     (id) => found.find((sensor) => sensor.id === id) ?? { id, first: null, last: null, latest: new Map() },
   );
   return { sensors, columns: [...new Set(parts.flatMap((part) => part.columns))] };
+}
+
+/**
+ * An id that wraps between its tags, with their names set back so that the values stand out.
+ * @param {string} id
+ */
+export function sensorLabel(id) {
+  if (id === "") return make("i", {}, "no id"); // Readings sent with no tags.
+  const tags = id.split(/(?<=,)/).map((tag) => {
+    const valueStart = tag.indexOf("=") + 1;
+    return make("span", {}, make("small", {}, tag.slice(0, valueStart)), tag.slice(valueStart));
+  });
+  return make("span", { className: "id" }, ...tags);
 }
