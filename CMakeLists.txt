@@ -61,3 +61,6 @@ endfunction()
 
 enable_testing()
 weft_subdirectories()
+
+include(packaging/install.cmake)
+include(packaging/deb.cmake)
