@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <bit>
 #include <climits>
 
 #define ZLIB_CONST
@@ -13,6 +12,7 @@
 #include "ingest/key_rules.hpp"
 #include "ingest/text.hpp"
 #include "store/model/error.hpp"
+#include "store/model/limits.hpp"
 
 namespace weft {
 
@@ -63,9 +63,9 @@ class Gzip final : public Inflater::Codec {
 
 class Zstd final : public Inflater::Codec {
  public:
-  explicit Zstd(size_t window_bytes) : window_bytes_(window_bytes) {
+  Zstd() {
     if (context_ == nullptr) throw std::bad_alloc();
-    ZSTD_DCtx_setParameter(context_, ZSTD_d_windowLogMax, static_cast<int>(std::bit_width(window_bytes)) - 1);
+    ZSTD_DCtx_setParameter(context_, ZSTD_d_windowLogMax, kWindowLog);
   }
   ~Zstd() override { ZSTD_freeDCtx(context_); }
 
@@ -75,8 +75,8 @@ class Zstd final : public Inflater::Codec {
     ZSTD_outBuffer to{output.data(), output.size(), 0};
     const size_t status = ZSTD_decompressStream(context_, &to, &from);
     if (ZSTD_getErrorCode(status) == ZSTD_error_frameParameter_windowTooLarge) {
-      fail(Fault::TooLarge, "the zstd window is past the limit of {} bytes; compress without --long or --ultra",
-           window_bytes_);
+      fail(Fault::TooLarge, "the zstd window is past the limit of {} bytes; compress with --long=27 or less",
+           1U << kWindowLog);
     }
     if (ZSTD_isError(status) != 0) fail(Fault::Invalid, "the data is not sound zstd: {}", ZSTD_getErrorName(status));
     at_boundary_ = status == 0;
@@ -85,8 +85,9 @@ class Zstd final : public Inflater::Codec {
   }
 
  private:
+  static constexpr unsigned kWindowLog = 27;
+
   ZSTD_DCtx* context_ = ZSTD_createDCtx();
-  size_t window_bytes_;
 };
 
 }  // namespace
@@ -100,11 +101,11 @@ std::optional<Compression> compression_named(std::string_view content_encoding) 
   fail(Fault::Invalid, "Content-Encoding {} is not supported; use gzip or zstd", Quoted{content_encoding});
 }
 
-Inflater::Inflater(Compression compression, size_t limit_bytes, size_t window_bytes) : limit_bytes_(limit_bytes) {
+Inflater::Inflater(Compression compression, size_t limit_bytes) : limit_bytes_(limit_bytes) {
   if (compression == Compression::Gzip) {
     codec_ = std::make_unique<Gzip>();
   } else {
-    codec_ = std::make_unique<Zstd>(window_bytes);
+    codec_ = std::make_unique<Zstd>();
   }
 }
 

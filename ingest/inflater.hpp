@@ -7,8 +7,6 @@
 #include <string>
 #include <string_view>
 
-#include "store/model/limits.hpp"
-
 namespace weft {
 
 enum class Compression { Gzip, Zstd };
@@ -19,11 +17,9 @@ std::optional<Compression> compression_named(std::string_view content_encoding);
 /// Inflates a stream as it arrives; members or frames may follow each other. Damage throws Fault::Invalid.
 class Inflater {
  public:
-  /// The largest zstd window that HTTP allows (RFC 9659).
-  static constexpr size_t kHttpWindowBytes = 8 * kMiB;
-
-  /// Output past `limit_bytes` throws Fault::TooLarge, and so does a zstd window past `window_bytes`.
-  Inflater(Compression compression, size_t limit_bytes, size_t window_bytes = kHttpWindowBytes);
+  /// Output past `limit_bytes` throws Fault::TooLarge, and so does a zstd window past what `zstd --long` makes.
+  /// Only as much of a window as has been written is ever in memory, so the limit bounds that too.
+  Inflater(Compression compression, size_t limit_bytes);
   ~Inflater();
 
   /// Takes from the front of `input`, and returns the bytes written. If they fill `output`, call again.

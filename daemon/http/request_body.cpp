@@ -6,6 +6,7 @@
 #include "config/memory_size.hpp"
 #include "daemon/routes/lent_batch.hpp"
 #include "store/model/error.hpp"
+#include "store/model/limits.hpp"
 
 namespace weft {
 namespace {

@@ -9,7 +9,7 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   const std::string_view input(reinterpret_cast<const char*>(data), size);
   std::string output;
   try {
-    Inflater inflater(input.starts_with('\x28') ? Compression::Zstd : Compression::Gzip, kLimitBytes, kMiB);
+    Inflater inflater(input.starts_with('\x28') ? Compression::Zstd : Compression::Gzip, kLimitBytes);
     inflater.append(input.substr(0, size / 2), output);
     inflater.append(input.substr(size / 2), output);
     inflater.finish();

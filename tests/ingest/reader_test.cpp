@@ -204,11 +204,15 @@ TEST(Inflater, StreamsWithinItsLimit) {
   }
 }
 
-TEST(Inflater, RefusesAHugeZstdWindow) {
+TEST(Inflater, TakesAZstdWindowOf128MebibytesButNoMore) {
   std::string output;
-  const std::string header_of_64_mebibytes("\x28\xB5\x2F\xFD\x00\x80", 6);
-  EXPECT_EQ(fault_of([&] { Inflater(Compression::Zstd, kMiB).append(header_of_64_mebibytes, output); }),
-            Fault::TooLarge);
+  const auto inflate = [&](char window) {
+    const std::string frame = std::string("\x28\xB5\x2F\xFD\x00", 5) + window + std::string("\x11\x00\x00ok", 5);
+    return fault_of([&] { Inflater(Compression::Zstd, kMiB).append(frame, output); });
+  };
+  EXPECT_EQ(inflate('\x88'), std::nullopt);
+  EXPECT_EQ(output, "ok");
+  EXPECT_EQ(inflate('\x90'), Fault::TooLarge);
 }
 
 }  // namespace

@@ -6,12 +6,12 @@
 #include <sys/stat.h>
 
 #include "store/model/error.hpp"
+#include "store/model/limits.hpp"
 
 namespace weft {
 namespace {
 
 constexpr size_t kRawBytes = 256 * kKiB;
-constexpr size_t kZstdWindowBytes = 128 * kMiB;
 
 [[noreturn]] void fail_to_read() { fail(Fault::Invalid, "cannot read it: {}", std::generic_category().message(errno)); }
 
@@ -24,7 +24,7 @@ InputFile::InputFile(const std::string& path)
   if (S_ISREG(status.st_mode)) file_bytes_ = status.st_size;
   pending_ = {raw_.data(), read_raw(raw_)};
   if (pending_.starts_with("\x1F\x8B")) inflater_.emplace(Compression::Gzip, SIZE_MAX);
-  if (pending_.starts_with("\x28\xB5\x2F\xFD")) inflater_.emplace(Compression::Zstd, SIZE_MAX, kZstdWindowBytes);
+  if (pending_.starts_with("\x28\xB5\x2F\xFD")) inflater_.emplace(Compression::Zstd, SIZE_MAX);
   if (pending_.starts_with("PK\x03\x04"))
     fail(Fault::Invalid, "it is a workbook or a zip archive; save it as CSV, or unpack it");
 }
