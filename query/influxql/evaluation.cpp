@@ -78,6 +78,7 @@ Value float_arithmetic(Operator op, double left, double right) {
     case Operator::Multiply:
       return finite(left * right);
     case Operator::Divide:
+    case Operator::DivideWhole:
       return finite(right == 0 ? 0 : left / right);
     case Operator::Remainder:
       return finite(std::fmod(left, right));
@@ -101,6 +102,7 @@ Value integer_arithmetic(Operator op, const Value& left_value, const Value& righ
   if (op == Operator::Add) overflowed = narrow(left + right);
   if (op == Operator::Subtract) overflowed = narrow(left - right);
   if (op == Operator::Multiply) overflowed = __builtin_mul_overflow(left, right, &result);
+  if (op == Operator::DivideWhole) overflowed = narrow(right == 0 ? 0 : left / right);
   if (op == Operator::Remainder) overflowed = narrow(right == 0 ? 0 : left % right);
   if (op == Operator::BitOr) overflowed = narrow(left | right);
   if (op == Operator::BitXor) overflowed = narrow(left ^ right);

@@ -88,6 +88,7 @@ Expression MatchingSensors::bind(const Measurement& measurement, Expression term
   if (term.is(Kind::Wildcard) || (term.is(Kind::Call) && !is_math_call(term))) {
     fail(Fault::Invalid, "{} is not supported in WHERE", term.is(Kind::Call) ? in_quotes(term.text + "()") : "*");
   }
+  if (term.is(Operator::Divide)) term.op = Operator::DivideWhole;
   for (Expression& operand : term.operands) operand = bind(measurement, std::move(operand));
   return term;
 }

@@ -32,6 +32,7 @@ enum class Operator : uint8_t {
   Subtract,
   Multiply,
   Divide,
+  DivideWhole,  ///< What `/` means in WHERE: of two integers, an integer.
   Remainder,
   BitOr,
   BitXor,

@@ -105,7 +105,8 @@ class Queries(random.Random):
 
     def field_condition(self):
         tests = [f"{self.field()} {self.choice(['<', '<=', '>', '>=', '!='])} {self.choice([3, 7, 5.5])}",
-                 f"{self.field(self.measurement.integers)} = 4", f"{self.field()} * 2 > {self.field()} - 1"]
+                 f"{self.field(self.measurement.integers)}{self.maybe(0.5, ' / 2')} = 4",
+                 f"{self.field()} * 2 > {self.field()} - 1"]
         if "state" in self.measurement.others:
             tests += ["\"state\" = 'ok'", "\"state\" != 'low'", '"state" =~ /^o/']
         if "moving" in self.measurement.others:
