@@ -1,6 +1,7 @@
 #include <cmath>
 
 #include "ingest/json_parser.hpp"
+#include "ingest/number.hpp"
 
 namespace weft {
 namespace {
@@ -9,27 +10,59 @@ namespace {
 constexpr Time kFirstAbsoluteTime = (Time{1} << 28U) * kSecond;
 constexpr double kNewestVersion = 10;
 
-const Value* find(std::span<const JsonField> fields, std::string_view label) {
-  for (const JsonField& field : fields) {
-    if (field.key->path == label) return &field.value;
-  }
-  return nullptr;
-}
+/// The fields that a record has, by their labels in RFC 8428.
+struct Record {
+  const Value* bn = nullptr;
+  const Value* n = nullptr;
+  const Value* bt = nullptr;
+  const Value* t = nullptr;
+  const Value* bv = nullptr;
+  const Value* v = nullptr;
+  const Value* bs = nullptr;
+  const Value* s = nullptr;
+  const Value* text = nullptr;  ///< `vs` or `vd`.
+  const Value* vb = nullptr;
 
-/// What is wrong with a field, or null.
-const char* problem_of(const JsonField& field) {
-  const std::string_view label = field.key->path;
-  const ValueType type = field.value.type;
-  if (label.ends_with('_')) return "must be understood, and is not known";
-  if (label == "bn" || label == "n" || label == "vs" || label == "vd") {
-    return type == ValueType::String ? nullptr : "must be a string";
+  std::string_view culprit;
+  const char* problem = nullptr;
+
+  explicit Record(std::span<const JsonField> fields) {
+    for (const JsonField& field : fields) {
+      if (const char* found = take(field.key->path, field.value)) {
+        culprit = field.key->path;
+        problem = found;
+      }
+    }
   }
-  if (label == "vb") return type == ValueType::Bool ? nullptr : "must be true or false";
-  for (const std::string_view numeric : {"bt", "t", "bv", "v", "bs", "s", "bver"}) {
-    if (label == numeric && (type == ValueType::String || type == ValueType::Bool)) return "must be a number";
+
+ private:
+  /// Returns what is wrong with the field, or null.
+  const char* take(std::string_view label, const Value& value) {
+    const auto number = [&](const Value*& place) {
+      place = &value;
+      return value.type == ValueType::String || value.type == ValueType::Bool ? "must be a number" : nullptr;
+    };
+    const auto string = [&](const Value*& place) {
+      place = &value;
+      return value.type == ValueType::String ? nullptr : "must be a string";
+    };
+    if (label == "n") return string(n);
+    if (label == "v") return number(v);
+    if (label == "t") return number(t);
+    if (label == "s") return number(s);
+    if (label == "bn") return string(bn);
+    if (label == "bt") return number(bt);
+    if (label == "bv") return number(bv);
+    if (label == "bs") return number(bs);
+    if (label == "vs" || label == "vd") return string(text);
+    if (label == "vb") {
+      vb = &value;
+      return value.type == ValueType::Bool ? nullptr : "must be true or false";
+    }
+    if (label == "bver" && value.to_double() > kNewestVersion) return "is newer than version 10";
+    return label.ends_with('_') ? "must be understood, and is not known" : nullptr;
   }
-  return label == "bver" && field.value.to_double() > kNewestVersion ? "is newer than version 10" : nullptr;
-}
+};
 
 Value with_base(const Value& value, std::optional<double> base) {
   if (value.is_null() || !base || *base == 0) return {value.type, value.bits, {}};
@@ -38,31 +71,32 @@ Value with_base(const Value& value, std::optional<double> base) {
 }
 
 TimeReading seconds_in(const Value* value) {
-  return value == nullptr || value->is_null() ? TimeReading() : read_time(value->text, {0, kSecond, {}});
+  if (value == nullptr || value->is_null()) return {};
+  if (uint64_t whole = 0; read_all_digits(value->text, whole)) return time_of_number(whole, false, kSecond);
+  return read_time(value->text, {0, kSecond, {}});
 }
 
 }  // namespace
 
 bool JsonParser::looks_like_senml(Fields fields) const {
   if (!options_.detects_senml || !array_.open || document_) return false;
-  if (find(fields, "bn") != nullptr) return true;
-  const Value* name = find(fields, "n");
-  const bool has_value = find(fields, "v") != nullptr || find(fields, "vs") != nullptr || find(fields, "vb") != nullptr;
+  const Record record(fields);
+  if (record.bn != nullptr) return true;
+  const bool has_value = record.v != nullptr || record.text != nullptr || record.vb != nullptr;
   const Roles roles = roles_in(fields);
-  return name != nullptr && name->type == ValueType::String && has_value && roles.sensor == Roles::Parts{} &&
+  return record.n != nullptr && record.n->type == ValueType::String && has_value && roles.sensor == Roles::Parts{} &&
          roles.time == Roles::Parts{};
 }
 
 bool JsonParser::add_senml(Fields fields, uint64_t line) {
-  for (const JsonField& field : fields) {
-    if (const char* problem = problem_of(field)) return because("SenML field {} {}", Quoted{field.key->path}, problem);
-  }
+  const Record record(fields);
+  if (record.problem != nullptr) return because("SenML field {} {}", Quoted{record.culprit}, record.problem);
   SenmlBase& base = *senml_;
-  if (const Value* name = find(fields, "bn")) base.name = name->text;
-  if (const Value* value = find(fields, "bv")) base.value = value->to_double();
-  if (const Value* sum = find(fields, "bs")) base.sum = sum->to_double();
-  if (const Value* time = find(fields, "bt")) base.time = seconds_in(time);
-  const TimeReading offset = seconds_in(find(fields, "t"));
+  if (record.bn != nullptr) base.name = record.bn->text;
+  if (record.bv != nullptr) base.value = record.bv->to_double();
+  if (record.bs != nullptr) base.sum = record.bs->to_double();
+  if (record.bt != nullptr) base.time = seconds_in(record.bt);
+  const TimeReading offset = seconds_in(record.t);
   Time sum_of_times = 0;
   if (!base.time.ok() || !offset.ok() || __builtin_add_overflow(base.time.time, offset.time, &sum_of_times)) {
     return because("the SenML time is out of range; bt and t are in seconds");
@@ -71,18 +105,17 @@ bool JsonParser::add_senml(Fields fields, uint64_t line) {
   if (sum_of_times != 0) time = shifted(sum_of_times, sum_of_times < kFirstAbsoluteTime ? time_context().now : 0);
 
   std::optional<Value> value;
-  if (const Value* number = find(fields, "v")) value = with_base(*number, base.value);
-  for (const std::string_view label : {"vs", "vb", "vd"}) {
-    if (const Value* other = find(fields, label)) value = *other;
-  }
-  const Value* sum = find(fields, "s");
-  const Value* name = find(fields, "n");
+  if (record.v != nullptr) value = with_base(*record.v, base.value);
+  if (record.text != nullptr) value = *record.text;
+  if (record.vb != nullptr) value = *record.vb;
+  const Value* sum = record.s;
+  const Value* name = record.n;
   if (!value && sum == nullptr) {
     return name == nullptr || because("the SenML record has no value: none of v, vs, vb, vd and s");
   }
 
   std::string_view column = name == nullptr ? "" : name->text;
-  auto id = base.name && !base.name->empty() ? *base.name : default_sensor();
+  auto id = base.name && !base.name->empty() ? std::optional<std::string_view>(*base.name) : default_sensor();
   if (!id && column.empty()) return because("the SenML record has no name; give it bn or n, or add sensor=ID");
   if (!id) id = std::exchange(column, "");
   if (column.empty()) column = options_.column;

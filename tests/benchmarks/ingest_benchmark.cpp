@@ -62,6 +62,8 @@ BENCHMARK_CAPTURE(parse, line_new_sensors, "", "", "meters,site=north,id={0} a={
 BENCHMARK_CAPTURE(parse, line_refused, "", "", "m,id={0} v=x{2}\n", 1000);
 BENCHMARK_CAPTURE(parse, json, "", "", kJson, 1000);
 BENCHMARK_CAPTURE(parse, json_narrow, "", "", R"({{"sensor":"{0}","time":{1},"column":"latitude","value":{2}}})", 1000);
+BENCHMARK_CAPTURE(parse, senml, "format=senml", "",
+                  R"([{{"bn":"{0}","bt":{1},"n":"a","v":{2}}},{{"n":"b","v":{3}}},{{"n":"c","v":{4}}}])", 1000);
 BENCHMARK_CAPTURE(parse, csv, "format=csv", "sensor,time,a,b,c,d,e,f\n", "truck_{0},{1},{2},{3},{4},{5},{6},{7}\n",
                   1000);
 BENCHMARK_CAPTURE(parse, csv_spreadsheet, "format=csv&tz=Europe/Paris", "sensor;time;a;b\n",
