@@ -10,9 +10,10 @@ Contents::Contents(Folder& folder, Manifest manifest, MemoryBudget& budget, cons
       catalog_(budget.catalog),
       indexes_(budget.caches),
       newest_(budget.caches),
+      slabs_(memtable_limit_bytes(budget)),
       next_file_(manifest.next_file),
       manifest_(std::make_shared<Manifest>(std::move(manifest))),
-      active_(std::make_shared<Memtable>(budget.memtables)) {}
+      active_(std::make_shared<Memtable>(budget.memtables, slabs_)) {}
 
 std::shared_ptr<const Manifest> Contents::manifest() const {
   const std::lock_guard guard(mutex_);
@@ -52,7 +53,7 @@ std::shared_ptr<LocalView> Contents::view(Snapshot snapshot) {
 void Contents::freeze(Frozen frozen) {
   const std::lock_guard guard(mutex_);
   require(!frozen_, "one memtable is frozen at a time");
-  frozen.memtable = std::exchange(active_, std::make_shared<Memtable>(budget_.memtables));
+  frozen.memtable = std::exchange(active_, std::make_shared<Memtable>(budget_.memtables, slabs_));
   frozen_ = std::make_shared<Frozen>(std::move(frozen));
 }
 

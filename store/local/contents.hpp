@@ -28,6 +28,7 @@ class Contents {
   [[nodiscard]] const Clock& clock() const { return *clock_; }
   [[nodiscard]] Catalog& catalog() { return catalog_; }
   [[nodiscard]] IndexCache& indexes() { return indexes_; }
+  [[nodiscard]] Slabs& slabs() { return slabs_; }
   [[nodiscard]] NewestCache& newest() { return newest_; }
   [[nodiscard]] std::atomic<uint64_t>& next_file() { return next_file_; }
   [[nodiscard]] Time retention_now() { return retention_clock_.now(); }
@@ -60,6 +61,7 @@ class Contents {
   Catalog catalog_;
   IndexCache indexes_;
   NewestCache newest_;
+  Slabs slabs_;
   std::atomic<uint64_t> next_file_;
 
   std::mutex publishing_;

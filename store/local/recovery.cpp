@@ -12,9 +12,6 @@
 namespace weft {
 namespace {
 
-/// Larger memtables would flush no more cheaply.
-constexpr size_t kMostMemtableBytes = 64 * kMiB;
-
 /// Does something that the store can start without.
 template <typename Step>
 void try_to(std::string_view aim, Step step) {
@@ -115,10 +112,6 @@ void replay_log(Contents& contents, uint64_t number, Replayed& replayed) {
 }
 
 }  // namespace
-
-size_t memtable_limit_bytes(const MemoryBudget& budget) {
-  return std::min(budget.memtables.capacity_bytes() / 2, kMostMemtableBytes);
-}
 
 Manifest open_manifest(Folder& folder, Time now) {
   const std::vector<FileName> names = folder.list();

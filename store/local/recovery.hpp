@@ -19,7 +19,4 @@ struct Replayed {
 /// It needs no free disk space: what it cannot write, it leaves for later.
 Replayed recover(Contents& contents);
 
-/// The size at which a memtable is frozen.
-size_t memtable_limit_bytes(const MemoryBudget& budget);
-
 }  // namespace weft

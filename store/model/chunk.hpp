@@ -54,6 +54,9 @@ struct Chunk {
   void drop_empty_rows();
 };
 
+/// The first cell from `cell` on whose row is not below `end_row`. Quickest where few rows are missing.
+size_t end_of_rows(std::span<const uint32_t> rows, size_t cell, uint32_t end_row);
+
 /// The union of chunks that are each sorted by (sensor, time). Where several have a cell, the last one's wins.
 Chunk merge_chunks(std::vector<Chunk> chunks);
 

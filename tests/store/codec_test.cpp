@@ -97,7 +97,9 @@ TEST(Numbers, CostLittleMoreThanTheirInformation) {
   EXPECT_LT(bits_each(true, [&](size_t) { return bits_of(static_cast<float>(walk(7)) / 97.0F); }), 10);
   EXPECT_LT(bits_each(true, [&](size_t) { return bits_of(std::sqrt(static_cast<double>(2 + random() % 16))); }), 4.5);
   EXPECT_LT(
-      bits_each(false, [&](size_t) { return std::array{0, 13, 101, 250}[random() % 4]; }, Effort::Thorough), 4.0);
+      bits_each(
+          false, [&](size_t) { return random() % 2 == 0 ? 100 : random() % 4 * 60 + random() % 2; }, Effort::Thorough),
+      5.0);
 }
 
 Chunk mixed_chunk() {

@@ -16,7 +16,11 @@ void fail_corrupt(const char* expected) { fail(Fault::Corrupt, "damaged data: ex
 
 void ByteWriter::grow(size_t capacity) {
   capacity_ = std::max(capacity, capacity_ + capacity_ / 2);
-  auto larger = std::make_unique_for_overwrite<char[]>(capacity_);
+  constexpr size_t kPageBytes = 4096;
+  const size_t alignment = capacity_ >= kPageBytes ? kPageBytes : alignof(std::max_align_t);
+  capacity_ = (capacity_ + alignment - 1) / alignment * alignment;
+  std::unique_ptr<char, Free> larger(static_cast<char*>(std::aligned_alloc(alignment, capacity_)));
+  if (!larger) throw std::bad_alloc();
   view().copy(larger.get(), size_);
   bytes_ = std::move(larger);
 }

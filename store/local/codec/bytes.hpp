@@ -2,6 +2,7 @@
 
 #include <bit>
 #include <cstdint>
+#include <cstdlib>
 #include <cstring>
 #include <memory>
 #include <string_view>
@@ -29,7 +30,7 @@ inline void expect(bool holds, const char* expected) {
   }
 }
 
-/// A growing array of bytes.
+/// A growing array of bytes. From 4 KiB on it is page-aligned, as direct writes need.
 class ByteWriter {
  public:
   /// Adds `size` unset bytes and returns them. `kSlack` more may be scribbled on.
@@ -70,7 +71,11 @@ class ByteWriter {
  private:
   void grow(size_t capacity);
 
-  std::unique_ptr<char[]> bytes_;
+  struct Free {
+    void operator()(char* bytes) const { std::free(bytes); }
+  };
+
+  std::unique_ptr<char, Free> bytes_;
   size_t size_ = 0;
   size_t capacity_ = 0;
 };

@@ -124,13 +124,8 @@ Buffer<uint32_t> SensorRuns::among(std::span<const uint32_t> rows) const {
   if (rows.size() == end_by_row_.size()) return lengths_;
   Buffer<uint32_t> lengths;
   lengths.reserve(std::min(rows.size(), lengths_.size()));
-  for (auto begin = rows.begin(); begin != rows.end();) {
-    const uint32_t end_row = end_by_row_[*begin];
-    auto end = begin + std::min<ptrdiff_t>(end_row - *begin, rows.end() - begin);
-    for (int steps = 0; steps < 4 && end[-1] >= end_row; ++steps) --end;
-    if (end[-1] >= end_row) end = std::lower_bound(begin, end, end_row);
-    lengths.push_back(end - begin);
-    begin = end;
+  for (size_t cell = 0; cell < rows.size(); cell += lengths.back()) {
+    lengths.push_back(end_of_rows(rows, cell, end_by_row_[rows[cell]]) - cell);
   }
   return lengths;
 }

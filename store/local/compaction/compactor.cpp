@@ -63,6 +63,7 @@ void Compactor::run(const std::stop_token& stop) {
     pause.wait_for(lock, stop, delay, [] { return false; });
     try {
       if (stop.stop_requested()) return;
+      contents_.slabs().free_if_idle();
       if (sequencer_.is_overdue()) sequencer_.flush();
       tidy(false, stop);
       delay = kLookInterval;

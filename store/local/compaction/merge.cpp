@@ -1,5 +1,7 @@
 #include "store/local/compaction/merge.hpp"
 
+#include <numeric>
+
 #include "store/local/memtable/dealing.hpp"
 #include "store/local/scan/local_scan.hpp"
 
@@ -9,30 +11,46 @@ namespace {
 std::vector<Chunk> split_chunk(const Chunk& chunk, const Deal& deal) {
   std::vector<Chunk> parts(deal.blocks);
   Buffer<uint32_t> new_row(chunk.size());
-  for (size_t row = 0; row < chunk.size(); ++row) {
-    Chunk& part = parts[deal.block_of_row[row]];
-    new_row[row] = part.size();
-    part.sensors.push_back(chunk.sensors[row]);
-    part.times.push_back(chunk.times[row]);
+  Buffer<uint32_t> stretch_end(chunk.size());
+  for (size_t begin = 0, end = 0; begin < chunk.size(); begin = end) {
+    while (end < chunk.size() && deal.block_of_row[end] == deal.block_of_row[begin]) ++end;
+    Chunk& part = parts[deal.block_of_row[begin]];
+    std::iota(new_row.begin() + begin, new_row.begin() + end, static_cast<uint32_t>(part.size()));
+    std::fill(stretch_end.begin() + begin, stretch_end.begin() + end, end);
+    part.sensors.insert(part.sensors.end(), chunk.sensors.begin() + begin, chunk.sensors.begin() + end);
+    part.times.insert(part.times.end(), chunk.times.begin() + begin, chunk.times.begin() + end);
   }
+  struct Stretch {
+    uint32_t block;
+    size_t begin;
+    size_t end;
+  };
+  std::vector<Stretch> stretches;  // Neighbouring rows mostly share a block.
+  std::vector<size_t> cells(deal.blocks);
+  std::vector<size_t> filled(deal.blocks);
   for (const Column& column : chunk.columns) {
-    // Neighbouring rows mostly share a block, so cells move in stretches.
+    stretches.clear();
     for (size_t begin = 0, end = 0; begin < column.size(); begin = end) {
-      const uint32_t block = deal.block_of_row[column.rows[begin]];
-      while (end < column.size() && deal.block_of_row[column.rows[end]] == block) ++end;
-      std::vector<Column>& columns = parts[block].columns;
-      if (columns.empty() || columns.back().id != column.id) columns.emplace_back().id = column.id;
-      Column& to = columns.back();
-      if (!column.strings.empty()) {
-        for (size_t cell = begin; cell < end; ++cell) to.append(new_row[column.rows[cell]], column.value(cell));
-        continue;
-      }
-      const size_t start = to.size();
-      to.resize(start + end - begin);
-      std::transform(&column.rows[begin], &column.rows[begin] + (end - begin), &to.rows[start],
-                     [&](uint32_t row) { return new_row[row]; });
+      const uint32_t row = column.rows[begin];
+      end = end_of_rows(column.rows, begin, stretch_end[row]);
+      stretches.push_back({deal.block_of_row[row], begin, end});
+      cells[deal.block_of_row[row]] += end - begin;
+    }
+    for (const auto [block, begin, end] : stretches) {
+      if (cells[block] > 0) parts[block].columns.emplace_back(Column{.id = column.id}).resize(cells[block]);
+      Column& to = parts[block].columns.back();
+      const size_t start = cells[block] > 0 ? 0 : filled[block];
+      cells[block] = 0;
+      filled[block] = start + end - begin;
+      const uint32_t shift = column.rows[begin] - new_row[column.rows[begin]];
+      std::transform(column.rows.begin() + begin, column.rows.begin() + end, &to.rows[start],
+                     [=](uint32_t row) { return row - shift; });
       std::copy_n(&column.types[begin], end - begin, &to.types[start]);
       std::copy_n(&column.bits[begin], end - begin, &to.bits[start]);
+      for (size_t cell = start; cell < filled[block] && !column.strings.empty(); ++cell) {
+        if (to.types[cell] == ValueType::String)
+          to.bits[cell] = store_text(to.strings, stored_text(column.strings, to.bits[cell]));
+      }
     }
   }
   std::erase_if(parts, [](const Chunk& part) { return part.empty(); });
@@ -48,18 +66,15 @@ class BlockCutter {
   void add(Chunk chunk) {
     held_weight_ += weight_of(chunk);
     held_.push_back(std::move(chunk));
-    if (held_weight_ >= 2 * weights_.most) write(false);
+    if (held_weight_ >= weights_.usual * 3 / 4) write();
   }
-  /// Unless `all`, it keeps the last block back, which the next chunk may fill up.
-  void write(bool all) {
-    std::vector<Chunk> blocks = cut(merge_chunks(std::exchange(held_, {})));
-    held_weight_ = 0;
-    if (!all && blocks.size() > 1) {
-      held_weight_ = weight_of(blocks.back());
-      held_.push_back(std::move(blocks.back()));
-      blocks.pop_back();
+  void write() {
+    const Chunk chunk = merge_chunks(std::exchange(held_, {}));
+    if (std::exchange(held_weight_, 0) > weights_.usual * 3 / 2) {
+      for (const Chunk& block : cut(chunk)) writer_.add_block(order_, block, sensors_);
+    } else if (!chunk.empty()) {
+      writer_.add_block(order_, chunk, sensors_);
     }
-    for (const Chunk& block : blocks) writer_.add_block(order_, block, sensors_);
   }
 
  private:
@@ -114,14 +129,14 @@ std::vector<Segment> write_merge(Contents& contents, const Snapshot& snapshot, c
       BlockCutter cutter(writer, order, weights, *sensors);
       while (std::optional<TileContent> content = scan.next_content()) {
         if (content->copied) {
-          cutter.write(true);
+          cutter.write();
           writer.add_block(order, content->copied->entry,
                            {content->copied->bytes.data(), content->copied->bytes.size()});
         } else {
           cutter.add(std::move(content->step.chunk));
         }
       }
-      cutter.write(true);
+      cutter.write();
     }
     if (std::optional<Segment> segment = writer.end_segment()) {
       segment->generation = merge.inputs.back()->generation;

@@ -21,6 +21,8 @@ class File {
   /// Returns how much it read, which is less than asked only at the file's end.
   virtual size_t read(uint64_t offset, std::span<char> into) const = 0;
   virtual void append(std::string_view bytes) = 0;
+  /// Promises that every append is whole 4 KiB pages, aligned in memory too, which nobody will read soon.
+  virtual void promise_whole_pages() {}
   /// Makes the bytes durable, but not the name.
   virtual void sync() = 0;
 };

@@ -29,6 +29,7 @@ void LogWriter::start_file() {
   offset_ = 0;
   auto file = folder_.create({FileKind::Log, logs_.back()});
   folder_.sync();
+  file->promise_whole_pages();
   file_ = std::move(file);
 }
 

@@ -8,6 +8,8 @@ namespace weft {
 namespace {
 
 constexpr size_t kSamplesPerBlock = 32;
+/// Too few for a block of their own.
+constexpr size_t kFewSamples = 8;
 
 using Key = std::pair<int64_t, int64_t>;
 
@@ -37,7 +39,7 @@ std::vector<Key> choose_cuts(std::span<const Key> samples, size_t most_samples) 
   while (!samples.empty()) {
     const int64_t major = samples.front().first;
     const size_t group = std::ranges::upper_bound(samples, major, {}, &Key::first) - samples.begin();
-    if (in_block > 0 && in_block + group > kSamplesPerBlock) {
+    if (in_block >= kFewSamples && in_block + group > kSamplesPerBlock && samples.size() >= kFewSamples) {
       cuts.emplace_back(major, INT64_MIN);
       in_block = 0;
     }

@@ -3,12 +3,14 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <deque>
 #include <numeric>
+#include <utility>
 
 namespace weft {
 namespace {
 
-constexpr size_t kPrefetchRows = 12;
+constexpr size_t kPrefetchRows = 24;
 
 /// Late rows are few and not very late, as a rule, which suits insertion. Anything worse is sorted properly.
 void sort_by_time(std::span<KeyedRow> rows) {
@@ -27,36 +29,143 @@ void sort_by_time(std::span<KeyedRow> rows) {
   }
 }
 
-/// Appends to a column through bare pointers.
-struct ColumnFiller {
-  uint32_t* rows = nullptr;
-  ValueType* types = nullptr;
-  uint64_t* bits = nullptr;
-  uint32_t size = 0;
-  uint32_t capacity = 0;
-  uint32_t last_row = UINT32_MAX;
-  uint32_t column = Places::kNone;  ///< In the chunk.
-
-  [[gnu::noinline]] void grow(Chunk& chunk, uint32_t id, size_t rows_done, size_t rows_in_all) {
-    if (column == Places::kNone) {
-      column = chunk.columns.size();
-      chunk.columns.emplace_back().id = id;
-    }
-    // It will probably go on at the rate so far.
-    const size_t expected = size == 0 ? 0 : size * rows_in_all / (rows_done + 1) * 9 / 8;
-    capacity = std::min(std::max({size_t{16}, size_t{2} * size, expected}), size + rows_in_all - rows_done + 1);
-    Column& cells = chunk.columns[column];
-    cells.resize(capacity);
-    rows = cells.rows.data();
-    types = cells.types.data();
-    bits = cells.bits.data();
-  }
-};
-
 std::string_view text_at(uint64_t address) {
   const auto* const length = std::bit_cast<const uint32_t*>(address);
   return {reinterpret_cast<const char*>(length + 1), *length};
 }
+
+/// Turns rows into columns. The usual row, of numbers and with a new key, costs two stores a cell and no test.
+class Gatherer {
+ public:
+  Gatherer(size_t rows, const Places& columns, size_t column_count)
+      : places_(columns), fillers_(column_count), rows_left_(rows) {
+    chunk_.sensors.resize(rows);
+    chunk_.times.resize(rows);
+  }
+
+  void add(const KeyedRow& row) {
+    const bool is_repeat = size_ > 0 && chunk_.times[size_ - 1] == row.time && chunk_.sensors[size_ - 1] == row.sensor;
+    size_ += static_cast<uint32_t>(!is_repeat);
+    const uint32_t number = size_ - 1;
+    chunk_.sensors[number] = row.sensor;
+    chunk_.times[number] = row.time;
+
+    Plan& plan = plans_[std::bit_cast<uintptr_t>(row.row->fields) * 0x9E3779B97F4A7C15U >> 58U];
+    if (plan.fields != row.row->fields) make_plan(*row.row->fields, plan);
+    if (rows_left_ <= plan.room_until) make_room(plan);
+    --rows_left_;
+    const uint64_t* const bits = row.row->bits();
+    if (is_repeat || !plan.is_plain) return add_carefully(plan, bits, number);
+    for (const Step step : plan.steps) {
+      *step.filler->next_bits++ = bits[step.field];
+      *step.filler->next_row++ = number;
+    }
+  }
+
+  Chunk finish() {
+    chunk_.sensors.resize(size_);
+    chunk_.times.resize(size_);
+    for (Column& column : columns_) {
+      const Filler& filler = fillers_[column.id];
+      const size_t cells = filler.size();
+      column.types.resize(cells, filler.type);
+      column.resize(cells);
+      chunk_.columns.push_back(std::move(column));
+    }
+    std::ranges::sort(chunk_.columns, {}, &Column::id);
+    return std::move(chunk_);
+  }
+
+ private:
+  struct Filler {
+    uint64_t* next_bits = nullptr;
+    uint32_t* next_row = nullptr;
+    Column* column = nullptr;
+    ValueType type = ValueType::Null;  ///< Of the cells past the end of the column's `types`.
+    uint32_t last_plan = 0;
+
+    [[nodiscard]] size_t size() const { return next_row - column->rows.data(); }
+  };
+  struct Step {
+    Filler* filler;
+    uint32_t field;
+    ValueType type;
+  };
+  /// What to do with the rows of one layout.
+  struct Plan {
+    const std::span<const Field>* fields = nullptr;
+    std::vector<Step> steps;
+    bool is_plain = true;
+    size_t room_until = SIZE_MAX;  ///< Its columns have room while more rows than this are left.
+  };
+
+  [[gnu::noinline]] void make_plan(const std::span<const Field>& fields, Plan& plan) {
+    plan.fields = &fields;
+    plan.steps.clear();
+    plan.is_plain = true;
+    plan.room_until = SIZE_MAX;
+    ++plans_made_;
+    for (uint32_t field = 0; field < fields.size(); ++field) {
+      const uint32_t place = places_.of(fields[field].column());
+      if (place == Places::kNone) continue;
+      Filler& filler = fillers_[place];
+      const ValueType type = fields[field].type();
+      if (filler.column == nullptr) filler = {.column = &columns_.emplace_back(Column{.id = place}), .type = type};
+      const bool is_twice = std::exchange(filler.last_plan, plans_made_) == plans_made_;
+      plan.is_plain = plan.is_plain && type == filler.type && type != ValueType::String && !is_twice;
+      plan.steps.push_back({&filler, field, type});
+    }
+  }
+
+  /// A row adds at most one cell to a column, so room for some cells is room for as many rows, whatever their layouts.
+  [[gnu::noinline]] void make_room(Plan& plan) {
+    size_t room = rows_left_;
+    for (const Step step : plan.steps) {
+      Filler& filler = *step.filler;
+      Column& column = *filler.column;
+      const size_t size = filler.size();
+      if (column.rows.size() - size < std::min(rows_left_, kLeastRoom)) {
+        const size_t expected = size * rows_left_ / size_;  // At the rate so far.
+        const size_t capacity = size + std::min(rows_left_, std::max({4 * kLeastRoom, size, expected + expected / 4}));
+        column.rows.resize(size);
+        column.bits.resize(size);
+        column.rows.resize(capacity);
+        column.bits.resize(capacity);
+        filler.next_row = column.rows.data() + size;
+        filler.next_bits = column.bits.data() + size;
+      }
+      room = std::min(room, column.rows.size() - size);
+    }
+    plan.room_until = rows_left_ - room;
+  }
+
+  static void add_carefully(const Plan& plan, const uint64_t* bits, uint32_t number) {
+    for (const Step step : plan.steps) {
+      Filler& filler = *step.filler;
+      Column& column = *filler.column;
+      if (filler.size() > 0 && filler.next_row[-1] == number) {
+        --filler.next_row;
+        --filler.next_bits;
+      }
+      if (column.types.size() != filler.size()) column.types.resize(filler.size(), filler.type);
+      column.types.push_back(step.type);
+      *filler.next_row++ = number;
+      *filler.next_bits++ =
+          step.type == ValueType::String ? store_text(column.strings, text_at(bits[step.field])) : bits[step.field];
+    }
+  }
+
+  static constexpr size_t kLeastRoom = 16;
+
+  const Places& places_;
+  Chunk chunk_;
+  std::deque<Column> columns_;
+  std::vector<Filler> fillers_;
+  std::array<Plan, 64> plans_;
+  uint32_t plans_made_ = 0;
+  uint32_t size_ = 0;
+  size_t rows_left_;
+};
 
 }  // namespace
 
@@ -77,65 +186,17 @@ void sort_rows(Buffer<KeyedRow>& rows, size_t sensors) {
 }
 
 Chunk gather_rows(std::span<const KeyedRow> rows, const Places& columns, size_t column_count) {
-  Chunk chunk;
-  chunk.sensors.resize(rows.size());
-  chunk.times.resize(rows.size());
-  std::vector<ColumnFiller> fillers(column_count);
-  struct Step {
-    ColumnFiller* filler;
-    uint32_t field;
-    ValueType type;
-  };
-  // Rows share a few layouts, so what to do with each field is worked out once.
-  struct Plan {
-    const std::span<const Field>* fields = nullptr;
-    std::vector<Step> steps;
-  };
-  std::array<Plan, 64> plans;
-
-  uint32_t merged = 0;
+  Gatherer gatherer(rows.size(), columns, column_count);
   for (size_t i = 0; i < rows.size(); ++i) {
     if (i + kPrefetchRows < rows.size()) {
-      __builtin_prefetch(rows[i + kPrefetchRows].row);
-      __builtin_prefetch(rows[i + kPrefetchRows].row->bits() + 9);
+      const KeyedRow& soon = rows[i + kPrefetchRows];
+      __builtin_prefetch(soon.row);
+      __builtin_prefetch(soon.row->bits() + 5);
+      __builtin_prefetch(soon.row->bits() + std::min(soon.weight - 2, 13U));
     }
-    const KeyedRow& row = rows[i];
-    merged += static_cast<uint32_t>(i > 0 && (row.time != rows[i - 1].time || row.sensor != rows[i - 1].sensor));
-    chunk.sensors[merged] = row.sensor;
-    chunk.times[merged] = row.time;
-
-    Plan& plan = plans[std::bit_cast<uintptr_t>(row.row->fields) * 0x9E3779B97F4A7C15U >> 58U];
-    if (plan.fields != row.row->fields) {
-      plan.fields = row.row->fields;
-      plan.steps.clear();
-      for (uint32_t field = 0; field < plan.fields->size(); ++field) {
-        const uint32_t place = columns.of((*plan.fields)[field].column());
-        if (place != Places::kNone) plan.steps.push_back({&fillers[place], field, (*plan.fields)[field].type()});
-      }
-    }
-    const uint64_t* const bits = row.row->bits();
-    for (const Step step : plan.steps) {
-      ColumnFiller& filler = *step.filler;
-      if (filler.size == filler.capacity) [[unlikely]] {
-        filler.grow(chunk, &filler - fillers.data(), i, rows.size());
-      }
-      uint64_t value = bits[step.field];
-      if (step.type == ValueType::String) [[unlikely]] {
-        value = store_text(chunk.columns[filler.column].strings, text_at(value));
-      }
-      const uint32_t cell = filler.size - static_cast<uint32_t>(filler.last_row == merged);
-      filler.size = cell + 1;
-      filler.last_row = merged;
-      filler.rows[cell] = merged;
-      filler.bits[cell] = value;
-      filler.types[cell] = step.type;
-    }
+    gatherer.add(rows[i]);
   }
-  chunk.sensors.resize(rows.empty() ? 0 : merged + 1);
-  chunk.times.resize(chunk.sensors.size());
-  for (Column& column : chunk.columns) column.resize(fillers[column.id].size);
-  std::ranges::sort(chunk.columns, {}, &Column::id);
-  return chunk;
+  return gatherer.finish();
 }
 
 }  // namespace weft

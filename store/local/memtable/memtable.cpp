@@ -8,8 +8,10 @@
 namespace weft {
 namespace {
 
-constexpr size_t kSlabWords = 256 * kKiB / sizeof(uint64_t);
+/// Larger memtables would flush no more cheaply.
+constexpr size_t kMostMemtableBytes = 64 * kMiB;
 constexpr uint32_t kPageRows = 64;
+constexpr size_t kPrefetchWords = 128;
 constexpr uint32_t kNoRow = INT32_MAX;
 constexpr size_t kMostSharedLayouts = 4096;
 constexpr size_t kRowsPerLock = 16384;
@@ -49,16 +51,30 @@ struct Memtable::Layout {
   bool has_strings = false;
 };
 
-Memtable::Memtable(MemoryPool& pool) : memory_(pool) {}
-Memtable::~Memtable() = default;
+size_t memtable_limit_bytes(const MemoryBudget& budget) {
+  return std::min(budget.memtables.capacity_bytes() / 2, kMostMemtableBytes);
+}
+
+Memtable::Memtable(MemoryPool& pool, Slabs& slabs) : source_(slabs), memory_(pool) {}
+Memtable::~Memtable() { source_.give_back(std::move(slabs_)); }
+
+void* Memtable::allocate_anew(size_t words) {
+  if (words * sizeof(uint64_t) > source_.slab_bytes() / 8) {
+    growing_bytes_ += words * sizeof(uint64_t);
+    return oversized_.emplace_back(std::make_unique_for_overwrite<uint64_t[]>(words)).get();
+  }
+  growing_bytes_ += source_.slab_bytes();
+  auto* const slab = static_cast<uint64_t*>(slabs_.emplace_back(source_.take()).get());
+  free_words_ = {slab + words, source_.slab_bytes() / sizeof(uint64_t) - words};
+  return slab;
+}
 
 inline void* Memtable::allocate(size_t bytes) {
   const size_t words = (bytes + sizeof(uint64_t) - 1) / sizeof(uint64_t);
   if (words > free_words_.size()) [[unlikely]] {
-    const size_t slab_words = std::max(words, kSlabWords);
-    free_words_ = {slabs_.emplace_back(std::make_unique_for_overwrite<uint64_t[]>(slab_words)).get(), slab_words};
-    growing_bytes_ += free_words_.size_bytes();
+    return allocate_anew(words);
   }
+  __builtin_prefetch(free_words_.data() + kPrefetchWords, 1);
   return std::exchange(free_words_, free_words_.subspan(words)).data();
 }
 
@@ -190,13 +206,17 @@ Buffer<KeyedRow> Memtable::collect(TableId id, Extent extent, std::span<const Se
     if (page.times.overlaps(times)) pages.emplace_back(page.entries.data(), std::min(kPageRows, extent.rows - first));
   }
   lock.unlock();
-  rows.reserve(std::min<size_t>(pages.size() * kPageRows, extent.rows));
+  rows.resize(std::min<size_t>(pages.size() * kPageRows, extent.rows));
+  KeyedRow* next = rows.data();
   for (const std::span<const Entry> page : pages) {
     for (const Entry& entry : page) {
       const uint32_t place = places.of(entry.keyed.sensor);
-      if (place != Places::kNone && times.contains(entry.keyed.time)) rows.emplace_back(entry.keyed).sensor = place;
+      *next = entry.keyed;
+      next->sensor = place;
+      next += static_cast<ptrdiff_t>(place != Places::kNone && times.contains(entry.keyed.time));
     }
   }
+  rows.resize(next - rows.data());
   return rows;
 }
 

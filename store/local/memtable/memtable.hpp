@@ -7,6 +7,7 @@
 #include "store/local/catalog/catalog.hpp"
 #include "store/local/log/logged_rows.hpp"
 #include "store/local/memtable/keyed_rows.hpp"
+#include "store/local/memtable/slabs.hpp"
 
 namespace weft {
 
@@ -21,7 +22,7 @@ class Memtable {
     TimeRange times = TimeRange::none();
   };
 
-  explicit Memtable(MemoryPool& pool);
+  Memtable(MemoryPool& pool, Slabs& slabs);
   ~Memtable();
 
   /// Adds a commit's batches, all at once as readers see it. `catalog` knows every id in them.
@@ -46,6 +47,7 @@ class Memtable {
   struct Layout;
 
   void* allocate(size_t bytes);
+  void* allocate_anew(size_t words);
   Layout resolve(const RowsReader::Layout& logged, const Catalog& catalog);
   void add_row(const Layout& layout, const RowsWriter::Key& key, std::string_view values, std::string_view strings);
   size_t keep_strings(std::span<const Field> fields, uint64_t* bits, std::string_view strings);
@@ -55,7 +57,9 @@ class Memtable {
 
   mutable std::mutex mutex_;
   std::map<TableId, std::unique_ptr<Table>> tables_;
-  std::vector<std::unique_ptr<uint64_t[]>> slabs_;
+  Slabs& source_;
+  std::vector<Slabs::Slab> slabs_;
+  std::vector<std::unique_ptr<uint64_t[]>> oversized_;
   std::span<uint64_t> free_words_;
   boost::unordered_flat_map<uint64_t, const std::span<const Field>*> layouts_;  ///< By hash.
   RowsReader reader_;
@@ -64,5 +68,8 @@ class Memtable {
   std::atomic<size_t> size_bytes_ = 0;
   Reservation memory_;
 };
+
+/// The size at which a memtable is frozen.
+size_t memtable_limit_bytes(const MemoryBudget& budget);
 
 }  // namespace weft

@@ -102,7 +102,7 @@ Chunk TileReader::decode(const Piece& piece, const Box& box) const {
     chunk.columns.back().id = selection_.column_places.of(column.id);
   }
   std::ranges::sort(chunk.columns, {}, &Column::id);
-  if (std::memchr(keep.data(), 0, keep.size()) != nullptr) chunk.keep_rows(keep);
+  chunk.keep_rows(keep);
   return chunk;
 }
 
