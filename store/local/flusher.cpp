@@ -39,7 +39,8 @@ std::vector<Segment> write_table(const Memtable& memtable, const TableCatalog& t
   std::vector<Segment> segments;
   for (Buffer<KeyedRow>& rows : split_by_window(std::move(all_rows), extent.times)) {
     for (const KeyOrder order : kKeyOrders) {  // Dealing by sensor leaves the rows as dealing by time needs them.
-      for (const auto block : group_by_block(rows, deal_rows(rows, order, BlockWeights::of(order, budget_bytes)))) {
+      for (const auto block :
+           group_by_block(rows, deal_rows(rows, order, BlockWeights::of(order, sensors->size(), budget_bytes)))) {
         writer.add_block(order, gather_rows(block, column_places, columns.size()), *sensors);
       }
     }

@@ -2,80 +2,89 @@
 
 #include <algorithm>
 #include <condition_variable>
-#include <exception>
 #include <mutex>
 #include <thread>
 #include <vector>
 
 namespace weft {
-namespace {
-
-constexpr unsigned kMaxWidth = 8;
-
-struct Job {
-  const std::function<void(size_t)>& task;
-  size_t count;
-  size_t started = 0;
-  size_t ended = 0;
-  std::exception_ptr failure;
-};
 
 class SpareThreads {
  public:
+  static SpareThreads& instance() {
+    static SpareThreads threads;
+    return threads;
+  }
+
+  void offer(ParallelTasks& tasks) {
+    {
+      const std::lock_guard guard(mutex_);
+      if (tasks.count_ > 0) offers_.push_back(&tasks);
+    }
+    offered_.notify_all();
+  }
+
+  /// Runs the tasks that have not started, or else drops them.
+  void close(ParallelTasks& tasks, bool run_the_rest) {
+    std::unique_lock lock(mutex_);
+    while (run_the_rest && tasks.started_ < tasks.count_) run_one(tasks, lock);
+    tasks.count_ = tasks.started_;
+    std::erase(offers_, &tasks);
+    ended_.wait(lock, [&] { return tasks.ended_ == tasks.count_; });
+  }
+
+ private:
   SpareThreads() {
     for (size_t i = 1; i < parallel_width(); ++i) {
       threads_.emplace_back([this](const std::stop_token& stop) {
         std::unique_lock lock(mutex_);
-        while (offered_.wait(lock, stop, [this] { return !jobs_.empty(); })) run_one(*jobs_.front(), lock);
+        while (offered_.wait(lock, stop, [this] { return !offers_.empty(); })) run_one(*offers_.back(), lock);
       });
     }
   }
 
-  void run(Job& job) {
-    std::unique_lock lock(mutex_);
-    jobs_.push_back(&job);
-    offered_.notify_all();
-    while (job.started < job.count) run_one(job, lock);
-    ended_.wait(lock, [&] { return job.ended == job.count; });
-  }
-
- private:
-  void run_one(Job& job, std::unique_lock<std::mutex>& lock) {
-    const size_t index = job.started++;
-    if (job.started == job.count) std::erase(jobs_, &job);
+  void run_one(ParallelTasks& tasks, std::unique_lock<std::mutex>& lock) {
+    const size_t index = tasks.started_++;
+    if (tasks.started_ == tasks.count_) std::erase(offers_, &tasks);
     lock.unlock();
     std::exception_ptr failure;
     try {
-      job.task(index);
+      tasks.task_(index);
     } catch (...) {
       failure = std::current_exception();
     }
     lock.lock();
-    if (!job.failure) job.failure = std::move(failure);
-    if (++job.ended == job.count) ended_.notify_all();
+    if (!tasks.failure_) tasks.failure_ = std::move(failure);
+    if (++tasks.ended_ == tasks.count_) ended_.notify_all();
   }
 
   std::mutex mutex_;
   std::condition_variable_any offered_;
   std::condition_variable ended_;
-  std::vector<Job*> jobs_;  ///< Those with a task not yet started.
+  /// Those with a task not yet started. The newest is served first, since an older one is often only reading ahead.
+  std::vector<ParallelTasks*> offers_;
   std::vector<std::jthread> threads_;
 };
 
-}  // namespace
-
 size_t parallel_width() {
+  constexpr unsigned kMaxWidth = 8;
   static const size_t width = std::clamp(std::thread::hardware_concurrency(), 1U, kMaxWidth);
   return width;
 }
 
 void parallel_for(size_t count, const std::function<void(size_t)>& task) {
   if (count == 1) task(0);
-  if (count <= 1) return;
-  static SpareThreads threads;
-  Job job{task, count};
-  threads.run(job);
-  if (job.failure) std::rethrow_exception(job.failure);
+  if (count > 1) ParallelTasks(count, std::cref(task)).finish();
+}
+
+ParallelTasks::ParallelTasks(size_t count, std::function<void(size_t)> task) : task_(std::move(task)), count_(count) {
+  SpareThreads::instance().offer(*this);
+}
+
+ParallelTasks::~ParallelTasks() { SpareThreads::instance().close(*this, false); }
+
+void ParallelTasks::finish() {
+  SpareThreads::instance().close(*this, true);
+  if (failure_) std::rethrow_exception(failure_);
 }
 
 }  // namespace weft

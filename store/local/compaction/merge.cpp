@@ -122,7 +122,7 @@ std::vector<Segment> write_merge(Contents& contents, const Snapshot& snapshot, c
   std::vector<Segment> segments;
   for (const TimeRange window : merge.windows) {
     for (const KeyOrder order : kKeyOrders) {
-      const BlockWeights weights = BlockWeights::of(order, contents.budget().total_bytes);
+      const BlockWeights weights = BlockWeights::of(order, sensors->size(), contents.budget().total_bytes);
       LocalScan scan(inputs, means,
                      {.selection = {*sensors, columns, window}, .order = order, .via = order, .stop = stop}, expired,
                      weights.usual / 3);

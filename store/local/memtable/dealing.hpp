@@ -11,7 +11,7 @@ struct BlockWeights {
   size_t usual;
   size_t most;  ///< One sensor, or one time, has a block to itself up to this size before it is cut.
 
-  static BlockWeights of(KeyOrder order, size_t memory_budget_bytes);
+  static BlockWeights of(KeyOrder order, size_t sensors, size_t memory_budget_bytes);
 };
 
 struct Deal {

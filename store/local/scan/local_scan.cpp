@@ -2,13 +2,12 @@
 
 #include "store/local/memtable/dealing.hpp"
 #include "store/model/limits.hpp"
-#include "store/model/parallel.hpp"
 
 namespace weft {
 namespace {
 
 constexpr size_t kMostTileBytes = 16 * kMiB;
-constexpr size_t kMostAheadBytes = 4 * kMiB;
+constexpr size_t kMostAheadBytes = 2 * kMiB;
 constexpr size_t kWorthSharingBytes = 256 * kKiB;
 constexpr size_t kMostTilesAhead = 256;
 constexpr BlockWeights kUnflushedPiece{64 * kKiB, 64 * kKiB};
@@ -25,7 +24,7 @@ LocalScan::LocalScan(Snapshot snapshot, ScanMeans means, ScanRequest request, To
       stop_(request.stop),
       tile_bytes_(std::min(means.memory.capacity_bytes() / 12, kMostTileBytes)),
       plan_memory_(means.memory),
-      tiles_memory_(means.memory),
+      memory_(means.memory),
       via_(request.via.value_or(request.order)) {
   if (!selection_.sensors.empty() && !selection_.columns.empty() && !selection_.times.empty()) plan(request);
 }
@@ -81,59 +80,64 @@ void LocalScan::add_unflushed(KeyOrder order) {
   }
 }
 
-bool LocalScan::read_ahead() {
+std::unique_ptr<LocalScan::Round> LocalScan::start_round(bool needed) {
   if (stop_.stop_requested()) fail(Fault::Unavailable, "the query was cancelled");
-  std::vector<Tile> tiles;
+  std::unique_ptr<Round> round(new Round{Reservation(memory_)});
+  std::vector<Tile>& tiles = round->tiles;
   size_t work_bytes = 0;
-  size_t held_bytes = 0;
   while (cutter_ && tiles.size() < kMostTilesAhead && (tiles.size() < parallel_width() || work_bytes < ahead_bytes_)) {
     std::optional<Tile> tile = cutter_->next();
     if (!tile) break;
     // A merge holds its input and its output, and a block is decoded whole before it is trimmed.
-    size_t needed = tile->pieces.size() > 1 ? 2 * tile->selected_bytes() : 0;
-    needed += std::ranges::max(tile->pieces, {}, &Piece::decoded_bytes)->decoded_bytes;
-    if (tiles.empty()) {
-      tiles_memory_.resize(needed, kAdvice);
-    } else if (held_bytes + needed > 4 * tile_bytes_ || !tiles_memory_.try_resize(held_bytes + needed)) {
+    const size_t bytes = round->memory.bytes() + (tile->pieces.size() > 1 ? 2 * tile->selected_bytes() : 0) +
+                         std::ranges::max(tile->pieces, {}, &Piece::decoded_bytes)->decoded_bytes;
+    if (tiles.empty() && needed) {
+      round->memory.resize(bytes, kAdvice);
+    } else if (bytes > 2 * tile_bytes_ || !round->memory.try_resize(bytes)) {
       cutter_->put_back(std::move(*tile));
       break;
     }
-    held_bytes += needed;
     for (const Piece* piece : tile->pieces) work_bytes += piece->decoded_bytes;
     tiles.push_back(std::move(*tile));
   }
-  if (tiles.empty()) {
-    tiles_memory_.force_resize(0);
-    return false;
-  }
+  if (tiles.empty()) return nullptr;
   ahead_bytes_ = std::min(std::max(2 * work_bytes, ahead_bytes_), kMostAheadBytes);
 
-  std::vector<TileContent> contents(tiles.size());
-  const auto read = [&](size_t tile) { contents[tile] = reader_.read(tiles[tile], 3 * tile_bytes_); };
-  if (work_bytes >= kWorthSharingBytes) {
-    parallel_for(tiles.size(), read);
+  round->contents.resize(tiles.size());
+  const auto read = [this, &started = *round](size_t tile) {
+    started.contents[tile] = reader_.read(started.tiles[tile], 3 * tile_bytes_);
+  };
+  if (work_bytes >= kWorthSharingBytes && (tiles.size() > 1 || !needed)) {
+    round->tasks.emplace(tiles.size(), read);
   } else {
     for (size_t tile = 0; tile < tiles.size(); ++tile) read(tile);
   }
+  return round;
+}
 
-  const size_t usable = std::ranges::find(contents, true, &TileContent::too_large) - contents.begin();
-  for (size_t tile = tiles.size(); tile-- > usable;) {
-    contents[tile].too_large ? cutter_->halve(tiles[tile]) : cutter_->put_back(std::move(tiles[tile]));
+void LocalScan::finish_round(Round& round) {
+  if (round.tasks) round.tasks->finish();
+  const size_t usable = std::ranges::find(round.contents, true, &TileContent::too_large) - round.contents.begin();
+  for (size_t tile = round.tiles.size(); tile-- > usable;) {
+    round.contents[tile].too_large ? cutter_->halve(round.tiles[tile])
+                                   : cutter_->put_back(std::move(round.tiles[tile]));
   }
-  for (TileContent& content : std::span(contents).first(usable)) {
-    if (!content.step.chunk.empty() || !content.step.summaries.empty() || content.copied)
-      ready_.push_back(std::move(content));
-  }
-  return true;
+  round.contents.resize(usable);
 }
 
 std::optional<TileContent> LocalScan::next_content() {
-  while (ready_.empty()) {
-    if (!read_ahead()) return std::nullopt;
+  while (true) {
+    while (current_ && given_ < current_->contents.size()) {
+      TileContent& content = current_->contents[given_++];
+      if (!content.step.chunk.empty() || !content.step.summaries.empty() || content.copied) return std::move(content);
+    }
+    current_.reset();
+    current_ = coming_ ? std::move(coming_) : start_round(true);
+    if (!current_) return std::nullopt;
+    given_ = 0;
+    finish_round(*current_);
+    if (++rounds_ > 1) coming_ = start_round(false);  // Many scans are abandoned after their first rows.
   }
-  std::optional<TileContent> content = std::move(ready_.front());
-  ready_.pop_front();
-  return content;
 }
 
 std::optional<ScanStep> LocalScan::next() {

@@ -1,12 +1,13 @@
 #pragma once
 
-#include <deque>
+#include <memory>
 
 #include "store/local/scan/tile_reader.hpp"
+#include "store/model/parallel.hpp"
 
 namespace weft {
 
-/// Reads a snapshot tile by tile, several at once when they are large enough to be worth a second core.
+/// Reads a snapshot tile by tile. In a large scan, spare cores read the next tiles while the caller uses the last.
 class LocalScan final : public Scan {
  public:
   /// `hidden` acts on top of the snapshot's own tombstones.
@@ -19,10 +20,19 @@ class LocalScan final : public Scan {
   [[nodiscard]] ScanCost cost() const override;
 
  private:
+  /// Tiles that are read together.
+  struct Round {
+    Reservation memory;
+    std::vector<Tile> tiles;
+    std::vector<TileContent> contents;
+    std::optional<ParallelTasks> tasks;  ///< None if the tiles are too small to be worth waking a thread.
+  };
+
   void plan(const ScanRequest& request);
   void add_unflushed(KeyOrder order);
-  /// False at the end.
-  bool read_ahead();
+  /// Null at the end, or if there is no memory for a round that is not `needed` yet.
+  std::unique_ptr<Round> start_round(bool needed);
+  void finish_round(Round& round);
 
   Snapshot snapshot_;
   PlacedSelection selection_;
@@ -32,13 +42,16 @@ class LocalScan final : public Scan {
   size_t tile_bytes_;
   size_t ahead_bytes_ = 0;  ///< Grows, so that a scan that is soon abandoned has done little.
   Reservation plan_memory_;
-  Reservation tiles_memory_;
+  MemoryPool& memory_;
   KeyOrder via_ = KeyOrder::BySensor;
   uint64_t blocks_ = 0;
   std::vector<Buffer<KeyedRow>> unflushed_rows_;
   std::vector<Piece> pieces_;
   std::optional<TileCutter> cutter_;
-  std::deque<TileContent> ready_;
+  std::unique_ptr<Round> current_;
+  size_t given_ = 0;  ///< How many of its contents.
+  size_t rounds_ = 0;
+  std::unique_ptr<Round> coming_;
 };
 
 }  // namespace weft
