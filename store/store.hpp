@@ -52,6 +52,8 @@ struct StoreMetric {
   double value;
 };
 
+class PinnedFiles;
+
 /// Where readings are kept. Thread-safe. Calls other than `write` may block on the disk, and throw `Error`:
 /// Fault::NotFound for an unknown namespace, table or sensor. A change is durable when its call returns.
 class Store {
@@ -87,6 +89,10 @@ class Store {
   virtual void flush() = 0;
   /// Flushes, and returns when the stored tables are also fully merged.
   virtual void compact() = 0;
+  /// Files that hold every write completed so far, to back up or verify.
+  [[nodiscard]] virtual std::shared_ptr<PinnedFiles> pin_files() {
+    fail(Fault::Invalid, "this back end keeps no files of its own; back it up and check it with its own tools");
+  }
 
   /// Why writes are being refused, if they are. Never blocks on the disk.
   [[nodiscard]] virtual std::optional<std::string> write_problem() = 0;

@@ -113,6 +113,8 @@ void ConfinedStore::flush() { checked_for_everything(Scope::Admin).flush(); }
 
 void ConfinedStore::compact() { checked_for_everything(Scope::Admin).compact(); }
 
+std::shared_ptr<PinnedFiles> ConfinedStore::pin_files() { return checked_for_everything(Scope::Admin).pin_files(); }
+
 std::vector<StoreMetric> ConfinedStore::metrics() { return checked_for_everything(Scope::Read).metrics(); }
 
 }  // namespace weft

@@ -28,6 +28,7 @@ class ConfinedStore final : public Store {
                       const std::vector<AttributeChange>& changes) override;
   void flush() override;
   void compact() override;
+  std::shared_ptr<PinnedFiles> pin_files() override;
   std::optional<std::string> write_problem() override { return store_.write_problem(); }
   std::vector<StoreMetric> metrics() override;
 

@@ -20,6 +20,7 @@ void add_preview_routes(std::vector<Route>& table);
 void add_read_routes(std::vector<Route>& table);
 void add_catalog_routes(std::vector<Route>& table);
 void add_service_routes(std::vector<Route>& table);
+void add_upkeep_routes(std::vector<Route>& table);
 void add_influx_query_routes(std::vector<Route>& table);
 void add_console_routes(std::vector<Route>& table);
 

@@ -61,9 +61,22 @@ void Contents::publish(const std::function<void(Manifest&)>& edit) { replace_man
 
 void Contents::publish_flush(const std::function<void(Manifest&)>& edit) { replace_manifest(edit, true); }
 
-void Contents::retire(TableId table) {
+void Contents::retire_dropped() {
   const std::lock_guard guard(publishing_);
-  retired_.insert(table);
+  std::set<TableId> tables;
+  for (const auto& table : manifest()->tables) tables.insert(table.first);
+  for (const auto& table : active()->tables()) tables.insert(table->id());
+  if (const auto flushing = frozen()) {
+    for (const auto& table : flushing->memtable->tables()) tables.insert(table->id());
+  }
+  for (const TableId table : tables) {
+    if (!catalog_.find(table)) retired_.insert(table);
+  }
+}
+
+void Contents::while_unchanged(const std::function<void(const Manifest&)>& use) {
+  const std::lock_guard guard(publishing_);
+  use(*manifest());
 }
 
 void Contents::replace_manifest(const std::function<void(Manifest&)>& edit, bool ends_flush) {

@@ -48,8 +48,11 @@ class Contents {
   void publish(const std::function<void(Manifest&)>& edit);
   /// The same for the flush of the frozen memtable, which goes at the very moment that its segments come.
   void publish_flush(const std::function<void(Manifest&)>& edit);
-  /// Leaves a table, whose drop is durable, out of all later manifests.
-  void retire(TableId table);
+  /// Leaves the tables that the catalog has dropped out of all later manifests. For the catalog's writer, at a moment
+  /// when all its changes are logged.
+  void retire_dropped();
+  /// Calls `use` with the manifest, whose files all stay in the folder until it returns.
+  void while_unchanged(const std::function<void(const Manifest&)>& use);
 
  private:
   void replace_manifest(const std::function<void(Manifest&)>& edit, bool ends_flush);

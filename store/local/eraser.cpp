@@ -134,7 +134,8 @@ void Eraser::configure(const TableName& name, const std::function<void(TableSett
   std::shared_ptr<TableCatalog> table = contents_.catalog().find(name);
   TableSettings settings = table ? *table->settings() : TableSettings{};
   change(settings);
-  if (table && settings == *table->settings()) return;
+  // Even then there may be something to log: an earlier call that failed has left its change in memory.
+  if (table && settings == *table->settings()) return sequencer_.change_catalog([](Catalog&) {});
 
   cover_hidden(table);  // What the old settings hid stays hidden under looser ones.
   sequencer_.change_catalog([&](Catalog& catalog) {

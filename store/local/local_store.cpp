@@ -3,6 +3,7 @@
 #include <spdlog/spdlog.h>
 
 #include "store/local/compaction/compactor.hpp"
+#include "store/local/upkeep/pinned_folder.hpp"
 
 namespace weft {
 namespace {
@@ -60,19 +61,13 @@ class LocalStore final : public Store {
 
   void drop_namespace(const std::string& space) override {
     drop([&](Catalog& catalog) {
-      auto tables = catalog.tables_in(space);
-      for (const auto& table : tables) catalog.drop_table(*table);
+      for (const auto& table : catalog.tables_in(space)) catalog.drop_table(*table);
       catalog.drop_namespace(space);
-      return tables;
     });
   }
 
   void drop_table(const TableName& name) override {
-    drop([&](Catalog& catalog) {
-      const auto table = catalog.get(name);
-      catalog.drop_table(*table);
-      return std::vector{table};
-    });
+    drop([&](Catalog& catalog) { catalog.drop_table(*catalog.get(name)); });
   }
 
   void configure(const TableName& table, const std::function<void(TableSettings&)>& change) override {
@@ -101,6 +96,21 @@ class LocalStore final : public Store {
   void compact() override {
     sequencer_.flush();
     compactor_.compact_fully();
+  }
+
+  std::shared_ptr<PinnedFiles> pin_files() override {
+    bool needs_logs = false;
+    try {
+      sequencer_.flush();
+    } catch (const Error&) {
+      needs_logs = true;  // A disk that is full or failing is when a backup matters most.
+    }
+    std::shared_ptr<PinnedFiles> pinned;
+    contents_.while_unchanged([&](const Manifest& manifest) {
+      pinned = pin_folder(folder_, manifest, needs_logs);
+      mend_copies(folder_, manifest);
+    });
+    return pinned;
   }
 
   std::optional<std::string> write_problem() override { return sequencer_.write_problem(); }
@@ -154,10 +164,8 @@ class LocalStore final : public Store {
   }
 
   /// The files go only once the drop is in the log. The flush takes the names and unflushed rows off the disk too.
-  void drop(const std::function<std::vector<std::shared_ptr<TableCatalog>>(Catalog&)>& drop_tables) {
-    std::vector<std::shared_ptr<TableCatalog>> dropped;
-    sequencer_.change_catalog([&](Catalog& catalog) { dropped = drop_tables(catalog); });
-    for (const auto& table : dropped) contents_.retire(table->id());
+  void drop(const std::function<void(Catalog&)>& drop_tables) {
+    sequencer_.change_catalog(drop_tables);
     contents_.publish([](Manifest&) {});
     sequencer_.flush();
   }

@@ -138,6 +138,42 @@ Manifest decode_manifest(std::string_view content, const Folder& folder) {
   return manifest;
 }
 
+ManifestStamp stamp_of(std::string_view content) {
+  ByteReader in(content);
+  return {in.varint(), in.varint()};
+}
+
+bool has_manifest(const Folder& folder) {
+  return std::ranges::any_of(folder.list(), [](const FileName& name) { return name.kind == FileKind::Manifest; });
+}
+
+Manifest read_manifest(const Folder& folder) {
+  const Copies copies = read_copies(folder, FileKind::Manifest, 0);
+  const std::string first = content_of(copies, 0);
+  const std::string second = content_of(copies, 1);
+  return decode_manifest(stamp_of(second).sequence > stamp_of(first).sequence ? second : first, folder);
+}
+
+void mend_copies(Folder& folder, const Manifest& manifest) {
+  const auto is_damaged = [](const Copy& copy) {
+    if (!copy.problem.empty()) spdlog::error("{}: {}; writing it anew", copy.name.text(), copy.problem);
+    return !copy.problem.empty();
+  };
+  try {
+    const Copies own = read_copies(folder, FileKind::Manifest, 0);
+    if (std::ranges::count_if(own, is_damaged) > 0 || own[0].bytes != own[1].bytes) write_manifest(folder, manifest);
+    for (const uint64_t number : manifest.catalogs) {
+      const Copies copies = read_copies(folder, FileKind::Catalog, number);
+      // Should a power cut lose the new copy's name, the next start mends it again.
+      for (const Copy& copy : copies) {
+        if (is_damaged(copy)) write_file(folder, copy.name, seal_file(copy.name, content_of(copies)));
+      }
+    }
+  } catch (const Error& error) {
+    spdlog::error("could not mend the manifest or the catalog: {}", error.what());
+  }
+}
+
 void write_manifest(Folder& folder, const Manifest& manifest) {
   const std::string bytes = seal_file({FileKind::Manifest}, encode_manifest(manifest));
   // Both are written before either takes effect, so that a full disk changes nothing.

@@ -35,6 +35,20 @@ std::string encode_manifest(const Manifest& manifest);
 /// Opens the segment files, too. Throws Fault::Corrupt.
 Manifest decode_manifest(std::string_view content, const Folder& folder);
 
+/// Which store an encoded manifest is of, and how late.
+struct ManifestStamp {
+  uint64_t sequence;
+  uint64_t store_id;
+};
+ManifestStamp stamp_of(std::string_view content);
+
+bool has_manifest(const Folder& folder);
+/// The newer intact copy. Throws if the folder is of a newer format or both are damaged.
+Manifest read_manifest(const Folder& folder);
+/// Writes anew any copy of `manifest`, which is the folder's, or of its catalog, that is damaged or behind.
+/// It logs a failure instead of throwing.
+void mend_copies(Folder& folder, const Manifest& manifest);
+
 /// Replaces both copies, durably. The files that it names must be durable already.
 void write_manifest(Folder& folder, const Manifest& manifest);
 

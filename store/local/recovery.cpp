@@ -22,39 +22,6 @@ void try_to(std::string_view aim, Step step) {
   }
 }
 
-/// The content of each of a file's two copies, where it is intact.
-std::array<std::optional<std::string>, 2> read_copies(const Folder& folder, FileKind kind, uint64_t number) {
-  std::array<std::optional<std::string>, 2> copies;
-  std::string problems;
-  for (const uint64_t copy : {0, 1}) {
-    const FileName name{kind, number, copy};
-    try {
-      copies[copy] = unseal_file(name, read_file(folder, name));
-    } catch (const Error& error) {
-      if (error.fault() == Fault::Invalid) throw;
-      problems += fmt::format("{}: {}; ", name.text(), error.what());
-    }
-  }
-  if (!copies[0] && !copies[1])
-    fail(Fault::Corrupt, "cannot open {}: {}restore a backup", folder.path().string(), problems);
-  if (!problems.empty()) spdlog::error("{}using its other copy", problems);
-  return copies;
-}
-
-void load_catalog(Contents& contents, const Manifest& manifest) {
-  for (const uint64_t number : manifest.catalogs) {
-    const auto copies = read_copies(contents.folder(), FileKind::Catalog, number);
-    const std::string& changes = copies[0] ? *copies[0] : *copies[1];
-    contents.catalog().apply(changes);
-    if (copies[0] && copies[1]) continue;
-    try_to("mend the catalog", [&] {
-      const FileName name{FileKind::Catalog, number, copies[0] ? 1U : 0U};
-      write_file(contents.folder(), name, seal_file(name, changes));
-      contents.folder().sync();
-    });
-  }
-}
-
 void vouch_for_rows(std::string_view batches, Catalog& catalog) {
   RowsReader reader;
   std::vector<ColumnSet> columns;
@@ -121,23 +88,21 @@ Manifest open_manifest(Folder& folder, Time now) {
     write_manifest(folder, manifest);
     return manifest;
   }
-  const auto copies = read_copies(folder, FileKind::Manifest, 0);
-  const auto sequence = [](const std::optional<std::string>& copy) {
-    return copy ? ByteReader(*copy).varint() + 1 : 0;
-  };
-  Manifest manifest = decode_manifest(*copies[sequence(copies[1]) > sequence(copies[0]) ? 1 : 0], folder);
+  Manifest manifest = read_manifest(folder);
   for (const FileName& name : names) manifest.next_file = std::max(manifest.next_file, name.number + 1);
 
   // After a kill, the names that were just read may not be durable yet, and files are about to go on their word.
   try_to("sync the data folder", [&] { folder.sync(); });
-  if (copies[0] != copies[1]) try_to("mend the manifest", [&] { write_manifest(folder, manifest); });
   return manifest;
 }
 
 Replayed recover(Contents& contents) {
   Folder& folder = contents.folder();
   const std::shared_ptr<const Manifest> manifest = contents.manifest();
-  load_catalog(contents, *manifest);
+  for (const uint64_t number : manifest->catalogs) {
+    contents.catalog().apply(content_of(read_copies(folder, FileKind::Catalog, number)));
+  }
+  mend_copies(folder, *manifest);
 
   const std::set<FileName> needed = manifest->files();
   std::vector<uint64_t> logs;
@@ -150,16 +115,7 @@ Replayed recover(Contents& contents) {
   }
   Replayed replayed;
   for (const uint64_t log : logs) replay_log(contents, log, replayed);
-
-  std::set<TableId> tables;
-  for (const auto& table : contents.manifest()->tables) tables.insert(table.first);
-  for (const auto& table : contents.active()->tables()) tables.insert(table->id());
-  if (const auto frozen = contents.frozen()) {
-    for (const auto& table : frozen->memtable->tables()) tables.insert(table->id());
-  }
-  for (const TableId table : tables) {
-    if (!contents.catalog().find(table)) contents.retire(table);
-  }
+  contents.retire_dropped();
   return replayed;
 }
 

@@ -143,7 +143,7 @@ void Sequencer::commit(ByteWriter& out) {
   end_commit(catalog.unlogged(), out);
   next_commit_ = std::chrono::steady_clock::now() + commit_interval_;
   const CommitParts parts = split_commit(log_.commit());
-  catalog.mark_logged();
+  if (catalog.mark_logged()) contents_.retire_dropped();
   unflushed_changes_.raw(parts.catalog_changes);
   contents_.active()->add(parts.batches, catalog);
   if (unflushed_since_ == kMaxTime) unflushed_since_ = contents_.clock().steady();

@@ -52,6 +52,12 @@ std::optional<Report> partial_write_in(const HttpReply& reply) {
   return report;
 }
 
+CheckedPart checked_part_in(const std::string& json) {
+  simdjson::dom::parser parser;
+  const simdjson::dom::element part = parser.parse(json);
+  return {text_of(part["file"]), part["bytes"], part["cells"], text_of(part["problem"])};
+}
+
 ResultPage result_in(const std::string& json) {
   simdjson::dom::parser parser;
   const simdjson::dom::element answer = parser.parse(json);

@@ -5,6 +5,7 @@
 
 #include "ingest/report.hpp"
 #include "store/model/error.hpp"
+#include "store/pinned_files.hpp"
 #include "tools/weft/http_client.hpp"
 #include "tools/weft/terminal.hpp"
 
@@ -17,6 +18,9 @@ Error error_in(const HttpReply& reply);
 
 /// The counts and refusals of a partial write; nothing for any other reply.
 std::optional<Report> partial_write_in(const HttpReply& reply);
+
+/// From one line of a verification.
+CheckedPart checked_part_in(const std::string& json);
 
 struct ResultPage {
   TextTable table;

@@ -40,6 +40,9 @@ Command write_command();
 Command query_command();
 Command import_command();
 Command export_command();
+Command backup_command();
+Command restore_command();
+Command verify_command();
 Command token_command();
 Command demo_command();
 

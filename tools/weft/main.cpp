@@ -14,12 +14,15 @@ namespace {
 
 std::vector<Command> all_commands() {
   return {
-      write_command(),   //
-      query_command(),   //
-      import_command(),  //
-      export_command(),  //
-      token_command(),   //
-      demo_command(),    //
+      write_command(),    //
+      query_command(),    //
+      import_command(),   //
+      export_command(),   //
+      backup_command(),   //
+      restore_command(),  //
+      verify_command(),   //
+      token_command(),    //
+      demo_command(),     //
   };
 }
 

@@ -81,6 +81,7 @@ std::shared_ptr<TableCatalog> Catalog::add_table(const TableName& name) {
 
 void Catalog::drop_table(const TableCatalog& table) {
   record([&](ChangeWriter out) { out.drop_table(table.id()); });
+  has_unlogged_drop_ = true;
 }
 
 void Catalog::set_settings(const TableCatalog& table, const TableSettings& settings) {

@@ -47,7 +47,11 @@ class Catalog {
   void apply(std::string_view changes);
 
   [[nodiscard]] std::string_view unlogged() const { return unlogged_.view(); }
-  void mark_logged() { unlogged_ = {}; }
+  /// Returns whether a table's drop was among them.
+  bool mark_logged() {
+    unlogged_ = {};
+    return std::exchange(has_unlogged_drop_, false);
+  }
   /// The changes that lead from nothing to the present state.
   [[nodiscard]] ByteWriter whole() const;
   /// Whether something was dropped since the last call.
@@ -69,6 +73,7 @@ class Catalog {
   TableId used_table_ids_ = 0;
   ByteWriter unlogged_;
   bool dropped_ = false;
+  bool has_unlogged_drop_ = false;
 };
 
 }  // namespace weft

@@ -49,6 +49,7 @@ Compactor::Compactor(Contents& contents, Sequencer& sequencer, Eraser& eraser)
     : contents_(contents),
       sequencer_(sequencer),
       eraser_(eraser),
+      scrubber_(contents),
       memory_(std::max(contents.budget().total_bytes / 8, 16 * kMiB)),
       thread_([this](const std::stop_token& stop) { run(stop); }) {}
 
@@ -76,6 +77,7 @@ void Compactor::run(const std::stop_token& stop) {
 
 void Compactor::tidy(bool fully, const std::stop_token& stop) {
   const std::lock_guard guard(working_);
+  fully ? scrubber_.scrub_all() : scrubber_.step();
   trim_versions(fully, stop);
   // Moving segments out of a file can leave the rest of it mostly waste, so it takes a few rounds.
   constexpr int kMostRounds = 4;

@@ -4,6 +4,7 @@
 
 #include "store/local/compaction/merge.hpp"
 #include "store/local/eraser.hpp"
+#include "store/local/upkeep/scrubber.hpp"
 
 namespace weft {
 
@@ -13,7 +14,7 @@ class Compactor {
  public:
   Compactor(Contents& contents, Sequencer& sequencer, Eraser& eraser);
 
-  /// Returns when each window is one segment, with nothing hidden in it.
+  /// Returns when each window is one segment, with nothing hidden in it and no damage.
   void compact_fully();
   [[nodiscard]] uint64_t compactions() const { return compactions_; }
 
@@ -42,6 +43,7 @@ class Compactor {
   std::atomic<uint64_t> compactions_ = 0;
 
   std::mutex working_;
+  Scrubber scrubber_;
   MemoryPool memory_;
   std::map<uint64_t, Duration> files_seen_;
   std::map<TableId, std::pair<Sighting, Duration>> deletes_seen_;  ///< The last delete, and when the first came.

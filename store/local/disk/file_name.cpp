@@ -11,8 +11,8 @@ namespace weft {
 std::optional<FileName> FileName::parse(std::string_view text) {
   uint64_t number = 0;
   std::from_chars(text.begin(), text.end(), number);
-  for (const FileKind kind :
-       {FileKind::Manifest, FileKind::NewManifest, FileKind::Catalog, FileKind::Log, FileKind::Segments}) {
+  for (const FileKind kind : {FileKind::Manifest, FileKind::NewManifest, FileKind::Catalog, FileKind::Log,
+                              FileKind::Segments, FileKind::Incoming}) {
     for (const uint64_t copy : {0, 1}) {
       if (const FileName name{kind, number, copy}; name.text() == text) return name;
     }
@@ -35,6 +35,8 @@ std::string FileName::text() const {
       return fmt::format("{:08}.{}", number, name_of(static_cast<KeyOrder>(copy)));
     case FileKind::Damaged:
       return fmt::format("{:08}.log.{}.damaged", number, copy);
+    case FileKind::Incoming:
+      return "incoming";
   }
   return {};
 }

@@ -10,7 +10,7 @@ namespace weft {
 /// The format that this build writes, and the newest that it reads.
 constexpr uint32_t kFormatVersion = 1;
 
-enum class FileKind { Manifest, NewManifest, Catalog, Log, Segments, Damaged };
+enum class FileKind { Manifest, NewManifest, Catalog, Log, Segments, Damaged, Incoming };
 
 /// A file of the data folder. The only code that makes or reads such names.
 struct FileName {

@@ -9,19 +9,23 @@
 namespace weft {
 namespace {
 
-void create_durably(FileSystem& files, const std::filesystem::path& path) {
+void create_with_parents(FileSystem& files, const std::filesystem::path& path) {
   if (files.exists(path)) return;
-  create_durably(files, path.parent_path());
+  create_with_parents(files, path.parent_path());
   files.create_directory(path);
-  files.sync_directory(path.parent_path());
 }
 
 }  // namespace
 
 Folder::Folder(std::shared_ptr<FileSystem> files, const std::filesystem::path& path)
     : files_(std::move(files)), path_((std::filesystem::absolute(path) / "").lexically_normal().parent_path()) {
-  create_durably(*files_, path_);
+  create_with_parents(*files_, path_);
   lock_ = files_->lock(path_);
+  if (!list().empty()) return;
+  // Whoever made these directories, an installer or a start that was killed, may not have synced them.
+  for (auto inner = path_; inner != inner.root_path(); inner = inner.parent_path()) {
+    files_->sync_directory(inner.parent_path());
+  }
 }
 
 std::vector<FileName> Folder::list() const {

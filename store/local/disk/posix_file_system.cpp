@@ -66,7 +66,13 @@ class PosixFile final : public File {
   void promise_whole_pages() override { ::fcntl(descriptor_, F_SETFL, O_DIRECT); }
 
   void sync() override {
-    attempt("sync", path_, [&] { return ::fdatasync(descriptor_); });
+    try {
+      attempt("sync", path_, [&] { return ::fdatasync(descriptor_); });
+    } catch (const Error&) {
+      // Linux keeps the pages that it failed to write, as if written. The next start has to read what the disk has.
+      ::posix_fadvise(descriptor_, 0, 0, POSIX_FADV_DONTNEED);
+      throw;
+    }
   }
 
   [[nodiscard]] int descriptor() const { return descriptor_; }
@@ -121,6 +127,7 @@ class PosixFileSystem final : public FileSystem {
       const std::lock_guard guard(mutex_);
       if (const auto found = locked_.find(directory); found != locked_.end()) opened = found->second.lock();
     }
+    if (!opened && ::access(directory.c_str(), R_OK | W_OK) != 0) return;  // Nothing in it is this user's making.
     if (!opened) opened = std::make_shared<PosixFile>(directory, O_RDONLY | O_DIRECTORY);
     attempt("sync", directory, [&] { return ::fsync(opened->descriptor()); });
   }

@@ -7,6 +7,7 @@
 
 #include "store/local/catalog/table_catalog.hpp"
 #include "store/local/codec/bytes.hpp"
+#include "store/local/disk/file_name.hpp"
 #include "store/local/disk/file_system.hpp"
 
 namespace weft {

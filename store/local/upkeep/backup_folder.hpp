@@ -1,0 +1,50 @@
+#pragma once
+
+#include "store/local/manifest.hpp"
+#include "store/pinned_files.hpp"
+
+namespace weft {
+
+struct CopyReport {
+  uint64_t copied_files = 0;
+  uint64_t copied_bytes = 0;
+  uint64_t kept_files = 0;
+  std::vector<CheckedPart> damaged;  ///< Among those copied.
+};
+
+/// Takes in what `PinnedFiles::back_up` gives, and makes a data folder of it. Until `finish` replaces the manifest,
+/// the folder stays the backup that it was, whatever interrupts it.
+class BackupFolder {
+ public:
+  /// Creates the folder if need be, and reads through what it holds.
+  BackupFolder(std::shared_ptr<FileSystem> files, const std::filesystem::path& path);
+
+  /// The files that it has intact, which need not be sent.
+  [[nodiscard]] const std::set<std::string>& held() const { return held_; }
+  /// Takes the stream in pieces of any size. Throws Fault::Invalid if it is of another store, or an older one.
+  void receive(std::string_view bytes);
+  /// Checks the new files and switches to them. A store that starts from them will skip `unused_numbers` file numbers.
+  CopyReport finish(uint64_t unused_numbers = 0);
+
+ private:
+  void begin_file();
+  void end_file();
+
+  Folder folder_;
+  std::optional<ManifestStamp> earlier_;
+  std::set<std::string> held_;
+  std::set<FileName> received_;
+  std::string manifest_;
+  CopyReport report_;
+
+  std::string line_;
+  std::optional<FileName> name_;  ///< Of the file that is coming in.
+  std::unique_ptr<File> file_;
+  uint64_t left_bytes_ = 0;
+};
+
+/// Copies a backup into a data folder that is empty, or does not exist yet.
+CopyReport restore_backup(const std::shared_ptr<FileSystem>& files, const std::filesystem::path& backup,
+                          const std::filesystem::path& data);
+
+}  // namespace weft

@@ -1,0 +1,136 @@
+#include "store/local/upkeep/pinned_folder.hpp"
+
+#include <deque>
+
+#include "store/local/disk/sealed_file.hpp"
+#include "store/local/log/log_reader.hpp"
+#include "store/local/upkeep/segment_check.hpp"
+#include "store/model/limits.hpp"
+
+namespace weft {
+namespace {
+
+constexpr size_t kPieceBytes = 256 * kKiB;
+
+class PinnedFolder final : public PinnedFiles {
+ public:
+  PinnedFolder(const Folder& folder, const Manifest& manifest, bool with_logs, std::unique_ptr<Folder> owned = {})
+      : owned_(std::move(owned)) {
+    check_copies(read_copies(folder, FileKind::Manifest, 0));
+    add_bytes({FileKind::Manifest}, seal_file({FileKind::Manifest}, encode_manifest(manifest)));
+    for (const uint64_t number : manifest.catalogs) {
+      const Copies copies = read_copies(folder, FileKind::Catalog, number);
+      check_copies(copies);
+      for (const Copy& copy : copies) add_bytes(copy.name, copies[copies[0].problem.empty() ? 0 : 1].bytes);
+    }
+    add_segments(manifest);
+    for (const FileName& name : with_logs ? folder.list() : std::vector<FileName>{}) {
+      if (name.kind == FileKind::Log && name.number >= manifest.first_log)
+        add_log(name, folder.open(name), manifest.store_id);
+    }
+  }
+
+  bool back_up(const std::set<std::string>& held, std::string& piece) override {
+    while (!sources_.empty() && offset_ == 0 && held.contains(sources_.front().name.text())) sources_.pop_front();
+    if (sources_.empty()) return false;
+    const Source& source = sources_.front();
+    if (offset_ == 0) piece += fmt::format("{} {}\n", source.name.text(), source.size_bytes);
+    const size_t size = std::min<uint64_t>(kPieceBytes, source.size_bytes - offset_);
+    piece.resize(piece.size() + size);
+    source.read(offset_, std::span(piece).last(size));
+    offset_ += size;
+    if (offset_ == source.size_bytes) {
+      sources_.pop_front();
+      offset_ = 0;
+    }
+    return true;
+  }
+
+  std::optional<CheckedPart> verify() override {
+    if (checks_.empty()) return std::nullopt;
+    CheckedPart part = checks_.front()();
+    checks_.pop_front();
+    return part;
+  }
+
+ private:
+  struct Source {
+    FileName name;
+    uint64_t size_bytes;
+    std::function<void(uint64_t, std::span<char>)> read;
+  };
+
+  void check_copies(const Copies& copies) {
+    for (const Copy& copy : copies) {
+      checks_.emplace_back([part = CheckedPart{copy.name.text(), copy.bytes.size(), 0, copy.problem}] { return part; });
+    }
+  }
+
+  void add_bytes(FileName name, std::string bytes) {
+    const size_t size = bytes.size();
+    sources_.push_back({name, size, [bytes = std::move(bytes)](uint64_t offset, std::span<char> into) {
+                          bytes.copy(into.data(), into.size(), offset);
+                        }});
+  }
+
+  void add_segments(const Manifest& manifest) {
+    std::map<FileName, std::pair<std::shared_ptr<const SegmentFiles>, uint64_t>> used_bytes;
+    for (const auto& table : manifest.tables) {
+      for (const auto& segment : table.second.segments) {
+        checks_.emplace_back([segment] { return check_twins(*segment); });
+        for (const KeyOrder order : kKeyOrders) {
+          auto& [files, end] = used_bytes[{FileKind::Segments, segment->files->number, static_cast<uint64_t>(order)}];
+          files = segment->files;
+          end = std::max(end, segment->copies[order].offset + segment->copies[order].size_bytes());
+        }
+      }
+    }
+    for (const auto& [name, used] : used_bytes) {
+      const auto read = [files = used.first, order = static_cast<KeyOrder>(name.copy)](uint64_t offset,
+                                                                                       std::span<char> into) {
+        try {
+          files->read(order, offset, into);
+        } catch (const Error&) {
+          files->damaged =
+              true;  // One bad file must not stop a backup. Its twin goes too, and the receiver checks both.
+        }
+      };
+      sources_.push_back({name, used.second, read});
+    }
+  }
+
+  void add_log(FileName name, const std::shared_ptr<File>& file, uint64_t store_id) {
+    sources_.push_back(
+        {name, file->size(), [file](uint64_t offset, std::span<char> into) { file->read(offset, into); }});
+    checks_.emplace_back([name, file, store_id] {
+      CheckedPart part{name.text(), file->size()};
+      for (const LogDamage& damage : read_log(*file, store_id, name.number, [](std::string_view) {})) {
+        if (!damage.is_tail) part.problem = fmt::format("at byte {}: a commit is corrupt", damage.offset);
+      }
+      return part;
+    });
+  }
+
+  std::unique_ptr<Folder> owned_;
+  std::deque<Source> sources_;
+  uint64_t offset_ = 0;  ///< In the first source.
+  std::deque<std::function<CheckedPart()>> checks_;
+};
+
+}  // namespace
+
+std::unique_ptr<PinnedFiles> pin_folder(const Folder& folder, const Manifest& manifest, bool with_logs) {
+  return std::make_unique<PinnedFolder>(folder, manifest, with_logs);
+}
+
+std::unique_ptr<PinnedFiles> pin_resting_folder(const std::shared_ptr<FileSystem>& files,
+                                                const std::filesystem::path& path) {
+  auto owned = files->exists(path) ? std::make_unique<Folder>(files, path) : nullptr;
+  if (!owned || !has_manifest(*owned)) {
+    fail(Fault::NotFound, "{} has no manifest, so it is neither a data folder nor a finished backup", path.string());
+  }
+  const Folder& folder = *owned;
+  return std::make_unique<PinnedFolder>(folder, read_manifest(folder), true, std::move(owned));
+}
+
+}  // namespace weft

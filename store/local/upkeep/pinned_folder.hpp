@@ -1,0 +1,15 @@
+#pragma once
+
+#include "store/local/manifest.hpp"
+#include "store/pinned_files.hpp"
+
+namespace weft {
+
+/// Pins what `manifest` names, and if `with_logs` the logs that follow it. No manifest may be published meanwhile.
+std::unique_ptr<PinnedFiles> pin_folder(const Folder& folder, const Manifest& manifest, bool with_logs);
+
+/// Pins a backup, or a data folder that no daemon has open, and keeps daemons out. It changes nothing there.
+std::unique_ptr<PinnedFiles> pin_resting_folder(const std::shared_ptr<FileSystem>& files,
+                                                const std::filesystem::path& path);
+
+}  // namespace weft

@@ -1,0 +1,90 @@
+#include "store/local/upkeep/segment_check.hpp"
+
+#include "store/local/codec/block.hpp"
+#include "store/local/scan/pieces.hpp"
+
+namespace weft {
+namespace {
+
+/// Stands for a set of cells, whatever their order.
+struct Digest {
+  uint64_t cells = 0;
+  uint64_t sum = 0;
+
+  bool operator==(const Digest&) const = default;
+};
+
+void add_block(std::string_view head_bytes, std::string_view frames, Digest* digest) {
+  const BlockHead head(head_bytes);
+  const std::optional<BlockKeys> keys = digest != nullptr ? std::optional(head.decode_keys()) : std::nullopt;
+  std::vector<uint64_t> sensors;
+  for (size_t run = 0; keys && run < keys->sensors.size(); ++run) {
+    sensors.insert(sensors.end(), keys->runs.lengths()[run], keys->sensors[run]);
+  }
+  ByteReader in(frames);
+  for (const BlockColumn& stored : head.columns()) {
+    const std::string_view frame = in.raw(stored.frame_bytes);
+    if (!keys) {
+      if (!frame.empty()) ByteReader::unseal(frame);
+      continue;
+    }
+    const Column column = decode_block_column(stored, frame, keys->runs);
+    for (size_t cell = 0; cell < column.size(); ++cell) {
+      const Value value = column.value(cell);
+      const uint32_t row = column.rows[cell];
+      const std::array<uint64_t, 5> words{sensors[row], static_cast<uint64_t>(keys->times[row]), stored.id,
+                                          static_cast<uint64_t>(value.type),
+                                          value.type == ValueType::String ? checksum(value.text) : value.bits};
+      digest->sum += checksum({reinterpret_cast<const char*>(words.data()), sizeof words});
+    }
+    digest->cells += column.size();
+  }
+}
+
+CheckedPart read_through(const Segment& segment, KeyOrder order, Digest* digest) {
+  const FileName name{FileKind::Segments, segment.files->number, static_cast<uint64_t>(order)};
+  const SegmentCopy& copy = segment.copies[order];
+  CheckedPart part{name.text(), copy.size_bytes()};
+  uint64_t offset = 0;
+  try {
+    Buffer<char> buffer(kFileHeaderBytes);
+    segment.files->read(order, 0, buffer);
+    expect(std::string_view(buffer.data(), buffer.size()) == name.header(), "a segment file's header");
+    offset = copy.offset + copy.blocks_bytes;
+    for (const BlockEntry& entry : read_index(segment, order)) {
+      offset = entry.offset;
+      buffer.resize(entry.size_bytes);
+      segment.files->read(order, offset, buffer);
+      const std::string_view block(buffer.data(), buffer.size());
+      add_block(block.substr(0, entry.head_bytes), block.substr(entry.head_bytes), digest);
+    }
+  } catch (const Error& error) {
+    report_damage(segment, order, offset, error);
+    part.problem = fmt::format("at byte {}: {}", offset, error.what());
+  }
+  return part;
+}
+
+}  // namespace
+
+CheckedPart check_copy(const Segment& segment, KeyOrder order) { return read_through(segment, order, nullptr); }
+
+CheckedPart check_twins(const Segment& segment) {
+  Twins<Digest> digests;
+  CheckedPart part = read_through(segment, KeyOrder::BySensor, &digests.by_sensor);
+  CheckedPart twin = read_through(segment, KeyOrder::ByTime, &digests.by_time);
+  if (part.problem.empty() && !twin.problem.empty()) std::swap(part, twin);
+  if (!twin.problem.empty()) {
+    part.problem += fmt::format("; and its twin {} {}", twin.file, twin.problem);
+  } else if (!part.problem.empty()) {
+    part.problem += "; its twin is intact";
+  } else if (digests.by_sensor != digests.by_time || digests.by_sensor.cells != segment.cells) {
+    part.problem = fmt::format("its {} cells are not the same as the {} of its twin {}; the manifest counts {}",
+                               digests.by_sensor.cells, digests.by_time.cells, twin.file, segment.cells);
+  }
+  part.bytes = segment.size_bytes();
+  part.cells = segment.cells;
+  return part;
+}
+
+}  // namespace weft

@@ -1,0 +1,106 @@
+#include <spdlog/spdlog.h>
+#include <sys/resource.h>
+
+#include "store/local/upkeep/backup_folder.hpp"
+#include "store/local/upkeep/pinned_folder.hpp"
+#include "tools/weft/answers.hpp"
+#include "tools/weft/command.hpp"
+
+namespace weft {
+namespace {
+
+/// The store's code keeps every segment file open, and logs damage that these commands report themselves.
+std::shared_ptr<FileSystem> local_files() {
+  spdlog::set_level(spdlog::level::off);
+  if (rlimit limit{}; getrlimit(RLIMIT_NOFILE, &limit) == 0) {
+    limit.rlim_cur = limit.rlim_max;
+    setrlimit(RLIMIT_NOFILE, &limit);
+  }
+  return posix_file_system();
+}
+
+void print_damage(const CheckedPart& part) { print(fmt::format("{}: {}\n", part.file, part.problem)); }
+
+ExitCode conclude(const CopyReport& report, std::string_view advice) {
+  for (const CheckedPart& part : report.damaged) print_damage(part);
+  print(fmt::format("copied {} files ({} bytes), kept {}\n", report.copied_files, report.copied_bytes,
+                    report.kept_files));
+  if (report.damaged.empty()) return ExitCode::Done;
+  tell(fmt::format("weft: the copy is made, but the files above came damaged; {}", advice));
+  return ExitCode::Faulty;
+}
+
+ExitCode backup(const Parameters& arguments) {
+  HttpClient client(arguments);
+  BackupFolder folder(local_files(), *arguments.one("folder"));
+  std::string held;
+  for (const std::string& name : folder.held()) held += name + '\n';
+  client.call({"POST", "/v1/admin/backup", {}, held, [&](std::string_view bytes) { folder.receive(bytes); }});
+  return conclude(folder.finish(), "run weft verify to have the daemon rebuild them, then back up again");
+}
+
+ExitCode restore(const Parameters& arguments) {
+  return conclude(restore_backup(local_files(), *arguments.one("backup"), *arguments.one("data")),
+                  "weftd rebuilds them from their twins");
+}
+
+ExitCode verify(const Parameters& arguments) {
+  CheckedPart all;
+  uint64_t damaged = 0;
+  const auto count = [&](const CheckedPart& part) {
+    all.bytes += part.bytes;
+    all.cells += part.cells;
+    show_progress(fmt::format("{} cells", all.cells));
+    if (part.problem.empty()) return;
+    ++damaged;
+    print_damage(part);
+  };
+  if (const auto folder = arguments.one("folder")) {
+    for (const auto files = pin_resting_folder(local_files(), *folder); const auto part = files->verify();)
+      count(*part);
+  } else {
+    std::string lines;
+    HttpClient(arguments).call({"POST", "/v1/admin/verify", {}, {}, [&](std::string_view bytes) {
+                                  lines += bytes;
+                                  for (size_t end = 0; (end = lines.find('\n')) != std::string::npos;
+                                       lines.erase(0, end + 1))
+                                    count(checked_part_in(lines.substr(0, end)));
+                                }});
+  }
+  print(fmt::format("checked {} cells in {} bytes: {}\n", all.cells, all.bytes,
+                    damaged == 0 ? "no damage" : fmt::format("{} damaged", damaged)));
+  return damaged == 0 ? ExitCode::Done : ExitCode::Faulty;
+}
+
+}  // namespace
+
+Command backup_command() {
+  return {"backup",
+          "Copy a running daemon's data to a folder, or bring that copy up to date",
+          "  weft backup /mnt/usb/weft",
+          {{"folder", "FOLDER", "Where the backup is kept", Option::Required}},
+          {},
+          backup};
+}
+
+Command restore_command() {
+  return {"restore",
+          "Make a new data folder from a backup",
+          "  weft restore /mnt/usb/weft ./weft-data",
+          {{"backup", "FOLDER", "The backup", Option::Required},
+           {"data", "FOLDER", "The data folder, which must be empty or absent", Option::Required}},
+          {},
+          restore};
+}
+
+Command verify_command() {
+  return {"verify",
+          "Check every checksum, and that both stored tables hold the same cells",
+          "  weft verify\n"
+          "  weft verify /mnt/usb/weft",
+          {{"folder", "FOLDER", "A backup, or a data folder that is not in use (default: ask the daemon)"}},
+          {},
+          verify};
+}
+
+}  // namespace weft
