@@ -63,11 +63,7 @@ void replay_log(Contents& contents, uint64_t number, Replayed& replayed) {
   const auto file = folder.open({FileKind::Log, number});
   try_to("sync the log", [&] { folder.sync(*file); });  // After a kill, its end may be in the page cache only.
   const auto replay = [&](std::string_view content) {
-    const CommitParts parts = split_commit(content);
-    contents.catalog().apply(parts.catalog_changes);
-    replayed.catalog_changes.raw(parts.catalog_changes);
-    vouch_for_rows(parts.batches, contents.catalog());
-    contents.active()->add(parts.batches, contents.catalog());
+    replayed.catalog_changes.raw(replay_commit(content, contents.catalog(), *contents.active()));
     if (contents.active()->size_bytes() < memtable_limit_bytes(contents.budget()) || contents.frozen()) return;
     // The logs stay until the next whole flush. Replaying them again would only write the same cells again.
     contents.freeze({});
@@ -79,6 +75,14 @@ void replay_log(Contents& contents, uint64_t number, Replayed& replayed) {
 }
 
 }  // namespace
+
+std::string_view replay_commit(std::string_view content, Catalog& catalog, Memtable& memtable) {
+  const CommitParts parts = split_commit(content);
+  catalog.apply(parts.catalog_changes);
+  vouch_for_rows(parts.batches, catalog);
+  memtable.add(parts.batches, catalog);
+  return parts.catalog_changes;
+}
 
 Manifest open_manifest(Folder& folder, Time now) {
   const std::vector<FileName> names = folder.list();

@@ -19,4 +19,7 @@ struct Replayed {
 /// It needs no free disk space: what it cannot write, it leaves for later.
 Replayed recover(Contents& contents);
 
+/// Adds a commit's names and rows, and returns its catalog changes. Throws Fault::Corrupt.
+std::string_view replay_commit(std::string_view content, Catalog& catalog, Memtable& memtable);
+
 }  // namespace weft

@@ -1,0 +1,1 @@
+weft_tests(durability_tests weft_local)

@@ -1,0 +1,95 @@
+#include "tests/durability/simulated_store.hpp"
+
+#include <future>
+#include <numeric>
+
+#include <spdlog/spdlog.h>
+
+#include "store/pinned_files.hpp"
+
+namespace weft {
+namespace {
+
+Facts cells_of(const TableView& view, const TableName& table, KeyOrder via) {
+  Selection all{view.sensors({}), std::vector<ColumnId>(view.columns().size()), {}};
+  std::iota(all.columns.begin(), all.columns.end(), 0);
+  Facts cells;
+  for (const auto scan = view.scan({.selection = all, .order = via, .via = via}); const auto step = scan->next();) {
+    for (const Column& column : step->chunk.columns) {
+      for (size_t i = 0; i < column.size(); ++i) {
+        const uint32_t row = column.rows[i];
+        const Value value = column.value(i);
+        const Cell cell{table, std::string(view.sensor_name(all.sensors[step->chunk.sensors[row]])),
+                        view.columns()[column.id], step->chunk.times[row]};
+        cells[cell.key()] = value.type == ValueType::String ? std::string(value.text) : std::to_string(value.as_int());
+      }
+    }
+  }
+  return cells;
+}
+
+}  // namespace
+
+std::string key_of(const TableName& table) { return table.space + '/' + table.table + '|'; }
+
+std::string Cell::key() const { return key_of(table) + sensor + '|' + column + '|' + std::to_string(time); }
+
+SimulatedStore::SimulatedStore(const std::shared_ptr<SimulatedDisk>& disk, bool is_cramped, const std::string& folder)
+    : budget_(64 * kMiB) {
+  if (spdlog::get_level() == spdlog::level::info) spdlog::set_level(spdlog::level::off);
+  if (is_cramped) std::construct_at(&budget_.memtables, 64 * kKiB);
+  SimulatedDisk::activity = "start";
+  store_ = open_local_store({.folder = folder, .files = disk, .clock = clock_}, budget_);
+}
+
+void SimulatedStore::write(const std::vector<Cell>& cells) {
+  Batch batch;
+  for (const Cell& cell : cells) {
+    const uint32_t table = batch.add_table(cell.table);
+    batch.add_cell(batch.add_column(table, cell.column), std::isdigit(cell.value[0]) != 0
+                                                             ? Value::of_int(std::stoll(cell.value))
+                                                             : Value::of_string(cell.value));
+    batch.end_row(batch.add_sensor(table, cell.sensor), cell.time, 1);
+  }
+  const auto answer = std::make_shared<std::promise<WriteResult>>();
+  std::future<WriteResult> answered = answer->get_future();
+  store_->write(batch, [answer](WriteResult result) { answer->set_value(std::move(result)); });
+  const WriteResult result = answered.get();
+  if (result.failure) throw Error(result.failure->fault(), result.failure->what());
+  if (!result.refused.empty()) throw Error(Fault::Invalid, *result.refused[0].reason);
+}
+
+Facts SimulatedStore::facts() {
+  Facts facts;
+  for (const std::string& space : store_->namespaces()) {
+    facts[space + '/'] = "exists";
+    for (const TableSummary& table : store_->tables(space)) {
+      const auto view = store_->read(table.name);
+      Facts cells = cells_of(*view, table.name, KeyOrder::BySensor);
+      if (cells != cells_of(*view, table.name, KeyOrder::ByTime)) fail(Fault::Corrupt, "the stored tables disagree");
+      facts.merge(cells);
+      const std::string key = key_of(table.name);
+      facts[key] = "exists";
+      if (const Duration ahead = view->settings().max_future; ahead != TableSettings{}.max_future) {
+        facts[key + "max_future"] = std::to_string(ahead);
+      }
+      for (const SensorId sensor : view->sensors({})) {
+        for (const Attribute& attribute : view->attributes(sensor)) {
+          if (attribute.name == "room")
+            facts[fmt::format("{}room of {}", key, view->sensor_name(sensor))] = attribute.value;
+        }
+      }
+    }
+  }
+  return facts;
+}
+
+std::string SimulatedStore::damage() {
+  std::string problems;
+  for (const auto files = store_->pin_files(); const auto part = files->verify();) {
+    if (!part->problem.empty()) problems += part->file + ": " + part->problem + '\n';
+  }
+  return problems;
+}
+
+}  // namespace weft

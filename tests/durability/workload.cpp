@@ -1,0 +1,140 @@
+#include "tests/durability/workload.hpp"
+
+#include <algorithm>
+
+namespace weft {
+namespace {
+
+/// Times lie on the days before now, and so in several windows.
+constexpr int kDays = 6;
+
+bool is_cell(const std::string& key) { return std::ranges::count(key, '|') == 3; }
+Time time_in(const std::string& key) { return std::stoll(key.substr(key.rfind('|') + 1)); }
+Time random_time(Random& random) { return StillClock::kNow - static_cast<Time>(random() % kDays) * kDay; }
+std::string random_sensor(Random& random) { return fmt::format("s{}", random() % 7); }
+
+TableName random_table(Random& random) {
+  const uint64_t choice = random() % 4;
+  return {choice == 0 ? "farm" : "home", choice == 1 ? "water" : "air"};
+}
+
+Facts creation(const TableName& table) { return {{table.space + '/', "exists"}, {key_of(table), "exists"}}; }
+
+Facts cells_before(Time end, Facts facts) {
+  std::erase_if(facts, [&](const auto& fact) { return !is_cell(fact.first) || time_in(fact.first) >= end; });
+  return facts;
+}
+
+Step delete_step(const Expectation& expected, const TableName& table, Random& random) {
+  const std::string sensor = random_sensor(random);
+  const Time last = random_time(random);
+  return {"delete", cells_before(last + 1, expected.removal(key_of(table) + sensor)), [=](SimulatedStore& store) {
+            const auto choose = [&](const TableView& view) {
+              const std::vector<SensorId> sensors = view.sensors({.ids = {sensor}});
+              return Deletion{{sensors, view.columns_of(sensors), {kMinTime, last}}};
+            };
+            store->erase(table, choose, false);
+          }};
+}
+
+/// What a retention hid stays gone once it is lifted.
+Step expire_step(const Expectation& expected, const TableName& table, Random& random) {
+  const Time first_kept = random_time(random);
+  Facts changes = cells_before(first_kept, expected.removal(key_of(table)));
+  changes.merge(creation(table));
+  return {"expire", changes, [=](SimulatedStore& store) {
+            store->configure(table,
+                             [&](TableSettings& settings) { settings.retention = StillClock::kNow - first_kept + 1; });
+            store->configure(table, [](TableSettings& settings) { settings.retention.reset(); });
+          }};
+}
+
+Step settings_step(const TableName& table, Random& random) {
+  const Duration ahead = static_cast<Duration>(1 + random() % 2) * kDay;
+  Facts changes = creation(table);
+  changes[key_of(table) + "max_future"] = std::to_string(ahead);
+  return {"configure", changes, [=](SimulatedStore& store) {
+            store->configure(table, [&](TableSettings& settings) { settings.max_future = ahead; });
+          }};
+}
+
+Step attribute_step(const TableName& table, Random& random) {
+  const std::string sensor = random_sensor(random);
+  const std::string room = std::to_string(random() % 1000);
+  return {"attribute", {{key_of(table) + "room of " + sensor, room}}, [=](SimulatedStore& store) {
+            store->set_attributes(table, sensor, {{"room", room}});
+          }};
+}
+
+}  // namespace
+
+Expectation::Expectation(const Facts& known) { acknowledge(known); }
+
+void Expectation::attempt(const Facts& changes) {
+  attempted_cells_.clear();
+  for (const auto& [key, value] : changes) {
+    std::set<std::string>& values = allowed_.try_emplace(key, std::set<std::string>{""}).first->second;
+    if (values.insert(value).second && is_cell(key)) attempted_cells_[key] = value;
+    if (values.size() > 2) attempted_cells_.erase(key);
+  }
+}
+
+void Expectation::acknowledge(const Facts& changes) {
+  attempted_cells_.clear();
+  for (const auto& [key, value] : changes) value.empty() ? void(allowed_.erase(key)) : void(allowed_[key] = {value});
+}
+
+Facts Expectation::removal(const std::string& prefix) const {
+  Facts changes;
+  for (const auto& entry : allowed_) {
+    if (entry.first.starts_with(prefix)) changes[entry.first] = "";
+  }
+  return changes;
+}
+
+std::string Expectation::objection(const Facts& found) const {
+  const auto value_of = [&](const std::string& key) { return found.contains(key) ? found.at(key) : ""; };
+  for (const auto& [key, value] : found) {
+    if (!allowed_.contains(key)) return fmt::format("{} is {}, and should be absent", key, value);
+  }
+  for (const auto& [key, values] : allowed_) {
+    if (!values.contains(value_of(key)))
+      return fmt::format("{} is '{}', not '{}'", key, value_of(key), *values.rbegin());
+  }
+  const size_t done =
+      std::ranges::count_if(attempted_cells_, [&](const auto& cell) { return value_of(cell.first) == cell.second; });
+  return done == 0 || done == attempted_cells_.size() ? "" : "a step took effect in part";
+}
+
+Step write_step(Random& random) {
+  Step step{"write"};
+  std::vector<Cell> cells(1 + random() % 8);
+  for (Cell& cell : cells) {
+    cell = {random_table(random), random_sensor(random), fmt::format("c{}", random() % 3), random_time(random),
+            std::to_string(random() % 1'000'000'000)};
+    if (random() % 24 == 0) cell.value.insert(0, 5000, 'x');  // A commit of several pages.
+    step.changes.merge(creation(cell.table));
+    step.changes[cell.key()] = cell.value;
+  }
+  step.run = [cells](SimulatedStore& store) { store.write(cells); };
+  return step;
+}
+
+Step random_step(const Expectation& expected, Random& random) {
+  const TableName table = random_table(random);
+  const uint64_t choice = random() % 24;
+  if (choice < 12) return write_step(random);
+  if (choice < 15) return delete_step(expected, table, random);
+  if (choice < 17) return {"compaction", {}, [](SimulatedStore& store) { store->compact(); }};
+  if (choice < 19) return settings_step(table, random);
+  if (choice == 19) return {"flush", {}, [](SimulatedStore& store) { store->flush(); }};
+  if (choice == 20) return expire_step(expected, table, random);
+  if (choice == 21) return attribute_step(table, random);
+  if (choice == 22) {
+    return {"drop table", expected.removal(key_of(table)), [=](SimulatedStore& store) { store->drop_table(table); }};
+  }
+  return {"drop namespace", expected.removal(table.space + '/'),
+          [=](SimulatedStore& store) { store->drop_namespace(table.space); }};
+}
+
+}  // namespace weft
