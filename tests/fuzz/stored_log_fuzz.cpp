@@ -18,7 +18,8 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
     end_commit(changes, commit);
     MemoryPool pool(16 * kMiB);
     Catalog catalog(pool);
-    Memtable memtable(pool);
+    Slabs slabs(0);
+    Memtable memtable(pool, slabs);
     replay_commit(commit.view(), catalog, memtable);
 
     Catalog reloaded(pool);
