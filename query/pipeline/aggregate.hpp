@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <functional>
 #include <memory>
@@ -66,17 +67,25 @@ class States final : public Accumulator {
       if constexpr (requires { state.heap_bytes(); }) heap_bytes_ += state.heap_bytes();
     }
   }
-  [[nodiscard]] size_t size_bytes() const override { return pages_.size() * kPageSlots * sizeof(State) + heap_bytes_; }
+  [[nodiscard]] size_t size_bytes() const override { return room_ * sizeof(State) + heap_bytes_; }
 
   State& at(uint32_t slot) {
-    while (slot / kPageSlots >= pages_.size()) pages_.emplace_back(kPageSlots);
+    while (slot >= room_) grow();
     return pages_[slot / kPageSlots][slot % kPageSlots];
   }
 
  private:
-  static constexpr uint32_t kPageSlots = 16;
+  static constexpr size_t kPageSlots = 128;
 
-  std::vector<std::vector<State>> pages_;  ///< So that growing moves nothing.
+  /// The first page starts small, as there may be thousands of columns with a few slots each.
+  void grow() {
+    if (room_ % kPageSlots == 0) pages_.emplace_back();
+    room_ = std::clamp<size_t>(room_ * 2, 1, room_ + kPageSlots);
+    pages_.back().resize(std::min(room_, kPageSlots));
+  }
+
+  std::vector<std::vector<State>> pages_;  ///< So that growing moves little.
+  size_t room_ = 0;
   size_t heap_bytes_ = 0;
   uint64_t setting_;
 };
@@ -144,6 +153,10 @@ struct HeldArea {
   Int128 duration = 0;
 
   void add(const Cells& /*unused*/) {}
+  void hold(long double value, uint64_t nanoseconds) {
+    area.add(value * nanoseconds);
+    duration += nanoseconds;
+  }
 };
 
 /// One of the API's aggregates: `count`, `mean`, `p99.9`, `twmean`... Throws Fault::Invalid for any other name.

@@ -24,7 +24,7 @@ size_t Aggregator::max_rows() const {
 std::optional<Chunk> Aggregator::aggregate(const Slice& slice, bool divisible) {
   source_.throw_if_stopped();
   room_.force_resize(0);
-  BucketTable table(source_);
+  BucketTable table(source_, slice.groups);
   const TimeRange times = slice.times.intersection(source_.plan().selection.times);
   const std::vector<uint32_t> sensors = source_.sensors_of(slice.groups);
   if (edges_suffice(times) && sensors.size() <= max_rows()) {
@@ -93,8 +93,8 @@ bool Aggregator::reserve(size_t bytes, bool divisible) {
   return true;
 }
 
-Chunk aggregate_neighbours(const Source& source, const Chunk& readings) {
-  BucketTable table(source);
+Chunk aggregate_neighbours(const Source& source, std::span<const uint32_t> groups, const Chunk& readings) {
+  BucketTable table(source, groups);
   table.locate(readings);
   table.add_located(readings);
   for (const Column& column : readings.columns) {
@@ -103,8 +103,8 @@ Chunk aggregate_neighbours(const Source& source, const Chunk& readings) {
       const uint32_t row = column.rows[cell];
       const Value value = column.value(cell);
       if (!value.is_number()) continue;
-      table.add_hold(readings.sensors[row], column.id, {readings.times[row], readings.times[row]},
-                     value.to_long_double());
+      table.held_area(readings.sensors[row], column.id, table.bucket_of(readings.times[row]).first)
+          .hold(value.to_long_double(), 1);
     }
   }
   return table.finish();

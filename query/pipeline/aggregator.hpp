@@ -35,6 +35,6 @@ class Aggregator {
 };
 
 /// What each of `readings`, found outside the plan's range, would make of its own bucket.
-Chunk aggregate_neighbours(const Source& source, const Chunk& readings);
+Chunk aggregate_neighbours(const Source& source, std::span<const uint32_t> groups, const Chunk& readings);
 
 }  // namespace weft

@@ -25,8 +25,12 @@ const Element* gallop(const Element* first, const Element* end, Before before) {
 
 }  // namespace
 
-BucketTable::BucketTable(const Source& source)
-    : source_(source), aggregation_(*source.plan().aggregation), feeds_(source.plan().shown_columns) {
+BucketTable::BucketTable(const Source& source, std::span<const uint32_t> groups)
+    : source_(source),
+      aggregation_(*source.plan().aggregation),
+      feeds_(source.plan().shown_columns),
+      first_group_(groups.front()),
+      newest_(groups.back() - groups.front() + 1) {
   for (const auto& [column, aggregate] : aggregation_.outputs) {
     std::vector<Feed>& feeds = feeds_[column];
     const Aggregate* wanted = &aggregate;
@@ -91,16 +95,8 @@ void BucketTable::add(std::span<const Summary> summaries) {
   }
 }
 
-void BucketTable::add_hold(uint32_t sensor, uint32_t column, TimeRange times, long double value) {
-  auto& states = *static_cast<States<HeldArea>*>(find(column, Input::Holds));
-  while (!times.empty()) {
-    const TimeRange bucket = bucket_of(times.first);
-    const uint64_t duration = static_cast<uint64_t>(std::min(bucket.last, times.last)) - times.first + 1;
-    HeldArea& held = states.at(slot_of(sensor, bucket.first));
-    held.area.add(value * duration);
-    held.duration += duration;
-    times = times.intersection(beyond(bucket, EdgeRequest::End::Oldest));
-  }
+HeldArea& BucketTable::held_area(uint32_t sensor, uint32_t column, Time bucket_start) {
+  return static_cast<States<HeldArea>*>(find(column, Input::Holds))->at(slot_of(sensor, bucket_start));
 }
 
 size_t BucketTable::size_bytes() const {
@@ -111,11 +107,21 @@ size_t BucketTable::size_bytes() const {
   return bytes;
 }
 
-Chunk BucketTable::finish() {
+Buffer<uint32_t> BucketTable::sorted_slots() const {
+  Buffer<uint32_t> places(newest_.size());
+  std::transform_exclusive_scan(newest_.begin(), newest_.end(), places.begin(), 0U, std::plus(),
+                                [](const Newest& newest) { return newest.slots; });
   Buffer<uint32_t> sorted(slots());
-  std::iota(sorted.begin(), sorted.end(), 0U);
-  if (!index_.empty()) std::ranges::stable_sort(sorted, {}, [&](uint32_t slot) { return keys_[slot]; });
+  for (uint32_t slot = 0; slot < slots(); ++slot) sorted[places[keys_[slot].first - first_group_]++] = slot;
+  for (size_t group = 0; !index_.empty() && group < places.size(); ++group) {
+    const auto end = sorted.begin() + places[group];
+    std::ranges::sort(end - newest_[group].slots, end, {}, [&](uint32_t slot) { return keys_[slot].second; });
+  }
+  return sorted;
+}
 
+Chunk BucketTable::finish() {
+  const Buffer<uint32_t> sorted = sorted_slots();
   Chunk chunk{Buffer<uint32_t>(slots()), Buffer<Time>(slots()), {}};
   for (size_t row = 0; row < slots(); ++row) std::tie(chunk.sensors[row], chunk.times[row]) = keys_[sorted[row]];
   for (uint32_t output = 0; output < by_output_.size(); ++output) {
@@ -153,22 +159,29 @@ TimeRange BucketTable::bucket_of(Time time) {
 }
 
 uint32_t BucketTable::slot_of(uint32_t sensor, Time bucket_start) {
-  const Key key{source_.group_of(sensor), bucket_start};
-  if (last_slot_ < slots() && keys_[last_slot_] == key) return last_slot_;
-  const uint32_t before = last_slot_;
-  // A group's sensors tend to visit its buckets in the same order.
-  if (before < slots() && keys_[successors_[before]] == key) return last_slot_ = successors_[before];
-  last_slot_ = slots();
-  if (!index_.empty() || (!keys_.empty() && key <= keys_.back())) {
-    for (uint32_t slot = index_.size(); slot < slots(); ++slot) index_.emplace(keys_[slot], slot);
-    last_slot_ = index_.try_emplace(key, last_slot_).first->second;
+  const uint32_t group = source_.group_of(sensor);
+  Newest& newest = newest_[group - first_group_];
+  if (newest.slots != 0 && bucket_start == newest.start) return newest.slot;
+  if (newest.slots != 0 && bucket_start < newest.start) {
+    // A group's sensors tend to visit its buckets in the same order.
+    const Key key{group, bucket_start};
+    if (keys_[successors_[revisited_]] != key) {
+      for (uint32_t slot = index_.size(); slot < slots(); ++slot) index_.emplace(keys_[slot], slot);
+      const auto [known, is_new] = index_.try_emplace(key, slots());
+      if (is_new) add_slot(key);
+      successors_[revisited_] = known->second;
+    }
+    return revisited_ = successors_[revisited_];
   }
-  if (last_slot_ == slots()) {
-    keys_.push_back(key);
-    successors_.push_back(last_slot_);
-  }
-  if (before < slots()) successors_[before] = last_slot_;
-  return last_slot_;
+  newest.start = bucket_start;
+  return newest.slot = add_slot({group, bucket_start});
+}
+
+uint32_t BucketTable::add_slot(Key key) {
+  ++newest_[key.first - first_group_].slots;
+  keys_.push_back(key);
+  successors_.push_back(0);
+  return slots() - 1;
 }
 
 }  // namespace weft

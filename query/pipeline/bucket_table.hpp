@@ -14,15 +14,18 @@ namespace weft {
 /// The state of a plan's aggregates, for each group and bucket that it has been given something for.
 class BucketTable {
  public:
-  explicit BucketTable(const Source& source);
+  /// It will be given only sensors of `groups`, which ascend.
+  BucketTable(const Source& source, std::span<const uint32_t> groups);
 
   /// Makes the slots that `chunk` needs, which costs little memory until `add_located` fills them.
   void locate(const Chunk& chunk);
   /// Feeds the chunk last located, or one with the same rows, to the aggregates of readings or to those of steps.
   void add_located(const Chunk& chunk, bool as_steps = false);
   void add(std::span<const Summary> summaries);
-  /// A sensor's column had `value` throughout `times`.
-  void add_hold(uint32_t sensor, uint32_t column, TimeRange times, long double value);
+  /// The bucket that holds `time`.
+  TimeRange bucket_of(Time time);
+  /// Where a sensor's holds in a bucket add up. Good until the next call.
+  HeldArea& held_area(uint32_t sensor, uint32_t column, Time bucket_start);
   [[nodiscard]] bool feeds(uint32_t column, Aggregate::Input input) const { return find(column, input) != nullptr; }
 
   [[nodiscard]] size_t slots() const { return keys_.size(); }
@@ -37,6 +40,11 @@ class BucketTable {
     const Aggregate* aggregate;
     std::unique_ptr<Accumulator> accumulator;
   };
+  struct Newest {
+    Time start = kMinTime;
+    uint32_t slot = 0;
+    uint32_t slots = 0;  ///< How many the group has.
+  };
   /// Rows up to `end`, from the previous run's.
   struct RowRun {
     uint32_t slot;
@@ -44,8 +52,9 @@ class BucketTable {
   };
 
   [[nodiscard]] Accumulator* find(uint32_t column, Aggregate::Input input) const;
-  TimeRange bucket_of(Time time);
+  [[nodiscard]] Buffer<uint32_t> sorted_slots() const;
   uint32_t slot_of(uint32_t sensor, Time bucket_start);
+  uint32_t add_slot(Key key);
   void split_into_runs(const Column& column, size_t rows);
 
   const Source& source_;
@@ -53,10 +62,12 @@ class BucketTable {
   std::vector<std::vector<Feed>> feeds_;  ///< By column.
   std::vector<Accumulator*> by_output_;
 
-  std::vector<Key> keys_;                           ///< By slot.
-  boost::unordered_flat_map<Key, uint32_t> index_;  ///< Empty for as long as keys arrive in order.
-  uint32_t last_slot_ = 0;
-  std::vector<uint32_t> successors_;  ///< Of each slot: the one that was wanted after it last time.
+  std::vector<Key> keys_;  ///< By slot.
+  uint32_t first_group_;
+  std::vector<Newest> newest_;                      ///< By group, from the first.
+  boost::unordered_flat_map<Key, uint32_t> index_;  ///< Empty for as long as each group's buckets arrive in order.
+  uint32_t revisited_ = 0;                          ///< The last slot wanted that was not its group's newest.
+  std::vector<uint32_t> successors_;                ///< By slot: the one that was revisited after it last time.
   TimeRange last_bucket_ = TimeRange::none();
   std::vector<TimeRange> known_buckets_;  ///< A cache, as sensor after sensor asks for the same ones.
 

@@ -25,12 +25,23 @@ class Holds {
     uint64_t bits = 0;
   };
 
-  void release(uint32_t sensor, uint32_t column, const Held& held, Time last);
+  /// One sensor's column, and the bucket that its last hold went to.
+  struct Series {
+    uint32_t sensor;
+    uint32_t column;
+    TimeRange bucket = TimeRange::none();
+    HeldArea* area = nullptr;
+  };
+
+  void release(Series& series, const Held& held, Time last);
+  void release_once(uint32_t sensor, uint32_t column, const Held& held, Time last);
 
   Source& source_;
   BucketTable& table_;
   const std::vector<uint32_t>& sensors_;
   TimeRange times_;
+  TimeRange past_;  ///< The part of `times_` before now.
+  std::optional<Duration> limit_;
   boost::unordered_flat_map<std::pair<uint32_t, uint32_t>, Held> held_;  ///< By sensor and column.
 };
 

@@ -21,11 +21,19 @@ Value rise(const Value& from, const Value& to) {
   return Value::of_float(std::min<long double>(difference, std::numeric_limits<double>::max()));
 }
 
+bool is_reset(double high, double reading) { return reading * 10 < high * 9; }
+
 Value step(Value& high, const Value& reading) {
+  if (high.type == ValueType::Float && reading.type == ValueType::Float) {  // The same rule, for the usual case.
+    const double from = high.as_float();
+    const double to = reading.as_float();
+    if (to >= from || is_reset(from, to)) high.bits = reading.bits;
+    if (to >= from) return Value::of_float(std::min(to - from, std::numeric_limits<double>::max()));
+    return Value::of_float(is_reset(from, to) ? to : 0);
+  }
   if (high.is_null()) high = reading;
   if (std::is_gteq(compare(reading, high))) return rise(std::exchange(high, reading), reading);
-  const bool reset = reading.to_double() * 10 < high.to_double() * 9;
-  return reset ? high = reading : rise(reading, reading);
+  return is_reset(high.to_double(), reading.to_double()) ? high = reading : rise(reading, reading);
 }
 
 }  // namespace
@@ -75,14 +83,21 @@ Chunk Meters::steps(const Chunk& chunk) {
   for (const Column& column : chunk.columns) {
     if (!metered_[column.id]) continue;
     Column stepped{.id = column.id};
+    stepped.resize(column.size());
+    size_t count = 0;
     for_each_sensor(chunk, column, [&](uint32_t sensor, size_t first, size_t end) {
       Value& high = highs_[{sensor, column.id}];
       for (size_t cell = first; cell < end; ++cell) {
-        const Value reading = column.value(cell);
-        if (reading.is_number()) stepped.append(column.rows[cell], step(high, reading));
+        const Value reading{column.types[cell], column.bits[cell], {}};
+        if (!reading.is_number()) continue;
+        const Value risen = step(high, reading);
+        stepped.rows[count] = column.rows[cell];
+        stepped.types[count] = risen.type;
+        stepped.bits[count++] = risen.bits;
       }
     });
-    if (stepped.size() != 0) result.columns.push_back(std::move(stepped));
+    stepped.resize(count);
+    if (count != 0) result.columns.push_back(std::move(stepped));
   }
   return result;
 }

@@ -99,7 +99,7 @@ void Neighbours::search_outside(std::span<const uint32_t> groups) {
         outside.intersection(source_.whole_buckets({shifted(whole_.first, -*limit), shifted(whole_.last, *limit)}));
   }
   const Chunk readings = source_.nearest(source_.sensors_of(groups), outside, end_);
-  take(plan.aggregation ? aggregate_neighbours(source_, readings) : readings, Found::OutsideOrNever, false);
+  take(plan.aggregation ? aggregate_neighbours(source_, groups, readings) : readings, Found::OutsideOrNever, false);
 }
 
 void Neighbours::take(const Chunk& chunk, Found found, bool replace) {
