@@ -29,7 +29,6 @@ std::string from_base64(std::string_view text) {
 
 /// From `Bearer x`, `Token x`, `Token user:x`, a Basic password or `p=x`.
 std::string secret_of(const Caller& caller) {
-  // InfluxDB's clients may send a default user and password beside `p`, never the other way round.
   if (!caller.password.empty()) return std::string(caller.password);
   const size_t space = caller.authorization.find(' ');
   const size_t start = caller.authorization.find_first_not_of(' ', space);

@@ -63,6 +63,10 @@ void Exchange::admit(std::string_view head_text) {
   if (!routed()) return;
   grant_ = pass_gate();
   if (route_->parameters) parameters_.allow_only(*route_->parameters);
+  if (route_->takes_readings && parser_.unframed() && !parser_.head().content_type.empty()) {
+    // A device that prints its own requests would otherwise get 204 for readings that were never read.
+    fail(Fault::Invalid, "the request has a Content-Type but no length; add a Content-Length header");
+  }
   if (lane() != Lane::Network) stop_ = {};
   body_.emplace(site_.services.budget, body_limit(*route_, site_.services.settings), parser_.content_length(),
                 parser_.done() ? std::nullopt : compression_named(parser_.head().content_encoding));

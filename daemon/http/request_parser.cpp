@@ -50,6 +50,7 @@ class RequestParser::Beast final : public http::basic_parser<true> {
   int version = 11;
   std::string_view data;
   uint64_t data_ahead = 0;
+  bool unframed = false;
 
  private:
   void on_request_impl(http::verb, Text method, Text target, int given_version, error_code&) override {
@@ -69,7 +70,10 @@ class RequestParser::Beast final : public http::basic_parser<true> {
       text += value;
     }
   }
-  void on_header_impl(error_code&) override { data_ahead = content_length().value_or(0); }
+  void on_header_impl(error_code&) override {
+    data_ahead = content_length().value_or(0);
+    unframed = !content_length() && !chunked();
+  }
   void on_chunk_header_impl(uint64_t size, Text, error_code&) override { data_ahead = size; }
   size_t on_body_impl(Text body, error_code&) override {
     data = body;
@@ -110,6 +114,8 @@ std::optional<uint64_t> RequestParser::content_length() const {
   if (beast_->chunked()) return std::nullopt;
   return beast_->content_length().value_or(0);
 }
+
+bool RequestParser::unframed() const { return beast_->unframed; }
 
 uint64_t RequestParser::data_ahead() const { return beast_->data_ahead; }
 

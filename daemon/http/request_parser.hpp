@@ -24,6 +24,8 @@ class RequestParser {
   /// Whether the whole request has been read.
   [[nodiscard]] bool done() const;
   [[nodiscard]] std::optional<uint64_t> content_length() const;
+  /// Whether it has neither a length nor chunks, and so by the rules no body.
+  [[nodiscard]] bool unframed() const;
   /// How many of the next bytes are known to be data.
   [[nodiscard]] uint64_t data_ahead() const;
   [[nodiscard]] bool is_http_1_1() const;

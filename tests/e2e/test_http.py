@@ -69,6 +69,11 @@ def test_an_empty_body_is_taken(shared_weftd):
     shared_weftd.write(iter([]))
 
 
+def test_a_body_with_no_length_is_not_taken_for_an_empty_one(shared_weftd):
+    talk(shared_weftd, b"POST /write HTTP/1.1\r\nContent-Type: text/plain\r\n\r\nm v=1").expect(400, "Content-Length")
+    talk(shared_weftd, b"POST /write HTTP/1.1\r\n\r\n").expect(204)
+
+
 def test_cells_that_a_request_writes_twice_are_counted(shared_weftd):
     reading = {"sensor": "a", "time": T, "x": 1, "y": 2}
     assert shared_weftd.write([reading, reading], table="twice").headers["Weft-Overwritten"] == "2"

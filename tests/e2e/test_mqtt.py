@@ -1,5 +1,6 @@
 """Subscribing, against a real mosquitto on loopback."""
 import getpass
+import resource
 import socket
 import subprocess
 
@@ -100,7 +101,24 @@ def test_a_message_is_acknowledged_only_once_it_is_on_disk(start_weftd, broker):
     wait_until(lambda: broker.count("Client weft closed its connection") + broker.count("Client weft disconnected"))
     assert broker.count("Received PUBACK from weft") == 0
     weftd.config_file.write_text(weftd.config_file.read_text().replace('"1m"', '"0s"'))
-    assert wait_until(lambda: stored(weftd.start() if weftd.process.poll() else weftd)) == [[T, "a", 0]]
+    weftd.start()
+    assert wait_until(lambda: stored(weftd)) == [[T, "a", 0]]
+
+
+@pytest.mark.parametrize("restarted", [False, True])
+def test_a_message_outlasts_a_disk_that_refuses_it(start_weftd, broker, restarted):
+    weftd = subscribed(start_weftd(config=broker.start().settings("s/{sensor}")))
+    less_than_a_commit = (4000, resource.RLIM_INFINITY)
+    usual = resource.prlimit(weftd.process.pid, resource.RLIMIT_FSIZE, less_than_a_commit)
+    broker.publish("s/a", *numbered(0, 1))
+    wait_until(lambda: "mqtt readings are waiting" in weftd.log)
+    assert weftd.post("/write", "m v=1").expect(503).headers["Retry-After"]
+    if restarted:
+        weftd.stop()
+        weftd.start()
+    else:
+        resource.prlimit(weftd.process.pid, resource.RLIMIT_FSIZE, usual)
+    assert wait_until(lambda: stored(weftd)) == [[T, "a", 0]]
 
 
 def test_killing_the_daemon_and_restarting_the_broker_mid_stream_lose_nothing(start_weftd, broker):

@@ -11,6 +11,7 @@ from harness import SANITIZED, read_reply, wait_until
 
 T = 1700000000
 MIB = 1 << 20
+ENDLESS = f"/v1/readings?from={T}&to={T + 10**7}&every=1ms&fill=previous&sensor=s1"
 
 
 @pytest.fixture
@@ -123,12 +124,20 @@ def test_clients_that_stop_reading_stop_no_one(small, crowd):
 def test_a_query_stops_when_its_client_leaves(start_weftd):
     weftd = start_weftd(config="[limits]\nfilled_buckets = 1000000000000")
     weftd.write(fleet(50))
-    endless = f"/v1/readings?from={T}&to={T + 10**7}&every=1ms&fill=previous&sensor=s1"
-    for path in (endless, endless + "&explain=true", "/v1/live"):
+    for path in (ENDLESS, ENDLESS + "&explain=true", "/v1/live"):
         with weftd.socket() as client:
             client.sendall(f"GET {path} HTTP/1.1\r\n\r\n".encode())
             wait_until(lambda: used(weftd, "queries") > 0)
         wait_until(lambda: used(weftd, "queries") == 0 and weftd.metrics()["weft_http_connections"] == 1)
+
+
+def test_more_long_queries_than_threads_stall_no_write(start_weftd, crowd):
+    weftd = start_weftd(config="[limits]\nfilled_buckets = 1000000000000")
+    weftd.write(fleet(50))
+    crowd(weftd, 70, f"GET {ENDLESS}&explain=true HTTP/1.1\r\n\r\n".encode())
+    wait_until(lambda: used(weftd, "queries") > 0)
+    weftd.write(fleet(1000))
+    weftd.flush()
 
 
 def test_a_live_client_that_stops_reading_is_told_what_it_missed(small):
