@@ -129,7 +129,7 @@ void Chunk::keep_rows(std::span<const uint8_t> keep) {
 void Chunk::drop_empty_rows() {
   std::erase_if(columns, [](const Column& column) { return column.size() == 0; });
   if (empty() || std::ranges::any_of(columns, [&](const Column& column) { return column.size() == size(); })) return;
-  Buffer<uint8_t> keep(size(), 0);
+  std::vector<uint8_t> keep(size());
   uint8_t* const flags = keep.data();
   for (const Column& column : columns) {
     for (size_t cell = 0; cell < column.size();) {

@@ -111,21 +111,18 @@ void decode_values(ByteReader& in, ValueType type, const SensorRuns& all_runs, C
 
 }  // namespace
 
-SensorRuns::SensorRuns(Buffer<uint32_t> lengths) : lengths_(std::move(lengths)) {
-  end_by_row_.resize(std::accumulate(lengths_.begin(), lengths_.end(), size_t{0}));
-  uint32_t end = 0;
-  for (const uint32_t length : lengths_) {
-    std::fill_n(end_by_row_.data() + end, length, end + length);
-    end += length;
-  }
+SensorRuns::SensorRuns(Buffer<uint32_t> lengths) : lengths_(std::move(lengths)), ends_(lengths_.size()) {
+  std::partial_sum(lengths_.begin(), lengths_.end(), ends_.begin());
 }
 
-Buffer<uint32_t> SensorRuns::among(std::span<const uint32_t> rows) const {
-  if (rows.size() == end_by_row_.size()) return lengths_;
+Buffer<uint32_t> SensorRuns::among(std::span<const uint32_t> some) const {
+  if (some.size() == rows()) return lengths_;
   Buffer<uint32_t> lengths;
-  lengths.reserve(std::min(rows.size(), lengths_.size()));
-  for (size_t cell = 0; cell < rows.size(); cell += lengths.back()) {
-    lengths.push_back(end_of_rows(rows, cell, end_by_row_[rows[cell]]) - cell);
+  lengths.reserve(std::min(some.size(), lengths_.size()));
+  size_t run = 0;
+  for (size_t cell = 0; cell < some.size(); cell += lengths.back()) {
+    run = end_of_rows(ends_, run, some[cell] + 1);
+    lengths.push_back(end_of_rows(some, cell, ends_[run++]) - cell);
   }
   return lengths;
 }

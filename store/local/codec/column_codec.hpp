@@ -13,13 +13,13 @@ class SensorRuns {
   explicit SensorRuns(Buffer<uint32_t> lengths);
 
   [[nodiscard]] Runs lengths() const { return lengths_; }
-  [[nodiscard]] size_t rows() const { return end_by_row_.size(); }
+  [[nodiscard]] size_t rows() const { return ends_.empty() ? 0 : ends_.back(); }
   /// How some of the rows, ascending, divide among the sensors.
-  [[nodiscard]] Buffer<uint32_t> among(std::span<const uint32_t> rows) const;
+  [[nodiscard]] Buffer<uint32_t> among(std::span<const uint32_t> some) const;
 
  private:
   Buffer<uint32_t> lengths_;
-  Buffer<uint32_t> end_by_row_;
+  Buffer<uint32_t> ends_;
 };
 
 /// Appends one column of a block: which rows have a cell, the cells' types, and the values of each type.

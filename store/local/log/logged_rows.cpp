@@ -1,8 +1,83 @@
 #include "store/local/log/logged_rows.hpp"
 
+#include <array>
+
 namespace weft {
+namespace {
+
+// A value's 4-bit tag says which of its bytes are kept: 0 to 8 low ones, or for tags 9 to 15, 1 to 7 high ones.
+struct Trim {
+  uint64_t mask;
+  uint8_t shift;
+  uint8_t bytes;
+};
+
+constexpr auto kTrims = [] {
+  std::array<Trim, 16> trims{};
+  for (uint8_t tag = 1; tag < 16; ++tag) {
+    const uint8_t bytes = tag <= 8 ? tag : tag - 8;
+    trims[tag] = {UINT64_MAX >> (64 - 8 * bytes), static_cast<uint8_t>(tag <= 8 ? 0 : 64 - 8 * bytes), bytes};
+  }
+  return trims;
+}();
+
+/// Returns the tag.
+inline unsigned write_trimmed(uint64_t value, char*& to) {
+  const unsigned low_bytes = (71 - __builtin_clzll(value | 1U)) / 8;
+  const unsigned high_bytes = 8 - __builtin_ctzll(value | uint64_t{1} << 63U) / 8;
+  const unsigned is_high = 0U - static_cast<unsigned>(high_bytes < low_bytes);  // A branch would be a coin toss.
+  const unsigned tag = low_bytes ^ ((low_bytes ^ (high_bytes + 8)) & is_high);
+  value >>= kTrims[tag].shift;
+  std::memcpy(to, &value, sizeof value);
+  to += kTrims[tag].bytes;
+  return tag;
+}
+
+}  // namespace
+
+void RowsWriter::add_row(uint32_t layout, SensorId sensor, Time time, std::span<const uint64_t> values) {
+  const auto step =
+      static_cast<int64_t>(static_cast<uint64_t>(time) - static_cast<uint64_t>(std::exchange(time_, time)));
+  out_.varint(layout);
+  // The sensor and the step in time are the first pair of words.
+  char* tags = out_.extend((values.size() + 3) / 2 + (values.size() + 2) * sizeof(uint64_t));
+  char* to = tags + (values.size() + 3) / 2;
+  const auto write_pair = [&](uint64_t first, uint64_t second) {
+    const unsigned tag = write_trimmed(first, to);
+    *tags++ = static_cast<char>(tag | write_trimmed(second, to) << 4U);
+  };
+  write_pair(sensor, zigzag(step));
+  for (size_t i = 1; i < values.size(); i += 2) write_pair(values[i - 1], values[i]);
+  if (values.size() % 2 != 0) *tags = static_cast<char>(write_trimmed(values.back(), to));
+  out_.truncate(to - out_.data());
+}
+
+std::string_view RowsReader::read_row(ByteReader& in, RowsWriter::Key& key) {
+  const uint64_t layout = in.varint();
+  expect(layout < layouts_.size() && !layouts_[layout].fields.empty(), "a known layout");
+  const size_t count = layouts_[layout].fields.size();
+  const std::string_view tags = in.raw((count + 3) / 2);
+  const std::string_view bytes = in.rest();
+  uint64_t* word = values_.data();
+  size_t used = 0;
+  for (const uint8_t pair : tags) {
+    for (const Trim& trim : {kTrims[pair & 15U], kTrims[pair >> 4U]}) {
+      expect(used + sizeof(uint64_t) <= bytes.size(), "values inside the commit");
+      std::memcpy(word, bytes.data() + used, sizeof(uint64_t));
+      *word = (*word & trim.mask) << trim.shift;
+      ++word;
+      used += trim.bytes;
+    }
+  }
+  in.raw(used);
+  expect(values_[0] <= INT32_MAX, "a sensor's id");
+  key = {static_cast<Time>(static_cast<uint64_t>(key.time) + static_cast<uint64_t>(unzigzag(values_[1]))),
+         static_cast<SensorId>(values_[0]), static_cast<uint32_t>(layout)};
+  return {reinterpret_cast<const char*>(&values_[2]), count * sizeof(uint64_t)};
+}
 
 void RowsWriter::end_rows(std::string_view strings, size_t layouts) {
+  std::memset(out_.extend(kRowsPaddingBytes), 0, kRowsPaddingBytes);
   const uint64_t rows_bytes = out_.size() - start_ - sizeof(uint64_t);
   std::memcpy(out_.data() + start_, &rows_bytes, sizeof rows_bytes);
   out_.text(strings);
@@ -32,6 +107,7 @@ void RowsReader::read_batch(ByteReader& in) {
   }
   for (size_t i = 0, start = 0; i < layouts_.size(); start = layout_ends_[i++]) {
     layouts_[i].fields = std::span(fields_).subspan(start, layout_ends_[i] - start);
+    values_.resize(std::max(values_.size(), layouts_[i].fields.size() + 3));
   }
 }
 

@@ -9,17 +9,15 @@
 
 namespace weft {
 
-/// Appends one batch's rows to a commit.
+/// Follow the last row, so that any value can be loaded as a whole word.
+constexpr size_t kRowsPaddingBytes = 8;
+
+/// Appends one batch's rows to a commit. Values lose their zero bytes, which halves the log for next to no work.
 class RowsWriter {
  public:
   explicit RowsWriter(ByteWriter& out) : out_(out), start_(out.size()) { out.fixed<uint64_t>(0); }
 
-  void add_row(uint32_t layout, SensorId sensor, Time time, std::span<const uint64_t> values) {
-    const Key key{time, sensor, layout};
-    char* to = out_.extend(sizeof key + values.size_bytes());
-    std::memcpy(to, &key, sizeof key);
-    std::memcpy(to + sizeof key, values.data(), values.size_bytes());
-  }
+  void add_row(uint32_t layout, SensorId sensor, Time time, std::span<const uint64_t> values);
   /// Ends the rows. Exactly `layouts` calls of `add_layout` follow.
   void end_rows(std::string_view strings, size_t layouts);
   void add_layout(TableId table, std::span<const Field> fields);
@@ -33,6 +31,7 @@ class RowsWriter {
  private:
   ByteWriter& out_;
   size_t start_;
+  Time time_ = 0;  ///< Of the last row.
 };
 
 /// Reads them back. It points into the commit, and is reused from batch to batch. Throws Fault::Corrupt.
@@ -50,17 +49,21 @@ class RowsReader {
   /// The heap for `stored_text`.
   [[nodiscard]] std::string_view strings() const { return strings_; }
 
-  /// Calls `visit(key, values)`, where `values` are the unaligned bits of the layout's fields.
+  /// Calls `visit(key, values)`, where `values` are the bits of the layout's fields.
   template <typename Visit>
-  void for_each_row(Visit visit) const {
-    for (ByteReader in(rows_); !in.at_end();) {
-      const auto key = in.fixed<RowsWriter::Key>();
-      expect(key.layout < layouts_.size() && !layouts_[key.layout].fields.empty(), "a known layout");
-      visit(key, in.raw(layouts_[key.layout].fields.size() * sizeof(uint64_t)));
+  void for_each_row(Visit visit) {
+    RowsWriter::Key key{};
+    for (ByteReader in(rows_); in.rest().size() > kRowsPaddingBytes;) {
+      const std::string_view values = read_row(in, key);
+      visit(key, values);
     }
   }
 
  private:
+  /// `key` comes in as the last row's.
+  std::string_view read_row(ByteReader& in, RowsWriter::Key& key);
+
+  std::vector<uint64_t> values_;
   std::string_view rows_;
   std::string_view strings_;
   std::vector<Layout> layouts_;

@@ -11,7 +11,8 @@ std::string_view view_of(const Buffer<char>& bytes) { return {bytes.data(), byte
 Buffer<uint8_t> place_rows(BlockKeys& keys, const Places& places, const Box& box, Chunk& chunk) {
   chunk.times = std::move(keys.times);
   chunk.sensors.resize(chunk.size());
-  Buffer<uint8_t> keep(chunk.size(), 0);
+  Buffer<uint8_t> keep(chunk.size());
+  std::fill_n(keep.data(), keep.size(), 0);
   bool any = false;
   const auto times = chunk.times.begin();
   for (size_t run = 0, start = 0; run < keys.sensors.size(); start += keys.runs.lengths()[run++]) {
@@ -21,8 +22,8 @@ Buffer<uint8_t> place_rows(BlockKeys& keys, const Places& places, const Box& box
     auto end = begin + keys.runs.lengths()[run];
     if (*begin < box.times.first) begin = std::lower_bound(begin, end, box.times.first);
     if (end[-1] > box.times.last) end = std::upper_bound(begin, end, box.times.last);
-    std::fill(chunk.sensors.begin() + (begin - times), chunk.sensors.begin() + (end - times), place);
-    std::fill(keep.begin() + (begin - times), keep.begin() + (end - times), 1);
+    std::fill_n(chunk.sensors.data() + (begin - times), end - begin, place);
+    std::memset(keep.data() + (begin - times), 1, end - begin);
     any = any || begin != end;
   }
   if (!any) keep.clear();
