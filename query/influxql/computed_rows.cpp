@@ -47,21 +47,21 @@ class ComputedRows final : public InputRows {
     }
   }
 
-  std::optional<Time> next(std::span<Value> inputs) override {
-    std::optional<Time> time;
+  bool next(Time& time, std::span<Value> inputs) override {
+    bool found = false;
     for (Track& track : tracks_) {
       if (track.state == Track::State::Given) advance(track);
       if (track.state == Track::State::Ended) continue;
-      if (!time || (plan_.descending ? track.point.time > *time : track.point.time < *time)) time = track.point.time;
+      if (!found || (plan_.descending ? track.point.time > time : track.point.time < time)) time = track.point.time;
+      found = true;
     }
-    if (!time) return std::nullopt;
     for (Track& track : tracks_) {
-      if (track.state != Track::State::Waiting || track.point.time != *time) continue;
+      if (track.state != Track::State::Waiting || track.point.time != time) continue;
       track.state = Track::State::Given;
       inputs[track.slot] = track.point.value;
       if (shows_plain_inputs() && track.point.origin.sensor != Origin::kNowhere) load_row(track.point.origin, inputs);
     }
-    return time;
+    return found;
   }
 
  private:

@@ -15,9 +15,10 @@ class Readings final : public Points {
 
   bool next(Point& point) override {
     while (cursor_.in_group(group_)) {
-      point = {cursor_.time(), cursor_.value(column_)};
+      point.time = cursor_.time();
+      const bool exists = cursor_.load(column_, point.value);
       cursor_.advance();
-      if (!point.value.is_null()) return true;
+      if (exists) return true;
     }
     return false;
   }
@@ -42,8 +43,10 @@ class Reduced final : public Points {
     while (listed_.empty()) {
       if (!cursor_.in_group(group_)) return false;
       const Time bucket = cursor_.time();
-      point = {bucket == kMinTime ? 0 : bucket, cursor_.value(column_.output)};
-      const bool exists = !point.value.is_null() || (column_.witness && !cursor_.value(*column_.witness).is_null());
+      point = {bucket == kMinTime ? 0 : bucket};
+      Value count;
+      const bool exists =
+          cursor_.load(column_.output, point.value) || (column_.witness && cursor_.load(*column_.witness, count));
       cursor_.advance();
       if (exists && !column_.packed) return true;
       if (exists) list(point);

@@ -86,8 +86,9 @@ class Feed::Cursor {
   void advance() { ++position_; }
 
   [[nodiscard]] Time time() const { return batch_->chunk.times[row()]; }
-  /// By its place in the request's columns or outputs. A string is valid until the next `in_group`.
-  [[nodiscard]] Value value(size_t column) const { return batch_->columns[column].at(row()); }
+  /// As `CellsByRow::load`, by a place in the request's columns or outputs. A string is valid until the next
+  /// `in_group`.
+  bool load(size_t column, Value& value) const { return batch_->columns[column].load(row(), value); }
   /// A reading's sensor, as a place in the matching sensors.
   [[nodiscard]] uint32_t sensor() const { return sensor_at(batch_->chunk.sensors[row()]); }
   /// The same for a sensor that an aggregate of this row saw.

@@ -22,20 +22,18 @@ class ReadingRows final : public InputRows {
     rows_ = 0;
   }
 
-  std::optional<Time> next(std::span<Value> inputs) override {
+  bool next(Time& time, std::span<Value> inputs) override {
     const Page& page = source_.plan.rows;
-    if (source_.plain.columns.empty()) return std::nullopt;
+    if (source_.plain.columns.empty()) return false;
     for (; !page.ends_before(rows_) && cursor_.in_group(group_); cursor_.advance()) {
       if (!page.holds(rows_++)) continue;
-      for (const auto& [slot, column] : source_.plain.field_slots) {
-        if (const Value value = cursor_.value(column); !value.is_null()) inputs[slot] = value;
-      }
+      for (const auto& [slot, column] : source_.plain.field_slots) cursor_.load(column, inputs[slot]);
       source_.plain.load_tags(source_.groups.sensors(), cursor_.sensor(), inputs);
-      const Time time = cursor_.time();
+      time = cursor_.time();
       cursor_.advance();
-      return time;
+      return true;
     }
-    return std::nullopt;
+    return false;
   }
 
  private:

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <memory>
-#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -16,9 +15,9 @@ class InputRows {
   virtual ~InputRows() = default;
   /// Groups are taken in order.
   virtual void start(size_t group) = 0;
-  /// Sets each input that the next row has, if only to null, and leaves the rest. Nothing at the end of the group.
+  /// Sets each input that the next row has, if only to null, and leaves the rest. False at the end of the group.
   /// Strings are valid until the next call.
-  virtual std::optional<Time> next(std::span<Value> inputs) = 0;
+  virtual bool next(Time& time, std::span<Value> inputs) = 0;
 };
 
 /// Where a measurement keeps the plan's inputs that are plain fields and tags.

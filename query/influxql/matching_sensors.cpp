@@ -163,7 +163,9 @@ void MatchingSensors::test_rows(const Chunk& chunk, std::span<const uint32_t> se
   for (uint32_t row = 0; row < chunk.size(); ++row) {
     if (row == 0 || chunk.sensors[row] != chunk.sensors[row - 1]) load_tags(sensors[chunk.sensors[row]], inputs);
     if (keep[row] == 0) continue;
-    for (const auto& [slot, column] : columns) inputs[slot] = column.at(row);
+    for (const auto& [slot, column] : columns) {
+      if (!column.load(row, inputs[slot])) inputs[slot] = {};
+    }
     keep[row] = is_true(evaluate(test, inputs)) ? 1 : 0;
   }
 }

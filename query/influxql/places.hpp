@@ -25,12 +25,16 @@ class CellsByRow {
     for (uint32_t cell = 0; cell < column_->size(); ++cell) cells_[column_->rows[cell]] = cell;
   }
 
-  /// Null if the row has no cell.
-  [[nodiscard]] Value at(uint32_t row) const {
-    if (!cells_.empty()) return cells_[row] == kNoCell ? Value{} : column_->value(cells_[row]);
-    if (column_ == nullptr) return {};
-    const auto cell = std::ranges::lower_bound(column_->rows, row);
-    return cell != column_->rows.end() && *cell == row ? column_->value(cell - column_->rows.begin()) : Value{};
+  /// False, with `value` unchanged, if the row has no cell.
+  bool load(uint32_t row, Value& value) const {
+    const uint32_t cell = cells_.empty() ? search(row) : cells_[row];
+    if (cell == kNoCell) return false;
+    // Member by member: copying a Value that was just put together stalls the processor, once for every cell.
+    const bool is_text = column_->types[cell] == ValueType::String;
+    value.type = column_->types[cell];
+    value.bits = is_text ? 0 : column_->bits[cell];
+    value.text = is_text ? stored_text(column_->strings, column_->bits[cell]) : std::string_view();
+    return true;
   }
   [[nodiscard]] size_t size_bytes() const { return sizeof(*this) + cells_.size() * sizeof(uint32_t); }
 
@@ -38,6 +42,12 @@ class CellsByRow {
   static constexpr uint32_t kNoCell = ~0U;
   /// A sparser column is searched, so that the index is never larger than the cells.
   static constexpr size_t kMaxRowsPerCell = 3;
+
+  [[nodiscard]] uint32_t search(uint32_t row) const {
+    if (column_ == nullptr) return kNoCell;
+    const auto cell = std::ranges::lower_bound(column_->rows, row);
+    return cell != column_->rows.end() && *cell == row ? cell - column_->rows.begin() : kNoCell;
+  }
 
   const Column* column_;
   Buffer<uint32_t> cells_;  ///< By row.

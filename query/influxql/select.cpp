@@ -20,6 +20,14 @@ struct Reading {
   size_t next_group = 0;
 };
 
+bool shows_inputs_as_they_are(const SelectPlan& plan) {
+  for (size_t column = 0; column < plan.formulas.size(); ++column) {
+    const Expression& formula = plan.formulas[column];
+    if (!formula.is(Expression::Kind::Input) || formula.slot != column || formula.cast != ValueType::Null) return false;
+  }
+  return true;
+}
+
 class Selected final : public Results {
  public:
   Selected(const Statement& statement, const Database& database)
@@ -27,7 +35,7 @@ class Selected final : public Results {
         measurements_(measurements_of(database, statement.measurements)),
         plan_(plan_select(statement, measurements_, resources_)),
         inputs_(plan_.inputs.size()),
-        values_(plan_.formulas.size()) {
+        values_(shows_inputs_as_they_are(plan_) ? 0 : plan_.formulas.size()) {
     if (measurements_.empty()) require_database(database);
     if (plan_.condition.times.empty()) measurements_.clear();
     if (!plan_.descending) std::ranges::reverse(measurements_);
@@ -56,8 +64,7 @@ class Selected final : public Results {
   const Row* next_row() override {
     // fill() also stands in for an input that a row lacks.
     std::ranges::fill(inputs_, plan_.fill.number);
-    row_.time = reading_->rows->next(inputs_);
-    if (!row_.time) return nullptr;
+    if (!reading_->rows->next(*row_.time, inputs_)) return nullptr;
     for (size_t slot = 0; slot < previous_.size(); ++slot) {
       if (inputs_[slot].is_null()) {
         inputs_[slot] = previous_[slot].value();
@@ -65,8 +72,9 @@ class Selected final : public Results {
         previous_[slot].keep(*row_.time, inputs_[slot]);
       }
     }
-    for (size_t column = 0; column < values_.size(); ++column)
+    for (size_t column = 0; column < values_.size(); ++column) {
       values_[column] = evaluate(plan_.formulas[column], inputs_);
+    }
     return &row_;
   }
 
@@ -77,9 +85,9 @@ class Selected final : public Results {
   std::optional<Reading> reading_;
   std::vector<Value> inputs_;
   std::vector<KeptCell> previous_;  ///< Of each input, for fill(previous).
-  std::vector<Value> values_;
+  std::vector<Value> values_;       ///< Of the formulas, unless they are just the inputs.
   SeriesHeading heading_{.columns = plan_.columns};
-  Row row_{.values = values_};
+  Row row_{0, values_.empty() ? inputs_ : values_};
 };
 
 }  // namespace
