@@ -98,7 +98,8 @@ Value finite_or_null(long double number) {
 }  // namespace
 
 void Totals::add(ValueType type, std::span<const uint64_t> bits) {
-  Totals part;
+  Totals separate;
+  Totals& part = count == 0 ? *this : separate;
   part.count = bits.size();
   if (type != ValueType::String && !bits.empty()) {
     part.numbers = bits.size();
@@ -108,7 +109,7 @@ void Totals::add(ValueType type, std::span<const uint64_t> bits) {
       total_integers(bits, type == ValueType::Uint ? 0 : uint64_t{1} << 63U, part);
     }
   }
-  add(part);
+  if (&part != this) add(part);
 }
 
 void Totals::add(const Totals& other) {

@@ -12,7 +12,8 @@ void write_fleet(ScratchStore& store, int sensors, int readings) {
   std::vector<std::pair<CellKey, CellValue>> cells;
   for (int reading = 0; reading < readings; ++reading) {
     for (int sensor = 0; sensor < sensors; ++sensor) {
-      cells.push_back({{fmt::format("s{:03}", sensor), kToday - (readings - reading) * 10 * kSecond, "v"}, 1.0 * reading});
+      cells.push_back(
+          {{fmt::format("s{:03}", sensor), kToday - (readings - reading) * 10 * kSecond, "v"}, 1.0 * reading});
     }
   }
   ASSERT_FALSE(store.write(cells).failure);
@@ -64,17 +65,17 @@ TEST(Store, AnswersFromStatisticsOnlyWhereNothingOverlaps) {
   store.write({{{"s000", kToday - 10 * kSecond, "v"}, 0.0}});
   const auto view = store->read({});
   Totals totals;
-  size_t decoded = 0;
-  for (const auto scan = view->scan({.selection = everything_in(*view), .bucket_of = [](Time) { return TimeRange{}; }});
-       const auto step = scan->next();) {
+
+  const auto scan = view->scan({.selection = everything_in(*view), .bucket_of = [](Time) { return TimeRange{}; }});
+  while (const auto step = scan->next()) {
     for (const Summary& summary : step->summaries) totals.add(summary.totals);
     for (const Column& column : step->chunk.columns) totals.add(ValueType::Float, column.bits);
-    decoded += step->chunk.size();
   }
   EXPECT_EQ(totals.count, 40000);
   EXPECT_EQ(totals.sum(), Value::of_float(799'940'001));
   EXPECT_EQ(totals.max, Value::of_float(39998));
-  EXPECT_LT(decoded, 10000);
+  EXPECT_LE(scan->cost().blocks_read, 2);
+  EXPECT_GE(scan->cost().blocks_skipped, 4);
 }
 
 TEST(Store, FiltersSkipBlocksByTheirBounds) {

@@ -1,5 +1,7 @@
 #include "store/local/scan/tile_reader.hpp"
 
+#include "store/local/scan/summaries.hpp"
+
 namespace weft {
 namespace {
 
@@ -147,7 +149,7 @@ Chunk TileReader::read_piece(const Piece& piece, const Box& box) const {
       chunk = decode_from_twin(piece, box);
     }
   }
-  bury(tombstones_over(piece), selection_, chunk);
+  if (const auto tombstones = tombstones_over(piece); !tombstones.empty()) bury(tombstones, selection_, chunk);
   release_spare_memory(chunk);
   return chunk;
 }
@@ -223,7 +225,13 @@ TileContent TileReader::read(const Tile& tile, size_t most_bytes) const {
     if (bytes > most_bytes && can_halve) return {.too_large = true};
     bytes += chunks.emplace_back(read_piece(*piece, tile.box)).size_bytes();
   }
-  return {.step = {merge_chunks(std::move(chunks)), {}}};
+  Chunk chunk = merge_chunks(std::move(chunks));
+  if (shortcuts_.bucket_of && shortcuts_.filters.empty()) {
+    if (auto summaries = summarize_rows(chunk, shortcuts_.bucket_of); !summaries.empty())
+      return {.step = {{}, std::move(summaries)}};
+  }
+  chunk.drop_empty_rows();
+  return {.step = {std::move(chunk), {}}};
 }
 
 }  // namespace weft

@@ -1,0 +1,72 @@
+#include "store/local/scan/summaries.hpp"
+
+#include <algorithm>
+
+namespace weft {
+namespace {
+
+constexpr size_t kLeastCellsEach = 12;
+
+/// Asks for each bucket once, since a calendar's are dear and every sensor meets the same ones.
+class KnownBuckets {
+ public:
+  explicit KnownBuckets(const std::function<TimeRange(Time)>& bucket_of) : bucket_of_(bucket_of) {}
+
+  Time last_time_with(Time time) {
+    auto bucket = std::ranges::lower_bound(buckets_, time, {}, &TimeRange::last);
+    if (bucket == buckets_.end() || !bucket->contains(time)) bucket = buckets_.insert(bucket, bucket_of_(time));
+    return bucket->last;
+  }
+
+ private:
+  const std::function<TimeRange(Time)>& bucket_of_;
+  std::vector<TimeRange> buckets_;
+};
+
+/// Where each stretch of rows of one sensor and bucket ends; nothing if there are more than `most`.
+std::vector<uint32_t> stretch_ends(const Chunk& chunk, KnownBuckets buckets, size_t most) {
+  std::vector<uint32_t> ends;
+  const auto times = chunk.times.begin();
+  for (size_t row = 0; row < chunk.size();) {
+    for (const size_t end = chunk.end_of_sensor(row); row < end; row = ends.back()) {
+      if (ends.size() == most) return {};
+      const Time last = buckets.last_time_with(times[row]);
+      const bool is_alone = row + 1 == end || times[row + 1] > last;
+      ends.push_back(is_alone ? row + 1 : std::upper_bound(times + row, times + end, last) - times);
+    }
+  }
+  return ends;
+}
+
+}  // namespace
+
+std::vector<Summary> summarize_rows(const Chunk& chunk, const std::function<TimeRange(Time)>& bucket_of) {
+  size_t cells = 0;
+  std::vector<ValueType> types;
+  for (const Column& column : chunk.columns) {
+    cells += column.size();
+    if (types.emplace_back(column.uniform_type()) == ValueType::Null) return {};
+  }
+  if (cells == 0) return {};
+  const std::vector<uint32_t> ends =
+      stretch_ends(chunk, KnownBuckets(bucket_of), cells / types.size() / kLeastCellsEach);
+
+  std::vector<Summary> summaries;
+  summaries.reserve(ends.size() * types.size());
+  std::vector<size_t> next_cells(types.size());
+  uint32_t row = 0;
+  for (const uint32_t end : ends) {
+    for (size_t place = 0; place < types.size(); ++place) {
+      const Column& column = chunk.columns[place];
+      const size_t first = next_cells[place];
+      next_cells[place] = end_of_rows(column.rows, first, end);
+      if (next_cells[place] == first) continue;
+      summaries.push_back({chunk.sensors[row], column.id, chunk.times[row], {}});
+      summaries.back().totals.add(types[place], std::span(column.bits).subspan(first, next_cells[place] - first));
+    }
+    row = end;
+  }
+  return summaries;
+}
+
+}  // namespace weft
