@@ -5,8 +5,8 @@
 #include <string>
 #include <string_view>
 
+#include "net/connection.hpp"
 #include "store/model/parameters.hpp"
-#include "tools/weft/connection.hpp"
 
 namespace weft {
 
@@ -40,15 +40,10 @@ class HttpClient {
   /// The body of a successful reply. Throws the daemon's error for any other.
   std::string call(const HttpCall& call);
 
-  [[nodiscard]] const std::string& url() const { return url_; }
+  [[nodiscard]] const std::string& url() const { return peer_.url.text; }
 
  private:
-  /// Nothing if the connection failed before any reply.
-  std::optional<HttpReply> exchange(const HttpCall& call);
-
-  std::string url_;
-  Address address_;
-  std::string path_prefix_;
+  Peer peer_;
   std::string headers_;
   std::optional<Connection> connection_;
 };
