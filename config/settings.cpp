@@ -10,6 +10,7 @@
 
 #include "config/memory_size.hpp"
 #include "config/section.hpp"
+#include "net/url.hpp"
 #include "store/model/error.hpp"
 #include "store/model/names.hpp"
 
@@ -22,7 +23,7 @@ constexpr size_t kLargestSizeBytes = 1024 * 1024 * kGiB;
 constexpr std::string_view kAnyone = "anyone";
 constexpr std::string_view kOff = "off";
 constexpr std::array<std::string_view, 4> kLogLevels{"debug", "info", "warning", "error"};
-constexpr std::array<std::string_view, 1> kBackends{"local"};
+constexpr std::array<std::string_view, 2> kBackends{"local", "clickhouse"};
 
 void read_limits(Section& section, Limits& limits) {
   section.read_size("body", kKiB, kGiB, limits.body_bytes);
@@ -38,7 +39,43 @@ void read_limits(Section& section, Limits& limits) {
   read_count("filled_buckets", 1'000'000'000'000, limits.filled_buckets);
 }
 
-void read_store(Section& section, StoreSettings& store) { section.read_choice("backend", kBackends, store.backend); }
+void read_clickhouse(Section& section, ClickHouseOptions& options) {
+  section.read_list("urls", [&](const std::string& url) {
+    if (!Url::parse(url)) {
+      fail(Fault::Invalid, "write each as http://HOST:8123 or https://HOST:8443; `username` and `password` go apart");
+    }
+    options.urls.push_back(url);
+  });
+  const auto read_name = [&](std::string_view key, std::string& name) {
+    section.read_text(key, [&](const std::string& text) {
+      const auto is_plain = [](unsigned char byte) { return std::isalnum(byte) != 0 || byte == '_' || byte == '-'; };
+      if (text.empty() || !std::ranges::all_of(text, is_plain)) fail(Fault::Invalid, "use letters, digits, _ and -");
+      name = text;
+    });
+  };
+  read_name("cluster", options.cluster);
+  read_name("database", options.database);
+  section.read("username", options.username);
+  section.read_secret("password", "password_file", options.password);
+  section.read("tls_ca", options.tls_ca);
+  section.read_duration("timeout", kSecond, kHour, options.timeout);
+  options.quorum = section.count("quorum", 1, 100);
+  section.read_size("log_limit", 64 * kKiB, kLargestSizeBytes, options.log_limit_bytes);
+  if (options.quorum && options.cluster.empty()) section.refuse("a quorum needs a `cluster`");
+}
+
+void read_store(Section& section, StoreSettings& store) {
+  std::string backend = "local";
+  section.read_choice("backend", kBackends, backend);
+  section.table("clickhouse", [&](Section& table) { read_clickhouse(table, store.clickhouse.emplace()); });
+  if (backend == "local" && store.clickhouse && !section.has("backend")) {
+    section.refuse(R"(add backend = "clickhouse" to use [store.clickhouse], or backend = "local" to ignore it)");
+  }
+  if (backend == "local") return store.clickhouse.reset();
+  if (!store.clickhouse || store.clickhouse->urls.empty()) {
+    section.refuse(R"(add the table [store.clickhouse], with urls = ["http://HOST:8123"])");
+  }
+}
 
 void read_key_pair(Section& section, std::filesystem::path& certificate, std::filesystem::path& key) {
   section.read("tls_certificate", certificate);

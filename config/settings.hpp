@@ -9,6 +9,7 @@
 
 #include "config/address.hpp"
 #include "config/token.hpp"
+#include "store/clickhouse/options.hpp"
 #include "store/model/limits.hpp"
 #include "store/model/parameters.hpp"
 #include "store/model/time.hpp"
@@ -64,7 +65,7 @@ struct MqttSettings {
 };
 
 struct StoreSettings {
-  std::string backend = "local";
+  std::optional<ClickHouseOptions> clickhouse;  ///< Without it, the embedded store.
 };
 
 struct Settings {

@@ -5,6 +5,8 @@
 
 #include <spdlog/spdlog.h>
 
+#include "store/spool.hpp"
+
 namespace weft {
 namespace {
 
@@ -79,7 +81,9 @@ void MessageWriter::advance() {
   if (writing_.empty()) std::swap(filling_, writing_);
   const auto answer = std::make_shared<std::promise<WriteResult>>();
   answer_ = answer->get_future();
-  store_.write(writing_.batch, [answer](WriteResult result) { answer->set_value(std::move(result)); });
+  const auto done = [answer](WriteResult result) { answer->set_value(std::move(result)); };
+  auto* const spool = dynamic_cast<Spool*>(&store_);
+  spool != nullptr ? spool->spool(writing_.batch, done) : store_.write(writing_.batch, done);
 }
 
 bool MessageWriter::settle(const std::stop_token& stop) {

@@ -78,16 +78,8 @@ class LocalStore final : public Store {
                       const std::vector<AttributeChange>& changes) override {
     sequencer_.change_catalog([&](Catalog& catalog) {
       const auto table = catalog.get(name);
-      const auto sensor = table->sensors().find(id);
-      if (!sensor) {
-        fail(Fault::NotFound, "table {} has no sensor {}; its first reading creates it", in_quotes(name.table),
-             in_quotes(id));
-      }
-      if (!catalog.has_room() &&
-          std::ranges::any_of(changes, [](const AttributeChange& change) { return change.value.has_value(); })) {
-        fail(Fault::TooLarge, "the memory budget has no room for more attributes; raise `memory`");
-      }
-      for (const AttributeChange& change : changes) catalog.change_attribute(*table, *sensor, change);
+      const SensorId sensor = catalog.check_attributes(*table, id, changes);
+      for (const AttributeChange& change : changes) catalog.change_attribute(*table, sensor, change);
     });
   }
 

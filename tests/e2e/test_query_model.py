@@ -139,12 +139,12 @@ class Trial:
 
 
 @pytest.mark.parametrize("seed", SEEDS)
-def test_both_stored_tables_agree_with_a_naive_evaluator(start_weftd, seed):
+def test_both_stored_tables_agree_with_a_naive_evaluator(start_weftd, seed, steps_taken=150):
     weftd = start_weftd("--memory", "64MiB")
     trial = Trial(weftd, seed)
     while len(trial.table.attributes) < 3 or "level" not in trial.table.columns:
         trial.write()
     steps = {trial.write: 14, weftd.flush: 4, weftd.compact: 1, weftd.restart: 1, trial.delete: 3, trial.configure: 2,
              trial.set_attribute: 1, trial.ask: 30, trial.ask_of_edges: 5}
-    for step in trial.random.choices(list(steps), list(steps.values()), k=150):
+    for step in trial.random.choices(list(steps), list(steps.values()), k=steps_taken):
         step()

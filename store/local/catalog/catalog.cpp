@@ -58,6 +58,20 @@ std::vector<std::shared_ptr<TableCatalog>> Catalog::tables() const {
   return tables;
 }
 
+SensorId Catalog::check_attributes(const TableCatalog& table, std::string_view id,
+                                   std::span<const AttributeChange> changes) const {
+  const auto sensor = table.sensors().find(id);
+  if (!sensor) {
+    fail(Fault::NotFound, "table {} has no sensor {}; its first reading creates it", in_quotes(table.name().table),
+         in_quotes(id));
+  }
+  if (!has_room() &&
+      std::ranges::any_of(changes, [](const AttributeChange& change) { return change.value.has_value(); })) {
+    fail(Fault::TooLarge, "the memory budget has no room for more attributes; raise `memory`");
+  }
+  return *sensor;
+}
+
 /// Live changes take effect by being replayed, so that a restart cannot arrive at anything else.
 template <typename Write>
 void Catalog::record(Write write) {

@@ -27,6 +27,9 @@ class Catalog {
   [[nodiscard]] std::vector<std::shared_ptr<TableCatalog>> tables() const;
   /// Whether its share of the memory budget leaves room for new names.
   [[nodiscard]] bool has_room() const { return pool_.used_bytes() < pool_.capacity_bytes(); }
+  /// The sensor whose attributes are to change. Throws if there is none, or no room.
+  SensorId check_attributes(const TableCatalog& table, std::string_view id,
+                            std::span<const AttributeChange> changes) const;
 
   // For the writer.
   void add_namespace(std::string_view name);

@@ -38,15 +38,19 @@ void ChangeWriter::drop_table(TableId table) { start(Change::DropTable, table); 
 
 void ChangeWriter::settings(TableId table, const TableSettings& settings) {
   start(Change::Settings, table);
-  write_optional(settings.retention, out_);
-  out_.varint(settings.max_future);
-  out_.varint(settings.strict ? 1 : 0);
-  out_.varint(settings.families.size());
+  write_settings(settings, out_);
+}
+
+void write_settings(const TableSettings& settings, ByteWriter& out) {
+  write_optional(settings.retention, out);
+  out.varint(settings.max_future);
+  out.varint(settings.strict ? 1 : 0);
+  out.varint(settings.families.size());
   for (const auto& [name, family] : settings.families) {
-    out_.text(name);
-    write_optional(family.retention, out_);
-    write_optional(family.max_versions, out_);
-    out_.fixed(family.column_order);
+    out.text(name);
+    write_optional(family.retention, out);
+    write_optional(family.max_versions, out);
+    out.fixed(family.column_order);
   }
 }
 
@@ -88,9 +92,13 @@ ColumnSet read_column_set(ByteReader& in) {
 void ChangeWriter::attribute(TableId table, SensorId sensor, const AttributeChange& change) {
   start(Change::Attribute, table);
   out_.varint(sensor);
-  out_.text(change.name);
-  out_.varint(change.value ? 1 : 0);
-  if (change.value) out_.text(*change.value);
+  write_attribute_change(change, out_);
+}
+
+void write_attribute_change(const AttributeChange& change, ByteWriter& out) {
+  out.text(change.name);
+  out.varint(change.value ? 1 : 0);
+  if (change.value) out.text(*change.value);
 }
 
 AttributeChange read_attribute_change(ByteReader& in) {

@@ -44,6 +44,9 @@ class ChangeWriter {
   ByteWriter& out_;
 };
 
+void write_settings(const TableSettings& settings, ByteWriter& out);
+void write_attribute_change(const AttributeChange& change, ByteWriter& out);
+
 TableSettings read_settings(ByteReader& in);
 ColumnSet read_column_set(ByteReader& in);
 AttributeChange read_attribute_change(ByteReader& in);

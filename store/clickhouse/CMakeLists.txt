@@ -1,0 +1,1 @@
+weft_library(weft_clickhouse weft_local weft_net)

@@ -1,0 +1,172 @@
+#include "store/clickhouse/client.hpp"
+
+#include <algorithm>
+#include <array>
+#include <random>
+#include <thread>
+
+#include <openssl/evp.h>
+
+namespace weft::clickhouse {
+namespace {
+
+using std::chrono::steady_clock;
+
+constexpr std::chrono::milliseconds kConnectPatience{3000};
+constexpr size_t kMostIdleConnections = 8;
+constexpr size_t kMostErrorBytes = 16 * kKiB;
+constexpr int kLongestPauseMs = 40;
+
+/// An unknown user, a wrong or missing password, and an address that is not let in.
+constexpr std::array kAccessCodes{192, 193, 194, 195, 516};
+/// Inserts with a quorum go one at a time, and another is under way.
+constexpr std::array kBusyCodes{286};
+
+/// An error that a server has answered with, so it is up.
+struct Refusal : Error {
+  Refusal(const std::string& message, bool busy) : Error(Fault::Unavailable, message), is_busy(busy) {}
+  bool is_busy;
+};
+
+bool has_code(std::string_view body, std::span<const int> codes) {
+  return std::ranges::any_of(codes, [&](int code) {
+    return body.find(fmt::format("Code: {},", code)) != std::string_view::npos ||
+           body.find(fmt::format("Code: {}.", code)) != std::string_view::npos;
+  });
+}
+
+std::string base64(std::string_view bytes) {
+  std::string text((bytes.size() + 2) / 3 * 4, '\0');
+  EVP_EncodeBlock(reinterpret_cast<unsigned char*>(text.data()), reinterpret_cast<const unsigned char*>(bytes.data()),
+                  static_cast<int>(bytes.size()));
+  return text;
+}
+
+void pause_briefly() {
+  thread_local std::minstd_rand random(std::random_device{}());
+  std::this_thread::sleep_for(std::chrono::milliseconds(1 + random() % kLongestPauseMs));
+}
+
+std::string selecting(std::string_view query) {
+  return fmt::format("SELECT toUInt8({}), {} FORMAT RowBinary", kRowMark, query);
+}
+
+}  // namespace
+
+Client::Client(const ClickHouseOptions& options)
+    : timeout_(options.timeout / kMillisecond),
+      credentials_(fmt::format("Authorization: Basic {}\r\n", base64(options.username + ":" + options.password))) {
+  for (const std::string& url : options.urls) {
+    servers_.push_back({{.url = Url::parse(url).value(),
+                         .ca_file = options.tls_ca,
+                         .connect_patience = std::min(kConnectPatience, timeout_),
+                         .patience = timeout_,
+                         .if_unreachable = "start ClickHouse, or check `urls` under [store.clickhouse]",
+                         .if_untrusted = "check the host in `urls`, or name its authority with `tls_ca`"}});
+  }
+}
+
+Rows Client::ask(Server& server, const Call& call) {
+  Peer peer = server.peer;
+  peer.patience = call.patience.value_or(peer.patience);
+  std::optional<Connection> kept;
+  if (const std::lock_guard guard(idle_mutex_); !call.patience && !server.idle.empty()) {
+    kept = std::move(server.idle.back());
+    server.idle.pop_back();
+  }
+  const auto keep = [this, &server, is_usual = !call.patience](std::optional<Connection> connection) {
+    const std::lock_guard guard(idle_mutex_);
+    if (connection && is_usual && server.idle.size() < kMostIdleConnections)
+      server.idle.push_back(*std::move(connection));
+  };
+
+  std::unique_ptr<RoundTrip> trip;
+  try {
+    const std::string target = "/?" + call.settings.to_form();
+    trip = std::make_unique<RoundTrip>(peer, std::move(kept),
+                                       RoundTrip::Request{"POST", target, credentials_, call.body, call.stop});
+  } catch (const Error& error) {
+    if (error.fault() == Fault::Invalid) throw Misconfigured(error.what());
+    throw;
+  }
+  if (trip->status() == 200 && call.has_rows) return {std::move(trip), keep};
+
+  std::string body;
+  for (std::string_view more; body.size() < kMostErrorBytes && !(more = trip->read()).empty();) body += more;
+  keep(trip->release());
+  if (trip->status() == 200 && body.find("DB::Exception") == std::string::npos) return {nullptr, {}};
+  const std::string message = fmt::format("{} answered {}: {}", peer.url.text, trip->status(), complaint_in(body));
+  if (has_code(body, kAccessCodes)) throw Misconfigured(message + "; check `username` and `password`");
+  throw Refusal(message, has_code(body, kBusyCodes));
+}
+
+Rows Client::ask_any(const Call& call) {
+  const auto deadline = steady_clock::now() + timeout_ / 2;
+  size_t server = preferred_;
+  for (size_t left = servers_.size();;) {
+    try {
+      Rows rows = ask(servers_[server], call);
+      preferred_ = server;
+      return rows;
+    } catch (const Refusal& refusal) {
+      // What one server is slow to refuse is the cluster's trouble, and the others would be as slow.
+      if (steady_clock::now() > deadline) throw;
+      if (refusal.is_busy) {
+        pause_briefly();
+        continue;
+      }
+      if (--left == 0) throw;
+    } catch (const Error&) {
+      if (call.stop.stop_requested()) fail(Fault::Unavailable, "the query was stopped; send it again");
+      if (--left == 0) throw;
+    }
+    server = (server + 1) % servers_.size();
+  }
+}
+
+Rows Client::select(std::string_view query, const std::stop_token& stop) {
+  // Lists of names make long queries. Progress keeps a slow one from looking like a dead server.
+  Parameters settings({{"max_query_size", "1000000000"},
+                       {"max_ast_elements", "10000000"},
+                       {"max_expanded_ast_elements", "10000000"},
+                       {"max_bytes_before_external_sort", "500000000"},
+                       {"max_bytes_before_external_group_by", "500000000"},
+                       {"send_progress_in_http_headers", "1"},
+                       {"http_headers_progress_interval_ms", std::to_string(timeout_.count() / 4)}});
+  return ask_any({.settings = std::move(settings), .body = selecting(query), .has_rows = true, .stop = stop});
+}
+
+uint64_t Client::select_number(std::string_view query) {
+  uint64_t number = 0;
+  for (Rows rows = select(query); rows.next();) number = rows.fixed<uint64_t>();
+  return number;
+}
+
+void Client::execute(std::string_view statement, std::optional<std::chrono::milliseconds> patience) {
+  const auto seconds = std::max<int64_t>(1, patience.value_or(timeout_).count() / 2000);
+  Parameters settings({{"wait_end_of_query", "1"},
+                       {"max_query_size", "1000000000"},
+                       {"distributed_ddl_task_timeout", std::to_string(seconds)}});
+  ask_any({.settings = std::move(settings), .body = statement, .patience = patience});
+}
+
+void Client::insert(std::string_view table, Parameters settings, std::string_view rows) {
+  settings.add("query", fmt::format("INSERT INTO {} FORMAT RowBinary", table));
+  ask_any({.settings = std::move(settings), .body = rows});
+}
+
+std::vector<std::optional<steady_clock::time_point>> Client::start_times(const std::stop_token& stop) {
+  std::vector<std::optional<steady_clock::time_point>> starts;
+  for (Server& server : servers_) {
+    auto& start = starts.emplace_back();
+    try {
+      Rows rows = ask(server, {.body = selecting("toUInt64(uptime())"), .has_rows = true, .stop = stop});
+      while (rows.next()) start = steady_clock::now() - std::chrono::seconds(rows.fixed<uint64_t>());
+    } catch (const Error&) {
+      start.reset();
+    }
+  }
+  return starts;
+}
+
+}  // namespace weft::clickhouse

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <atomic>
+#include <mutex>
+#include <vector>
+
+#include "store/clickhouse/options.hpp"
+#include "store/clickhouse/rows.hpp"
+#include "store/model/error.hpp"
+#include "store/model/parameters.hpp"
+
+namespace weft::clickhouse {
+
+/// A failure that waiting will not mend, such as a wrong password.
+class Misconfigured : public Error {
+ public:
+  explicit Misconfigured(const std::string& message) : Error(Fault::Unavailable, message) {}
+};
+
+/// Speaks to ClickHouse over HTTP. It stays with one server until that fails, then tries the others in turn, so every
+/// statement must be safe to repeat. Thread-safe. Failures are Fault::Unavailable.
+class Client {
+ public:
+  explicit Client(const ClickHouseOptions& options);
+
+  /// `query` is what follows the word SELECT. The client must outlive the result.
+  Rows select(std::string_view query, const std::stop_token& stop = {});
+  /// The one UInt64 that `query` gives, or 0 if it gives no row.
+  uint64_t select_number(std::string_view query);
+  /// For a statement with no result, which may take as long as `patience`.
+  void execute(std::string_view statement, std::optional<std::chrono::milliseconds> patience = {});
+  void insert(std::string_view table, Parameters settings, std::string_view rows);
+  /// For each server, when it started, or up to a second later; nothing if it does not answer.
+  std::vector<std::optional<std::chrono::steady_clock::time_point>> start_times(const std::stop_token& stop);
+
+ private:
+  struct Call {
+    Parameters settings;
+    std::string_view body;
+    bool has_rows = false;
+    std::optional<std::chrono::milliseconds> patience;
+    std::stop_token stop;
+  };
+  struct Server {
+    Peer peer;
+    std::vector<Connection> idle;
+  };
+
+  Rows ask(Server& server, const Call& call);
+  Rows ask_any(const Call& call);
+
+  std::chrono::milliseconds timeout_;
+  std::string credentials_;
+  std::vector<Server> servers_;
+  std::atomic<size_t> preferred_ = 0;
+  std::mutex idle_mutex_;
+};
+
+}  // namespace weft::clickhouse

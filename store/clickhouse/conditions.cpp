@@ -1,0 +1,113 @@
+#include "store/clickhouse/conditions.hpp"
+
+namespace weft::clickhouse {
+namespace {
+
+/// A list this short costs nothing. A longer one is left out if it has much of the table, and always if it is huge.
+constexpr size_t kShortList = 64;
+constexpr size_t kLongestList = 50'000;
+/// ZooKeeper holds a purge's text, and takes a megabyte at most.
+constexpr size_t kPurgeListBytes = 32 * kKiB;
+
+template <typename Name>
+std::string list_of(std::span<const uint32_t> ids, Name name) {
+  std::string list;
+  for (const uint32_t id : ids) list += (list.empty() ? "(" : ",") + literal(name(id));
+  return list + ")";
+}
+
+std::string sensor_list(const KnownTable& table, std::span<const SensorId> sensors) {
+  return list_of(sensors, [&](SensorId sensor) { return table.catalog->sensors().name(sensor); });
+}
+
+std::string column_list(const KnownTable& table, std::span<const ColumnId> columns) {
+  return list_of(columns, [names = table.catalog->columns()](ColumnId column) { return (*names)[column]; });
+}
+
+std::string and_within(TimeRange times) {
+  return (times.first == kMinTime ? "" : " AND time >= " + time_literal(times.first)) +
+         (times.last == kMaxTime ? "" : " AND time <= " + time_literal(times.last));
+}
+
+std::string older_cells(const KnownTable& table, const Erasure& erasure, std::span<const ColumnId> columns) {
+  return fmt::format("ver < toUInt64({}) AND col IN {}{}", erasure.version, column_list(table, columns),
+                     and_within(erasure.times));
+}
+
+/// Names no more than the selection has of the erasure, and nothing if they do not meet.
+std::string and_not_erased(const KnownTable& table, const PlacedSelection& selection, const Erasure& erasure) {
+  const auto shared = [](std::vector<uint32_t> ids, const Places& places) {
+    std::erase_if(ids, [&](uint32_t id) { return places.of(id) == Places::kNone; });
+    return ids;
+  };
+  if (!erasure.times.overlaps(selection.times)) return "";
+  const std::vector<ColumnId> columns = shared(erasure.columns, selection.column_places);
+  if (columns.empty()) return "";
+
+  std::string of_sensors;
+  if (erasure.sensors) {
+    std::vector<SensorId> sensors = shared(*erasure.sensors, selection.sensor_places);
+    if (sensors.empty()) return "";
+    if (sensors.size() * 2 <= selection.sensors.size()) {
+      of_sensors = " AND sensor IN " + sensor_list(table, sensors);
+    } else if (sensors.size() < selection.sensors.size()) {
+      std::vector<SensorId> spared = selection.sensors;
+      std::erase_if(spared, [&](SensorId sensor) { return std::ranges::binary_search(sensors, sensor); });
+      of_sensors = " AND sensor NOT IN " + sensor_list(table, spared);
+    }
+  }
+  return fmt::format(" AND NOT ({}{})", older_cells(table, erasure, columns), of_sensors);
+}
+
+}  // namespace
+
+std::string literal(std::string_view bytes) {
+  std::string text = "'";
+  for (const char byte : bytes) {
+    if (byte >= ' ' && byte <= '~' && byte != '\'' && byte != '\\') {
+      text += byte;
+    } else {
+      text += fmt::format("\\x{:02x}", static_cast<unsigned char>(byte));
+    }
+  }
+  return text + "'";
+}
+
+std::string time_literal(Time time) { return fmt::format("toInt64({})", time); }
+
+std::string selected_cells(const KnownTable& table, const PlacedSelection& selection, const Tombstones& hidden) {
+  const SensorNames& names = table.catalog->sensors();
+  const size_t sensors = selection.sensors.size();
+  std::string where = fmt::format("tbl = {} AND sensor >= {} AND sensor <= {}{} AND kind != 0", literal(table.key),
+                                  literal(names.name(selection.sensors.front())),
+                                  literal(names.name(selection.sensors.back())), and_within(selection.times));
+  if (sensors <= kShortList || (sensors <= kLongestList && sensors * 2 < names.size())) {
+    where += " AND sensor IN " + sensor_list(table, selection.sensors);
+  }
+  if (selection.columns.size() <= kShortList || selection.columns.size() < table.catalog->columns()->size()) {
+    where += " AND col IN " + column_list(table, selection.columns);
+  }
+  for (const auto& erasure : table.erasures) where += and_not_erased(table, selection, *erasure);
+  for (const auto& tombstone : hidden) {
+    if (tombstone->spans.empty())
+      where += and_not_erased(table, selection, {.columns = tombstone->columns, .times = tombstone->times});
+  }
+  return where;
+}
+
+std::vector<std::string> erased_cells(const KnownTable& table, const Erasure& erasure) {
+  const std::string cells =
+      fmt::format("tbl = {} AND {}", literal(table.key), older_cells(table, erasure, erasure.columns));
+  if (!erasure.sensors) return {cells};
+  std::vector<std::string> conditions;
+  for (std::span<const SensorId> rest = *erasure.sensors; !rest.empty();) {
+    size_t count = 0;
+    for (size_t bytes = 0; count < rest.size() && bytes < kPurgeListBytes; ++count)
+      bytes += table.catalog->sensors().name(rest[count]).size() + sizeof "'',";
+    conditions.push_back(fmt::format("{} AND sensor IN {}", cells, sensor_list(table, rest.first(count))));
+    rest = rest.subspan(count);
+  }
+  return conditions;
+}
+
+}  // namespace weft::clickhouse

@@ -1,0 +1,169 @@
+#include "store/clickhouse/courier.hpp"
+
+#include <spdlog/spdlog.h>
+
+namespace weft::clickhouse {
+namespace {
+
+constexpr std::chrono::milliseconds kRetryPause{500};
+
+void append(const Parcel& parcel, Parcel& to) {
+  to.entries.raw(parcel.entries.view());
+  to.cells.raw(parcel.cells.view());
+}
+
+}  // namespace
+
+Courier::Courier(Database& database, SharedCatalog& catalog, Outbox& outbox, size_t parcel_bytes)
+    : database_(database), catalog_(catalog), outbox_(outbox), parcel_bytes_(parcel_bytes), thread_([this] {
+        run();
+      }) {}
+
+Courier::~Courier() {
+  {
+    const std::lock_guard guard(mutex_);
+    is_stopping_ = true;
+  }
+  changed_.notify_all();
+  thread_.join();
+}
+
+void Courier::send(const Parcel& parcel, uint64_t file, Receipts receipts) {
+  std::unique_lock lock(mutex_);
+  changed_.wait(lock, [this] { return waiting_.parcel.size_bytes() < parcel_bytes_ || problem_; });
+  if (problem_) {
+    waiting_.parcel.entries.raw(parcel.entries.view());
+    for (const auto& receipt : receipts) receipt->fail(*problem_);
+    outbox_.settle(file, false);
+    may_owe_ = true;
+    return;
+  }
+  append(parcel, waiting_.parcel);
+  waiting_.files.push_back(file);
+  std::ranges::move(receipts, std::back_inserter(waiting_.receipts));
+  ++sent_;
+  changed_.notify_all();
+}
+
+void Courier::wait_for_sent() {
+  std::unique_lock lock(mutex_);
+  changed_.wait(lock, [this, sent = sent_] { return settled_ >= sent; });
+}
+
+void Courier::flush() {
+  wait_for_sent();
+  std::unique_lock lock(mutex_);
+  changed_.wait(lock, [this] { return problem_ || outbox_.owed_bytes() == 0; });
+  if (problem_) throw Error(*problem_);
+}
+
+void Courier::wake() {
+  const std::lock_guard guard(mutex_);
+  may_owe_ = true;
+  changed_.notify_all();
+}
+
+std::optional<Error> Courier::problem() const {
+  const std::lock_guard guard(mutex_);
+  return problem_;
+}
+
+void Courier::report(const Error& error) {
+  const std::lock_guard guard(mutex_);
+  if (!problem_) spdlog::error("ClickHouse cannot take writes: {}", error.what());
+  problem_.emplace(Fault::Unavailable, fmt::format("ClickHouse cannot take writes: {}", error.what()));
+  may_owe_ = true;
+  changed_.notify_all();
+}
+
+void Courier::insert(Parcel& parcel) {
+  parcel.entries.raw(undelivered_entries_);
+  database_.insert(parcel);
+  undelivered_entries_.clear();
+  ++inserts_;
+}
+
+void Courier::deliver_waiting() {
+  std::unique_lock lock(mutex_);
+  Load load = std::exchange(waiting_, {});
+  const uint64_t sent = sent_;
+  std::optional<Error> failure = problem_;
+  lock.unlock();
+  changed_.notify_all();
+
+  undelivered_entries_ += load.parcel.entries.view();
+  load.parcel.entries.truncate(0);
+  try {
+    if (!failure && !load.files.empty()) insert(load.parcel);
+  } catch (const Error& error) {
+    report(error);
+    failure = problem();
+  }
+  for (const uint64_t file : load.files) outbox_.settle(file, !failure);
+  for (const auto& receipt : load.receipts) {
+    if (failure) receipt->fail(*failure);
+  }
+  load.receipts.clear();
+
+  lock.lock();
+  settled_ = sent;
+  may_owe_ = may_owe_ || failure;
+  changed_.notify_all();
+}
+
+void Courier::recover() {
+  const std::lock_guard guard(mutex_);
+  if (std::exchange(problem_, std::nullopt)) spdlog::info("ClickHouse takes writes again");
+}
+
+void Courier::redeliver(uint64_t file) {
+  Parcel gathered;
+  const auto deliver = [&] {
+    insert(gathered);
+    gathered = {};
+    recover();
+    deliver_waiting();  // New writes do not wait for a long backlog.
+  };
+  try {
+    outbox_.read(file, [&](const Parcel& parcel) {
+      append(parcel, gathered);
+      if (gathered.size_bytes() >= parcel_bytes_) deliver();
+    });
+    deliver();
+  } catch (const Error&) {
+    outbox_.settle(file, false);
+    throw;
+  }
+  outbox_.settle(file, true);
+}
+
+void Courier::run() {
+  std::unique_lock lock(mutex_);
+  while (true) {
+    const auto has_work = [this] { return settled_ < sent_ || is_stopping_; };
+    if (problem_) {
+      changed_.wait_for(lock, kRetryPause, has_work);
+    } else {
+      changed_.wait(lock, [&] { return has_work() || may_owe_; });
+    }
+    const bool is_last_round = is_stopping_;
+    const bool may_owe = std::exchange(may_owe_, false);
+    lock.unlock();
+    deliver_waiting();
+    if (is_last_round) return;
+    try {
+      if (problem()) catalog_.refresh();
+      if (const auto file = may_owe ? outbox_.take_owed() : std::nullopt) {
+        redeliver(*file);
+        wake();
+      } else if (may_owe) {
+        recover();
+      }
+    } catch (const Error& error) {
+      report(error);
+    }
+    lock.lock();
+  }
+}
+
+}  // namespace weft::clickhouse

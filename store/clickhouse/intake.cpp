@@ -1,0 +1,127 @@
+#include "store/clickhouse/intake.hpp"
+
+#include <future>
+
+namespace weft::clickhouse {
+
+Intake::Intake(SharedCatalog& catalog, Outbox& outbox, Courier& courier, size_t parcel_bytes)
+    : catalog_(catalog), outbox_(outbox), courier_(courier), parcel_bytes_(parcel_bytes), thread_([this] { run(); }) {}
+
+Intake::~Intake() {
+  {
+    const std::lock_guard guard(mutex_);
+    is_stopping_ = true;
+  }
+  submitted_.notify_one();
+  thread_.join();
+}
+
+void Intake::submit(Request request) {
+  const std::lock_guard guard(mutex_);
+  queue_.push_back(std::move(request));
+  submitted_.notify_one();
+}
+
+void Intake::write(const Batch& batch, Until until, Store::WriteCompletion done) {
+  submit({.batch = &batch, .until = until, .receipt = std::make_shared<Receipt>(std::move(done))});
+}
+
+void Intake::submit_and_wait(Request request) {
+  const auto finished = std::make_shared<std::promise<WriteResult>>();
+  std::future<WriteResult> result = finished->get_future();
+  request.receipt =
+      std::make_shared<Receipt>([finished](WriteResult outcome) { finished->set_value(std::move(outcome)); });
+  submit(std::move(request));
+  if (const std::optional<Error> failure = result.get().failure) throw Error(*failure);
+}
+
+void Intake::publish(std::string_view changes) { submit_and_wait({.changes = changes}); }
+
+void Intake::insert(const Parcel& cells) { submit_and_wait({.cells = cells.cells.view()}); }
+
+void Intake::commit() {
+  if (parcel_.size_bytes() + changes_.size() == 0) return receipts_.clear();
+  uint64_t file = 0;
+  catalog_.publish(changes_.view(), changes_version_, parcel_, [&] { file = outbox_.append(parcel_); });
+  courier_.send(parcel_, file, std::exchange(receipts_, {}));
+  parcel_.entries.truncate(0);
+  parcel_.cells.truncate(0);
+  changes_.truncate(0);
+}
+
+void Intake::add_batch(const Request& request) {
+  const Batch& batch = *request.batch;
+  SharedCatalog::Admitted admitted = catalog_.admit(batch, changes_);
+  Version version = changes_version_ = catalog_.next_version();
+  auto refused = admitted.refused.begin();
+  for (uint32_t number = 0; number < batch.rows().size(); ++number) {
+    if (refused != admitted.refused.end() && refused->row == number) {
+      ++refused;
+      continue;
+    }
+    if (parcel_.size_bytes() >= parcel_bytes_) {
+      commit();
+      if (request.until == Until::Inserted) receipts_.push_back(request.receipt);
+      version = catalog_.next_version();  // Among equal versions the later row wins only inside one insert.
+    }
+    const Batch::Row& row = batch.rows()[number];
+    const Batch::Name& sensor = batch.sensors()[row.sensor];
+    const std::span<const Field> fields = batch.fields(batch.layouts()[row.layout]);
+    for (size_t cell = 0; cell < fields.size(); ++cell) {
+      parcel_.add_cell(admitted.keys[sensor.table], batch.name_text(sensor),
+                       batch.name_text(batch.columns()[fields[cell].column()]), row.time, batch.value(row, cell),
+                       version);
+    }
+  }
+  request.receipt->refused = std::move(admitted.refused);
+}
+
+void Intake::serve(std::span<const Request> group) {
+  try {
+    if (!courier_.problem()) catalog_.refresh();  // Another daemon may have changed a table.
+  } catch (const Error& error) {
+    courier_.report(error);
+  }
+  const std::optional<Error> problem = courier_.problem();
+  for (const Request& request : group) {
+    if (problem && (request.until == Until::Inserted || !catalog_.is_loaded())) {
+      request.receipt->fail(*problem);
+      continue;
+    }
+    if (request.until == Until::Inserted) receipts_.push_back(request.receipt);
+    if (request.batch != nullptr) {
+      add_batch(request);
+    } else {
+      parcel_.cells.raw(request.cells);
+      changes_.raw(request.changes);
+      changes_version_ = catalog_.next_version();
+    }
+  }
+  commit();
+  if (!group.front().changes.empty()) courier_.wait_for_sent();
+}
+
+void Intake::run() {
+  for (std::vector<Request> group;; group.clear()) {
+    {
+      std::unique_lock lock(mutex_);
+      submitted_.wait(lock, [this] { return !queue_.empty() || is_stopping_; });
+      if (queue_.empty()) return;
+      do {  // Only batches share a commit.
+        group.push_back(std::move(queue_.front()));
+        queue_.pop_front();
+      } while (group.front().batch != nullptr && !queue_.empty() && queue_.front().batch != nullptr);
+    }
+    try {
+      serve(group);
+    } catch (const Error& error) {
+      for (const Request& request : group) request.receipt->fail(error);
+      if (changes_.size() > 0) catalog_.forget();
+      parcel_ = {};
+      changes_ = {};
+      receipts_.clear();
+    }
+  }
+}
+
+}  // namespace weft::clickhouse

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <deque>
+
+#include "store/clickhouse/courier.hpp"
+
+namespace weft::clickhouse {
+
+/// Orders this daemon's writes: admits them, gives them versions, logs them, and hands them to the courier. Those that
+/// come together share a sync and an insert. Thread-safe.
+class Intake {
+ public:
+  /// When a write is complete.
+  enum class Until { Logged, Inserted };
+
+  Intake(SharedCatalog& catalog, Outbox& outbox, Courier& courier, size_t parcel_bytes);
+  /// Hands on the writes that wait.
+  ~Intake();
+
+  /// As `Store::write`.
+  void write(const Batch& batch, Until until, Store::WriteCompletion done);
+  /// Returns once a change to the catalog is inserted. Every later write here is held to it.
+  void publish(std::string_view changes);
+  /// Returns once the cells are inserted.
+  void insert(const Parcel& cells);
+
+ private:
+  struct Request {
+    const Batch* batch = nullptr;
+    std::string_view changes;
+    std::string_view cells;
+    Until until = Until::Inserted;
+    std::shared_ptr<Receipt> receipt;
+  };
+
+  void submit(Request request);
+  void submit_and_wait(Request request);
+  void run();
+  void serve(std::span<const Request> group);
+  void add_batch(const Request& request);
+  void commit();
+
+  SharedCatalog& catalog_;
+  Outbox& outbox_;
+  Courier& courier_;
+  size_t parcel_bytes_;
+  Parcel parcel_;  ///< These four are of the commit under way.
+  ByteWriter changes_;
+  Version changes_version_ = 0;
+  Receipts receipts_;
+
+  std::mutex mutex_;
+  std::condition_variable submitted_;
+  std::deque<Request> queue_;
+  bool is_stopping_ = false;
+  std::thread thread_;
+};
+
+}  // namespace weft::clickhouse

@@ -1,0 +1,144 @@
+#include "store/clickhouse/outbox.hpp"
+
+#include <spdlog/spdlog.h>
+
+#include "store/local/codec/compression.hpp"
+#include "store/local/log/log_reader.hpp"
+
+namespace weft::clickhouse {
+namespace {
+
+using std::chrono::steady_clock;
+
+constexpr uint64_t kStoreId = 0;
+constexpr size_t kMostFileBytes = 4 * kMiB;
+constexpr std::chrono::seconds kLongestOpen{20};
+
+}  // namespace
+
+Outbox::Outbox(const std::filesystem::path& folder, size_t limit_bytes)
+    : folder_(posix_file_system(), folder), limit_bytes_(limit_bytes), writer_(folder_, kStoreId, next_file_) {
+  for (const FileName name : folder_.list()) {
+    if (name.kind != FileKind::Log) continue;
+    logs_[name.number] = {.size_bytes = folder_.open(name)->size(), .is_owed = true};
+    size_bytes_ += logs_[name.number].size_bytes;
+    next_file_ = name.number + 1;
+  }
+}
+
+/// Needs `writer_mutex_`.
+void Outbox::close(uint64_t file) {
+  if (file != open_file_) return;
+  writer_.rotate();
+  open_file_ = 0;
+}
+
+/// Oldest first. Needs `writer_mutex_`.
+template <typename Condition>
+void Outbox::remove_delivered(Condition is_done_with) {
+  std::vector<uint64_t> removed;
+  {
+    const std::lock_guard guard(mutex_);
+    std::erase_if(logs_, [&](const auto& entry) {
+      const Log& log = entry.second;
+      if (log.is_owed || log.unsettled > 0 || !is_done_with(log)) return false;
+      size_bytes_ -= log.size_bytes;
+      removed.push_back(entry.first);
+      return true;
+    });
+  }
+  for (const uint64_t file : removed) {
+    close(file);
+    folder_.discard({FileKind::Log, file});
+  }
+}
+
+uint64_t Outbox::append(const Parcel& parcel) {
+  const std::lock_guard writing(writer_mutex_);
+  const auto is_full = [this](const Log& = {}) { return size_bytes_ >= limit_bytes_; };
+  if (is_full()) remove_delivered(is_full);
+  if (is_full()) {
+    fail(Fault::Unavailable,
+         "the log is full of readings that wait for ClickHouse; bring it back, or raise `log_limit`");
+  }
+  const Instant now = steady_clock::now();
+  if (writer_.size_bytes() >= std::min(kMostFileBytes, limit_bytes_ / 8) || now > opened_ + kLongestOpen)
+    close(open_file_);
+
+  ByteWriter& out = writer_.begin();
+  out.text(parcel.entries.view());
+  out.varint(parcel.cells.size());
+  compress(parcel.cells.view(), out);
+  const uint64_t bytes_before = writer_.size_bytes();
+  writer_.commit();
+  if (open_file_ != next_file_ - 1) opened_ = now;
+  open_file_ = next_file_ - 1;
+
+  const std::lock_guard guard(mutex_);
+  Log& log = logs_.try_emplace(open_file_, Log{.first_sent = now}).first->second;
+  log.size_bytes += writer_.size_bytes() - bytes_before;
+  size_bytes_ += writer_.size_bytes() - bytes_before;
+  ++log.unsettled;
+  return open_file_;
+}
+
+std::optional<uint64_t> Outbox::take_owed() {
+  const std::lock_guard writing(writer_mutex_);
+  const std::lock_guard guard(mutex_);
+  for (auto& [file, log] : logs_) {
+    if (!log.is_owed) continue;
+    close(file);
+    log.is_owed = false;
+    log.is_taken = true;
+    log.first_sent = steady_clock::now();
+    ++log.unsettled;
+    return file;
+  }
+  return std::nullopt;
+}
+
+void Outbox::read(uint64_t file, const std::function<void(const Parcel&)>& visit) const {
+  const FileName name{FileKind::Log, file};
+  const auto damage = read_log(*folder_.open(name), kStoreId, file, [&](std::string_view content) {
+    ByteReader in(content);
+    Parcel parcel;
+    parcel.entries.raw(in.text());
+    const size_t size = in.varint();
+    decompress(in, {parcel.cells.extend(size), size});
+    visit(parcel);
+  });
+  for (const LogDamage& part : damage) {
+    if (part.is_tail) continue;
+    spdlog::error("{} is damaged: {} bytes at {} are lost, unless ClickHouse has them already",
+                  (folder_.path() / name.text()).string(), part.size_bytes, part.offset);
+  }
+}
+
+void Outbox::settle(uint64_t file, bool is_delivered) {
+  const std::lock_guard guard(mutex_);
+  Log& log = logs_.at(file);
+  if (--log.unsettled == 0) log.is_taken = false;
+  log.is_owed = log.is_owed || !is_delivered;
+  log.last_settled = steady_clock::now();
+}
+
+void Outbox::owe_sent_before(Instant restart) {
+  const std::lock_guard guard(mutex_);
+  for (auto& [file, log] : logs_) log.is_owed = log.is_owed || log.first_sent < restart;
+}
+
+void Outbox::expire(Instant safe) {
+  const std::lock_guard writing(writer_mutex_);
+  remove_delivered([&](const Log& log) { return log.last_settled < safe; });
+}
+
+uint64_t Outbox::size_bytes() const { return size_bytes_; }
+
+uint64_t Outbox::owed_bytes() const {
+  const std::lock_guard guard(mutex_);
+  uint64_t bytes = 0;
+  for (const auto& [file, log] : logs_) bytes += log.is_owed || log.is_taken ? log.size_bytes : 0;
+  return bytes;
+}
+
+}  // namespace weft::clickhouse

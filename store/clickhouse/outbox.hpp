@@ -1,0 +1,67 @@
+#pragma once
+
+#include <chrono>
+#include <functional>
+#include <map>
+
+#include "store/clickhouse/database.hpp"
+#include "store/local/log/log_writer.hpp"
+
+namespace weft::clickhouse {
+
+/// The local log of parcels. It keeps those that ClickHouse is owed, and delivered ones until the servers must have
+/// written them out: ClickHouse does not sync what it acknowledges. Files are owed whole, as repeats are harmless.
+/// Thread-safe.
+class Outbox {
+ public:
+  using Instant = std::chrono::steady_clock::time_point;
+
+  /// All that the folder holds is owed.
+  Outbox(const std::filesystem::path& folder, size_t limit_bytes);
+
+  /// Makes a parcel durable, and returns its file, for one call of `settle`. Throws Fault::Unavailable if full.
+  uint64_t append(const Parcel& parcel);
+  /// The oldest file that is owed, for one call of `settle`.
+  std::optional<uint64_t> take_owed();
+  /// For a file that was taken.
+  void read(uint64_t file, const std::function<void(const Parcel&)>& visit) const;
+  void settle(uint64_t file, bool is_delivered);
+
+  /// Owes again what was sent, even in part, before `restart`.
+  void owe_sent_before(Instant restart);
+  /// Removes what was delivered before `safe`.
+  void expire(Instant safe);
+
+  [[nodiscard]] uint64_t size_bytes() const;
+  /// Of the files that are owed, or being sent again.
+  [[nodiscard]] uint64_t owed_bytes() const;
+  [[nodiscard]] std::optional<std::string> failure() const { return folder_.failure(); }
+
+ private:
+  struct Log {
+    uint64_t size_bytes = 0;
+    uint32_t unsettled = 0;
+    bool is_owed = false;
+    bool is_taken = false;
+    Instant first_sent;
+    Instant last_settled;
+  };
+
+  template <typename Condition>
+  void remove_delivered(Condition is_done_with);
+  void close(uint64_t file);
+
+  Folder folder_;
+  size_t limit_bytes_;
+  std::mutex writer_mutex_;  ///< Taken first. It is held across syncs, which `mutex_` never is.
+  std::atomic<uint64_t> next_file_ = 1;
+  LogWriter writer_;
+  uint64_t open_file_ = 0;
+  Instant opened_;
+
+  mutable std::mutex mutex_;
+  std::map<uint64_t, Log> logs_;
+  std::atomic<uint64_t> size_bytes_ = 0;
+};
+
+}  // namespace weft::clickhouse

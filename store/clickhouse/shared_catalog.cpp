@@ -1,0 +1,110 @@
+#include "store/clickhouse/shared_catalog.hpp"
+
+#include <random>
+
+namespace weft::clickhouse {
+namespace {
+
+constexpr unsigned kDaemonBits = 12;
+
+/// Its top bit is set, so that ClickHouse takes any list of origins for UInt64.
+uint64_t new_origin() {
+  std::random_device random;
+  return uint64_t{1} << 63U | uint64_t{random()} << 32U | random();
+}
+
+}  // namespace
+
+SharedCatalog::SharedCatalog(Database& database, MemoryPool& pool, const Limits& limits)
+    : database_(database),
+      pool_(pool),
+      limits_(limits),
+      origin_(new_origin()),
+      retention_clock_(machine_clock(), system_time()),
+      mirror_(std::make_unique<Mirror>(pool, limits)) {}
+
+bool SharedCatalog::catch_up(Mirror& mirror, Origins& origins) {
+  std::string known = std::to_string(uint64_t{1} << 63U);
+  std::string through = "0";
+  for (const auto& [origin, progress] : origins) {
+    known += fmt::format(",{}", origin);
+    through += fmt::format(",{}", progress.through);
+  }
+  Rows rows =
+      database_.client().select(fmt::format("origin, seq, ver, changes FROM {} PREWHERE seq > transform(origin, [{}], "
+                                            "CAST([{}] AS Array(UInt64)), toUInt64(0)) "
+                                            "ORDER BY ver",
+                                            database_.catalog(), known, through));
+  while (rows.next()) {
+    Progress& progress = origins[rows.fixed<uint64_t>()];
+    const auto number = rows.fixed<uint64_t>();
+    const auto version = rows.fixed<Version>();
+    const std::string_view changes = rows.text();
+    if (number <= progress.through || progress.beyond.contains(number)) continue;
+
+    const std::lock_guard guard(mutex_);
+    if (!mirror.apply(version, changes)) return false;
+    newest_version_ = std::max(newest_version_, version);
+    progress.beyond.insert(number);
+    while (progress.beyond.erase(progress.through + 1) != 0) ++progress.through;
+  }
+  return true;
+}
+
+void SharedCatalog::refresh() {
+  const uint64_t begun_before = refreshes_begun_;
+  const std::lock_guard refreshing(refresh_mutex_);
+  if (last_refresh_ > begun_before) return;
+  if (refreshes_begun_ > begun_before && last_failure_) throw Error(*last_failure_);
+  const uint64_t number = ++refreshes_begun_;
+  const bool was_stale = is_stale_.exchange(false);
+  try {
+    database_.prepare();
+    if (was_stale || !catch_up(*mirror_, origins_)) {
+      auto mirror = std::make_unique<Mirror>(pool_, limits_);
+      Origins origins;
+      if (!catch_up(*mirror, origins)) fail(Fault::Unavailable, "ClickHouse gave the catalog out of order");
+      origins_ = std::move(origins);
+      const std::lock_guard guard(mutex_);
+      mirror_.swap(mirror);
+    }
+  } catch (const Error& error) {
+    last_failure_ = error;
+    if (was_stale) is_stale_ = true;
+    throw;
+  }
+  last_refresh_ = number;
+}
+
+KnownTable SharedCatalog::table(const TableName& name) {
+  refresh();
+  return inspect([&](const Mirror& mirror) { return mirror.table(name); });
+}
+
+SharedCatalog::Admitted SharedCatalog::admit(const Batch& batch, ByteWriter& changes) {
+  const Admission::Moment moment{.now = system_time(), .retention_now = retention_now()};
+  const std::lock_guard guard(mutex_);
+  Admitted admitted{mirror_->admit(batch, moment, changes)};
+  for (const TableName& table : batch.tables()) admitted.keys.push_back(mirror_->key_of(table));
+  return admitted;
+}
+
+void SharedCatalog::publish(std::string_view changes, Version version, Parcel& parcel,
+                            const std::function<void()>& keep) {
+  if (changes.empty()) return keep();
+  parcel.entries.fixed(origin_);
+  parcel.entries.fixed(published_ + 1);
+  parcel.entries.fixed(version);
+  parcel.entries.text(changes);
+  keep();
+  ++published_;
+}
+
+Version SharedCatalog::next_version() {
+  const std::lock_guard guard(mutex_);
+  const uint64_t tick = std::max<uint64_t>(system_time() / kMicrosecond, (newest_version_ >> kDaemonBits) + 1);
+  newest_version_ = tick << kDaemonBits | origin_ % (1U << kDaemonBits);
+  return newest_version_;
+}
+
+}  // namespace weft::clickhouse

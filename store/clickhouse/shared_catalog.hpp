@@ -1,0 +1,76 @@
+#pragma once
+
+#include <functional>
+
+#include "store/clickhouse/mirror.hpp"
+#include "store/local/clock.hpp"
+
+namespace weft::clickhouse {
+
+/// The catalog that all daemons share: a table of entries that only grows, and this daemon's mirror of it. Each run of
+/// a daemon is an origin, and numbers its entries, so that a reader can ask for just those that it lacks. Thread-safe.
+class SharedCatalog {
+ public:
+  struct Admitted {
+    std::vector<RefusedRow> refused;
+    std::vector<std::string> keys;  ///< By the batch's table slots.
+  };
+
+  SharedCatalog(Database& database, MemoryPool& pool, const Limits& limits);
+
+  /// Brings in every entry that was inserted before the call. Concurrent calls share a query.
+  void refresh();
+  /// Whether a refresh has ever succeeded.
+  [[nodiscard]] bool is_loaded() const { return last_refresh_ > 0; }
+
+  /// Calls `look` with the mirror, locked.
+  template <typename Look>
+  auto inspect(Look look) const {
+    const std::lock_guard guard(mutex_);
+    return look(std::as_const(*mirror_));
+  }
+  /// Refreshes first. Throws Fault::NotFound.
+  [[nodiscard]] KnownTable table(const TableName& name);
+
+  /// As `Mirror::admit`. The mirror then knows the new names: `changes` must be published, or `forget` called.
+  Admitted admit(const Batch& batch, ByteWriter& changes);
+  /// Has the next refresh build the mirror anew.
+  void forget() { is_stale_ = true; }
+  /// Gives `changes` to `parcel` as this origin's next entry, then calls `keep`. If that throws, the number is not
+  /// used. For one thread.
+  void publish(std::string_view changes, Version version, Parcel& parcel, const std::function<void()>& keep);
+
+  /// Higher than all that this daemon has given or seen.
+  [[nodiscard]] Version next_version();
+  [[nodiscard]] Time retention_now() { return retention_clock_.now(); }
+
+ private:
+  /// Which of an origin's entries have been applied. Replicas may get them out of order.
+  struct Progress {
+    uint64_t through = 0;
+    std::set<uint64_t> beyond;
+  };
+  using Origins = std::map<uint64_t, Progress>;
+
+  [[nodiscard]] bool catch_up(Mirror& mirror, Origins& origins);
+
+  Database& database_;
+  MemoryPool& pool_;
+  Limits limits_;
+  uint64_t origin_;
+  uint64_t published_ = 0;
+  RetentionClock retention_clock_;
+
+  std::mutex refresh_mutex_;
+  Origins origins_;
+  std::atomic<uint64_t> refreshes_begun_ = 0;
+  std::atomic<uint64_t> last_refresh_ = 0;  ///< The number of the last one that succeeded.
+  std::optional<Error> last_failure_;
+  std::atomic<bool> is_stale_ = false;
+
+  mutable std::mutex mutex_;
+  std::unique_ptr<Mirror> mirror_;
+  Version newest_version_ = 0;
+};
+
+}  // namespace weft::clickhouse

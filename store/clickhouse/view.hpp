@@ -1,0 +1,33 @@
+#pragma once
+
+#include "store/clickhouse/cell_source.hpp"
+#include "store/local/catalog_view.hpp"
+
+namespace weft::clickhouse {
+
+/// A table's catalog at one moment, and its cells as ClickHouse has them when asked: there is no snapshot of those.
+class View final : public CatalogView {
+ public:
+  View(Database& database, KnownTable table, Time now, MemoryPool& memory)
+      : CatalogView(table.catalog, now), database_(database), table_(std::move(table)), memory_(memory) {}
+
+  [[nodiscard]] std::unique_ptr<Scan> scan(ScanRequest request) const override;
+  [[nodiscard]] Chunk edge(const EdgeRequest& request) const override;
+
+  /// As `scan`, with `hidden` in place of what the settings hide.
+  [[nodiscard]] std::unique_ptr<Scan> scan_under(const Tombstones& hidden, ScanRequest request) const;
+  [[nodiscard]] const KnownTable& table() const { return table_; }
+  [[nodiscard]] Selection everything() const;
+
+ private:
+  [[nodiscard]] Chunk unlimited_edge(const EdgeRequest& request) const override { return edge_under({}, request); }
+  /// `hidden` has no spans.
+  [[nodiscard]] Chunk edge_under(const Tombstones& hidden, const EdgeRequest& request) const;
+  [[nodiscard]] Chunk ask_for_edge(const Tombstones& hidden, const EdgeRequest& request) const;
+
+  Database& database_;
+  KnownTable table_;
+  MemoryPool& memory_;
+};
+
+}  // namespace weft::clickhouse

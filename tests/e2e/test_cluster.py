@@ -1,0 +1,128 @@
+"""Two daemons on two shards of two replicas, with ZooKeeper: what they answer, and what they survive."""
+import http.client
+import itertools
+import threading
+import time
+
+import pytest
+import test_query_model as model
+from clickhouse import CLUSTER, Cluster, store_settings
+from harness import wait_until
+
+T = 1700000000
+SENSORS = 8
+RECOVERY_SECONDS = 180
+
+
+@pytest.fixture(scope="module")
+def cluster(tmp_path_factory):
+    with Cluster(tmp_path_factory.mktemp("cluster")) as running:
+        yield running
+
+
+def connected(weftd):
+    wait_until(lambda: weftd.query("/health")["status"] == "pass", "the cluster", RECOVERY_SECONDS)
+    return weftd
+
+
+@pytest.fixture
+def daemons(cluster, start_weftd):
+    """Each prefers a different server. The tests share a database, and keep to their own tables."""
+    return [connected(start_weftd(config=store_settings(urls, cluster=CLUSTER)))
+            for urls in (cluster.urls, cluster.urls[::-1])]
+
+
+def test_the_model_holds_when_two_daemons_take_turns(daemons):
+    class Balancer:
+        turns = itertools.cycle(daemons)
+
+        def __getattr__(self, name):
+            return getattr(next(self.turns), name)
+
+    model.test_both_stored_tables_agree_with_a_naive_evaluator(lambda *_: Balancer(), seed=2, steps_taken=50)
+
+
+class Sender(threading.Thread):
+    """Writes numbered batches to one daemon, each until it is acknowledged, and then looks for it through the other."""
+
+    def __init__(self, name, writer, reader):
+        super().__init__(name=name, daemon=True)
+        self.writer, self.reader = writer, reader
+        self.acknowledged = self.read_back = 0
+        self.faults, self.stopping = [], threading.Event()
+
+    def attempt(self, call, *arguments, **parameters):
+        try:
+            reply = call("/v1/readings", *arguments, table="load", **parameters)
+        except (OSError, http.client.HTTPException):
+            return None
+        if reply.status not in (200, 204, 503):
+            self.faults.append(reply.text)
+        return reply if reply.status < 300 else None
+
+    def run(self):
+        for number in range(100_000):
+            # One sensor is new, so that the catalog changes too.
+            sensors = [f"{self.name}{sensor}" for sensor in range(SENSORS - 1)] + [f"{self.name}-{number}"]
+            body = "\n".join(f"load,sensor={sensor} v={number}i {T + number}" for sensor in sensors)
+            while not self.attempt(self.writer.post, body):
+                time.sleep(0.1)
+            self.acknowledged += 1
+            via = ("by_sensor", "by_time")[number % 2]
+            if reply := self.attempt(self.reader.get, prefix=self.name, from_=T + number, via=via):
+                self.read_back += 1
+                if [row[2] for row in reply.json["rows"]] != [number] * SENSORS:
+                    self.faults.append(f"batch {number} of {self.name} read as {reply.text}")
+            if self.stopping.is_set():
+                return
+
+
+def test_nothing_acknowledged_is_lost_or_doubled_when_parts_are_killed(cluster, daemons):
+    senders = [Sender(name, *pair) for name, pair in zip("abcd", [daemons, daemons[::-1]] * 2)]
+
+    def wait_for_progress(some=senders):
+        goals = [(sender, sender.acknowledged + 3) for sender in some]
+        wait_until(lambda: all(sender.acknowledged >= goal for sender, goal in goals), "writes", RECOVERY_SECONDS)
+
+    def wait_for_refusals():
+        wait_until(lambda: all(daemon.query("/health")["status"] == "warn" for daemon in daemons), "refusals")
+
+    for sender in senders:
+        sender.start()
+    try:
+        wait_for_progress()
+        daemons[0].kill()
+        wait_for_progress(senders[1::2])
+        daemons[0].start()
+        wait_for_progress()
+        for victim in (cluster.servers[0], cluster.zookeeper):
+            victim.kill()
+            wait_for_refusals()
+            assert all(daemon.rows(table="load", sensor="a0", limit=1) for daemon in daemons)
+            victim.start()
+            wait_for_progress()
+    finally:
+        for sender in senders:
+            sender.stopping.set()
+    for sender in senders:
+        sender.join(RECOVERY_SECONDS)
+        assert not sender.is_alive() and sender.faults == [] and sender.read_back > 0
+
+    for daemon, via, sender in itertools.product(daemons, ("by_sensor", "by_time"), senders):
+        assert [row[2] for row in daemon.rows(table="load", prefix=sender.name, via=via)] == [
+            number for number in range(sender.acknowledged) for _ in range(SENSORS)]
+    for table in ("by_sensor", "by_time"):
+        counting = f"SELECT count() FROM weft.{table}_shard FINAL WHERE tbl = 'default\\tload'"
+        counts = [int(server.sql(counting)) for server in cluster.servers]
+        assert counts[0] == counts[1] > 0 and counts[2] == counts[3] > 0
+        assert counts[0] + counts[2] == sum(sender.acknowledged for sender in senders) * SENSORS
+
+
+def test_with_a_quorum_of_one_writes_outlive_a_replica(cluster, start_weftd):
+    weftd = connected(start_weftd(config=store_settings(cluster.urls, cluster=CLUSTER, quorum=1)))
+    cluster.servers[0].kill()
+    try:
+        weftd.write("\n".join(f"lone,sensor=s{sensor} v=1 {T}" for sensor in range(SENSORS)))
+        wait_until(lambda: len(weftd.get("/v1/readings", table="lone").json.get("rows", [])) == SENSORS)
+    finally:
+        cluster.servers[0].start()

@@ -1,0 +1,21 @@
+"""The embedded store's own tests, on one ClickHouse server."""
+# flake8: noqa: F401, F403, F811
+import os
+
+import pytest
+import test_query_model as model
+from clickhouse import new_database, server, store_settings
+from test_client import test_export_and_import_move_a_namespace_exactly
+from test_management import *
+from test_reading import *
+from test_udp import test_datagrams_are_stored_and_bad_ones_listed, test_stopping_stores_the_datagrams_that_have_arrived
+
+
+@pytest.fixture(scope="module")
+def store_config(server):
+    return lambda: store_settings([server.url], database=new_database())
+
+
+@pytest.mark.parametrize("seed", model.SEEDS if "WEFT_SEEDS" in os.environ else model.SEEDS[:2])
+def test_the_model(start_weftd, seed):
+    model.test_both_stored_tables_agree_with_a_naive_evaluator(start_weftd, seed)

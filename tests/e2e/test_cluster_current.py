@@ -1,0 +1,45 @@
+"""The same SQL on a current ClickHouse, embedded through the npm package chdb."""
+# flake8: noqa: F401, F811
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+import test_query_model as model
+from clickhouse import ClickHouse, Server, free_ports, new_database, store_settings
+from harness import ROOT
+from test_cluster_server import (open_weftd, test_a_large_delete_and_a_drop_give_their_space_back,
+                                 test_names_and_values_stay_text, test_totals_are_exact_and_come_without_their_cells)
+from test_management import test_namespaces_and_tables_are_listed_and_dropped
+from test_reading import test_a_long_result_is_whole_in_every_format
+
+
+class Embedded(Server):
+    sql = ClickHouse.sql
+
+
+@pytest.fixture(scope="module")
+def server(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("current") / "chdb"
+    shutil.copytree(Path(__file__).with_name("chdb"), folder, ignore=shutil.ignore_patterns("node_modules"))
+    if not shutil.which("npm"):
+        subprocess.run([ROOT / "tools/packages", "npm"], check=True)
+    # `npm ci` would want every platform's build of the engine in the lock file.
+    subprocess.run(["npm", "install", "--prefer-offline", "--ignore-scripts", "--no-audit"], cwd=folder, check=True)
+    [port] = free_ports(1)
+    running = Embedded(folder, port, ["node", "server.js", str(port)])
+    try:
+        assert int(running.start().sql("SELECT version()").split(".")[0]) >= 25
+        yield running
+    finally:
+        running.kill()
+        shutil.rmtree(folder / "node_modules")
+
+
+@pytest.fixture(scope="module")
+def store_config(server):
+    return lambda: store_settings([server.url], database=new_database())
+
+
+def test_the_model(start_weftd):
+    model.test_both_stored_tables_agree_with_a_naive_evaluator(start_weftd, seed=3, steps_taken=80)
