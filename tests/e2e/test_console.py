@@ -96,6 +96,14 @@ def test_the_view_lives_in_the_url(page, plant):
     page.expect_grid("#readings", *rows)
 
 
+def test_a_missing_table_is_named_and_shows_no_other_tables_sensors(page, plant):
+    page.open(plant, table="readings")
+    page.expect_texts(NAMES, "boiler", "pump")
+    page.run("location.hash = 'table=gone'")
+    page.expect_words("#problem", '"gone"')
+    page.expect_texts(NAMES)
+
+
 def test_the_download_and_the_curl_command_give_what_the_table_shows(page, plant):
     page.open(plant, table="readings", sensor="pump", shape="narrow")
     page.expect_grid("#readings", ["time", "sensor", "column", "value"],

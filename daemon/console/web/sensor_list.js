@@ -15,6 +15,7 @@ const pageSize = 50;
 const search = find("input", "search");
 const silent = find("select", "silent");
 const list = find("ul", "sensors");
+const latest = find("div", "latest");
 const back = find("button", "sensors-back");
 const more = find("button", "sensors-more");
 const task = new Task();
@@ -43,7 +44,14 @@ function turnTo(trail) {
   const view = currentView();
   const query = { search: view.search.trim(), silent: view.silent, limit: pageSize, cursor: trail.at(-1) ?? "" };
   task.start(async (signal) => {
-    page = await readSensors(view, query, signal);
+    page = await readSensors(view, query, signal).catch((error) => {
+      // What is listed would pass for the answer to this new question.
+      if (!signal.aborted && cursors !== trail) {
+        page = null;
+        for (const stale of [list, latest, find("span", "sensor-count")]) stale.replaceChildren();
+      }
+      throw error;
+    });
     if (cursors !== trail) list.scrollTop = 0;
     cursors = trail;
     draw();
@@ -75,7 +83,7 @@ function draw() {
       return typeof value === "number" ? figure(brief(value), String(value)) : value;
     }),
   ]);
-  showGrid(find("div", "latest"), ["sensor", "last heard", ...columns], rows, nothing);
+  showGrid(latest, ["sensor", "last heard", ...columns], rows, nothing);
 }
 
 /**
