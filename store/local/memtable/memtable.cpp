@@ -15,6 +15,9 @@ constexpr size_t kPrefetchWords = 128;
 constexpr uint32_t kNoRow = INT32_MAX;
 constexpr size_t kMostSharedLayouts = 4096;
 constexpr size_t kRowsPerLock = 16384;
+
+using Fields = std::span<const Field>;
+
 /// A flush holds two arrays of keyed rows, and two memtables share its cost.
 constexpr size_t kFlushBytesPerRow = sizeof(KeyedRow) + sizeof(uint32_t);
 
@@ -91,7 +94,7 @@ Memtable::Layout Memtable::resolve(const RowsReader::Layout& logged, const Catal
   if (fields == nullptr || !std::ranges::equal(*fields, logged.fields)) {
     auto* const copy = static_cast<Field*>(allocate(logged.fields.size_bytes()));
     std::ranges::copy(logged.fields, copy);
-    fields = new (allocate(sizeof *fields)) std::span<const Field>(copy, logged.fields.size());
+    fields = new (allocate(sizeof(Fields))) Fields(copy, logged.fields.size());
     if (layouts_.size() < kMostSharedLayouts) layouts_.emplace(hash, fields);
   }
   return {table.get(), fields,
