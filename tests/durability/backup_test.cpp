@@ -105,6 +105,19 @@ TEST_F(Backup, OfADamagedTwinIsMadeAndSaysSo) {
   EXPECT_EQ(SimulatedStore(target, false, "/restored").facts(), store.facts());
 }
 
+TEST_F(Backup, OfADyingDiskDoesNotReplaceAGoodOne) {
+  write(store);
+  back_up(store);
+  const Facts before = store.facts();
+  store->compact();
+  source->oversee([](const DiskCall& call, const DiskImage&) {
+    return call.kind == DiskCall::Read && call.path.find(".by_") != std::string::npos ? Outcome::InputOutputError
+                                                                                      : Outcome::Done;
+  });
+  EXPECT_THAT([&] { back_up(store); }, ThrowsMessage<Error>(HasSubstr("stays the earlier backup")));
+  EXPECT_EQ(restored(target->image()), before);
+}
+
 TEST_F(Backup, GoesOnFromARestoredStoreWithoutMistakingItsFiles) {
   write(store);
   back_up(store);

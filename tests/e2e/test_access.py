@@ -78,6 +78,7 @@ def test_a_token_is_taken_in_every_form_and_never_logged(start_weftd):
     ("DELETE", "/v1/readings?from=0", None, "device"), ("PUT", "/v1/tables/readings", "{}", ""),
     ("PUT", "/v1/tables/readings?namespace=home", "{}", "tenant"), ("DELETE", "/v1/tables/readings", None, ""),
     ("DELETE", "/v1/namespaces/default", None, ""), ("POST", "/v1/admin/flush", "", ""),
+    ("POST", "/v1/admin/backup", "", ""), ("POST", "/v1/admin/verify", "", ""),
     ("POST", "/v1/admin/compact", "", "")])
 def test_scopes_namespaces_and_prefixes_decide_who_may(guarded, method, path, body, allowed):
     for token in ("reader", "writer", "tenant", "device", "root"):

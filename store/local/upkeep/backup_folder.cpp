@@ -34,6 +34,13 @@ std::vector<CheckedPart> find_damage(const Folder& folder, const Manifest& manif
   return damaged;
 }
 
+bool has_both_copies(const std::vector<CheckedPart>& damaged) {
+  std::set<FileName> names;
+  for (const CheckedPart& part : damaged) names.insert(*FileName::parse(part.file));
+  return std::ranges::any_of(
+      names, [&](FileName name) { return name.copy == 0 && names.contains({name.kind, name.number, 1}); });
+}
+
 }  // namespace
 
 BackupFolder::BackupFolder(std::shared_ptr<FileSystem> files, const std::filesystem::path& path)
@@ -102,6 +109,10 @@ CopyReport BackupFolder::finish(uint64_t unused_numbers) {
     ++report_.kept_files;
   }
   report_.damaged = find_damage(folder_, manifest, held_);
+  if (earlier_ && has_both_copies(report_.damaged)) {
+    fail(Fault::Corrupt, "{} and its twin both came damaged, so {} stays the earlier backup; back up to another folder",
+         report_.damaged.front().file, folder_.path().string());
+  }
   manifest.next_file += unused_numbers;
   folder_.sync();
   write_manifest(folder_, manifest);

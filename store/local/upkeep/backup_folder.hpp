@@ -23,7 +23,8 @@ class BackupFolder {
   [[nodiscard]] const std::set<std::string>& held() const { return held_; }
   /// Takes the stream in pieces of any size. Throws Fault::Invalid if it is of another store, or an older one.
   void receive(std::string_view bytes);
-  /// Checks the new files and switches to them. A store that starts from them will skip `unused_numbers` file numbers.
+  /// Checks the new files and switches to them, unless that would trade a good backup for one that has lost readings.
+  /// A store that starts from them will skip `unused_numbers` file numbers.
   CopyReport finish(uint64_t unused_numbers = 0);
 
  private:

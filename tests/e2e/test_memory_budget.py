@@ -1,0 +1,55 @@
+"""The least memory budget, against far more data. WEFT_INPUT_MB=3200 makes that fifty times the budget."""
+import json
+import os
+import subprocess
+
+import pytest
+
+from harness import BIN, SANITIZED
+
+INPUT_MB = int(os.environ.get("WEFT_INPUT_MB", 130))
+BUDGET_BYTES = 64 << 20
+SENSORS, LINE_BYTES = 4000, 345
+
+pytestmark = pytest.mark.skipif(SANITIZED, reason="a sanitizer's own memory exceeds the budget")
+
+
+def drain(weftd, path):
+    connection = weftd.connect()
+    connection.request("GET", path)
+    reply = connection.getresponse()
+    assert reply.status == 200, reply.read()
+    return sum(piece.count(b"\n") for piece in iter(lambda: reply.read(1 << 20), b""))
+
+
+def test_the_budget_holds_through_ingest_recovery_queries_compaction_and_backup(start_weftd, tmp_path):
+    weftd = start_weftd("--memory", "64MiB")
+    steps = INPUT_MB * 1_000_000 // (SENSORS * LINE_BYTES)
+
+    def within_budget(phase):
+        print(f"peak after {phase}: {weftd.peak_memory_bytes() / 2**20:.1f} MiB")
+        assert weftd.peak_memory_bytes() <= BUDGET_BYTES, phase
+
+    def query():
+        for via in ("by_sensor", "by_time"):
+            (_, _, *counts), = weftd.rows(agg="count", by="none", via=via)
+            assert sum(counts) == sent["values"]
+        for order in ("time", "sensor"):
+            lines = drain(weftd, f"/v1/readings?format=csv&column=usage_user&order={order}")
+            assert lines == 1 + SENSORS * steps
+        assert drain(weftd, "/v1/latest?format=csv") == 1 + SENSORS
+
+    load = [BIN / "weft-load", "stream", weftd.port, 8, "/write", "identity", "hosts", SENSORS, steps, 1_700_000_000,
+            "line", 1 << 20]
+    sent = json.loads(subprocess.run(list(map(str, load)), check=True, stdout=subprocess.PIPE).stdout)
+    print(sent)
+    within_budget("ingest")
+    weftd.restart()
+    within_budget("recovery")
+    query()
+    within_budget("queries")
+    weftd.compact()
+    within_budget("compaction")
+    query()
+    assert weftd.client("verify").returncode == weftd.client("backup", tmp_path / "backup").returncode == 0
+    within_budget("more queries, verify and backup")
