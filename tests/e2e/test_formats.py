@@ -1,0 +1,24 @@
+"""Data folders that earlier versions wrote still read the same."""
+import shutil
+from pathlib import Path
+
+import pytest
+
+from format_fixture import readings
+
+
+@pytest.mark.parametrize("fixture", ["format-1"])
+def test_a_folder_in_a_released_format_reads_back_exactly(fixture, start_weftd, tmp_path):
+    weftd = start_weftd("--data", shutil.copytree(Path(__file__).parent / "fixtures" / fixture, tmp_path / "data"))
+    expected = (readings("hall", range(10, 300)) + readings("loft", range(120)) + readings("shed", range(1)) +
+                readings("yard", range(2)))
+    for _ in ("as it was", "rewritten"):
+        for via in ("by_sensor", "by_time"):
+            answer = weftd.query(order="sensor", epoch="s", via=via)
+            assert [dict(zip(answer["columns"], row)) for row in answer["rows"]] == expected
+        weftd.compact()
+    assert [row[0] for row in weftd.rows("/v1/sensors", **{"tag.floor": "1"})] == ["hall"]
+    settings = weftd.query("/v1/tables/readings")["settings"]
+    assert (settings["max_future"], settings["families"]["diag"]["column_order"]) == ("2d", "natural")
+    assert weftd.client("verify").returncode == 0
+    assert "[error]" not in weftd.log
