@@ -108,7 +108,7 @@ class ClickHouse(Server):
 
 
 def store_settings(urls: Sequence[str], **more: str | int) -> str:
-    keys = "".join(f"{key} = {json.dumps(value)}\n" for key, value in {"urls": urls, **more}.items())
+    keys = "".join(f"{key} = {json.dumps(value)}\n" for key, value in [("urls", urls), *more.items()])
     return f'[store]\nbackend = "clickhouse"\n[store.clickhouse]\n{keys}'
 
 

@@ -10,7 +10,7 @@ constexpr size_t kLongestList = 50'000;
 constexpr size_t kPurgeListBytes = 32 * kKiB;
 
 template <typename Name>
-std::string list_of(std::span<const uint32_t> ids, Name name) {
+std::string list_of(std::span<const uint32_t> ids, const Name& name) {
   std::string list;
   for (const uint32_t id : ids) list += (list.empty() ? "(" : ",") + literal(name(id));
   return list + ")";

@@ -55,7 +55,7 @@ std::optional<std::string> bucket_expression(const CellSource& source,
   TimeRange times = TimeRange::none();
   for (Rows rows = source.select("min(time), max(time)", ""); rows.next();)
     times = {rows.fixed<Time>(), rows.fixed<Time>()};
-  const auto expression = expression_for(times.intersection(source.selection().times), bucket_of, kMostBuckets);
+  auto expression = expression_for(times.intersection(source.selection().times), bucket_of, kMostBuckets);
   if (expression != "") return expression;
   return fmt::format("if(time >= {0} AND time <= {1}, {0}, time)", time_literal(times.first), time_literal(times.last));
 }

@@ -131,6 +131,18 @@ def test_a_large_delete_and_a_drop_give_their_space_back(open_weftd, server):  #
     check()
 
 
+def test_long_lists_of_sensors_select_and_delete_exactly(open_weftd):
+    weftd = open_weftd()
+    fleet = range(30000)
+    weftd.write("\n".join(f"readings,id={number:05},part={number % 3} v={number} {T}" for number in fleet))
+    for parts in ([1], [0, 2]):
+        chosen = [number for number in fleet if number % 3 in parts]
+        assert values(weftd, **{"tag.part": parts}) == values(weftd, path="/v1/latest", **{"tag.part": parts}) == chosen
+    assert weftd.delete("/v1/readings", to=T + 1, **{"tag.part": [0, 2]}).json == {"deleted": 20000}
+    assert values(weftd) == values(weftd, via="by_time") == list(fleet[1::3])
+    assert values(weftd, prefix="id=0000", agg="sum", by="none") == [1 + 4 + 7]
+
+
 def test_daemons_agree_on_the_catalog(open_weftd):
     first, second = open_weftd(), open_weftd()
     first.write(f"readings,sensor=a v=1 {T}")
