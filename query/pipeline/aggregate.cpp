@@ -46,12 +46,14 @@ struct Deviation {
 };
 
 struct Numbers {
-  std::vector<double> numbers;
+  Buffer<double> numbers;
 
   void add(const Cells& cells) {
     if (cells.type == ValueType::String) return;
     // Adding zero makes -0.0 a plain zero, whose place among its equals cannot show.
-    for (const uint64_t bits : cells.bits()) numbers.push_back(Value{cells.type, bits, {}}.to_double() + 0.0);
+    numbers.resize(numbers.size() + cells.size());
+    std::ranges::transform(cells.bits(), numbers.end() - static_cast<ptrdiff_t>(cells.size()),
+                           [&](uint64_t bits) { return Value{cells.type, bits, {}}.to_double() + 0.0; });
   }
   [[nodiscard]] size_t heap_bytes() const { return numbers.capacity() * sizeof(double); }
 

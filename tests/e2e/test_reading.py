@@ -119,6 +119,17 @@ def test_sensors_as_ndjson_and_csv(pumps):
         "sensor,first,last,attributes", f'"site=a,unit=0",{T},{T + 2},"{{""site"":""a"",""unit"":""0""}}"']
 
 
+def test_two_attributes_read_no_more_than_naming_their_sensors(shared_weftd):
+    shared_weftd.write("\n".join(f"shelves,aisle={at % 100},bay={at // 100 % 100},id={at} kg={at} {T}"
+                                 for at in range(100_000)))
+    shared_weftd.flush()
+    tagged = {"table": "shelves", "tag.aisle": 7, "tag.bay": 42}
+    named = {"table": "shelves", "sensor": [f"aisle=7,bay=42,id={at}" for at in range(4207, 100_000, 10_000)]}
+    assert sorted(row[2] for row in shared_weftd.rows(**tagged)) == list(range(4207, 100_000, 10_000))
+    cost = shared_weftd.query(**tagged, explain=True)
+    assert cost["bytes_read"] == shared_weftd.query(**named, explain=True)["bytes_read"]
+
+
 def test_search_needs_every_word_in_any_case(pumps):
     assert [row[0] for row in pumps.rows("/v1/sensors", search=" UNIT=1  =b")] == ["site=b,unit=1"]
 

@@ -7,6 +7,8 @@ namespace {
 
 /// Reading a block at all costs about as much as decoding this many bytes.
 constexpr double kBlockOverheadBytes = 8192;
+/// And so does each sensor in it, which is decoded and aggregated on its own.
+constexpr double kRunOverheadBytes = 128;
 /// Rows that come in the other order have to be merged.
 constexpr double kMergingFactor = 1.5;
 
@@ -90,7 +92,7 @@ PieceFinder::Estimate PieceFinder::estimate(KeyOrder via, KeyOrder order, size_t
     double work = 0;
     double selected_bytes = 0;
     for (const Piece& piece : pieces) {
-      work += kBlockOverheadBytes + piece.decoded_bytes;
+      work += kBlockOverheadBytes + kRunOverheadBytes * piece.entry.sensors + piece.decoded_bytes;
       selected_bytes += piece.selected_bytes * share_in(piece.box.times, selection_.times);
     }
     // Read across its own order, a table's blocks are decoded again for each tile that they reach into:
