@@ -120,7 +120,7 @@ class Query:
         self.start, self.end = parameters.get("from", -FOREVER), parameters.get("to", FOREVER)
         self.limit = seconds(parameters["fill_limit"]) if "fill_limit" in parameters else 2 * FOREVER
         self.fill = parameters.get("fill", "none")
-        self.sensors = [sensor for sensor in sorted(table.attributes) if self.selects(sensor)]
+        self.sensors = [sensor for sensor in sorted({sensor for sensor, _ in table.cells}) if self.selects(sensor)]
         sent = sorted({column for sensor, column in table.cells if sensor in self.sensors},
                       key=lambda column: (family_of(column), column))
         named = [[each for each in sent if family_of(each) == name[:-2]] if name.endswith(":*") else [name]
