@@ -85,6 +85,27 @@ TEST_F(Backup, IsTheOldOneOrTheNewWhereverThePowerIsCut) {
   }
 }
 
+TEST_F(Backup, NeedsItsOwnSyncs) {
+  write(store);
+  SimulatedDisk::activity = "backup";
+  for (const std::string site : {"new incoming", "names at backup"}) {
+    target = std::make_shared<SimulatedDisk>();
+    bool is_spoilt = false;
+    target->oversee([&](const DiskCall& call, const DiskImage& image) {
+      for (int cut = 0; cut < 8; ++cut) {
+        const auto files = image.after_power_cut(random).files();
+        const auto segments = files.find("/backup/00000002.by_time");
+        const bool is_whole = segments != files.end() && segments->second == image.bytes(segments->first);
+        is_spoilt = is_spoilt || (files.contains("/backup/manifest.a") && !is_whole);
+      }
+      return call.sync_site == site ? Outcome::Ignored : Outcome::Done;
+    });
+    piece_bytes = 4096;
+    back_up(store);
+    EXPECT_TRUE(is_spoilt) << site;
+  }
+}
+
 TEST_F(Backup, OfAStoreThatCannotFlushTakesItsLog) {
   write(store);
   store->flush();

@@ -4,7 +4,7 @@ namespace weft {
 namespace {
 
 // What each thing costs beyond its name, with the slack of the containers that hold it.
-constexpr size_t kTableBytes = 2048;
+constexpr size_t kTableBytes = 6144;  // With its few segments, which the manifest keeps in memory.
 constexpr size_t kSensorBytes = 64;
 constexpr size_t kColumnBytes = 160;
 constexpr size_t kWideSensorBytes = 80;

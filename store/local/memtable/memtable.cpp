@@ -83,11 +83,10 @@ inline void* Memtable::allocate(size_t bytes) {
 
 Memtable::Layout Memtable::resolve(const RowsReader::Layout& logged, const Catalog& catalog) {
   if (logged.fields.empty()) return {};
+  // A damaged log may have lost the table of a layout that no row uses, and for which nothing stands in.
+  if (!tables_.contains(logged.table) && !catalog.find(logged.table)) return {};
   std::unique_ptr<Table>& table = tables_[logged.table];
-  if (!table) {
-    table = std::make_unique<Table>(Table{catalog.find(logged.table)});
-    require(table->catalog != nullptr, "the catalog knows the table of a logged row");
-  }
+  if (!table) table = std::make_unique<Table>(Table{catalog.find(logged.table)});
   const uint64_t hash = checksum({reinterpret_cast<const char*>(logged.fields.data()), logged.fields.size_bytes()});
   const auto shared = layouts_.find(hash);
   const std::span<const Field>* fields = shared == layouts_.end() ? nullptr : shared->second;
