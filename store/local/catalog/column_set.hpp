@@ -35,7 +35,12 @@ struct ColumnSet {
   [[nodiscard]] bool contains(ColumnId column) const {
     return column / 64 < words.size() && (words[column / 64] >> column % 64 & 1U) != 0;
   }
-  [[nodiscard]] bool empty() const { return count_shared(*this) == 0; }
+  [[nodiscard]] bool contains(const ColumnSet& other) const {
+    uint64_t lacking = 0;
+    for (size_t i = 0; i < other.words.size(); ++i) lacking |= other.words[i] & ~(i < words.size() ? words[i] : 0);
+    return lacking == 0;
+  }
+  [[nodiscard]] bool empty() const { return ColumnSet{}.contains(*this); }
   /// Ascending.
   [[nodiscard]] std::vector<ColumnId> list() const {
     std::vector<ColumnId> columns;

@@ -72,7 +72,7 @@ std::optional<ColumnId> TableCatalog::find_column(std::string_view name) const {
 
 bool TableCatalog::has_later_columns(SensorId sensor, const ColumnSet& columns) const {
   const auto wide = wide_sensors_.find(sensor);
-  return wide != wide_sensors_.end() && wide->second.count_shared(columns) == columns.count_shared(columns);
+  return wide != wide_sensors_.end() && wide->second.contains(columns);
 }
 
 void TableCatalog::add_sensor(std::string_view name) {
