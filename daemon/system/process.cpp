@@ -68,7 +68,7 @@ void prepare_process(size_t memory_bytes) {
   // Bodies and result pieces come and go by the megabyte. Mapped or trimmed each time, they would be faulted in
   // afresh, which costs as much as parsing them.
   mallopt(M_MMAP_THRESHOLD, static_cast<int>(std::min(memory_bytes / 128, 8 * kMiB)));
-  mallopt(M_TRIM_THRESHOLD, static_cast<int>(std::min(memory_bytes / 32, 16 * kMiB)));
+  mallopt(M_TRIM_THRESHOLD, static_cast<int>(std::min(memory_bytes / 32, 48 * kMiB)));
   // Each arena keeps its own free memory.
   mallopt(M_ARENA_MAX, static_cast<int>(std::clamp<size_t>(memory_bytes / (128 * kMiB), 1, 4)));
 #endif
