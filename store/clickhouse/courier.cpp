@@ -85,7 +85,7 @@ void Courier::insert(Parcel& parcel) {
 
 void Courier::deliver_waiting() {
   std::unique_lock lock(mutex_);
-  Load load = std::exchange(waiting_, {});
+  Load load = std::exchange(waiting_, {std::move(spare_)});
   const uint64_t sent = sent_;
   std::optional<Error> failure = problem_;
   lock.unlock();
@@ -104,6 +104,9 @@ void Courier::deliver_waiting() {
     if (failure) receipt->fail(*failure);
   }
   load.receipts.clear();
+  spare_ = std::move(load.parcel);
+  spare_.entries.truncate(0);
+  spare_.cells.truncate(0);
 
   lock.lock();
   settled_ = sent;

@@ -71,6 +71,7 @@ class Courier {
   size_t parcel_bytes_;
   /// This daemon counts on its entries from the moment that it logs them, so they go with each insert until one works.
   std::string undelivered_entries_;
+  Parcel spare_;  ///< Empty. Its memory is used again, as fresh pages cost more than filling them.
   std::atomic<uint64_t> inserts_ = 0;
 
   mutable std::mutex mutex_;
