@@ -15,15 +15,30 @@ std::shared_ptr<const std::string> reason(fmt::format_string<Arguments...> forma
 
 }  // namespace
 
-/// Settles what the table's settings say of a layout, and changes nothing.
-void Admission::check(const Batch& batch, uint32_t slot, uint32_t table_slot, Moment moment) {
+/// Known sensors are guessed and then checked in two tight loops, where the processor can wait for many cache misses at
+/// once.
+void Admission::find_known_names(const Batch& batch) {
   static const auto default_settings = std::make_shared<const TableSettings>();
-  Table& table = tables_[table_slot];
-  if (!table.settings) {
-    table.catalog = catalog_.find(batch.tables()[table_slot]);
+  for (const TableName& name : batch.tables()) {
+    Table& table = tables_.emplace_back(Table{catalog_.find(name)});
     table.settings = table.catalog ? table.catalog->settings() : default_settings;
   }
-  const TableSettings& settings = *table.settings;
+  sensors_.clear();
+  for (const Batch::Name& sensor : batch.sensors()) {
+    const TableCatalog* const table = tables_[sensor.table].catalog.get();
+    sensors_.push_back(table == nullptr ? 0 : table->sensors().guess(batch.name_text(sensor)));
+  }
+  for (size_t slot = 0; slot < sensors_.size(); ++slot) {
+    const Batch::Name& sensor = batch.sensors()[slot];
+    const TableCatalog* const table = tables_[sensor.table].catalog.get();
+    if (table == nullptr || !table->sensors().is_named(sensors_[slot], batch.name_text(sensor)))
+      sensors_[slot] = kUnknown;
+  }
+}
+
+/// Settles what the table's settings say of a layout, and changes nothing.
+void Admission::check(const Batch& batch, uint32_t slot, uint32_t table_slot, Moment moment) {
+  const TableSettings& settings = *tables_[table_slot].settings;
   Layout& layout = layouts_[slot];
   layout.is_checked = true;
   layout.table = table_slot;
@@ -128,16 +143,16 @@ inline Admission::Reason Admission::prepare(const Batch& batch, const Batch::Row
     const auto known = table.sensors().find_as_writer(name);
     if (!known && !catalog_.has_room()) return no_room(tables_[layout.table]);
     sensor = known ? *known : catalog_.add_sensor(table, name);
-    table.sensors().at(sensor).last_memtable = moment.memtable;
   }
+  table.sensors().at(sensor).last_memtable = moment.memtable;
   if (!table.has_columns(sensor, layout.columns)) catalog_.add_sensor_columns(table, sensor, layout.columns);
   return nullptr;
 }
 
 std::vector<RefusedRow> Admission::admit(const Batch& batch, Moment moment, ByteWriter& out) {
-  tables_.resize(batch.tables().size());
+  find_known_names(batch);
   layouts_.resize(batch.layouts().size());
-  sensors_.assign(batch.sensors().size(), kUnknown);
+
   columns_.assign(batch.columns().size(), kUnknown);
 
   std::vector<RefusedRow> refused;

@@ -39,6 +39,7 @@ class Admission {
     ColumnSet columns;
   };
 
+  void find_known_names(const Batch& batch);
   void check(const Batch& batch, uint32_t slot, uint32_t table, Moment moment);
   [[nodiscard]] Reason refuse_time(const Batch& batch, Layout& layout, Time time, Moment moment);
   void resolve(const Batch& batch, uint32_t slot);

@@ -38,6 +38,14 @@ std::optional<SensorId> SensorNames::find_as_writer(std::string_view name) const
   return found == keys_.end() ? std::nullopt : std::optional(found->id);
 }
 
+SensorId SensorNames::guess(std::string_view name) const {
+  const auto found = keys_.find(HashAlone{hash_of(name)});
+  if (found == keys_.end()) return size();
+  __builtin_prefetch(at(found->id).name);
+  __builtin_prefetch(at(found->id).name + name.size());
+  return found->id;
+}
+
 std::optional<SensorId> SensorNames::find(std::string_view name) const {
   const std::lock_guard guard(keys_mutex_);
   return find_as_writer(name);

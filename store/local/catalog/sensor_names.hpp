@@ -30,6 +30,9 @@ class SensorNames {
   SensorId add(std::string_view name);
   /// Takes no lock, so only the writer may call it.
   [[nodiscard]] std::optional<SensorId> find_as_writer(std::string_view name) const;
+  /// For the writer too: goes by the hash alone, and starts fetching the name that `is_named` will compare.
+  [[nodiscard]] SensorId guess(std::string_view name) const;
+  [[nodiscard]] bool is_named(SensorId id, std::string_view text) const { return id < size() && name(id) == text; }
   [[nodiscard]] std::optional<SensorId> find(std::string_view name) const;
 
   [[nodiscard]] uint32_t size() const { return size_.load(std::memory_order_acquire); }
@@ -51,6 +54,9 @@ class SensorNames {
     uint32_t hash;
     std::string_view name;
   };
+  struct HashAlone {
+    uint32_t hash;
+  };
   struct Hash {
     using is_transparent = void;
     size_t operator()(const auto& key) const { return key.hash; }
@@ -58,6 +64,7 @@ class SensorNames {
   struct Equal {
     using is_transparent = void;
     bool operator()(const Key& left, const Key& right) const { return left.id == right.id; }
+    bool operator()(HashAlone probe, const Key& key) const { return probe.hash == key.hash; }
     bool operator()(const Probe& probe, const Key& key) const {
       return probe.hash == key.hash && probe.name == names->name(key.id);
     }

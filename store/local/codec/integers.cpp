@@ -42,15 +42,25 @@ class Sample {
     uint64_t centre;
     double bits;  ///< For each value.
   };
-  Fit fit() {
+  [[nodiscard]] Fit fit() const {
     if (size_ == 0) return {0, 64};
-    std::nth_element(values_.begin(), values_.begin() + size_ / 2, values_.begin() + size_);
-    const Fit median = around(values_[size_ / 2]);
+    const Fit median = around(middle());
     const Fit zero = around(0);  // The true centre of most differences, which a median only comes near.
     return zero.bits < median.bits + 0.4 && median.bits > 1 ? zero : median;
   }
 
  private:
+  /// Near the median: that of three medians of three, found without a branch.
+  [[nodiscard]] int64_t middle() const {
+    const auto of_three = [](int64_t a, int64_t b, int64_t c) {
+      return std::max(std::min(a, b), std::min(std::max(a, b), c));
+    };
+    const auto third = [&](size_t first) {
+      return of_three(values_[first * size_ / 9], values_[(first + 3) * size_ / 9], values_[(first + 6) * size_ / 9]);
+    };
+    return of_three(third(0), third(1), third(2));
+  }
+
   [[nodiscard]] Fit around(uint64_t centre) const {
     size_t bits = 0;
     for (size_t i = 0; i < size_; ++i) bits += std::bit_width(zigzag(static_cast<int64_t>(values_[i] - centre)));
@@ -196,7 +206,7 @@ void encode(std::span<const uint64_t> values, Runs runs, Choices choices, ByteWr
   Sample::Fit fit{0, 64};
   if (values.size() >= kWorthAnalysing) {
     if (choices.step && encode_multiples(values, runs, bounds, choices, out)) return;
-    Samples samples = take_samples(values, runs);
+    const Samples samples = take_samples(values, runs);
     fit = samples.values.fit();
     if (choices.differences > 0) {
       const double first = samples.differences.fit().bits;
