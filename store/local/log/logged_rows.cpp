@@ -2,6 +2,8 @@
 
 #include <array>
 
+#include "store/model/vectorized.hpp"
+
 namespace weft {
 namespace {
 
@@ -26,11 +28,24 @@ inline unsigned write_trimmed(uint64_t value, char*& to) {
   const unsigned low_bytes = (71 - __builtin_clzll(value | 1U)) / 8;
   const unsigned high_bytes = 8 - __builtin_ctzll(value | uint64_t{1} << 63U) / 8;
   const unsigned is_high = 0U - static_cast<unsigned>(high_bytes < low_bytes);  // A branch would be a coin toss.
-  const unsigned tag = low_bytes ^ ((low_bytes ^ (high_bytes + 8)) & is_high);
-  value >>= kTrims[tag].shift;
+  const unsigned bytes = std::min(low_bytes, high_bytes);
+  value >>= (64 - 8 * high_bytes) & is_high;
   std::memcpy(to, &value, sizeof value);
-  to += kTrims[tag].bytes;
-  return tag;
+  to += bytes;
+  return bytes + (8 & is_high);
+}
+
+/// Returns the end of what it wrote. The sensor and the step in time are the first pair of words.
+WEFT_VECTORIZED char* write_words(uint64_t sensor, uint64_t step, std::span<const uint64_t> values, char* tags) {
+  char* to = tags + (values.size() + 3) / 2;
+  unsigned tag = write_trimmed(sensor, to);
+  *tags++ = static_cast<char>(tag | write_trimmed(step, to) << 4U);
+  for (size_t i = 1; i < values.size(); i += 2) {
+    tag = write_trimmed(values[i - 1], to);
+    *tags++ = static_cast<char>(tag | write_trimmed(values[i], to) << 4U);
+  }
+  if (values.size() % 2 != 0) *tags = static_cast<char>(write_trimmed(values.back(), to));
+  return to;
 }
 
 }  // namespace
@@ -39,17 +54,10 @@ void RowsWriter::add_row(uint32_t layout, SensorId sensor, Time time, std::span<
   const auto step =
       static_cast<int64_t>(static_cast<uint64_t>(time) - static_cast<uint64_t>(std::exchange(time_, time)));
   out_.varint(layout);
-  // The sensor and the step in time are the first pair of words.
-  char* tags = out_.extend((values.size() + 3) / 2 + (values.size() + 2) * sizeof(uint64_t));
-  char* to = tags + (values.size() + 3) / 2;
-  const auto write_pair = [&](uint64_t first, uint64_t second) {
-    const unsigned tag = write_trimmed(first, to);
-    *tags++ = static_cast<char>(tag | write_trimmed(second, to) << 4U);
-  };
-  write_pair(sensor, zigzag(step));
-  for (size_t i = 1; i < values.size(); i += 2) write_pair(values[i - 1], values[i]);
-  if (values.size() % 2 != 0) *tags = static_cast<char>(write_trimmed(values.back(), to));
-  out_.truncate(to - out_.data());
+  char* const room = out_.extend((values.size() + 3) / 2 + (values.size() + 2) * sizeof(uint64_t));
+  __builtin_prefetch(room + 1024, 1);
+  __builtin_prefetch(values.data() + 128);
+  out_.truncate(write_words(sensor, zigzag(step), values, room) - out_.data());
 }
 
 std::string_view RowsReader::read_row(ByteReader& in, RowsWriter::Key& key) {
