@@ -28,6 +28,28 @@ struct Example {
   }
 };
 
+/// The time_format of `text`, a date of three numbers that ends in its year. `day_and_month` is "dm" or "md".
+std::string format_that_fits(std::string_view text, std::string_view day_and_month) {
+  const bool has_noon = text.find_first_of("Mm") != std::string_view::npos;
+  const char year = WrittenDate::at_start_of(text).value_or(WrittenDate{}).has_short_year ? 'y' : 'Y';
+  const std::string codes = fmt::format("{}{}{}MSf", day_and_month, year, has_noon ? 'I' : 'H');
+  std::string format;
+  for (size_t numbers = 0; !text.empty();) {
+    if (numbers > 3 && std::string_view("+-Z").find(text[0]) != std::string_view::npos) return format + "%z";
+    if (is_digit(text[0]) && numbers < codes.size()) {
+      format += {'%', codes[numbers++]};
+      text.remove_prefix(std::ranges::find_if_not(text, is_digit) - text.begin());
+    } else if (text.find_first_of("Mm") == 1 && text[0] != ' ') {
+      format += "%p";
+      text.remove_prefix(2);
+    } else {
+      format += text[0];
+      text.remove_prefix(1);
+    }
+  }
+  return format;
+}
+
 /// Rules out orders of day, month and year.
 class OrderSurvey {
  public:
@@ -65,12 +87,10 @@ class OrderSurvey {
       return times.assume(not_day_first ? DateOrder::MonthFirst : DateOrder::DayFirst);
     }
     const Example& shown = telling_ ? telling_ : first_;
-    const std::string_view text = shown.text;
     fail(Fault::Invalid,
-         "line {0}: the file does not show which is the day and which the month in {1}; say so with time_format, such "
-         "as "
-         "%d{2}%m{2}%{3} %H:%M or %m{2}%d{2}%{3} %H:%M",
-         shown.line, Quoted{text}, text[text.find_first_of("/.-")], not_year_first ? 'Y' : 'y');
+         "line {}: the file does not show which is the day and which the month in {}; say so with time_format, such as "
+         "{} or {}",
+         shown.line, Quoted{shown.text}, format_that_fits(shown.text, "dm"), format_that_fits(shown.text, "md"));
   }
 
  private:

@@ -66,7 +66,8 @@ bool Parser::because_of_time(TimeProblem problem, std::string_view text) {
   if (problem == TimeProblem::NotATime && !options_.time_format.empty()) {
     return because("time {} does not fit time_format {}", Quoted{text}, Quoted{options_.time_format});
   }
-  return because("{}", describe(problem, text));
+  return because("{}{}", describe(problem, text),
+                 problem == TimeProblem::NotATime ? ", or say how it is spelled with time_format" : "");
 }
 
 bool Parser::because_of_length() {

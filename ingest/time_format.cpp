@@ -24,6 +24,13 @@ bool has_code(std::string_view format, std::string_view letters) {
   return found;
 }
 
+/// What precedes a code's letter in cctz's spelling. Its plain %Y would take every digit of 20240601.
+std::string_view lead_of(char letter) {
+  if (letter == 'Y') return "%E4";
+  if (letter == 'f') return "%E*";
+  return letter == 'z' ? "%E" : "%";
+}
+
 }  // namespace
 
 void TimeFormat::check(std::string_view format) {
@@ -38,12 +45,20 @@ void TimeFormat::check(std::string_view format) {
     fail(Fault::Invalid, "time_format {} must give the year, the month and the day, as in %d/%m/%Y %H:%M",
          Quoted{format});
   }
+  if (has_code(format, "I") != has_code(format, "p")) {
+    fail(Fault::Invalid, "time_format {} would mistake the hour; use %I with %p for AM and PM, or else %H alone",
+         Quoted{format});
+  }
+  if (has_code(format, "s") && has_code(format, "f")) {
+    fail(Fault::Invalid, "time_format {} would lose the fraction; for a count of seconds, give precision=s instead",
+         Quoted{format});
+  }
 }
 
 TimeFormat::TimeFormat(std::string_view format, cctz::time_zone zone)
     : zone_(has_code(format, "zs") ? cctz::time_zone() : zone) {
   each_code(format, [&](char letter, bool is_code) {
-    if (is_code) format_ += letter == 'f' ? "%E*" : letter == 'z' ? "%E" : "%";
+    if (is_code) format_ += lead_of(letter);
     format_ += letter;
   });
 }

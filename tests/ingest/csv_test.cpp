@@ -95,6 +95,20 @@ TEST(Csv, SettlesMarksFromAnyRow) {
   EXPECT_EQ(csv(body + "01/13/2024 00:00:00,1\n").rows.at(0), "s@1704499200 v=1");
 }
 
+TEST(Csv, ReadsDatesWithoutMarks) {
+  expect_rows("time,v\n20240601,1\n", {"s@1717200000 v=1"}, "sensor=s&time_format=%25Y%25m%25d");
+  expect_rows("time,v\n20240601120005,1\n", {"s@1717243205 v=1"}, "sensor=s&time_format=%25Y%25m%25d%25H%25M%25S");
+  expect_rows("time,v\n010620241200,1\n", {"s@1717243200 v=1"}, "sensor=s&time_format=%25d%25m%25Y%25H%25M");
+}
+
+TEST(Csv, SuggestsTimeFormatsThatFitTheFile) {
+  expect_refused("time,v\n01.06.2024,1\n", "%d.%m.%Y or %m.%d.%Y");
+  expect_refused("time,v\n6/1/24 2:00:05 pm,1\n", "%d/%m/%y %I:%M:%S %p or %m/%d/%y %I:%M:%S %p");
+  expect_refused("time,v\n01-06-2024T12:00:05.25+02:00,1\n", "%d-%m-%YT%H:%M:%S.%f%z or");
+  expect_refused("date;time;v\n01/06/2024;18.00.00;1\n", "%d/%m/%Y %H.%M.%S or");
+  EXPECT_TRUE(csv("y,m,d,v\n2024,6,1,1\n", "sensor=s&time_key=y&time_key=m&time_key=d").says("time_format"));
+}
+
 TEST(Csv, RefusesWholeWhatIsAmbiguous) {
   expect_refused("time,v\n01.06.2024 12:00,1\n02.06.2024 12:00,1\n", "time_format");
   expect_refused("time,v\n13/06/2024,1\n06/14/2024,1\n", "line 3");

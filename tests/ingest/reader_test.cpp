@@ -142,7 +142,8 @@ TEST(TopicPattern, NamesLevelsAndMakesAFilter) {
 TEST(WriteOptions, RefusesBadParameters) {
   for (const char* form :
        {"senser=a", "format=xml", "table=", "table=a%0Ab", "precision=days", "tz=../etc/passwd", "separator=ab",
-        "decimal=;", "charset=martian", "time_format=%25H:%25M", "time_format=%25Y %25j", "shape=round"}) {
+        "decimal=;", "charset=martian", "time_format=%25H:%25M", "time_format=%25Y %25j",
+        "time_format=%25F %25H:%25M %25p", "time_format=%25F %25I:%25M", "time_format=%25s.%25f", "shape=round"}) {
     EXPECT_EQ(fault_of([&] { options_of(form); }), Fault::Invalid) << form;
   }
 }
