@@ -45,7 +45,8 @@ const char* LineSeries::read(std::string_view text) {
     culprit_ = text.substr(0, comma);
     const size_t equals = find_unescaped(culprit_, '=');
     if (equals == 0 || culprit_.empty()) return "has no key";
-    if (equals >= culprit_.size() - 1) return "has no value; leave out a tag that is empty";
+    if (equals >= culprit_.size()) return "has no value; write it as KEY=VALUE, or if this is CSV add format=csv";
+    if (equals == culprit_.size() - 1) return "has no value; leave out a tag that is empty";
     const Tag tag{unescaped(culprit_.substr(0, equals)), unescaped(culprit_.substr(equals + 1))};
     escape = escape || tag.value.find('=') != std::string_view::npos;
     sorted = sorted && (tags_.empty() || tags_.back().key < tag.key);
