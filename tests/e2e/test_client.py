@@ -83,6 +83,14 @@ def test_import_settles_a_dialect_once_for_a_stream_of_many_pieces(weftd):
     assert weftd.rows(epoch="s")[1:] == [[1719792000 + 60 * i, "a", 1234] for i in range(900)]
 
 
+def test_import_says_how_to_follow_its_advice(shared_weftd):
+    log = "at,level\n20240601,4\n"
+    refused = shared_weftd.client("import", "--dry-run", "--sensor", "a", "--time_key", "at", input=log)
+    assert "time_format=%Y%m%d" in refused.stderr and "--NAME VALUE" in refused.stderr
+    followed = shared_weftd.client("import", "--dry-run", "--sensor", "a", "--time_format", "%Y%m%d", input=log)
+    assert "2024-06-01T00:00:00Z" in followed.stdout
+
+
 def test_import_shows_its_progress_only_on_a_terminal(tmp_path):
     path = tmp_path / "one.lp"
     path.write_text("m v=1")

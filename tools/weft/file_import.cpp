@@ -47,6 +47,13 @@ std::optional<InputFormat> format_of_file(std::filesystem::path path, std::strin
   return InputFormat::Csv;
 }
 
+/// The parsers' advice names a URL's parameters, which are options here.
+std::string_view options_hint(std::string_view advice) {
+  const size_t fix = advice.rfind("; ");
+  const bool names_one = fix != std::string_view::npos && advice.find_first_of("=_", fix) != std::string_view::npos;
+  return names_one ? "\nHere a parameter NAME=VALUE is given as --NAME VALUE." : "";
+}
+
 class FileImport {
  public:
   FileImport(const std::string& path, WriteOptions options, std::optional<std::string_view> space,
@@ -61,8 +68,8 @@ class FileImport {
       read_all();
     } catch (const Error& error) {
       const uint64_t stored = uploader_ ? uploader_->take_report().accepted : 0;
-      fail(error.fault(), "{}: {}{}", name_, error.what(),
-           stored == 0 ? "" : fmt::format(" (at least {} readings were stored)", stored));
+      fail(error.fault(), "{}: {}{}{}", name_, error.what(),
+           stored == 0 ? "" : fmt::format(" (at least {} readings were stored)", stored), options_hint(error.what()));
     }
     tell_summary();
     return rejected() == 0;
