@@ -107,7 +107,8 @@ void apply_bucket_parameters(const Parameters& parameters, Result& result) {
   if (!every && names.empty()) {
     if (by != "sensor") fail(Fault::Invalid, "by= says what to aggregate together; add agg= or every=");
     if (plan.fill.kind != Fill::Kind::None && result.heading.shape != Shape::Wide) {
-      fail(Fault::Invalid, "fill= is for empty buckets and for holes in a wide result; add every= or shape=wide");
+      fail(Fault::Invalid, "fill= is for empty buckets and for holes in a wide result; add every={}",
+           result.format == FormatName::Line ? ", as line protocol is never wide" : " or shape=wide");
     }
     if (plan.fill.kind == Fill::Kind::Null) plan.fill = {};
     return;

@@ -112,7 +112,7 @@ std::unique_ptr<Answer> answer_latest(Store& store, const QueryRequest& request)
   parameters.allow_only(parameter_names(Endpoint::Latest));
   const std::optional<uint64_t> asked = parsed(parameters, "versions", parse_count);
   const auto versions = static_cast<uint32_t>(std::min<uint64_t>(asked.value_or(1), UINT32_MAX));
-  const Shape shape = requested_shape(parameters, asked ? Shape::Narrow : Shape::Rows);
+  const Shape shape = requested_shape(request, asked ? Shape::Narrow : Shape::Rows);
   Paging paging(request, fmt::format("latest {}", static_cast<int>(shape)));
   auto result = std::make_unique<Result>(store, request, std::move(paging), shape);
   result->settle_columns();

@@ -42,9 +42,10 @@ std::unique_ptr<Format> make_format(FormatName name, const Heading& heading) {
   return kMakers.at(static_cast<size_t>(name))(heading);
 }
 
-Shape requested_shape(const Parameters& parameters, Shape usual) {
-  const auto named = parameters.choice("shape", kShapes);
-  return named ? static_cast<Shape>(*named) : usual;
+Shape requested_shape(const QueryRequest& request, Shape usual) {
+  const auto named = request.parameters.choice("shape", kShapes);
+  const Shape shape = named ? static_cast<Shape>(*named) : usual;
+  return shape == Shape::Wide && requested_format(request) == FormatName::Line ? Shape::Rows : shape;
 }
 
 TimeStyle requested_times(const Parameters& parameters, const Selectors& selectors) {

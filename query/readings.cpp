@@ -70,7 +70,7 @@ void start_at_cursor(Result& result, const Cursor& cursor) {
 std::unique_ptr<Answer> answer_readings(Store& store, const QueryRequest& request) {
   const Parameters& parameters = request.parameters;
   parameters.allow_only(parameter_names(Endpoint::Readings));
-  const Shape shape = requested_shape(parameters);
+  const Shape shape = requested_shape(request);
   // A wide row holds every sensor, so only time is left to order by.
   const bool by_sensor = parameters.choice("order", kOrders) == 0 && shape != Shape::Wide;
   const bool descending = parameters.flag("desc");

@@ -25,6 +25,12 @@ std::string_view trimmed(std::string_view text) {
   return text.substr(0, text.find_last_not_of(' ') + 1);
 }
 
+std::optional<std::string_view> unquoted(std::string_view text) {
+  if (text.size() < 2 || text.front() != text.back() || (text.front() != '"' && text.front() != '\''))
+    return std::nullopt;
+  return text.substr(1, text.size() - 2);
+}
+
 char lowered(char byte) { return byte >= 'A' && byte <= 'Z' ? static_cast<char>(byte - 'A' + 'a') : byte; }
 
 std::optional<std::string_view> family_in_pattern(std::string_view column) {
@@ -100,10 +106,12 @@ std::vector<ColumnId> select_columns(const Selectors& selectors, const TableView
 }  // namespace
 
 Condition parse_condition(std::string_view text) {
-  const size_t at = std::min(text.find_first_of(kOperatorBytes), text.size());
+  const size_t closing_quote = text.starts_with('"') ? text.find('"', 1) : 0;
+  const size_t at = std::min(text.find_first_of(kOperatorBytes, closing_quote), text.size());
   const auto* const sign =
       std::ranges::find_if(kOperators, [&](auto each) { return text.substr(at).starts_with(each.first); });
-  const std::string_view column = trimmed(text.substr(0, at));
+  const std::string_view name = trimmed(text.substr(0, at));
+  const std::string_view column = unquoted(name).value_or(name);
   const std::string_view value = sign == kOperators.end() ? "" : trimmed(text.substr(at + sign->first.size()));
   if (column.empty() || value.empty() || kOperatorBytes.find(value.front()) != std::string_view::npos) {
     fail(Fault::Invalid,
@@ -111,8 +119,8 @@ Condition parse_condition(std::string_view text) {
          in_quotes(text));
   }
   Condition condition{canonical_column(column), {.comparison = sign->second}};
-  if (value.size() >= 2 && value.front() == value.back() && (value.front() == '"' || value.front() == '\'')) {
-    condition.filter.text = value.substr(1, value.size() - 2);
+  if (const auto quoted = unquoted(value)) {
+    condition.filter.text = *quoted;
   } else {
     condition.filter.text = value;
     condition.filter.number = value == "true" || value == "false" ? Value::of_bool(value == "true") : number_in(value);
@@ -143,8 +151,9 @@ Selectors::Selectors(const QueryRequest& request, Time now) {
   column_to = parsed(parameters, "column_to", parse_column);
   for (const std::string& text : parameters.all("filter")) conditions.push_back(parse_condition(text));
 
+  const auto zone = parameters.one("tz");
   clock = {now, parsed(parameters, "precision", parse_precision).value_or(std::nullopt),
-           parsed(parameters, "tz", parse_zone).value_or(cctz::utc_time_zone())};
+           zone ? parse_zone(*zone) : cctz::utc_time_zone()};
   const auto time = [&](std::string_view text) { return parse_time(text, clock); };
   times.first = parsed(parameters, "from", time).value_or(kMinTime);
   if (const auto to = parsed(parameters, "to", time)) {

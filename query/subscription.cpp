@@ -12,7 +12,7 @@ class Subscription::Matcher {
  public:
   Matcher(Store& store, const QueryRequest& request)
       : selectors_(request, request.resources.now),
-        shape_(requested_shape(request.parameters)),
+        shape_(requested_shape(request)),
         times_(requested_times(request.parameters, selectors_)) {
     if (shape_ == Shape::Wide) fail(Fault::Invalid, "readings arrive one sensor at a time; use shape=rows or narrow");
     std::ranges::sort(selectors_.sensors.ids);

@@ -37,8 +37,7 @@ class LineProtocol final : public Format {
               bool /*first*/) const override {
     TimeWriter times({.epoch = heading_.times.epoch.value_or(1)});
     for (const Sheet::Row& row : rows) {
-      char* end = table_.write(out, 0);
-      if (heading_.shape != Shape::Wide) end = sensors.write(end, row.sensor);
+      char* end = sensors.write(table_.write(out, 0), row.sensor);
       char separator = ' ';
       for (const Sheet::Cell& cell : sheet.cells(row)) {
         if (cell.type == ValueType::Null) continue;

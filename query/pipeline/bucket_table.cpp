@@ -125,13 +125,18 @@ Chunk BucketTable::finish() {
   Chunk chunk{Buffer<uint32_t>(slots()), Buffer<Time>(slots()), {}};
   for (size_t row = 0; row < slots(); ++row) std::tie(chunk.sensors[row], chunk.times[row]) = keys_[sorted[row]];
   for (uint32_t output = 0; output < by_output_.size(); ++output) {
-    if (by_output_[output]->size_bytes() == 0) continue;
     const Aggregate& aggregate = aggregation_.outputs[output].aggregate;
+    // A bucket that a value only held through has no cells, and its count says so.
+    auto* held = aggregate.when_empty == Aggregate::WhenEmpty::Zero
+                     ? static_cast<States<HeldArea>*>(find(aggregation_.outputs[output].column, Input::Holds))
+                     : nullptr;
+    if (by_output_[output]->size_bytes() == 0 && held == nullptr) continue;
     Column column{.id = output};
     column.resize(slots());
     column.resize(0);
     for (uint32_t row = 0; row < slots(); ++row) {
-      const Value value = aggregate.result(*by_output_[output], sorted[row]);
+      Value value = aggregate.result(*by_output_[output], sorted[row]);
+      if (value.is_null() && held != nullptr && held->at(sorted[row]).duration != 0) value = Value::of_int(0);
       if (!value.is_null()) column.append(row, value);
     }
     if (column.size() != 0) chunk.columns.push_back(std::move(column));

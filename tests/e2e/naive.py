@@ -188,6 +188,8 @@ class Query:
                                  / (sum(length for _, length in holds) if name == "twmean" else 1))
                     for start, holds in buckets.items()}
         values = {start: aggregate(name or "last", cells) for start, cells in buckets.items()}
+        if name == "count" and {"twmean", "integral"} & set(self.given["agg"]):
+            values = dict.fromkeys(self.series(sensors, column, "integral", now), 0) | values
         return {start: value for start, value in values.items() if value is not None}
 
     def outside(self, sensors, column, name, before):

@@ -32,6 +32,23 @@ def test_line_protocol_restores_the_same_readings_and_types(shared_weftd):
         [0, 'two words,=\\"', ":time", -0.0]]
 
 
+@pytest.mark.parametrize("path", ["/v1/readings", "/v1/latest"])
+def test_line_protocol_names_its_sensors_in_every_shape(pumps, path):
+    text = pumps.get(path, format="line", shape="wide", prefix="site=b", column="rpm", from_=T + 2).text
+    assert text == f"readings,site=b,unit=0 rpm=2i {T + 2}000000000\nreadings,site=b,unit=1 rpm=2i {T + 2}000000000\n"
+
+
+def test_a_filter_takes_a_quoted_column(shared_weftd):
+    shared_weftd.write([{"sensor": "a", "time": T + at, "PM<2.5": at} for at in range(3)], table="dust")
+    assert shared_weftd.rows(table="dust", epoch="s", filter='"PM<2.5" > 1') == [[T + 2, "a", 2]]
+
+
+def test_a_bucket_that_a_value_held_through_counts_zero(shared_weftd):
+    shared_weftd.write(f"held v=4 {T}\nheld v=6 {T + 120}")
+    assert shared_weftd.rows(table="held", epoch="s", every="1m", agg=["twmean", "count"], from_=T + 60, to=T + 120) == [
+        [T + 60, "", 4, 0]]
+
+
 def test_narrow_ndjson_can_be_written_back(pumps):
     pumps.write(pumps.get("/v1/readings", format="ndjson", shape="narrow").text, table="copy")
     assert pumps.query(table="copy") == pumps.query()
