@@ -39,9 +39,17 @@ pkg_check_modules(zstd REQUIRED IMPORTED_TARGET GLOBAL libzstd)
 pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET GLOBAL libxxhash)
 find_library(CCTZ_LIBRARY cctz REQUIRED)
 
-# weft_library(NAME [DEPENDENCY...]): a library of the current folder's sources, main.cpp apart.
+# weft_library(NAME [DEPENDENCY...]): a library of the current folder's sources, main.cpp apart, and of those in the
+# folders below it that have no CMakeLists.txt of their own.
 function(weft_library name)
   file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+  file(GLOB deeper CONFIGURE_DEPENDS */*.cpp)
+  foreach(source IN LISTS deeper)
+    cmake_path(REPLACE_FILENAME source CMakeLists.txt OUTPUT_VARIABLE list)
+    if(NOT EXISTS ${list})
+      list(APPEND sources ${source})
+    endif()
+  endforeach()
   list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
   add_library(${name} STATIC ${sources})
   target_link_libraries(${name} PUBLIC ${ARGN})

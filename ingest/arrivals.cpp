@@ -2,7 +2,7 @@
 
 #include <atomic>
 
-#include "ingest/text.hpp"
+#include "ingest/text/text.hpp"
 
 namespace weft {
 namespace {

@@ -7,9 +7,9 @@
 
 #include <boost/unordered/unordered_flat_set.hpp>
 
-#include "ingest/expected_text.hpp"
 #include "ingest/key_rules.hpp"
-#include "ingest/text.hpp"
+#include "ingest/text/expected_text.hpp"
+#include "ingest/text/text.hpp"
 #include "store/model/batch.hpp"
 
 namespace weft {

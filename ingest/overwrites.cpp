@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "ingest/text.hpp"
+#include "ingest/text/text.hpp"
 
 namespace weft {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "ingest/number.hpp"
+#include "ingest/text/number.hpp"
 
 namespace weft {
 namespace {

@@ -1,7 +1,7 @@
 #include "ingest/reader.hpp"
 
-#include "ingest/charset.hpp"
 #include "ingest/parser.hpp"
+#include "ingest/text/charset.hpp"
 #include "store/model/error.hpp"
 
 namespace weft {

@@ -4,8 +4,8 @@
 #include <memory>
 #include <string_view>
 
-#include "ingest/padded_text.hpp"
 #include "ingest/report.hpp"
+#include "ingest/text/padded_text.hpp"
 #include "ingest/topic_pattern.hpp"
 #include "ingest/write_options.hpp"
 #include "store/model/batch.hpp"

@@ -1,6 +1,6 @@
 #include "ingest/topic_pattern.hpp"
 
-#include "ingest/text.hpp"
+#include "ingest/text/text.hpp"
 #include "store/model/error.hpp"
 
 namespace weft {

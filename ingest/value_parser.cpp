@@ -1,5 +1,5 @@
-#include "ingest/number.hpp"
 #include "ingest/parser.hpp"
+#include "ingest/text/number.hpp"
 
 namespace weft {
 namespace {

@@ -4,10 +4,10 @@
 #include <array>
 #include <cctype>
 
-#include "ingest/charset.hpp"
 #include "ingest/key_rules.hpp"
-#include "ingest/text.hpp"
-#include "ingest/time_format.hpp"
+#include "ingest/text/charset.hpp"
+#include "ingest/text/text.hpp"
+#include "ingest/text/time_format.hpp"
 #include "ingest/write_parameters.hpp"
 #include "store/model/error.hpp"
 #include "store/model/time_grammar.hpp"

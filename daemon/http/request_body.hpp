@@ -6,8 +6,8 @@
 #include <span>
 #include <string_view>
 
-#include "ingest/inflater.hpp"
-#include "ingest/padded_text.hpp"
+#include "ingest/text/inflater.hpp"
+#include "ingest/text/padded_text.hpp"
 #include "store/model/memory_budget.hpp"
 
 namespace weft {

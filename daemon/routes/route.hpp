@@ -11,7 +11,7 @@
 
 #include "daemon/access/gate.hpp"
 #include "daemon/inputs/services.hpp"
-#include "ingest/padded_text.hpp"
+#include "ingest/text/padded_text.hpp"
 
 // A route is a row of a table and a handler that needs no socket. To add some, write a file with an `add_*_routes`
 // function and name that in route_table.hpp and route_table.cpp.

@@ -3,7 +3,7 @@
 #include <charconv>
 
 #include "query/influxql/envelope.hpp"
-#include "query/influxql/parser.hpp"
+#include "query/influxql/parsing/parser.hpp"
 #include "query/influxql/select.hpp"
 #include "query/influxql/show.hpp"
 #include "store/model/time_grammar.hpp"

@@ -3,7 +3,7 @@
 #include <span>
 #include <string_view>
 
-#include "query/influxql/syntax.hpp"
+#include "query/influxql/parsing/syntax.hpp"
 
 // InfluxQL's arithmetic and logic. What has no answer, such as a sum with a null or a string, is null.
 

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "query/influxql/syntax.hpp"
+#include "query/influxql/parsing/syntax.hpp"
 
 namespace weft::influxql {
 

@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "query/influxql/parsing/syntax.hpp"
 #include "query/influxql/results.hpp"
-#include "query/influxql/syntax.hpp"
 
 namespace weft::influxql {
 

@@ -2,8 +2,8 @@
 
 #include <memory>
 
+#include "query/influxql/parsing/syntax.hpp"
 #include "query/influxql/results.hpp"
-#include "query/influxql/syntax.hpp"
 
 namespace weft::influxql {
 

@@ -3,7 +3,7 @@
 #include <optional>
 
 #include "query/influxql/evaluation.hpp"
-#include "query/influxql/lexer.hpp"
+#include "query/influxql/parsing/lexer.hpp"
 #include "store/model/error.hpp"
 #include "store/model/time_grammar.hpp"
 

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "query/influxql/syntax.hpp"
+#include "query/influxql/parsing/syntax.hpp"
 
 namespace weft::influxql {
 

@@ -3,7 +3,7 @@
 #include <array>
 
 #include "store/clickhouse/database.hpp"
-#include "store/local/admission.hpp"
+#include "store/local/write/admission.hpp"
 
 namespace weft::clickhouse {
 

@@ -4,8 +4,8 @@
 #include <mutex>
 
 #include "store/local/clock.hpp"
-#include "store/local/local_view.hpp"
 #include "store/local/manifest.hpp"
+#include "store/local/scan/local_view.hpp"
 
 namespace weft {
 

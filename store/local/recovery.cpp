@@ -5,8 +5,8 @@
 #include <spdlog/spdlog.h>
 
 #include "store/local/disk/sealed_file.hpp"
-#include "store/local/flusher.hpp"
 #include "store/local/log/log_reader.hpp"
+#include "store/local/write/flusher.hpp"
 #include "store/model/limits.hpp"
 
 namespace weft {

@@ -1,6 +1,6 @@
 #include <cstdint>
 
-#include "ingest/inflater.hpp"
+#include "ingest/text/inflater.hpp"
 #include "store/model/error.hpp"
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "query/influxql/evaluation.hpp"
-#include "query/influxql/parser.hpp"
+#include "query/influxql/parsing/parser.hpp"
 #include "query/influxql/select_plan.hpp"
 #include "store/model/error.hpp"
 

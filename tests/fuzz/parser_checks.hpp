@@ -6,7 +6,7 @@
 #include <string_view>
 
 #include "ingest/reader.hpp"
-#include "ingest/text.hpp"
+#include "ingest/text/text.hpp"
 #include "store/model/error.hpp"
 
 namespace weft {

@@ -6,7 +6,7 @@
 #include <zlib.h>
 #include <zstd.h>
 
-#include "ingest/inflater.hpp"
+#include "ingest/text/inflater.hpp"
 #include "store/model/error.hpp"
 #include "tests/ingest/parsed.hpp"
 

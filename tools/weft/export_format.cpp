@@ -4,7 +4,7 @@
 
 #include <simdjson.h>
 
-#include "ingest/text.hpp"
+#include "ingest/text/text.hpp"
 #include "query/output/json_writer.hpp"
 #include "store/model/error.hpp"
 #include "store/model/table_settings.hpp"

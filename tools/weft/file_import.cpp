@@ -6,7 +6,7 @@
 
 #include "ingest/key_rules.hpp"
 #include "ingest/reader.hpp"
-#include "ingest/text.hpp"
+#include "ingest/text/text.hpp"
 #include "store/model/error.hpp"
 #include "store/model/time_grammar.hpp"
 #include "tools/weft/export_format.hpp"

@@ -3,7 +3,7 @@
 #include <cstdlib>
 #include <utility>
 
-#include "ingest/text.hpp"
+#include "ingest/text/text.hpp"
 #include "net/round_trip.hpp"
 #include "store/model/error.hpp"
 #include "tools/weft/answers.hpp"

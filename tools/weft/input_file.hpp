@@ -7,8 +7,8 @@
 #include <string>
 #include <string_view>
 
-#include "ingest/inflater.hpp"
-#include "ingest/padded_text.hpp"
+#include "ingest/text/inflater.hpp"
+#include "ingest/text/padded_text.hpp"
 #include "store/model/buffer.hpp"
 
 namespace weft {

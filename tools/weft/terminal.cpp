@@ -8,7 +8,7 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
-#include "ingest/number.hpp"
+#include "ingest/text/number.hpp"
 #include "store/model/error.hpp"
 
 namespace weft {

@@ -4,7 +4,7 @@
 #include <chrono>
 #include <thread>
 
-#include "ingest/text.hpp"
+#include "ingest/text/text.hpp"
 #include "store/model/limits.hpp"
 #include "tools/weft/answers.hpp"
 #include "tools/weft/line_writer.hpp"

@@ -1,6 +1,6 @@
 #include <array>
 
-#include "ingest/number.hpp"
+#include "ingest/text/number.hpp"
 #include "query/output/json_writer.hpp"
 #include "tools/weft/answers.hpp"
 #include "tools/weft/arguments.hpp"

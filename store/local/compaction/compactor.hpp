@@ -3,8 +3,8 @@
 #include <thread>
 
 #include "store/local/compaction/merge.hpp"
-#include "store/local/eraser.hpp"
 #include "store/local/upkeep/scrubber.hpp"
+#include "store/local/write/eraser.hpp"
 
 namespace weft {
 

@@ -1,7 +1,7 @@
 #include <gtest/gtest.h>
 
 #include "query/influxql/evaluation.hpp"
-#include "query/influxql/parser.hpp"
+#include "query/influxql/parsing/parser.hpp"
 #include "query/influxql/select_plan.hpp"
 #include "store/model/error.hpp"
 

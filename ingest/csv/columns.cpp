@@ -1,0 +1,86 @@
+#include "ingest/csv/columns.hpp"
+
+#include <algorithm>
+
+#include <boost/unordered/unordered_flat_map.hpp>
+
+#include "ingest/key_rules.hpp"
+#include "ingest/text/text.hpp"
+#include "store/model/error.hpp"
+
+namespace weft {
+namespace {
+
+/// A header cell on one line, as spreadsheets let people wrap them.
+std::string unwrapped(std::string_view name) {
+  std::string line;
+  for (const char byte : name) {
+    if (byte == ' ' || !is_blank(byte)) {
+      line += byte;
+    } else if (!line.ends_with(' ')) {
+      line += ' ';
+    }
+  }
+  return line;
+}
+
+void check_name(std::string_view name, const Limits& limits) {
+  if (!is_utf8(name)) {
+    fail(Fault::Invalid, "the header's {} is not UTF-8; name the encoding, such as charset=windows-1252", Quoted{name});
+  }
+  if (const auto problem = name_problem(name, limits.name_bytes))
+    fail(Fault::Invalid, "the header's {} {}", Quoted{name}, *problem);
+}
+
+std::vector<size_t> sensor_places_in(const CsvHeader& header, const KeyOptions& keys) {
+  std::vector<size_t> places;
+  for (size_t part = 0; part < std::max<size_t>(1, keys.sensor.size()); ++part) {
+    const auto place = place_of_claim(header.names, keys, KeyRole::Sensor, part);
+    if (!place && !keys.sensor.empty()) fail_for_missing_column("sensor_key", keys.sensor[part], header.names);
+    if (place) places.push_back(*place);
+  }
+  return places;
+}
+
+}  // namespace
+
+CsvColumns CsvColumns::of(const CsvHeader& header, const WriteOptions& options, bool has_default_sensor) {
+  const KeyOptions& keys = options.keys;
+  if (header.names.size() > options.limits.table_columns + kMaxKeyParts) {
+    fail(Fault::Invalid, "the header has more than the limit of {} columns", options.limits.table_columns);
+  }
+  CsvColumns columns;
+  std::optional<size_t> value_place;
+  if (!options.csv.wide) {
+    columns.sensor_places = sensor_places_in(header, keys);
+    if (columns.sensor_places.empty() && !has_default_sensor) {
+      fail(Fault::Invalid, "the file has no sensor; {}, or if each column is a sensor add shape=wide", kNoSensorAdvice);
+    }
+    columns.column_place = place_of_claim(header.names, keys, KeyRole::Column, 0);
+    value_place = place_of_claim(header.names, keys, KeyRole::Value, 0);
+    if (!columns.column_place && !keys.column.empty()) fail_for_missing_column("column_key", keys.column, header.names);
+    if (!value_place && (!keys.value.empty() || !keys.column.empty())) {
+      fail_for_missing_column("value_key", keys.value.empty() ? "value" : keys.value, header.names);
+    }
+    if (!columns.column_place || !value_place) columns.column_place = value_place = std::nullopt;
+  }
+
+  if (value_place) columns.values.push_back({*value_place, header.names[*value_place]});
+  boost::unordered_flat_map<std::string, size_t> uses;
+  for (size_t place = header.has_row_numbers ? 1 : 0; place < header.names.size(); ++place) {
+    if (std::ranges::count(header.time_places, place) + std::ranges::count(columns.sensor_places, place) > 0) continue;
+    if (place == columns.column_place || place == value_place) continue;
+    const std::string given =
+        header.names[place].empty() ? fmt::format("column_{}", place + 1) : unwrapped(header.names[place]);
+    const auto kept = column_of(given, keys);
+    if (!kept) continue;
+    std::string name(*kept);
+    for (size_t twins = 0; (twins = uses[name]++) > 0;) name += fmt::format(".{}", twins);
+    check_name(name, options.limits);
+    columns.values.push_back({place, std::move(name)});
+  }
+  if (columns.values.empty()) fail(Fault::Invalid, "the file has no column of values; check separator, keep and drop");
+  return columns;
+}
+
+}  // namespace weft

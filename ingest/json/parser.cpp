@@ -1,0 +1,135 @@
+#include "ingest/json/parser.hpp"
+
+#include "ingest/json/scan.hpp"
+#include "store/model/error.hpp"
+
+namespace weft {
+
+bool JsonParser::parse(const char* stop) {
+  table_ = default_table();
+  if (table_ == nullptr) throw Error(Fault::Invalid, names_->problem());
+  fields_ = &JsonFields::of_this_thread();
+  fields_->prepare(*names_, *table_, options_);
+  while (at_ < stop) {
+    if (document_) {
+      take_record_of_document();
+    } else if (is_blank(*at_) || *at_ == ',') {
+      line_ += *at_++ == '\n' ? 1 : 0;
+    } else if (*at_ == (array_.open ? ']' : '[')) {
+      array_.open = !array_.open;
+      ++at_;
+    } else if (!take_value()) {
+      return false;
+    }
+  }
+  return true;
+}
+
+void JsonParser::finish() {
+  if (!array_.open) return;
+  because("the array has no closing bracket; the body may have been cut short");
+  refuse(array_.place + 1);
+}
+
+bool JsonParser::take_value() {
+  const char* start = at_;
+  const uint64_t line = array_.open ? array_.place + 1 : line_;
+  if (options_.records.empty()) {
+    if (!take_record(end_, line)) return false;
+  } else {
+    const char* stop = end_of_json_value(at_, end_);
+    if (stop == end_ && !last_) return false;
+    open_document({start, stop}, line);
+  }
+  if (array_.open) {
+    ++array_.place;
+    if (at_ == end_ && !document_ && at_[-1] != '}') array_.open = false;  // Its being cut short is already reported.
+  } else if (!document_) {
+    line_ += count_line_feeds({start, at_});
+  }
+  return true;
+}
+
+/// Returns false, having done nothing, if the record runs past the end of a piece.
+bool JsonParser::take_record(const char* end, uint64_t line) {
+  const char* limit = at_ + std::min<size_t>(end - at_, options_.limits.record_bytes);
+  const char* stop = *at_ == '{' ? fields_->read_familiar(at_) : nullptr;
+  if (stop != nullptr && stop > limit) stop = nullptr;
+  if (stop == nullptr && guesses_ends_ && *at_ == '{') {
+    stop = guess_end_of_json_object(at_, limit);
+    if (stop != nullptr && fields_->read({at_, stop}) != JsonFields::Outcome::Read) stop = nullptr;
+    guesses_ends_ = stop != nullptr;  // Wrong guesses may each cost far more than their record.
+  }
+  bool read = stop != nullptr;
+  if (!read) {
+    const bool is_stray_line = *at_ != '{' && !array_.open && !document_;
+    stop = is_stray_line ? find_byte(at_, end, '\n') : end_of_json_value(at_, end);
+    if (stop == end_ && !last_) return false;
+    read = read_fields({at_, stop});
+  }
+  at_ = stop;
+  if (std::exchange(is_first_record_, false) &&
+      (options_.format == InputFormat::Senml || (read && looks_like_senml(fields_->fields())))) {
+    senml_.emplace();
+  }
+  if (!read || !(senml_ ? add_senml(fields_->fields(), line) : add_reading(fields_->fields(), line))) refuse(line);
+  return true;
+}
+
+bool JsonParser::read_fields(std::string_view record) {
+  if (record[0] != '{') return because("expected a JSON object, but found {}", Quoted{trimmed(record)});
+  const bool fits = record.size() <= options_.limits.record_bytes;
+  const auto outcome = fits ? fields_->read(record) : JsonFields::Outcome::PastLimit;
+  if (outcome == JsonFields::Outcome::Read) return true;
+  if (!wants_reasons()) return false;
+  const std::string problem =
+      fits ? fields_->problem()
+           : fmt::format("the record is longer than the limit of {} bytes", options_.limits.record_bytes);
+  const std::string_view key = outcome == JsonFields::Outcome::PastLimit ? key_of_json_records(record) : "";
+  if (key.empty() || name_problem(key, options_.limits.name_bytes)) return because("{}", problem);
+  return because("{}; if {} is an array of readings, add records={}", problem, Quoted{key}, key);
+}
+
+void JsonParser::open_document(std::string_view text, uint64_t line) {
+  const std::string_view records = find_json_path(text, options_.records);
+  const bool is_array = records.starts_with('[') && records.ends_with(']');
+  Document document{records.data() + records.size() - (is_array ? 1 : 0), text.data() + text.size(),
+                    count_line_feeds(text)};
+  if (is_array || records.starts_with('{')
+          ? read_envelope(text, records, document)
+          : because("the document has no whole array at {}; check records", Quoted{options_.records})) {
+    at_ = records.data() + (is_array ? 1 : 0);
+    vouch_for(document.end);
+    document_ = std::move(document);
+  } else {
+    at_ = document.end;
+    refuse(line);
+  }
+}
+
+bool JsonParser::read_envelope(std::string_view text, std::string_view records, Document& document) {
+  std::string envelope(text.substr(0, records.data() - text.data()));
+  envelope.append("null").append(records.data() + records.size(), document.end);
+  if (!read_fields(PaddedText(envelope).view())) return false;
+  const Roles roles = roles_in(fields_->fields());
+  document.sensor = joined(roles.sensor, '/');
+  // Only readings with no time of their own need the document's, which may be in any form.
+  document.time_is_bad = !read_time(roles, document.time);
+  return true;
+}
+
+void JsonParser::take_record_of_document() {
+  if (at_ >= document_->records_end) {
+    at_ = document_->end;
+    line_ += document_->lines;
+    document_.reset();
+  } else if (is_blank(*at_) || *at_ == ',') {
+    ++at_;
+  } else {
+    take_record(document_->records_end, ++document_place_);
+  }
+}
+
+std::unique_ptr<Parser> make_json_parser(const ParseJob& job) { return std::make_unique<JsonParser>(job); }
+
+}  // namespace weft

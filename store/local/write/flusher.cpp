@@ -1,0 +1,152 @@
+#include "store/local/write/flusher.hpp"
+
+#include <spdlog/spdlog.h>
+
+#include "store/local/disk/sealed_file.hpp"
+#include "store/local/memtable/dealing.hpp"
+#include "store/local/segment/segment_writer.hpp"
+#include "store/local/windows.hpp"
+
+namespace weft {
+namespace {
+
+constexpr auto kRetryDelay = std::chrono::seconds(2);
+
+std::vector<Buffer<KeyedRow>> split_by_window(Buffer<KeyedRow> rows, TimeRange times) {
+  std::vector<Buffer<KeyedRow>> parts;
+  if (window_of(times.first, kNarrowestWindowBits).contains(times)) {
+    parts.push_back(std::move(rows));
+    return parts;
+  }
+  boost::unordered_flat_map<Time, size_t> part_of_window;
+  for (const KeyedRow& row : rows) {
+    const auto [part, is_new] = part_of_window.try_emplace(row.time >> kNarrowestWindowBits, parts.size());
+    if (is_new) parts.emplace_back();
+    parts[part->second].push_back(row);
+  }
+  return parts;
+}
+
+std::vector<Segment> write_table(const Memtable& memtable, const TableCatalog& table, size_t budget_bytes,
+                                 SegmentWriter& writer) {
+  const Memtable::Extent extent = memtable.extent(table.id());
+  const auto sensors = table.sensors().sorted();
+  const std::vector<ColumnId> columns = all_columns(table);
+  const Places column_places(columns);
+  Buffer<KeyedRow> all_rows = memtable.collect(table.id(), extent, *sensors, Places(*sensors), {});
+  sort_rows(all_rows, sensors->size());
+
+  std::vector<Segment> segments;
+  for (Buffer<KeyedRow>& rows : split_by_window(std::move(all_rows), extent.times)) {
+    for (const KeyOrder order : kKeyOrders) {  // Dealing by sensor leaves the rows as dealing by time needs them.
+      for (const auto block :
+           group_by_block(rows, deal_rows(rows, order, BlockWeights::of(order, sensors->size(), budget_bytes)))) {
+        writer.add_block(order, gather_rows(block, column_places, columns.size()), *sensors);
+      }
+    }
+    if (auto segment = writer.end_segment()) segments.push_back(std::move(*segment));
+  }
+  return segments;
+}
+
+}  // namespace
+
+void flush_frozen(Contents& contents) {
+  Folder& folder = contents.folder();
+  const std::shared_ptr<const Frozen> frozen = contents.frozen();
+  const uint64_t number = contents.next_file()++;
+  const uint64_t generation = contents.manifest()->generation + 1;
+  const bool has_catalog = frozen->catalog_changes.size() > 0;
+
+  SegmentWriter writer(folder, number, Effort::Quick);
+  std::map<TableId, std::vector<Segment>> written;
+  for (const auto& table : frozen->memtable->tables()) {
+    written[table->id()] = write_table(*frozen->memtable, *table, contents.budget().total_bytes, writer);
+  }
+  writer.finish();
+  try {
+    if (has_catalog) {
+      const std::string bytes = seal_file({FileKind::Catalog}, frozen->catalog_changes.view());
+      for (const uint64_t copy : {0, 1}) write_file(folder, {FileKind::Catalog, number, copy}, bytes);
+    }
+    folder.sync();
+    contents.newest().add_flush(*frozen->memtable, generation);
+    contents.publish_flush([&](Manifest& manifest) {
+      manifest.generation = generation;
+      manifest.first_log = std::max(manifest.first_log, frozen->next_log);
+      if (frozen->is_whole_catalog) manifest.catalogs.clear();
+      if (has_catalog) manifest.catalogs.push_back(number);
+      for (auto& [table, segments] : written) {
+        for (Segment& segment : segments) {
+          segment.generation = generation;
+          manifest.tables[table].segments.push_back(std::make_shared<Segment>(std::move(segment)));
+        }
+      }
+    });
+  } catch (const Error&) {
+    for (const uint64_t copy : {0, 1}) folder.discard({FileKind::Catalog, number, copy});
+    throw;
+  }
+  writer.keep();
+  for (const uint64_t log : frozen->logs) folder.discard({FileKind::Log, log});
+}
+
+Flusher::Flusher(Contents& contents)
+    : contents_(contents), thread_([this](const std::stop_token& stop) { run(stop); }) {}
+
+void Flusher::wake() {
+  const std::lock_guard guard(mutex_);
+  is_woken_ = true;
+  changed_.notify_all();
+}
+
+void Flusher::wait() {
+  std::unique_lock lock(mutex_);
+  const uint64_t flushes = flushes_;
+  const uint64_t failures = failures_;
+  if (!is_busy_ && !contents_.frozen()) return;
+  is_woken_ = true;
+  changed_.notify_all();
+  const uint64_t wanted = flushes + (is_busy_ ? 1 : 0);
+  changed_.wait(lock, [&] { return failures_ > failures || flushes_ > wanted || (!is_busy_ && !contents_.frozen()); });
+  if (failures_ > failures && problem_) throw Error(Fault::Unavailable, *problem_);
+}
+
+bool Flusher::wait_until(std::chrono::steady_clock::time_point deadline) {
+  std::unique_lock lock(mutex_);
+  return changed_.wait_until(lock, deadline, [this] { return !contents_.frozen(); });
+}
+
+std::optional<std::string> Flusher::problem() const {
+  const std::lock_guard guard(mutex_);
+  return problem_;
+}
+
+void Flusher::run(const std::stop_token& stop) {
+  std::unique_lock lock(mutex_);
+  while (!stop.stop_requested()) {
+    if (!contents_.frozen()) {
+      changed_.wait(lock, stop, [this] { return contents_.frozen() != nullptr; });
+      continue;
+    }
+    is_woken_ = false;
+    is_busy_ = true;
+    lock.unlock();
+    std::optional<std::string> problem;
+    try {
+      flush_frozen(contents_);
+    } catch (const Error& error) {
+      problem = fmt::format("a flush failed: {}", error.what());
+    }
+    lock.lock();
+    is_busy_ = false;
+    if (problem && !problem_)
+      spdlog::error("{}; the readings are safe in the log, and it will be tried again", *problem);
+    problem_ = problem;
+    problem ? ++failures_ : ++flushes_;
+    changed_.notify_all();
+    if (problem) changed_.wait_for(lock, stop, kRetryDelay, [this] { return is_woken_; });
+  }
+}
+
+}  // namespace weft
