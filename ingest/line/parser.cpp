@@ -116,7 +116,7 @@ class LineParser final : public Parser {
   }
 
   std::nullptr_t no_fields() {
-    because("{} has no field; a line is MEASUREMENT[,TAG=VALUE...] FIELD=VALUE[,...] [TIME]",
+    because("{} has no field; a line is MEASUREMENT[,TAG=VALUE...] FIELD=VALUE[,...] [TIME], and CSV needs format=csv",
             Quoted{rest_of_line(at_)});
     return nullptr;
   }

@@ -88,6 +88,7 @@ TEST(Line, ABadLineCostsThatLineAndSaysWhy) {
       {"m\xff v=1", "UTF-8"},
       {"m,a=\x01 v=1", "control"},
       {"time,level", "format=csv"},
+      {"time,water level", "format=csv"},
       {"m v=1 86400", "precision"},
       {"m v=1 0", "precision"},
       {"m v=1 1.5", "whole number"},
