@@ -15,6 +15,11 @@ namespace {
 constexpr size_t kSampleRows = 300;
 constexpr size_t kSampleCells = 60'000;
 
+/// Such as `Serial,4471` or `Time,12:00`.
+bool is_label_and_value(const SampleRow& row) {
+  return row.filled_cells() == 2 && (row.numeric_cells() == 1 || is_clock(trimmed(row.cell(1)), false));
+}
+
 }  // namespace
 
 std::string SampleRow::joined(std::span<const size_t> places) const {
@@ -73,11 +78,16 @@ size_t find_header_row(std::span<const SampleRow> rows, const KeyOptions& keys, 
     if (!names_time && (place > last_dated || row.numeric_cells() == row.filled_cells())) continue;
     // A title is narrower than the data, or set off by a gap; units and repeated headers lose by coming later.
     const size_t names = std::min(width, headings);
+    const bool is_first = best == rows.size();
+    const auto starts_with_time = [&](const SampleRow& other) { return times.is_time(trimmed(other.cell(0))); };
     const bool precedes_data =
-        best == rows.size() || std::count(dated.begin() + best, dated.begin() + place, true) <= 2;
+        is_first || (std::count(dated.begin() + best, dated.begin() + place, true) <= 2 &&
+                     (!names_time || (row.cells != rows[best].cells &&
+                                      std::ranges::none_of(rows.subspan(best, place - best), starts_with_time))));
     const std::tuple merit(names_time && 2 * names > width, 2 * names > width, names_time, names,
-                           precedes_data && !names_time ? row.block : 0);
-    if (best != rows.size() && merit <= best_merit) continue;
+                           precedes_data ? row.block : 0);
+    const bool wins_ties = precedes_data && !row.cells[0].empty() && !is_first && is_label_and_value(rows[best]);
+    if (!is_first && (wins_ties ? merit < best_merit : merit <= best_merit)) continue;
     best = place;
     best_merit = merit;
   }

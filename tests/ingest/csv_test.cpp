@@ -35,6 +35,10 @@ TEST(Csv, ReadsTheSameReadingsHoweverTheyAreSaved) {
            " time , t \n \"2024-06-13T12:00Z\" , \"21,5\"\n2024-06-13T15:00+02:00, +22\n",
            "Shed logger\nExported:,2024-07-01\nDate,2024-07-01\n\ntime,t\n,°C\nUTC,Avg\n6/13/2024 12:00 "
            "PM,21.5\n6/13/2024 1:00:00 PM,22\n",
+           "Date,2024-07-01\nTime,08:15\ntimestamp,t\n2024-06-13 12:00,21.5\n2024-06-13 13:00,22\n",
+           "Time,UTC\n\ntimestamp,t\n2024-06-13 12:00,21.5\n2024-06-13 13:00,22\n",
+           "Serial,4471\nwhen,t\n2024-06-13 12:00,21.5\n2024-06-13 13:00,22\n",
+           "t,time\n21.5,2024-06-13 12:00\n\nt,time\n22,2024-06-13 13:00\n",
            "Logger;X1\n\nZeit;t\n13-Jun-2024 12:00;21,5\n13 June 2024, 13:00;22\n",
            "\"TOA5\",\"Hut\",\"CR300\",\"17\",\"OS\",\"CPU:a\",\"9\",\"Hourly\"\n\"TIMESTAMP\",\"t\"\n\"TS\",\"Deg "
            "C\"\n\"\",\"Smp\"\n"
