@@ -56,6 +56,9 @@ bool JsonParser::read_time(const Roles& roles, std::optional<Time>& time) {
     if (roles.time[part] == nullptr)
       return because("part of the time is missing: {}", Quoted{options_.keys.time[part]});
   }
+  if (roles.time[0]->value.type == ValueType::Bool) {
+    return because_of_time(TimeProblem::NotATime, roles.time[0]->value.bits != 0 ? "true" : "false");
+  }
   TimeReading reading;
   uint64_t number = 0;
   if (!options_.time_format.empty()) {

@@ -61,6 +61,7 @@ TEST(Json, TheFirstUsualKeyWinsAndTheRestAreColumns) {
                   "sensor_key=a.b&sensor_key=n&time_key=day&time_key=at&tz=Europe/Paris")
                 .rows,
             Rows{"A/2@1717243200 :sensor='s' :time='x'"});
+  EXPECT_TRUE(parse(R"({"time":false,"v":1})", "sensor=s").says("\"false\" is not a time"));
   EXPECT_EQ(parse(R"({"time":"01/06/2024","v":1})", "sensor=s&time_format=%25d/%25m/%25Y").rows,
             Rows{"s@1717200000 v=1"});
 }
