@@ -45,8 +45,8 @@ def test_a_filter_takes_a_quoted_column(shared_weftd):
 
 def test_a_bucket_that_a_value_held_through_counts_zero(shared_weftd):
     shared_weftd.write(f"held v=4 {T}\nheld v=6 {T + 120}")
-    assert shared_weftd.rows(table="held", epoch="s", every="1m", agg=["twmean", "count"], from_=T + 60, to=T + 120) == [
-        [T + 60, "", 4, 0]]
+    rows = shared_weftd.rows(table="held", epoch="s", every="1m", agg=["twmean", "count"], from_=T + 60, to=T + 120)
+    assert rows == [[T + 60, "", 4, 0]]
 
 
 def test_narrow_ndjson_can_be_written_back(pumps):
