@@ -18,6 +18,7 @@ class LineParser final : public Parser {
 
  private:
   bool parse(const char* stop) override {
+    last_series_ = nullptr;
     while (at_ < stop) {
       if (is_blank(*at_)) {
         line_ += *at_++ == '\n' ? 1 : 0;
@@ -93,9 +94,18 @@ class LineParser final : public Parser {
     sensor = names_->series().find(key);
     if (sensor == nullptr) sensor = learn_series(key);
     if (sensor == nullptr) return nullptr;
+    fetch_next_series(*sensor);
     const char* at = at_ + space;
     while (*at == ' ') ++at;
     return at;
+  }
+
+  /// A fleet reports in much the same order each time, and its names do not fit the processor's cache beside a body.
+  void fetch_next_series(CachedMember& sensor) {
+    if (last_series_ != nullptr) last_series_->next_series = &sensor;
+    last_series_ = &sensor;
+    const auto next = reinterpret_cast<uintptr_t>(sensor.next_series);
+    for (uintptr_t line = next; line < next + 256; line += 64) __builtin_prefetch(std::bit_cast<const void*>(line));
   }
 
   [[gnu::noinline]] CachedMember* learn_series(const CacheKey& key) {
@@ -283,6 +293,7 @@ class LineParser final : public Parser {
     return line_end;
   }
 
+  CachedMember* last_series_ = nullptr;
   uint64_t inner_lines_ = 0;  ///< Line feeds in the open row's strings.
   std::string text_;
 };

@@ -62,14 +62,14 @@ Memtable::Memtable(MemoryPool& pool, Slabs& slabs) : source_(slabs), memory_(poo
 Memtable::~Memtable() { source_.give_back(std::move(slabs_)); }
 
 void* Memtable::allocate_anew(size_t words) {
-  if (words * sizeof(uint64_t) > source_.slab_bytes() / 8) {
+  if (words * sizeof(uint64_t) > sizeof(Slabs::Words) / 8) {
     growing_bytes_ += words * sizeof(uint64_t);
     return oversized_.emplace_back(std::make_unique_for_overwrite<uint64_t[]>(words)).get();
   }
-  growing_bytes_ += source_.slab_bytes();
-  auto* const slab = static_cast<uint64_t*>(slabs_.emplace_back(source_.take()).get());
-  free_words_ = {slab + words, source_.slab_bytes() / sizeof(uint64_t) - words};
-  return slab;
+  growing_bytes_ += sizeof(Slabs::Words);
+  Slabs::Words& slab = *slabs_.emplace_back(source_.take());
+  free_words_ = std::span(slab).subspan(words);
+  return slab.data();
 }
 
 inline void* Memtable::allocate(size_t bytes) {

@@ -8,7 +8,7 @@ namespace {
 /// Reading a block at all costs about as much as decoding this many bytes.
 constexpr double kBlockOverheadBytes = 8192;
 /// And so does each sensor in it, which is decoded and aggregated on its own.
-constexpr double kRunOverheadBytes = 128;
+constexpr double kRunOverheadBytes = 512;
 /// Rows that come in the other order have to be merged.
 constexpr double kMergingFactor = 1.5;
 
