@@ -46,7 +46,7 @@ struct ScanRequest {
   /// Inside a chunk, rows always ascend by (sensor, time).
   KeyOrder order = KeyOrder::BySensor;
   bool descending = false;
-  /// Lets the store take, in place of `order`, that of the table that it reads.
+  /// In place of `order`, asks only that each sensor's rows follow each other in time, from chunk to chunk.
   bool any_order = false;
   std::optional<KeyOrder> via;  ///< The stored table to read; by default the cheaper.
   /// Rows that fail these may be left out, to save work. The caller still has to apply them.

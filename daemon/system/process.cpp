@@ -69,8 +69,8 @@ void prepare_process(size_t memory_bytes) {
   // afresh, which costs as much as parsing them.
   mallopt(M_MMAP_THRESHOLD, static_cast<int>(std::min(memory_bytes / 128, 8 * kMiB)));
   mallopt(M_TRIM_THRESHOLD, static_cast<int>(std::min(memory_bytes / 32, 48 * kMiB)));
-  // Each arena keeps its own free memory.
-  mallopt(M_ARENA_MAX, static_cast<int>(std::clamp<size_t>(memory_bytes / (128 * kMiB), 1, 4)));
+  // Each arena keeps its own free memory, but threads that share one wait for each other.
+  mallopt(M_ARENA_MAX, static_cast<int>(std::clamp<size_t>(memory_bytes / (128 * kMiB), 1, 24)));
 #endif
 }
 

@@ -133,21 +133,24 @@ class StoreModel : public testing::TestWithParam<int> {
     const ScanRequest request{.selection = any_selection(view),
                               .order = one_in(2) ? KeyOrder::BySensor : KeyOrder::ByTime,
                               .descending = one_in(2),
+                              .any_order = one_in(3),
                               .via = via};
     using Key = std::pair<int64_t, int64_t>;
-    std::optional<Key> passed;
+    std::map<int64_t, Key> passed;  // For each sensor if the order is free; else for all.
     Cells cells;
     for (const auto scan = view.scan(request); const auto step = scan->next();) {
       const Chunk& chunk = step->chunk;
       std::vector<Key> keys;
       for (size_t row = 0; row < chunk.size(); ++row) keys.emplace_back(chunk.sensors[row], chunk.times[row]);
       ASSERT_EQ(std::ranges::adjacent_find(keys, std::greater_equal()), keys.end());
-      for (Key& key : keys) {
+      const std::map<int64_t, Key> before = passed;
+      for (Key key : keys) {
+        const int64_t lane = request.any_order ? key.first : 0;
         if (request.order == KeyOrder::ByTime) key = {key.second, key.first};
         if (request.descending) key = {~key.first, ~key.second};
+        ASSERT_TRUE(!before.contains(lane) || before.at(lane) < key);
+        passed[lane] = std::max(passed.try_emplace(lane, key).first->second, key);
       }
-      ASSERT_LT(passed, std::ranges::min(keys));
-      passed = std::ranges::max(keys);
       add_cells(view, request.selection, chunk, cells);
     }
     ASSERT_TRUE(cells == selected(view, request.selection)) << "via " << name_of(via);

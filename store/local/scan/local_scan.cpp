@@ -53,7 +53,10 @@ void LocalScan::plan(const ScanRequest& request) {
   Tile whole{{{0, static_cast<int64_t>(selection_.sensors.size()) - 1}, selection_.times}, {}};
   whole.pieces.reserve(pieces_.size());
   for (const Piece& piece : pieces_) whole.pieces.push_back(&piece);
-  cutter_.emplace(std::move(whole), order, request.descending, tile_bytes_);
+  // Taken window by window, by_sensor's blocks need no merging.
+  const bool by_window = request.any_order && order == KeyOrder::BySensor;
+  cutter_.emplace(by_window ? split_by_time(std::move(whole), request.descending) : std::vector{std::move(whole)},
+                  order, request.descending, tile_bytes_);
 }
 
 void LocalScan::add_unflushed(KeyOrder order) {

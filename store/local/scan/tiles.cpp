@@ -96,11 +96,23 @@ std::optional<Tile> TileCutter::Sweep::next() {
   return tile;
 }
 
-TileCutter::TileCutter(Tile whole, KeyOrder order, bool descending, size_t most_bytes)
-    : order_(order),
-      descending_(descending),
-      most_bytes_(most_bytes),
-      major_(std::move(whole), order, descending, most_bytes) {}
+std::vector<Tile> split_by_time(Tile whole, bool descending) {
+  std::ranges::sort(whole.pieces, {}, [](const Piece* piece) { return piece->box.times.first; });
+  std::vector<Tile> parts;
+  Time reached = kMinTime;
+  for (const Piece* piece : whole.pieces) {
+    if (parts.empty() || piece->box.times.first > reached) parts.push_back({whole.box, {}});
+    parts.back().pieces.push_back(piece);
+    reached = std::max(reached, piece->box.times.last);
+  }
+  if (descending) std::ranges::reverse(parts);
+  return parts;
+}
+
+TileCutter::TileCutter(std::vector<Tile> wholes, KeyOrder order, bool descending, size_t most_bytes)
+    : order_(order), descending_(descending), most_bytes_(most_bytes), wholes_(std::move(wholes)) {
+  std::ranges::reverse(wholes_);
+}
 
 std::optional<Tile> TileCutter::next() {
   while (true) {
@@ -111,9 +123,13 @@ std::optional<Tile> TileCutter::next() {
     } else if (minor_) {
       tile = minor_->next();
       if (!tile) minor_.reset();
+    } else if (!major_) {
+      if (wholes_.empty()) return std::nullopt;
+      major_.emplace(std::move(wholes_.back()), order_, descending_, most_bytes_);
+      wholes_.pop_back();
+    } else if (tile = major_->next(); !tile) {
+      major_.reset();
     } else {
-      tile = major_.next();
-      if (!tile) return std::nullopt;
       if (const TimeRange major = tile->box.along(order_); major.first == major.last && tile->pieces.size() > 1) {
         minor_.emplace(std::move(*tile), twin_of(order_), descending_, most_bytes_);
         continue;

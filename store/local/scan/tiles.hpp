@@ -52,10 +52,14 @@ struct Tile {
   [[nodiscard]] Tile slice(KeyOrder axis, TimeRange range) const;
 };
 
-/// Cuts a tile into smaller ones, in key order, as they are asked for.
+/// Splits a tile wherever no piece spans a time.
+std::vector<Tile> split_by_time(Tile whole, bool descending);
+
+/// Cuts tiles into smaller ones, in key order, as they are asked for.
 class TileCutter {
  public:
-  TileCutter(Tile whole, KeyOrder order, bool descending, size_t most_bytes);
+  /// Each of `wholes` is used up before the next.
+  TileCutter(std::vector<Tile> wholes, KeyOrder order, bool descending, size_t most_bytes);
 
   std::optional<Tile> next();
   /// Takes back a tile that proved too large, to give it out again in two halves, before all others.
@@ -88,7 +92,8 @@ class TileCutter {
   KeyOrder order_;
   bool descending_;
   size_t most_bytes_;
-  Sweep major_;
+  std::vector<Tile> wholes_;  ///< The next is last.
+  std::optional<Sweep> major_;
   std::optional<Sweep> minor_;  ///< Within one sensor, or one time.
   std::vector<Tile> returned_;
 };
