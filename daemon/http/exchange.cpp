@@ -74,12 +74,13 @@ void Exchange::admit(std::string_view head_text) {
 
 void Exchange::run() noexcept {
   try {
-    // With no room even for this, queries whose clients have stopped reading would pile up without bound.
-    if (lane() == Lane::Query) pieces_memory_.resize(kLeastPieceBytes, "ask for less");
+    // The request is made first, so that it outlasts a refusal for want of memory and can be tried again.
     if (!request_) {
       request_.emplace(Request{*route_, parser_.head(), peer_, name_, parameters_, body_->finish(), grant_, store_,
                                site_.services, stop_.get_token(), wake_});
     }
+    // With no room even for this, queries whose clients have stopped reading would pile up without bound.
+    if (lane() == Lane::Query) pieces_memory_.resize(kLeastPieceBytes, "ask for less");
     if (route_->method == "DELETE" && !request_->body.view().empty()) {  // Going unread, it would widen the delete.
       fail(Fault::Invalid, "a delete takes its parameters in the URL, and no body");
     }
