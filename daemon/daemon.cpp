@@ -54,12 +54,14 @@ class Daemon {
   void serve() {
     uint64_t watchdog_us = 0;
     const bool watched = sd_watchdog_enabled(0, &watchdog_us) > 0;
-    const auto period = watched ? std::chrono::microseconds(watchdog_us / 4) : std::chrono::hours(24);
+    const std::chrono::microseconds longest = std::chrono::seconds(10);
+    const auto period = watched ? std::min(longest, std::chrono::microseconds(watchdog_us / 4)) : longest;
     spdlog::info("weftd is ready");
     sd_notify(0, "READY=1");
     for (std::optional<int> signal; signal != SIGTERM && signal != SIGINT; signal = wait_for_signal(period)) {
       if (signal == SIGHUP) reload();
       if (watched && server_->responsive()) sd_notify(0, "WATCHDOG=1");
+      release_free_memory();
     }
   }
 

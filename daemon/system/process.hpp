@@ -17,6 +17,9 @@ void set_log_level(const std::string& level);
 /// Keeps new files private, and has the allocator reuse large blocks in proportion to the memory budget.
 void prepare_process(size_t memory_bytes);
 
+/// Gives the system back the freed pages that lie among those in use, which the allocator would keep for ever.
+void release_free_memory();
+
 /// Raises the limit on open descriptors as far as it goes, and returns it.
 size_t raise_descriptor_limit();
 

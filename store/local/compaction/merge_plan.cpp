@@ -7,7 +7,7 @@ namespace weft {
 namespace {
 
 constexpr double kWindowCells = 16e6;
-constexpr size_t kManySegments = 16;
+constexpr size_t kManySegments = 32;
 /// Merging so few cells costs next to nothing, so it is done sooner, and whatever the sizes.
 constexpr uint64_t kSmallCells = 256 * 1024;
 constexpr size_t kManySmallSegments = 6;
@@ -64,7 +64,7 @@ size_t newest_to_merge(const Segments& inputs, const MergeRules& rules) {
     cells += (*next)->cells;
   }
   if (is_settled || count >= (cells <= 2 * kSmallCells ? kManySmallSegments : kManySegments)) return count;
-  return inputs.size() >= 3 * kManySegments ? inputs.size() : 0;
+  return inputs.size() >= 2 * kManySegments ? inputs.size() : 0;
 }
 
 bool is_merged(const Merge& merge) {

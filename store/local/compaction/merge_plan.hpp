@@ -22,7 +22,7 @@ struct MergeRules {
   bool fully = false;  ///< Leave one compacted segment in each window.
 };
 
-/// Merges seldom: a cell is written again about once for each sixteenfold growth of its window.
+/// Merges seldom: a cell is written again about once for each thirtyfold growth of its window.
 /// A window is as wide as it can be without holding very many cells, so years of slow readings are a few segments.
 std::vector<Merge> plan_merges(const Segments& segments, const MergeRules& rules);
 
