@@ -60,10 +60,16 @@ std::vector<Chunk> split_chunk(const Chunk& chunk, const Deal& deal) {
 /// Takes chunks of any size, in key order, and writes them as blocks of the right size.
 class BlockCutter {
  public:
-  BlockCutter(SegmentWriter& writer, KeyOrder order, BlockWeights weights, std::span<const SensorId> sensors)
-      : writer_(writer), order_(order), weights_(weights), sensors_(sensors) {}
+  BlockCutter(SegmentWriter& writer, KeyOrder order, size_t budget_bytes, std::span<const SensorId> sensors)
+      : writer_(writer), order_(order), budget_bytes_(budget_bytes), sensors_(sensors) {}
 
   void add(Chunk chunk) {
+    BusySensors busy;
+    for (size_t row = 0, end = 0; row < chunk.size(); row = end) {
+      end = chunk.end_of_sensor(row);
+      busy.add_sensor(end - row);
+    }
+    weights_ = BlockWeights::of(order_, busy.count(), budget_bytes_);
     held_weight_ += weight_of(chunk);
     held_.push_back(std::move(chunk));
     if (held_weight_ >= weights_.usual * 3 / 4) write();
@@ -98,7 +104,8 @@ class BlockCutter {
 
   SegmentWriter& writer_;
   KeyOrder order_;
-  BlockWeights weights_;
+  size_t budget_bytes_;
+  BlockWeights weights_{};
   std::span<const SensorId> sensors_;
   std::vector<Chunk> held_;
   size_t held_weight_ = 0;
@@ -126,7 +133,7 @@ std::vector<Segment> write_merge(Contents& contents, const Snapshot& snapshot, c
       LocalScan scan(inputs, means,
                      {.selection = {*sensors, columns, window}, .order = order, .via = order, .stop = stop}, expired,
                      weights.usual / 3);
-      BlockCutter cutter(writer, order, weights, *sensors);
+      BlockCutter cutter(writer, order, contents.budget().total_bytes, *sensors);
       while (std::optional<TileContent> content = scan.next_content()) {
         if (content->copied) {
           cutter.write();

@@ -58,12 +58,12 @@ std::vector<Key> choose_cuts(std::span<const Key> samples, size_t most_samples) 
 
 }  // namespace
 
-BlockWeights BlockWeights::of(KeyOrder order, size_t sensors, size_t memory_budget_bytes) {
+BlockWeights BlockWeights::of(KeyOrder order, size_t busy_sensors, size_t memory_budget_bytes) {
   // A query of one sensor decodes a by_sensor block, so those are small. A by_time block must hold many readings of
   // each sensor to compress well, so those grow with the fleet, as far as memory allows.
   const size_t large = std::clamp<size_t>(memory_budget_bytes / 1024, 1024, 384 * 1024);
   const size_t small = std::min<size_t>(large / 4, 16 * 1024);
-  const size_t fitting = std::clamp(sensors * 2048, 4 * small, large);
+  const size_t fitting = std::clamp(busy_sensors * 768, 4 * small, large);
   return order == KeyOrder::BySensor ? BlockWeights{small, 4 * small} : BlockWeights{fitting, fitting};
 }
 

@@ -6,12 +6,26 @@
 
 namespace weft {
 
+/// Counts sensors by their share of some rows, so that the many that seldom report hardly count.
+class BusySensors {
+ public:
+  void add_sensor(size_t rows) {
+    rows_ += static_cast<double>(rows);
+    squares_ += static_cast<double>(rows) * static_cast<double>(rows);
+  }
+  [[nodiscard]] size_t count() const { return static_cast<size_t>(rows_ * rows_ / (squares_ + 1)); }
+
+ private:
+  double rows_ = 0;
+  double squares_ = 0;
+};
+
 /// In units of `KeyedRow::weight`.
 struct BlockWeights {
   size_t usual;
   size_t most;  ///< One sensor, or one time, has a block to itself up to this size before it is cut.
 
-  static BlockWeights of(KeyOrder order, size_t sensors, size_t memory_budget_bytes);
+  static BlockWeights of(KeyOrder order, size_t busy_sensors, size_t memory_budget_bytes);
 };
 
 struct Deal {

@@ -27,6 +27,15 @@ std::vector<Buffer<KeyedRow>> split_by_window(Buffer<KeyedRow> rows, TimeRange t
   return parts;
 }
 
+size_t count_busy_sensors(std::span<const KeyedRow> sorted) {
+  BusySensors busy;
+  for (size_t begin = 0, end = 0; begin < sorted.size(); begin = end) {
+    while (end < sorted.size() && sorted[end].sensor == sorted[begin].sensor) ++end;
+    busy.add_sensor(end - begin);
+  }
+  return busy.count();
+}
+
 std::vector<Segment> write_table(const Memtable& memtable, const TableCatalog& table, size_t budget_bytes,
                                  SegmentWriter& writer) {
   const Memtable::Extent extent = memtable.extent(table.id());
@@ -38,9 +47,10 @@ std::vector<Segment> write_table(const Memtable& memtable, const TableCatalog& t
 
   std::vector<Segment> segments;
   for (Buffer<KeyedRow>& rows : split_by_window(std::move(all_rows), extent.times)) {
+    const size_t busy = count_busy_sensors(rows);
     for (const KeyOrder order : kKeyOrders) {  // Dealing by sensor leaves the rows as dealing by time needs them.
       for (const auto block :
-           group_by_block(rows, deal_rows(rows, order, BlockWeights::of(order, sensors->size(), budget_bytes)))) {
+           group_by_block(rows, deal_rows(rows, order, BlockWeights::of(order, busy, budget_bytes)))) {
         writer.add_block(order, gather_rows(block, column_places, columns.size()), *sensors);
       }
     }
