@@ -60,7 +60,7 @@ class Signal {
   bool set_ = false;
 };
 
-class AsioConnection final : public Connection {
+class AsioConnection final : public AcceptedConnection {
  public:
   AsioConnection(const Executor& executor, List& list, ServerState& server, Descriptor socket,
                  const SocketAddress& peer, TlsContext tls)
@@ -355,8 +355,8 @@ class AsioConnection final : public Connection {
 
 }  // namespace
 
-void Connection::start(asio::io_context& thread, List& list, ServerState& server, Descriptor socket,
-                       const SocketAddress& peer, TlsContext tls, std::function<void()> closed) {
+void AcceptedConnection::start(asio::io_context& thread, List& list, ServerState& server, Descriptor socket,
+                               const SocketAddress& peer, TlsContext tls, std::function<void()> closed) {
   auto connection =
       std::make_shared<AsioConnection>(thread.get_executor(), list, server, std::move(socket), peer, std::move(tls));
   Awaitable<> serving = connection->serve();

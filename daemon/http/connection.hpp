@@ -28,10 +28,10 @@ struct ServerState {
 };
 
 /// One client. It lives on one thread, and has no timer of its own: its thread reviews it now and then.
-class Connection : public boost::intrusive::list_base_hook<> {
+class AcceptedConnection : public boost::intrusive::list_base_hook<> {
  public:
   /// The one that has been quiet for longest comes first.
-  struct List : boost::intrusive::list<Connection> {
+  struct List : boost::intrusive::list<AcceptedConnection> {
     size_t writing = 0;  ///< How many wait for the store.
   };
 
@@ -39,7 +39,7 @@ class Connection : public boost::intrusive::list_base_hook<> {
   static void start(boost::asio::io_context& thread, List& list, ServerState& server, Descriptor socket,
                     const SocketAddress& peer, TlsContext tls, std::function<void()> closed);
 
-  virtual ~Connection() = default;
+  virtual ~AcceptedConnection() = default;
 
   // None of these ends a connection before it returns.
 

@@ -77,8 +77,8 @@ class NetworkThread {
     asio::post(context_, [this, socket = std::move(socket), peer, tls = std::move(tls)]() mutable {
       if (connections_.size() >= most_connections_) evict_one();
       try {
-        Connection::start(context_, connections_, server_, std::move(socket), peer, std::move(tls),
-                          [this] { closed(); });
+        AcceptedConnection::start(context_, connections_, server_, std::move(socket), peer, std::move(tls),
+                                  [this] { closed(); });
       } catch (const std::exception& error) {
         spdlog::warn("dropped a connection: {}", error.what());
         return closed();
@@ -125,7 +125,7 @@ class NetworkThread {
     if (connections_.empty() && server_.draining) timer_.cancel();
   }
 
-  void evict_one() { std::ignore = std::ranges::any_of(connections_, &Connection::evict); }
+  void evict_one() { std::ignore = std::ranges::any_of(connections_, &AcceptedConnection::evict); }
 
   void review_later() {
     reviewing_ = !connections_.empty();
@@ -133,7 +133,7 @@ class NetworkThread {
     timer_.expires_after(server_.draining ? kDrainingReviewPeriod : kReviewPeriod);
     timer_.async_wait([this](const error_code&) {
       const Instant now = steady_clock::now();
-      for (Connection& connection : connections_) now < abort_at_ ? connection.review(now) : connection.abort();
+      for (AcceptedConnection& connection : connections_) now < abort_at_ ? connection.review(now) : connection.abort();
       review_later();
     });
   }
@@ -144,7 +144,7 @@ class NetworkThread {
   asio::io_context context_{BOOST_ASIO_CONCURRENCY_HINT_UNSAFE_IO};
   asio::executor_work_guard<Executor> running_{context_.get_executor()};
   Timer timer_{context_.get_executor()};
-  Connection::List connections_;
+  AcceptedConnection::List connections_;
   bool reviewing_ = false;
   Instant abort_at_ = Instant::max();
   std::atomic<size_t> load_ = 0;
