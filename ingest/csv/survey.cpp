@@ -43,7 +43,7 @@ std::string format_that_fits(std::string_view text, std::string_view day_and_mon
       format += "%p";
       text.remove_prefix(2);
     } else {
-      format += text[0];
+      format += text[0] >= ' ' && text[0] <= '~' ? text[0] : '?';  // It goes into a message, unquoted.
       text.remove_prefix(1);
     }
   }

@@ -107,6 +107,7 @@ TEST(Csv, ReadsDatesWithoutMarks) {
 
 TEST(Csv, SuggestsTimeFormatsThatFitTheFile) {
   expect_refused("time,v\n01.06.2024,1\n", "%d.%m.%Y or %m.%d.%Y");
+  expect_refused("time,v\n01.06.2024 1:\u00e9M,1\n", "%d.%m.%Y %I:?%p or");
   expect_refused("time,v\n6/1/24 2:00:05 pm,1\n", "%d/%m/%y %I:%M:%S %p or %m/%d/%y %I:%M:%S %p");
   expect_refused("time,v\n01-06-2024T12:00:05.25+02:00,1\n", "%d-%m-%YT%H:%M:%S.%f%z or");
   expect_refused("date;time;v\n01/06/2024;18.00.00;1\n", "%d/%m/%Y %H.%M.%S or");
