@@ -165,9 +165,10 @@ class Attempt {
       return {place};
     const Places neighbours = place == 0 ? Places{1} : Places{place + 1, place - 1};
     if (is_clock) {
-      if (const auto date = date_for_clock(place)) return {*date, place};
+      if (const auto date = date_for_clock(place); date && *date < header_.names.size()) return {*date, place};
     }
     for (const size_t other : neighbours) {
+      if (other >= header_.names.size()) continue;  // A row may be wider than the header.
       if (holds_bare_dates(place) && holds_clocks(other, false)) return {place, other};
       for (const Places& pair : {Places{other, place}, Places{place, other}}) {
         const auto fits = [&](const SampleRow& row) { return times_.read(row.joined(pair)).ok(); };

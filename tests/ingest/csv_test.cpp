@@ -24,6 +24,10 @@ void expect_refused(const std::string& body, std::string_view words, const std::
   EXPECT_NE(parsed.error.find(words), std::string::npos) << body << "\n" << parsed.error;
 }
 
+TEST(Csv, NeverTakesADateFromBeyondTheHeader) {
+  expect_refused("v,time\n9.5,12:00,2024-06-13\n4.5,13:00,2024-06-13\n", "only a time of day");
+}
+
 TEST(Csv, ReadsTheSameReadingsHoweverTheyAreSaved) {
   // NOLINTBEGIN(bugprone-suspicious-missing-comma)
   for (const char* body : {
