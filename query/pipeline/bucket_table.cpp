@@ -58,7 +58,7 @@ void BucketTable::locate(const Chunk& chunk) {
 
 void BucketTable::add_located(const Chunk& chunk, bool as_steps) {
   for (const Column& column : chunk.columns) {
-    split_into_runs(column, chunk.size());
+    split_into_runs(column);
     for (const Feed& feed : feeds_[column.id]) {
       const Input input = feed.aggregate->input;
       if (input != Input::Holds && (input == Input::Steps) == as_steps)
@@ -67,7 +67,7 @@ void BucketTable::add_located(const Chunk& chunk, bool as_steps) {
   }
 }
 
-void BucketTable::split_into_runs(const Column& column, size_t rows) {
+void BucketTable::split_into_runs(const Column& column) {
   cell_runs_.clear();
   const bool uniform = column.uniform_type() != ValueType::Null;
   const uint32_t* cell_rows = column.rows.data();
@@ -75,11 +75,7 @@ void BucketTable::split_into_runs(const Column& column, size_t rows) {
   const RowRun* run = row_runs_.data();
   for (uint32_t first = 0; first < column.size();) {
     run = gallop(run, std::to_address(row_runs_.cend()), [&](RowRun each) { return each.end <= cell_rows[first]; });
-    uint32_t end = run->end;
-    if (column.size() != rows) {
-      end = gallop(cell_rows + first, cell_rows + column.size(), [&](uint32_t row) { return row < run->end; }) -
-            cell_rows;
-    }
+    uint32_t end = end_of_rows(column.rows, first, run->end);
     const ValueType type = types[first];
     if (!uniform) end = std::find_if(types + first, types + end, [&](ValueType each) { return each != type; }) - types;
     if (type != ValueType::Null) cell_runs_.push_back({run->slot, first, end, type});

@@ -55,7 +55,7 @@ class BucketTable {
   [[nodiscard]] Buffer<uint32_t> sorted_slots() const;
   uint32_t slot_of(uint32_t sensor, Time bucket_start);
   uint32_t add_slot(Key key);
-  void split_into_runs(const Column& column, size_t rows);
+  void split_into_runs(const Column& column);
 
   const Source& source_;
   const Aggregation& aggregation_;
