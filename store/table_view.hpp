@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <numeric>
 #include <optional>
 #include <span>
 #include <stop_token>
@@ -20,6 +21,13 @@ namespace weft {
 
 using SensorId = uint32_t;  ///< Within one table.
 using ColumnId = uint32_t;  ///< Within one table.
+
+/// The ids of a table's columns, given their names by id.
+inline std::vector<ColumnId> ids_of(std::span<const std::string> columns) {
+  std::vector<ColumnId> ids(columns.size());
+  std::iota(ids.begin(), ids.end(), 0);
+  return ids;
+}
 
 /// One of the two key orders, and the stored table that is kept in it.
 enum class KeyOrder : uint8_t { BySensor = 0, ByTime = 1 };

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "store/clickhouse/mirror.hpp"
-#include "store/local/tombstone.hpp"
+#include "store/view/tombstone.hpp"
 
 // Conditions on a stored table, as SQL. Names become SQL here and nowhere else.
 

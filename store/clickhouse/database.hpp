@@ -1,7 +1,7 @@
 #pragma once
 
 #include "store/clickhouse/client.hpp"
-#include "store/local/codec/bytes.hpp"
+#include "store/disk/bytes.hpp"
 #include "store/table_view.hpp"
 
 namespace weft::clickhouse {

@@ -2,8 +2,8 @@
 
 #include <array>
 
+#include "store/catalog/admission.hpp"
 #include "store/clickhouse/database.hpp"
-#include "store/local/write/admission.hpp"
 
 namespace weft::clickhouse {
 

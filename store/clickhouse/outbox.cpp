@@ -2,8 +2,8 @@
 
 #include <spdlog/spdlog.h>
 
-#include "store/local/codec/compression.hpp"
-#include "store/local/log/log_reader.hpp"
+#include "store/disk/compression.hpp"
+#include "store/disk/log_reader.hpp"
 
 namespace weft::clickhouse {
 namespace {

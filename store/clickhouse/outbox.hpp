@@ -5,7 +5,7 @@
 #include <map>
 
 #include "store/clickhouse/database.hpp"
-#include "store/local/log/log_writer.hpp"
+#include "store/disk/log_writer.hpp"
 
 namespace weft::clickhouse {
 

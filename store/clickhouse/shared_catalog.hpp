@@ -3,7 +3,7 @@
 #include <functional>
 
 #include "store/clickhouse/mirror.hpp"
-#include "store/local/clock.hpp"
+#include "store/view/clock.hpp"
 
 namespace weft::clickhouse {
 

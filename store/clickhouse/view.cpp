@@ -4,7 +4,7 @@
 
 #include "store/clickhouse/cell_scan.hpp"
 #include "store/clickhouse/summary_scan.hpp"
-#include "store/local/scan/edges.hpp"
+#include "store/view/edges.hpp"
 
 namespace weft::clickhouse {
 namespace {

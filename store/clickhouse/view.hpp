@@ -1,7 +1,7 @@
 #pragma once
 
 #include "store/clickhouse/cell_source.hpp"
-#include "store/local/catalog/catalog_view.hpp"
+#include "store/view/catalog_view.hpp"
 
 namespace weft::clickhouse {
 

@@ -1,5 +1,4 @@
-weft_library(weft_local weft_model spdlog::spdlog PkgConfig::zstd PkgConfig::xxhash)
+weft_library(weft_local weft_view)
 
-file(GLOB hot_loops CONFIGURE_DEPENDS codec/*.cpp memtable/*.cpp compaction/merge.cpp scan/tile_reader.cpp
-     write/admission.cpp log/logged_rows.cpp)
+file(GLOB hot_loops CONFIGURE_DEPENDS codec/*.cpp memtable/*.cpp compaction/merge.cpp scan/tile_reader.cpp)
 set_source_files_properties(${hot_loops} PROPERTIES COMPILE_OPTIONS -O3)

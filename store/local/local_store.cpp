@@ -21,7 +21,8 @@ class LocalStore final : public Store {
         contents_(folder_, open_manifest(folder_, options.clock->system()), budget, options.clock),
         replayed_(recover(contents_)),
         flusher_(contents_),
-        sequencer_(contents_, flusher_, options, std::move(replayed_)),
+        sequencer_(contents_, flusher_, {options.limits, options.commit_interval, options.reserve_bytes},
+                   std::move(replayed_)),
         eraser_(contents_, sequencer_),
         compactor_(contents_, sequencer_, eraser_) {}
 

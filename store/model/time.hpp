@@ -35,6 +35,12 @@ struct TimeRange {
     return {std::max(first, other.first), std::min(last, other.last)};
   }
   [[nodiscard]] bool overlaps(TimeRange other) const { return !intersection(other).empty(); }
+  /// How many nanoseconds it holds.
+  [[nodiscard]] double length() const {
+    return empty() ? 0 : static_cast<double>(static_cast<uint64_t>(last) - static_cast<uint64_t>(first)) + 1;
+  }
+  /// The share of this that lies in `other`.
+  [[nodiscard]] double share_in(TimeRange other) const { return intersection(other).length() / length(); }
   void extend(TimeRange other) { *this = {std::min(first, other.first), std::max(last, other.last)}; }
   bool operator==(const TimeRange&) const = default;
 };

@@ -1,7 +1,7 @@
 #include <gmock/gmock.h>
 
-#include "store/local/disk/sealed_file.hpp"
-#include "store/local/manifest.hpp"
+#include "store/disk/sealed_file.hpp"
+#include "store/local/segment/manifest.hpp"
 #include "store/local/upkeep/pinned_folder.hpp"
 #include "tests/durability/simulated_store.hpp"
 

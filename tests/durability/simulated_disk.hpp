@@ -6,7 +6,7 @@
 #include <random>
 #include <thread>
 
-#include "store/local/disk/file_system.hpp"
+#include "store/disk/file_system.hpp"
 
 namespace weft {
 

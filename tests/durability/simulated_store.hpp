@@ -2,8 +2,8 @@
 
 #include <atomic>
 
-#include "store/local/clock.hpp"
 #include "store/local/local_store.hpp"
+#include "store/view/clock.hpp"
 #include "tests/durability/simulated_disk.hpp"
 
 namespace weft {

@@ -4,8 +4,8 @@
 
 #include <spdlog/spdlog.h>
 
-#include "store/local/codec/bytes.hpp"
-#include "store/local/disk/file_system.hpp"
+#include "store/disk/bytes.hpp"
+#include "store/disk/file_system.hpp"
 #include "store/model/error.hpp"
 
 // What the fuzz targets of the store's decoders share. They add the checksums themselves, to get behind them.

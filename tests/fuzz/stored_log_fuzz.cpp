@@ -1,5 +1,5 @@
-#include "store/local/log/log_reader.hpp"
-#include "store/local/recovery.hpp"
+#include "store/disk/log_reader.hpp"
+#include "store/local/write/recovery.hpp"
 #include "store/model/limits.hpp"
 #include "tests/fuzz/store_input.hpp"
 

@@ -1,6 +1,6 @@
 #include <unistd.h>
 
-#include "store/local/manifest.hpp"
+#include "store/local/segment/manifest.hpp"
 #include "tests/fuzz/store_input.hpp"
 
 namespace weft {

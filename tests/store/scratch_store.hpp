@@ -9,8 +9,8 @@
 #include <string>
 #include <vector>
 
-#include "store/local/clock.hpp"
 #include "store/local/local_store.hpp"
+#include "store/view/clock.hpp"
 
 namespace weft {
 

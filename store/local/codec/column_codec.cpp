@@ -5,7 +5,7 @@
 
 #include <boost/unordered/unordered_flat_map.hpp>
 
-#include "store/local/codec/compression.hpp"
+#include "store/disk/compression.hpp"
 #include "store/local/codec/floats.hpp"
 #include "store/model/vectorized.hpp"
 

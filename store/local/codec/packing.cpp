@@ -4,7 +4,7 @@
 #include <array>
 #include <utility>
 
-#include "store/local/codec/compression.hpp"
+#include "store/disk/compression.hpp"
 #include "store/model/buffer.hpp"
 #include "store/model/vectorized.hpp"
 

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <span>
 
-#include "store/local/codec/bytes.hpp"
+#include "store/disk/bytes.hpp"
 
 namespace weft {
 

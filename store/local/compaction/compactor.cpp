@@ -26,7 +26,7 @@ bool has_expired(const Segment& segment, const TableSettings& settings, Time now
   const auto has_passed = [&](const std::optional<Duration>& retention) {
     if (!retention) return false;
     const TimeRange newly{shifted(segment.compacted_at, -*retention), shifted(shifted(now, -*retention), -1)};
-    return newly.contains(segment.times.last) || share_in(segment.times, newly) > (at_all ? 0 : kWasteShare);
+    return newly.contains(segment.times.last) || segment.times.share_in(newly) > (at_all ? 0 : kWasteShare);
   };
   return has_passed(settings.retention) || std::ranges::any_of(settings.families, [&](const auto& family) {
            return has_passed(family.second.retention);
@@ -139,7 +139,7 @@ std::vector<Compactor::Job> Compactor::plan(bool fully) {
       return files.damaged || waste_bytes > (fully ? 0 : kWasteShare * static_cast<double>(files.size_bytes)) ||
              has_expired(segment, *settings, retention_now, fully) ||
              (deletes_due &&
-              std::ranges::any_of(stored.tombstones, [&](const auto& each) { return each->reaches(segment); }));
+              std::ranges::any_of(stored.tombstones, [&](const auto& each) { return reaches(*each, segment); }));
     };
     for (Merge& merge : plan_merges(stored.segments, {is_settled, is_due, fully}))
       jobs.push_back({snapshot, std::move(merge)});

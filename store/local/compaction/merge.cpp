@@ -122,8 +122,7 @@ std::vector<Segment> write_merge(Contents& contents, const Snapshot& snapshot, c
   const ScanMeans means{contents.indexes(), memory};
   const LocalView view(inputs, means, contents.newest(), now);
   const auto sensors = inputs.table->sensors().sorted();
-  std::vector<ColumnId> columns = all_columns(*inputs.table);
-  columns.resize(view.columns().size());
+  const std::vector<ColumnId> columns = ids_of(view.columns());
   const Tombstones expired = view.expired(columns);
 
   std::vector<Segment> segments;

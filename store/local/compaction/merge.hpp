@@ -1,8 +1,8 @@
 #pragma once
 
 #include "store/local/compaction/merge_plan.hpp"
-#include "store/local/contents.hpp"
 #include "store/local/segment/segment_writer.hpp"
+#include "store/local/write/contents.hpp"
 
 namespace weft {
 

@@ -1,7 +1,6 @@
 #include "store/local/compaction/merge_plan.hpp"
 
-#include "store/local/scan/tiles.hpp"
-#include "store/local/windows.hpp"
+#include "store/local/segment/windows.hpp"
 
 namespace weft {
 namespace {
@@ -19,7 +18,7 @@ void choose_windows(const Segments& candidates, TimeRange window, int bits, std:
   for (const auto& segment : candidates) {
     if (!segment->times.overlaps(window)) continue;
     inside.push_back(segment);
-    cells += static_cast<double>(segment->cells) * share_in(segment->times, window);
+    cells += static_cast<double>(segment->cells) * segment->times.share_in(window);
   }
   if (inside.empty()) return;
   if (bits == kNarrowestWindowBits || (bits <= kWidestWindowBits && cells <= kWindowCells))
@@ -56,11 +55,9 @@ size_t newest_to_merge(const Segments& inputs, const MergeRules& rules) {
   uint64_t cells = 0;
   for (auto next = inputs.rbegin(); next != inputs.rend(); ++next, ++count) {
     const bool same_flush = count > 0 && (*next)->generation == next[-1]->generation;
-    if (count > 0 && !same_flush &&
-        (*next)->cells > std::max(kSmallCells, cells * (is_settled  ? 8
-                                                        : count < 4 ? 4
-                                                                    : 1)))
-      break;
+    const uint64_t unsettled_ratio = count < 4 ? 4 : 1;  // The newest few may be the small end of a burst.
+    const uint64_t most_cells = std::max(kSmallCells, cells * (is_settled ? 8 : unsettled_ratio));
+    if (count > 0 && !same_flush && (*next)->cells > most_cells) break;
     cells += (*next)->cells;
   }
   if (is_settled || count >= (cells <= 2 * kSmallCells ? kManySmallSegments : kManySegments)) return count;

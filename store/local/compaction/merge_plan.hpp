@@ -3,7 +3,7 @@
 #include <functional>
 #include <vector>
 
-#include "store/local/manifest.hpp"
+#include "store/local/segment/manifest.hpp"
 
 namespace weft {
 

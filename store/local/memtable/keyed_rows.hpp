@@ -3,9 +3,9 @@
 #include <span>
 #include <vector>
 
-#include "store/local/places.hpp"
 #include "store/model/chunk.hpp"
 #include "store/table_view.hpp"
+#include "store/view/places.hpp"
 
 namespace weft {
 

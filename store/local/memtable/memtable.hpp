@@ -4,8 +4,8 @@
 #include <memory>
 #include <mutex>
 
-#include "store/local/catalog/catalog.hpp"
-#include "store/local/log/logged_rows.hpp"
+#include "store/catalog/catalog.hpp"
+#include "store/catalog/logged_rows.hpp"
 #include "store/local/memtable/keyed_rows.hpp"
 #include "store/local/memtable/slabs.hpp"
 

@@ -1,7 +1,7 @@
 #include "store/local/scan/local_view.hpp"
 
-#include "store/local/scan/edges.hpp"
 #include "store/local/scan/local_scan.hpp"
+#include "store/view/edges.hpp"
 
 namespace weft {
 namespace {
@@ -54,7 +54,7 @@ Chunk LocalView::newest(const EdgeRequest& request) const {
   std::vector<Chunk> parts;
   parts.push_back(newest_.get(snapshot_, selection, missing));
   if (!missing.empty()) {
-    EdgeRequest whole{.selection = {{}, all_columns(*snapshot_.table), {}}, .stop = request.stop};
+    EdgeRequest whole{.selection = {{}, ids_of(*snapshot_.table->columns()), {}}, .stop = request.stop};
     for (const uint32_t place : missing) whole.selection.sensors.push_back(selection.sensors[place]);
     Chunk& found = parts.emplace_back(search(snapshot_.flushed_only(), whole, {}));
     newest_.put(snapshot_, whole.selection.sensors, found);

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "store/local/catalog/catalog_view.hpp"
 #include "store/local/scan/newest_cache.hpp"
 #include "store/local/scan/snapshot.hpp"
+#include "store/view/catalog_view.hpp"
 
 namespace weft {
 

@@ -1,8 +1,6 @@
 #include "store/local/scan/newest_cache.hpp"
 
-#include <numeric>
-
-#include "store/local/scan/edges.hpp"
+#include "store/view/edges.hpp"
 
 namespace weft {
 namespace {
@@ -17,12 +15,6 @@ Chunk newest_unflushed(const Memtable& memtable, Memtable::Extent extent, TableI
   if (rows.empty()) return {};
   sort_rows(rows, selection.sensors.size());
   return gather_rows(rows, selection.column_places, selection.columns.size());
-}
-
-std::vector<ColumnId> all_columns(const TableCatalog& table) {
-  std::vector<ColumnId> columns(table.columns()->size());
-  std::iota(columns.begin(), columns.end(), 0);
-  return columns;
 }
 
 Chunk NewestCache::chunk_of(const Table& table, const PlacedSelection& selection, std::vector<uint32_t>& missing) {
@@ -118,7 +110,7 @@ void NewestCache::add_flush(const Memtable& memtable, uint64_t generation) {
   for (const auto& catalog : memtable.tables()) {
     const auto table = tables_.find(catalog->id());
     if (table == tables_.end()) continue;
-    Selection cached{{}, all_columns(*catalog), {}};
+    Selection cached{{}, ids_of(*catalog->columns()), {}};
     for (const auto& sensor : table->second.sensors) cached.sensors.push_back(sensor.first);
     const PlacedSelection selection(std::move(cached));
     std::vector<uint32_t> none;

@@ -51,7 +51,5 @@ class NewestCache {
 /// The newest cells of `selection` that a memtable has, among others.
 Chunk newest_unflushed(const Memtable& memtable, Memtable::Extent extent, TableId table,
                        const PlacedSelection& selection);
-/// Every column of a table, each at the place that is its id.
-std::vector<ColumnId> all_columns(const TableCatalog& table);
 
 }  // namespace weft

@@ -1,7 +1,5 @@
 #include "store/local/scan/pieces.hpp"
 
-#include <spdlog/spdlog.h>
-
 namespace weft {
 namespace {
 
@@ -12,25 +10,9 @@ constexpr double kRunOverheadBytes = 512;
 /// Rows that come in the other order have to be merged.
 constexpr double kMergingFactor = 1.5;
 
-std::string file_name(const Segment& segment, KeyOrder copy) {
-  return FileName{FileKind::Segments, segment.files->number, static_cast<uint64_t>(copy)}.text();
-}
-
 }  // namespace
 
-void report_damage(const Segment& segment, KeyOrder copy, uint64_t offset, const Error& error) {
-  if (segment.files->damaged.exchange(true)) return;
-  spdlog::error("{} at byte {}: {}; answering from its twin, and rebuilding it", file_name(segment, copy), offset,
-                error.what());
-}
-
-void fail_beyond_repair(const Segment& segment, const Error& error) {
-  segment.files->beyond_repair = true;
-  fail(Fault::Corrupt, "{} and {} are both unreadable where they hold these readings ({}); restore a backup",
-       file_name(segment, KeyOrder::BySensor), file_name(segment, KeyOrder::ByTime), error.what());
-}
-
-TimeRange PieceFinder::places_between(SensorId first, SensorId last) const {
+SensorRange PieceFinder::places_between(SensorId first, SensorId last) const {
   const SensorNames& names = snapshot_.table->sensors();
   const std::vector<SensorId>& selected = selection_.sensors;
   const auto selected_before = [&](SensorId sensor) -> int64_t {
@@ -70,12 +52,12 @@ void PieceFinder::find(const Segment& segment, KeyOrder via, std::vector<Piece>&
   try {
     return find_strictly(segment, via, pieces);
   } catch (const Error& error) {
-    report_damage(segment, via, segment.copies[via].offset + segment.copies[via].blocks_bytes, error);
+    segment.files->report_damage(via, segment.copies[via].offset + segment.copies[via].blocks_bytes, error);
   }
   try {
     find_strictly(segment, twin_of(via), pieces);
   } catch (const Error& error) {
-    fail_beyond_repair(segment, error);
+    segment.files->fail_beyond_repair(error);
   }
 }
 
@@ -93,7 +75,7 @@ PieceFinder::Estimate PieceFinder::estimate(KeyOrder via, KeyOrder order, size_t
     double selected_bytes = 0;
     for (const Piece& piece : pieces) {
       work += kBlockOverheadBytes + kRunOverheadBytes * piece.entry.sensors + piece.decoded_bytes;
-      selected_bytes += piece.selected_bytes * share_in(piece.box.times, selection_.times);
+      selected_bytes += piece.selected_bytes * piece.box.times.share_in(selection_.times);
     }
     // Read across its own order, a table's blocks are decoded again for each tile that they reach into:
     // by_sensor's for the tiles of their window, and by_time's for all.

@@ -26,17 +26,12 @@ class PieceFinder {
   /// The same with no second try. Throws Fault::Corrupt.
   void find_strictly(const Segment& segment, KeyOrder via, std::vector<Piece>& pieces) const;
   /// The places in the selection of the sensors from one to another, in name order.
-  [[nodiscard]] TimeRange places_between(SensorId first, SensorId last) const;
+  [[nodiscard]] SensorRange places_between(SensorId first, SensorId last) const;
 
  private:
   const Snapshot& snapshot_;
   const PlacedSelection& selection_;
   IndexCache& indexes_;
 };
-
-/// Logs the damage, and has compaction mend it.
-void report_damage(const Segment& segment, KeyOrder copy, uint64_t offset, const Error& error);
-/// Throws Fault::Corrupt, for damage that the twin shares.
-[[noreturn]] void fail_beyond_repair(const Segment& segment, const Error& error);
 
 }  // namespace weft

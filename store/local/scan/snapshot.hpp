@@ -3,9 +3,9 @@
 #include <memory>
 #include <vector>
 
-#include "store/local/manifest.hpp"
 #include "store/local/memtable/memtable.hpp"
 #include "store/local/segment/index_cache.hpp"
+#include "store/local/segment/manifest.hpp"
 
 namespace weft {
 

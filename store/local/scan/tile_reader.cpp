@@ -52,9 +52,9 @@ std::vector<const Tombstone*> TileReader::tombstones_over(const Piece& piece) co
   };
   std::vector<const Tombstone*> over;
   for (const auto& tombstone : tombstones_) {
-    const bool reaches =
-        piece.segment != nullptr ? tombstone->reaches(*piece.segment) : piece.generation <= tombstone->generation;
-    if (!reaches || !tombstone->times.overlaps(piece.box.times)) continue;
+    const bool is_reached =
+        piece.segment != nullptr ? reaches(*tombstone, *piece.segment) : piece.generation <= tombstone->generation;
+    if (!is_reached || !tombstone->times.overlaps(piece.box.times)) continue;
     if (tombstone->spans.empty() || tombstone->spans.size() > kFewSpans ||
         std::ranges::any_of(tombstone->spans, touches)) {
       over.push_back(tombstone.get());
@@ -120,7 +120,7 @@ Chunk TileReader::decode_from_twin(const Piece& piece, const Box& box) const {
       if (!spare.box.intersection(needed).empty()) release_spare_memory(parts.emplace_back(decode(spare, needed)));
     }
   } catch (const Error& error) {
-    fail_beyond_repair(*piece.segment, error);
+    piece.segment->files->fail_beyond_repair(error);
   }
   return merge_chunks(std::move(parts));
 }
@@ -145,7 +145,7 @@ Chunk TileReader::read_piece(const Piece& piece, const Box& box) const {
     try {
       chunk = decode(piece, box);
     } catch (const Error& error) {
-      report_damage(*piece.segment, piece.copy, piece.entry.offset, error);
+      piece.segment->files->report_damage(piece.copy, piece.entry.offset, error);
       chunk = decode_from_twin(piece, box);
     }
   }
@@ -213,7 +213,7 @@ TileContent TileReader::read(const Tile& tile, size_t most_bytes) const {
       if (auto content = take_shortcut(only, tile.box)) return std::move(*content);
     } catch (const Error& error) {
       if (error.fault() != Fault::Corrupt) throw;
-      report_damage(*only.segment, only.copy, only.entry.offset, error);
+      only.segment->files->report_damage(only.copy, only.entry.offset, error);
     }
   }
   std::vector<const Piece*> pieces = tile.pieces;

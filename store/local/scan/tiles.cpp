@@ -9,19 +9,9 @@ namespace {
 /// Pieces that cross a tile's edge are decoded twice, so a tile aims to be this many times their size.
 constexpr size_t kSizeOverCrossing = 4;
 
-double length(TimeRange range) {
-  return range.empty()
-             ? 0
-             : static_cast<double>(static_cast<uint64_t>(range.last) - static_cast<uint64_t>(range.first)) + 1;
-}
-
 }  // namespace
 
-double share_in(TimeRange range, TimeRange other) { return length(range.intersection(other)) / length(range); }
-
-double Box::share_in(const Box& other) const {
-  return weft::share_in(sensors, other.sensors) * weft::share_in(times, other.times);
-}
+double Box::share_in(const Box& other) const { return sensors.share_in(other.sensors) * times.share_in(other.times); }
 
 size_t Tile::selected_bytes() const {
   double bytes = 0;

@@ -12,9 +12,11 @@
 
 namespace weft {
 
-/// Sensors by their places in a selection, and times. All ends are included.
+/// Places in a selection's list of sensors. Tiles are cut alike along both axes, so it is the type that times have.
+using SensorRange = TimeRange;
+
 struct Box {
-  TimeRange sensors;
+  SensorRange sensors;
   TimeRange times;
 
   [[nodiscard]] TimeRange& along(KeyOrder axis) { return axis == KeyOrder::BySensor ? sensors : times; }
@@ -26,9 +28,6 @@ struct Box {
   /// The share of this that lies in `other`.
   [[nodiscard]] double share_in(const Box& other) const;
 };
-
-/// The share of `range` that lies in `other`.
-double share_in(TimeRange range, TimeRange other);
 
 /// A block that a scan may have to read: one of a segment's, or sorted rows of a memtable.
 struct Piece {

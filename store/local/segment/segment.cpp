@@ -1,5 +1,7 @@
 #include "store/local/segment/segment.hpp"
 
+#include <spdlog/spdlog.h>
+
 #include "store/local/codec/integers.hpp"
 
 namespace weft {
@@ -19,6 +21,24 @@ void SegmentFiles::read(KeyOrder order, uint64_t offset, std::span<char> into) c
   } catch (const Error& error) {
     throw Error(Fault::Corrupt, error.what());
   }
+}
+
+void SegmentFiles::check_header(KeyOrder order) const {
+  std::string header(kFileHeaderBytes, '\0');
+  read(order, 0, header);
+  expect(header == name(order).header(), "a segment file's header");
+}
+
+void SegmentFiles::report_damage(KeyOrder order, uint64_t offset, const Error& error) const {
+  if (damaged.exchange(true)) return;
+  spdlog::error("{} at byte {}: {}; answering from its twin, and rebuilding it", name(order).text(), offset,
+                error.what());
+}
+
+void SegmentFiles::fail_beyond_repair(const Error& error) const {
+  beyond_repair = true;
+  fail(Fault::Corrupt, "{} and {} are both unreadable where they hold these readings ({}); restore a backup",
+       name(KeyOrder::BySensor).text(), name(KeyOrder::ByTime).text(), error.what());
 }
 
 void encode_index(const BlockIndex& index, ByteWriter& out) {

@@ -5,10 +5,10 @@
 #include <memory>
 #include <vector>
 
-#include "store/local/catalog/table_catalog.hpp"
-#include "store/local/codec/bytes.hpp"
-#include "store/local/disk/file_name.hpp"
-#include "store/local/disk/file_system.hpp"
+#include "store/catalog/table_catalog.hpp"
+#include "store/disk/bytes.hpp"
+#include "store/disk/file_name.hpp"
+#include "store/disk/file_system.hpp"
 
 namespace weft {
 
@@ -39,8 +39,18 @@ struct SegmentFiles {
   /// Some cells are damaged in both, so compaction has to leave these files alone.
   mutable std::atomic<bool> beyond_repair = false;
 
+  [[nodiscard]] FileName name(KeyOrder order) const {
+    return {FileKind::Segments, number, static_cast<uint64_t>(order)};
+  }
   /// Throws Fault::Corrupt if the bytes cannot be had.
   void read(KeyOrder order, uint64_t offset, std::span<char> into) const;
+  /// Throws Fault::Corrupt.
+  void check_header(KeyOrder order) const;
+
+  /// Logs the damage, and has compaction mend it.
+  void report_damage(KeyOrder order, uint64_t offset, const Error& error) const;
+  /// Throws Fault::Corrupt, for damage that the twins share.
+  [[noreturn]] void fail_beyond_repair(const Error& error) const;
 };
 
 /// Where a segment lies in one of its files: its blocks, and then their index.

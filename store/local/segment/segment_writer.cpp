@@ -13,23 +13,19 @@ constexpr size_t kWriteBytes = 256 * kKiB;
 SegmentWriter::SegmentWriter(Folder& folder, uint64_t number, Effort effort)
     : folder_(folder), effort_(effort), files_(std::make_shared<SegmentFiles>()) {
   files_->number = number;
-  for (const KeyOrder order : kKeyOrders) copies_[order].unwritten.raw(name(order).header());
+  for (const KeyOrder order : kKeyOrders) copies_[order].unwritten.raw(files_->name(order).header());
 }
 
 SegmentWriter::~SegmentWriter() {
   for (const KeyOrder order : kKeyOrders) {
-    if (!kept_ && files_->files[order]) folder_.discard(name(order));
+    if (!kept_ && files_->files[order]) folder_.discard(files_->name(order));
   }
-}
-
-FileName SegmentWriter::name(KeyOrder order) const {
-  return {FileKind::Segments, files_->number, static_cast<uint64_t>(order)};
 }
 
 void SegmentWriter::write_out(KeyOrder order, size_t least_bytes) {
   Copy& copy = copies_[order];
   if (copy.unwritten.size() < least_bytes) return;
-  if (!files_->files[order]) files_->files[order] = folder_.create(name(order));
+  if (!files_->files[order]) files_->files[order] = folder_.create(files_->name(order));
   folder_.append(*files_->files[order], copy.unwritten.view());
   copy.written_bytes += copy.unwritten.size();
   copy.unwritten.truncate(0);

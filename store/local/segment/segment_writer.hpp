@@ -2,8 +2,8 @@
 
 #include <optional>
 
+#include "store/disk/folder.hpp"
 #include "store/local/codec/packing.hpp"
-#include "store/local/disk/folder.hpp"
 #include "store/local/segment/segment.hpp"
 
 namespace weft {
@@ -38,7 +38,6 @@ class SegmentWriter {
     [[nodiscard]] uint64_t size_bytes() const { return written_bytes + unwritten.size(); }
   };
 
-  [[nodiscard]] FileName name(KeyOrder order) const;
   void write_out(KeyOrder order, size_t least_bytes);
 
   Folder& folder_;

@@ -3,7 +3,7 @@
 #include <charconv>
 #include <random>
 
-#include "store/local/disk/sealed_file.hpp"
+#include "store/disk/sealed_file.hpp"
 #include "store/local/upkeep/pinned_folder.hpp"
 #include "store/local/upkeep/segment_check.hpp"
 
@@ -25,8 +25,7 @@ std::vector<CheckedPart> find_damage(const Folder& folder, const Manifest& manif
   for (const auto& table : manifest.tables) {
     for (const auto& segment : table.second.segments) {
       for (const KeyOrder order : kKeyOrders) {
-        if (skipped.contains(FileName{FileKind::Segments, segment->files->number, static_cast<uint64_t>(order)}.text()))
-          continue;
+        if (skipped.contains(segment->files->name(order).text())) continue;
         if (CheckedPart part = check_copy(*segment, order); !part.problem.empty()) damaged.push_back(std::move(part));
       }
     }
@@ -56,7 +55,11 @@ void BackupFolder::receive(std::string_view bytes) {
   while (!bytes.empty()) {
     if (name_) {
       const std::string_view part = bytes.substr(0, left_bytes_);
-      file_ ? folder_.append(*file_, part) : void(manifest_ += part);
+      if (file_) {
+        folder_.append(*file_, part);
+      } else {
+        manifest_ += part;
+      }
       bytes.remove_prefix(part.size());
       left_bytes_ -= part.size();
     } else {

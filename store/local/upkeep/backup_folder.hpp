@@ -1,6 +1,6 @@
 #pragma once
 
-#include "store/local/manifest.hpp"
+#include "store/local/segment/manifest.hpp"
 #include "store/pinned_files.hpp"
 
 namespace weft {

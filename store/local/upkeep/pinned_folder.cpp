@@ -2,8 +2,8 @@
 
 #include <deque>
 
-#include "store/local/disk/sealed_file.hpp"
-#include "store/local/log/log_reader.hpp"
+#include "store/disk/log_reader.hpp"
+#include "store/disk/sealed_file.hpp"
 #include "store/local/upkeep/segment_check.hpp"
 #include "store/model/limits.hpp"
 
@@ -79,7 +79,7 @@ class PinnedFolder final : public PinnedFiles {
       for (const auto& segment : table.second.segments) {
         checks_.emplace_back([segment] { return check_twins(*segment); });
         for (const KeyOrder order : kKeyOrders) {
-          auto& [files, end] = used_bytes[{FileKind::Segments, segment->files->number, static_cast<uint64_t>(order)}];
+          auto& [files, end] = used_bytes[segment->files->name(order)];
           files = segment->files;
           end = std::max(end, segment->copies[order].offset + segment->copies[order].size_bytes());
         }
@@ -91,8 +91,8 @@ class PinnedFolder final : public PinnedFiles {
         try {
           files->read(order, offset, into);
         } catch (const Error&) {
-          files->damaged =
-              true;  // One bad file must not stop a backup. Its twin goes too, and the receiver checks both.
+          // One bad file must not stop a backup. Its twin goes too, and the receiver checks both.
+          files->damaged = true;
         }
       };
       sources_.push_back({name, used.second, read});

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "store/local/contents.hpp"
+#include "store/local/write/contents.hpp"
 
 namespace weft {
 

@@ -1,7 +1,6 @@
 #include "store/local/upkeep/segment_check.hpp"
 
 #include "store/local/codec/block.hpp"
-#include "store/local/scan/pieces.hpp"
 
 namespace weft {
 namespace {
@@ -42,14 +41,12 @@ void add_block(std::string_view head_bytes, std::string_view frames, Digest* dig
 }
 
 CheckedPart read_through(const Segment& segment, KeyOrder order, Digest* digest) {
-  const FileName name{FileKind::Segments, segment.files->number, static_cast<uint64_t>(order)};
   const SegmentCopy& copy = segment.copies[order];
-  CheckedPart part{name.text(), copy.size_bytes()};
+  CheckedPart part{segment.files->name(order).text(), copy.size_bytes()};
   uint64_t offset = 0;
   try {
-    Buffer<char> buffer(kFileHeaderBytes);
-    segment.files->read(order, 0, buffer);
-    expect(std::string_view(buffer.data(), buffer.size()) == name.header(), "a segment file's header");
+    segment.files->check_header(order);
+    Buffer<char> buffer;
     offset = copy.offset + copy.blocks_bytes;
     for (const BlockEntry& entry : read_index(segment, order)) {
       offset = entry.offset;
@@ -59,7 +56,7 @@ CheckedPart read_through(const Segment& segment, KeyOrder order, Digest* digest)
       add_block(block.substr(0, entry.head_bytes), block.substr(entry.head_bytes), digest);
     }
   } catch (const Error& error) {
-    report_damage(segment, order, offset, error);
+    segment.files->report_damage(order, offset, error);
     part.problem = fmt::format("at byte {}: {}", offset, error.what());
   }
   return part;

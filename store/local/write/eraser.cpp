@@ -8,11 +8,7 @@ struct Found {
   Tombstone tombstone;
 };
 
-Selection everything(const LocalView& view) {
-  Selection selection{view.sensors({}), all_columns(*view.snapshot().table), {}};
-  selection.columns.resize(view.columns().size());
-  return selection;
-}
+Selection everything(const TableView& view) { return {view.sensors({}), ids_of(view.columns()), {}}; }
 
 /// Adds a span for each stretch of a sensor's rows that pass. A step holds all of a sensor's rows between its first
 /// and its last, so a span covers no others.
@@ -87,10 +83,10 @@ void Eraser::publish(const LocalView& view, const Tombstones& tombstones) {
 uint64_t Eraser::erase(const std::shared_ptr<const TableCatalog>& table,
                        const std::function<Deletion(const TableView&)>& choose, bool dry_run) {
   MemoryPool& memory = contents_.budget().queries;
-  if (const auto current = contents_.view(contents_.snapshot(table)); dry_run) {
-    return resolve(*current, choose(*current), memory).cells;
-  } else {
-    choose(*current);  // A mistaken request should not cost a flush.
+  {
+    const auto current = contents_.view(contents_.snapshot(table));
+    const Deletion checked = choose(*current);  // A mistaken request should not cost a flush.
+    if (dry_run) return resolve(*current, checked, memory).cells;
   }
 
   const std::lock_guard guard(mutex_);
@@ -123,10 +119,7 @@ void Eraser::cover_hidden(const std::shared_ptr<const TableCatalog>& table) {
   if (!table || !hides_anything(*table->settings())) return;
   sequencer_.flush();
   const auto view = flushed_view(table);
-  const Selection selection = everything(*view);
-  Tombstones tombstones = view->expired(selection.columns);
-  std::ranges::move(view->surplus_versions(selection, {}), std::back_inserter(tombstones));
-  publish(*view, tombstones);
+  publish(*view, view->hidden(everything(*view), {}));
 }
 
 void Eraser::configure(const TableName& name, const std::function<void(TableSettings&)>& change) {

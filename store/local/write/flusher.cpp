@@ -2,10 +2,10 @@
 
 #include <spdlog/spdlog.h>
 
-#include "store/local/disk/sealed_file.hpp"
+#include "store/disk/sealed_file.hpp"
 #include "store/local/memtable/dealing.hpp"
 #include "store/local/segment/segment_writer.hpp"
-#include "store/local/windows.hpp"
+#include "store/local/segment/windows.hpp"
 
 namespace weft {
 namespace {
@@ -40,7 +40,7 @@ std::vector<Segment> write_table(const Memtable& memtable, const TableCatalog& t
                                  SegmentWriter& writer) {
   const Memtable::Extent extent = memtable.extent(table.id());
   const auto sensors = table.sensors().sorted();
-  const std::vector<ColumnId> columns = all_columns(table);
+  const std::vector<ColumnId> columns = ids_of(*table.columns());
   const Places column_places(columns);
   Buffer<KeyedRow> all_rows = memtable.collect(table.id(), extent, *sensors, Places(*sensors), {});
   sort_rows(all_rows, sensors->size());

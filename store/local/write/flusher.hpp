@@ -3,7 +3,7 @@
 #include <condition_variable>
 #include <thread>
 
-#include "store/local/contents.hpp"
+#include "store/local/write/contents.hpp"
 
 namespace weft {
 

@@ -17,7 +17,7 @@ constexpr size_t kMostCatalogFiles = 16;
 
 }  // namespace
 
-Sequencer::Sequencer(Contents& contents, Flusher& flusher, const LocalStoreOptions& options, Replayed replayed)
+Sequencer::Sequencer(Contents& contents, Flusher& flusher, const Options& options, Replayed replayed)
     : contents_(contents),
       flusher_(flusher),
       commit_interval_(options.commit_interval),

@@ -4,10 +4,10 @@
 #include <deque>
 #include <thread>
 
-#include "store/local/local_store.hpp"
-#include "store/local/recovery.hpp"
-#include "store/local/write/admission.hpp"
+#include "store/catalog/admission.hpp"
 #include "store/local/write/flusher.hpp"
+#include "store/local/write/recovery.hpp"
+#include "store/store.hpp"
 
 namespace weft {
 
@@ -15,7 +15,13 @@ namespace weft {
 /// Whatever waits while a commit is syncing shares the next one. Thread-safe.
 class Sequencer {
  public:
-  Sequencer(Contents& contents, Flusher& flusher, const LocalStoreOptions& options, Replayed replayed);
+  struct Options {
+    Limits limits;
+    Duration commit_interval;
+    uint64_t reserve_bytes;
+  };
+
+  Sequencer(Contents& contents, Flusher& flusher, const Options& options, Replayed replayed);
   /// Finishes what is queued.
   ~Sequencer();
 

@@ -1,0 +1,59 @@
+#pragma once
+
+#include "store/catalog/catalog.hpp"
+#include "store/disk/bytes.hpp"
+#include "store/model/limits.hpp"
+
+namespace weft {
+
+/// Holds each row of a batch to its table's settings, gives new names their ids, and writes the row for the log.
+/// For the catalog's writer. It is reused, so that a small batch allocates nothing.
+class Admission {
+ public:
+  struct Moment {
+    Time now;            ///< By the system clock.
+    Time retention_now;  ///< By the retention clock.
+    uint32_t memtable;   ///< The number of the one that the rows go to.
+  };
+
+  Admission(Catalog& catalog, const Limits& limits) : catalog_(catalog), limits_(limits) {}
+
+  std::vector<RefusedRow> admit(const Batch& batch, Moment moment, ByteWriter& out);
+
+ private:
+  using Reason = std::shared_ptr<const std::string>;
+
+  struct Table {
+    std::shared_ptr<TableCatalog> catalog;  ///< Null until a row needs it.
+    std::shared_ptr<const TableSettings> settings;
+    Reason too_new;
+    Reason no_room;
+  };
+  struct Layout {
+    bool is_checked = false;
+    bool is_resolved = false;
+    uint32_t table = 0;
+    TimeRange times;  ///< Those that are let in.
+    Reason refusal;   ///< Of every row.
+    Reason too_old;
+    ColumnSet columns;
+  };
+
+  void find_known_names(const Batch& batch);
+  void check(const Batch& batch, uint32_t slot, uint32_t table, Moment moment);
+  [[nodiscard]] Reason refuse_time(const Batch& batch, Layout& layout, Time time, Moment moment);
+  void resolve(const Batch& batch, uint32_t slot);
+  [[nodiscard]] Reason no_room(Table& table);
+  /// Null if the row is let in. Its layout and sensor then have their ids.
+  [[nodiscard]] Reason prepare(const Batch& batch, const Batch::Row& row, Moment moment);
+
+  Catalog& catalog_;
+  Limits limits_;
+  std::vector<Table> tables_;  ///< All by slot.
+  std::vector<Layout> layouts_;
+  std::vector<SensorId> sensors_;
+  std::vector<ColumnId> columns_;
+  std::vector<Field> fields_;
+};
+
+}  // namespace weft

@@ -1,0 +1,54 @@
+#pragma once
+
+#include "store/catalog/table_catalog.hpp"
+#include "store/disk/bytes.hpp"
+
+// Changes to the catalog, as the log and the catalog's files hold them. `Catalog::apply` reads them.
+
+namespace weft {
+
+/// The numbers are stored on disk. From `Table` on, a change starts with its table's id.
+enum class Change : uint8_t {
+  Namespace = 1,
+  DropNamespace = 2,
+  UsedTableIds = 3,
+  Table = 4,
+  DropTable = 5,
+  Settings = 6,
+  Column = 7,
+  Sensor = 8,
+  AddSensorColumns = 9,
+  RemoveSensorColumns = 10,
+  Attribute = 11,
+};
+
+class ChangeWriter {
+ public:
+  explicit ChangeWriter(ByteWriter& out) : out_(out) {}
+
+  /// `Namespace` or `DropNamespace`.
+  void space(Change change, std::string_view name);
+  void used_table_ids(TableId count);
+  void table(TableId table, const TableName& name);
+  void drop_table(TableId table);
+  void settings(TableId table, const TableSettings& settings);
+  /// `Column` or `Sensor`.
+  void name(Change change, TableId table, uint32_t id, std::string_view name);
+  /// `AddSensorColumns` or `RemoveSensorColumns`.
+  void sensor_columns(Change change, TableId table, SensorId sensor, const ColumnSet& columns);
+  void attribute(TableId table, SensorId sensor, const AttributeChange& change);
+
+ private:
+  void start(Change change, TableId table);
+
+  ByteWriter& out_;
+};
+
+void write_settings(const TableSettings& settings, ByteWriter& out);
+void write_attribute_change(const AttributeChange& change, ByteWriter& out);
+
+TableSettings read_settings(ByteReader& in);
+ColumnSet read_column_set(ByteReader& in);
+AttributeChange read_attribute_change(ByteReader& in);
+
+}  // namespace weft

@@ -1,0 +1,1 @@
+weft_library(weft_disk weft_model spdlog::spdlog PkgConfig::zstd PkgConfig::xxhash)

@@ -1,0 +1,1 @@
+weft_library(weft_view weft_catalog)
