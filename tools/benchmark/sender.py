@@ -2,6 +2,7 @@
 
 import json
 import subprocess
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -29,7 +30,10 @@ class Sender:
         """Posts the bodies in order, and returns the seconds until the last answer."""
         bodies = range(data.bodies) if bodies is None else bodies
         request = [server.port, connections, target or server.write_target, encoding]
-        return float(json.loads(self._run("post", *request, data.path, bodies.start, bodies.stop))["seconds"])
+        result = json.loads(self._run("post", *request, data.path, bodies.start, bodies.stop))
+        if result["retries"]:
+            print(f"({server.name} was too busy for {result['retries']:,} requests, sent again)", file=sys.stderr)
+        return float(result["seconds"])
 
     def stream(self, server: Server, recipe: Recipe) -> int:
         """Posts readings as they are generated, and returns how many values they held."""

@@ -16,10 +16,11 @@ void BodyFile::append(std::FILE* file, std::string_view body) {
   }
 }
 
-BodyFile::BodyFile(const std::string& path) : file_(::open(path.c_str(), O_RDONLY), "open the file of bodies") {
+BodyFile::BodyFile(const std::string& path)
+    : file_(checked(::open(path.c_str(), O_RDONLY), "open the file of bodies")) {
   const std::size_t size = std::filesystem::file_size(path);
 
-  void* mapping = ::mmap(nullptr, size, PROT_READ, MAP_SHARED | MAP_POPULATE, file_.get(), 0);
+  void* mapping = ::mmap(nullptr, size, PROT_READ, MAP_SHARED | MAP_POPULATE, file_.number(), 0);
   if (mapping == MAP_FAILED) checked(-1, "map the file of bodies");
   bytes_ = {static_cast<char*>(mapping), size};
   // A virtual machine's host may have paged out what the guest thinks is cached. The server that receives those pages

@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "tools/benchmark/load/descriptor.hpp"
+#include "tools/benchmark/load/system_calls.hpp"
 
 namespace weft::load {
 
@@ -21,7 +21,7 @@ class BodyFile {
   ~BodyFile();
 
   std::span<const std::string_view> bodies() const { return bodies_; }
-  int descriptor() const { return file_.get(); }
+  int descriptor() const { return file_.number(); }
   off_t offset_of(std::string_view body) const { return body.data() - bytes_.data(); }
 
  private:

@@ -5,13 +5,13 @@
 #include <chrono>
 #include <thread>
 
-#include "tools/benchmark/load/descriptor.hpp"
+#include "tools/benchmark/load/system_calls.hpp"
 
 namespace weft::load {
 
 void send_datagrams(std::uint16_t port, std::span<const std::string_view> bodies, double per_second) {
   constexpr std::size_t kBurst = 32;
-  const LoopbackSocket socket(SOCK_DGRAM, port);
+  const Descriptor socket = loopback_socket(SOCK_DGRAM, port);
   std::array<iovec, kBurst> parts{};
   std::array<mmsghdr, kBurst> messages{};
   const auto start = std::chrono::steady_clock::now();
@@ -22,7 +22,7 @@ void send_datagrams(std::uint16_t port, std::span<const std::string_view> bodies
       parts[i] = {const_cast<char*>(bodies[sent + i].data()), bodies[sent + i].size()};
       messages[i].msg_hdr = {.msg_iov = &parts[i], .msg_iovlen = 1};
     }
-    sent += checked(::sendmmsg(socket.get(), messages.data(), count, 0), "send datagrams");
+    sent += checked(::sendmmsg(socket.number(), messages.data(), count, 0), "send datagrams");
   }
 }
 

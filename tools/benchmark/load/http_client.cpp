@@ -1,12 +1,10 @@
 #include "tools/benchmark/load/http_client.hpp"
 
 #include <array>
-#include <chrono>
 #include <optional>
 #include <span>
 #include <stdexcept>
 #include <string>
-#include <thread>
 
 #include <boost/beast/http/basic_parser.hpp>
 #include <fcntl.h>
@@ -20,8 +18,8 @@ namespace {
 
 namespace beast = boost::beast;
 
-constexpr int kPatienceMs = 120'000;
-constexpr std::size_t kMaxRetries = 1000;
+constexpr std::chrono::milliseconds kPatience = std::chrono::minutes(2);
+constexpr std::chrono::milliseconds kRest{50};
 
 /// Follows an answer's framing without copying its body, unless it is an error's.
 class Answer : public beast::http::basic_parser<false> {
@@ -56,63 +54,84 @@ class Answer : public beast::http::basic_parser<false> {
 
 class HttpClient::Connection {
  public:
-  Connection(std::uint16_t port, int epoll) : socket_(SOCK_STREAM, port), epoll_(epoll) {
-    const int on = 1;
-    checked(::setsockopt(socket_.get(), IPPROTO_TCP, TCP_NODELAY, &on, sizeof on), "set TCP_NODELAY");
-    checked(::fcntl(socket_.get(), F_SETFL, O_NONBLOCK), "set O_NONBLOCK");
-    watch(EPOLL_CTL_ADD);
-  }
+  enum class Outcome { Pending, Answered, TurnedAway };
+
+  Connection(std::uint16_t port, int epoll) : port_(port), epoll_(epoll) { open(); }
 
   void start(std::string_view bytes, FileRange tail) {
     bytes_ = bytes;
     tail_ = tail;
-    restart();
+    first_sent_ = Clock::now();
+    send_from_the_start();
   }
 
-  /// Sends as much of the request as the socket takes.
-  void write() {
-    bool full = false;
-    while (!full && sent_ < bytes_.size() + tail_.size) {
-      const ssize_t count = write_some();
-      full = count < 0 && errno == EAGAIN;
-      if (!full) sent_ += checked(count, "send a request");
-    }
-    if (std::exchange(full_, full) != full) watch(EPOLL_CTL_MOD);
-  }
-
-  /// Reads what has arrived. Returns whether the request has now succeeded.
-  bool read(std::span<char> scratch) {
-    const std::size_t kept = unparsed_.copy(scratch.data(), scratch.size());
-    const auto count = checked(::recv(socket_.get(), &scratch[kept], scratch.size() - kept, 0), "read an answer");
-    if (count == 0) throw std::runtime_error("the server closed a connection");
-    unparsed_ = parse({scratch.data(), kept + count});
-    if (!answer_->is_done()) return false;
-    if (answer_->status < 300) return true;
-    if (answer_->status != 503 || ++retries_ > kMaxRetries) {
-      throw std::runtime_error(fmt::format("{} was answered with {}: {:.500}", bytes_.substr(0, bytes_.find('\r')),
-                                           answer_->status, answer_->error_text));
-    }
-    std::this_thread::sleep_for(std::chrono::milliseconds(50));
-    restart();
-    return false;
-  }
-
-  std::size_t retries() const { return retries_; }
-
- private:
-  void restart() {
+  void send_from_the_start() {
+    if (socket_.number() < 0) open();
     sent_ = 0;
     answer_.emplace();
     write();
   }
 
+  /// Sends as much of the request as the socket takes. If the server has hung up, `read` finds out why.
+  void write() {
+    ssize_t count = 0;
+    while (sent_ < bytes_.size() + tail_.size && (count = write_some()) > 0) sent_ += count;
+    const bool is_full = count < 0 && errno == EAGAIN;
+    if (std::exchange(is_full_, is_full) != is_full) watch(EPOLL_CTL_MOD);
+  }
+
+  Outcome read(std::span<char> scratch) {
+    if (!answer_) {  // The server has closed an idle connection.
+      close();
+      return Outcome::Pending;
+    }
+    const std::size_t kept = unparsed_.copy(scratch.data(), scratch.size());
+    const ssize_t count = ::recv(socket_.number(), &scratch[kept], scratch.size() - kept, 0);
+    // A server that refuses a request before its end may reset the connection, and its 503 is then lost.
+    if (count < 0 && !answer_->got_some()) return turned_away();
+    if (checked(count, "read an answer") == 0) throw std::runtime_error("the server closed a connection");
+    unparsed_ = parse({scratch.data(), kept + count});
+    if (!answer_->is_done()) return Outcome::Pending;
+    if (answer_->status == 503) return turned_away();
+    if (answer_->status >= 300) give_up();
+    if (!answer_->keep_alive()) close();
+    answer_.reset();
+    return Outcome::Answered;
+  }
+
+ private:
+  void open() {
+    socket_ = loopback_socket(SOCK_STREAM, port_);
+    const int on = 1;
+    checked(::setsockopt(socket_.number(), IPPROTO_TCP, TCP_NODELAY, &on, sizeof on), "set TCP_NODELAY");
+    checked(::fcntl(socket_.number(), F_SETFL, O_NONBLOCK), "set O_NONBLOCK");
+    watch(EPOLL_CTL_ADD);
+  }
+
+  void close() {
+    socket_ = Descriptor();
+    is_full_ = false;
+    unparsed_.clear();
+  }
+
+  Outcome turned_away() {
+    if (Clock::now() > first_sent_ + kPatience) give_up();
+    close();  // Part of the request may be unsent.
+    return Outcome::TurnedAway;
+  }
+
+  [[noreturn]] void give_up() const {
+    throw std::runtime_error(fmt::format("{} was answered with {}: {:.500}", bytes_.substr(0, bytes_.find('\r')),
+                                         answer_->status, answer_->error_text));
+  }
+
   ssize_t write_some() {
     if (sent_ < bytes_.size()) {
-      return ::send(socket_.get(), &bytes_[sent_], bytes_.size() - sent_, tail_.size > 0 ? MSG_MORE : 0);
+      return ::send(socket_.number(), &bytes_[sent_], bytes_.size() - sent_, tail_.size > 0 ? MSG_MORE : 0);
     }
     const std::size_t done = sent_ - bytes_.size();
     off_t offset = tail_.offset + static_cast<off_t>(done);
-    return ::sendfile(socket_.get(), tail_.descriptor, &offset, tail_.size - done);
+    return ::sendfile(socket_.number(), tail_.descriptor, &offset, tail_.size - done);
   }
 
   /// Returns the bytes that make sense only with more.
@@ -126,25 +145,26 @@ class HttpClient::Connection {
   }
 
   void watch(int operation) {
-    epoll_event event{.events = full_ ? EPOLLIN | EPOLLOUT : EPOLLIN, .data = {.ptr = this}};
-    checked(::epoll_ctl(epoll_, operation, socket_.get(), &event), "watch a socket");
+    epoll_event event{.events = is_full_ ? EPOLLIN | EPOLLOUT : EPOLLIN, .data = {.ptr = this}};
+    checked(::epoll_ctl(epoll_, operation, socket_.number(), &event), "watch a socket");
   }
 
-  LoopbackSocket socket_;
+  std::uint16_t port_;
   int epoll_;
+  Descriptor socket_;
   std::string bytes_;
   FileRange tail_;
+  Clock::time_point first_sent_;
   std::size_t sent_ = 0;
-  bool full_ = false;
+  bool is_full_ = false;
   std::string unparsed_;
-  std::optional<Answer> answer_{std::in_place};
-  std::size_t retries_ = 0;
+  std::optional<Answer> answer_;  ///< While a request is under way.
 };
 
 HttpClient::HttpClient(std::uint16_t port, std::size_t connections)
-    : epoll_(::epoll_create1(0), "create an epoll set"), scratch_(256 << 10) {
+    : epoll_(checked(::epoll_create1(0), "create an epoll set")), scratch_(256 << 10) {
   for (std::size_t i = 0; i < connections; ++i) {
-    idle_.push_back(connections_.emplace_back(std::make_unique<Connection>(port, epoll_.get())).get());
+    idle_.push_back(connections_.emplace_back(std::make_unique<Connection>(port, epoll_.number())).get());
   }
 }
 
@@ -160,22 +180,25 @@ void HttpClient::finish() {
   while (idle_.size() < connections_.size()) poll();
 }
 
-std::size_t HttpClient::retries() const {
-  std::size_t total = 0;
-  for (const auto& connection : connections_) total += connection->retries();
-  return total;
-}
-
 void HttpClient::poll() {
+  for (; !resting_.empty() && resting_.front().until <= Clock::now(); resting_.pop_front()) {
+    resting_.front().connection->send_from_the_start();
+  }
   std::array<epoll_event, 256> events;
-  const int count = checked(::epoll_wait(epoll_.get(), events.data(), events.size(), kPatienceMs), "wait for answers");
-  if (count == 0) throw std::runtime_error("the server has stopped answering");
+  const auto wait_ms = static_cast<int>((resting_.empty() ? kPatience : kRest).count());
+  const int count = checked(::epoll_wait(epoll_.number(), events.data(), events.size(), wait_ms), "wait for answers");
+  if (count == 0 && resting_.empty()) throw std::runtime_error("the server has stopped answering");
   for (const epoll_event& event : std::span(events).first(count)) {
     auto* connection = static_cast<Connection*>(event.data.ptr);
     if (event.events == EPOLLOUT) {
       connection->write();
-    } else if (connection->read(scratch_)) {
-      idle_.push_back(connection);
+      continue;
+    }
+    const Connection::Outcome outcome = connection->read(scratch_);
+    if (outcome == Connection::Outcome::Answered) idle_.push_back(connection);
+    if (outcome == Connection::Outcome::TurnedAway) {
+      resting_.push_back({connection, Clock::now() + kRest});
+      ++retries_;
     }
   }
 }

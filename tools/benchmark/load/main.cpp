@@ -30,7 +30,6 @@ and DATA is GENERATOR SENSORS STEPS START_SECONDS FORMAT BODY_BYTES.
 )";
 
 using Arguments = std::span<const std::string>;
-using Clock = std::chrono::steady_clock;
 
 double seconds_since(Clock::time_point start) { return std::chrono::duration<double>(Clock::now() - start).count(); }
 
