@@ -11,6 +11,7 @@ from collections.abc import Sequence
 from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Self
+from urllib.parse import urlencode
 
 CLUSTER = "sensors"
 START_SECONDS = 120
@@ -64,6 +65,15 @@ class Server:
     def start(self) -> Self:
         return self.launch().wait()
 
+    def call(self, body: str | bytes, **parameters: str | int) -> bytes:
+        opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+        content = body.encode() if isinstance(body, str) else body
+        with opener.open(f"{self.url}/?{urlencode(parameters)}", content, timeout=START_SECONDS) as reply:
+            return bytes(reply.read())
+
+    def sql(self, query: str) -> str:
+        return self.call(query).decode().strip()
+
     def kill(self) -> None:
         if self.process:
             self.process.kill()
@@ -101,10 +111,10 @@ class ClickHouse(Server):
                 <weft><password>{self.PASSWORD}</password>{access}</weft></users>
             <quotas><default/></quotas></yandex>""", encoding="utf-8")
 
-    def sql(self, query: str) -> str:
-        opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-        with opener.open(self.url, query.encode(), timeout=START_SECONDS) as reply:
-            return str(reply.read().decode()).strip()
+    def wait_for_uptime(self) -> Self:
+        """Uptime comes in whole seconds, so a daemon takes a write in the first ones for lost, and sends it again."""
+        time.sleep(max(0, 3 - int(self.sql("SELECT uptime()"))))
+        return self
 
 
 def store_settings(urls: Sequence[str], **more: str | int) -> str:

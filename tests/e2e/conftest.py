@@ -1,10 +1,13 @@
 import itertools
+import sys
 from contextlib import contextmanager
 
 import pytest
 
 pytest.register_assert_rewrite("harness")
-from harness import Weftd  # noqa: E402
+from harness import ROOT, Weftd  # noqa: E402
+
+sys.path.append(str(ROOT / "tools"))  # It has the code that runs ClickHouse and InfluxDB.
 
 
 @pytest.fixture(scope="module")

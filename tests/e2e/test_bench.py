@@ -1,7 +1,11 @@
 """Keeps tools/bench working. It checks the answers that it times, and fails if any is wrong."""
+import http.server
+import json
 import os
+import struct
 import subprocess
 import sys
+import threading
 
 from harness import BIN, ROOT
 
@@ -18,6 +22,37 @@ def test_weft_alone_is_measured_at_a_tiny_scale(tmp_path):
     assert done.stdout.count("\n## ") == len(sections)
     for work in ("Ingest CPU, through the final flush", "Latest of every sensor", "Restart", "`format=line`"):
         assert f"\n| {work} | " in done.stdout
+
+
+def test_ingest_and_queries_on_clickhouse_are_measured(tmp_path):
+    done = bench(tmp_path, "clickhouse", "--only", "queries|one server", "--scale", "0.002")
+    assert done.returncode == 0, done.stdout + done.stderr
+    for work in ("Latest of every sensor, on ClickHouse", "One server: through Weft"):
+        assert f"\n| {work} | " in done.stdout
+
+
+def test_the_load_is_sent_again_after_a_503_that_closes_the_connection(tmp_path):
+    bodies = [b"a" * 10, b"b" * 8_000_000, b"c" * 20]
+    (tmp_path / "bodies").write_bytes(b"".join(struct.pack("=I", len(body)) + body for body in bodies))
+    refused, taken = set(), []
+
+    class Busy(http.server.BaseHTTPRequestHandler):
+        def do_POST(self):
+            length = int(self.headers["Content-Length"])
+            if length not in refused:
+                refused.add(length)
+                return self.send_error(503)
+            taken.append(self.rfile.read(length))
+            self.send_response(204)
+            self.end_headers()
+
+    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), Busy) as busy:
+        threading.Thread(target=busy.serve_forever, args=[0.05], daemon=True).start()
+        request = [str(busy.server_port), "2", "/write", "identity"]
+        done = subprocess.run([BIN / "weft-load", "post", *request, tmp_path / "bodies", "0", "3"], capture_output=True)
+        busy.shutdown()
+    assert done.returncode == 0, done.stderr
+    assert sorted(taken) == bodies and json.loads(done.stdout)["retries"] == 3
 
 
 def test_a_daemon_that_does_not_start_fails_the_run(tmp_path):

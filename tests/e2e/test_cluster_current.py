@@ -6,16 +6,12 @@ from pathlib import Path
 
 import pytest
 import test_query_model as model
-from clickhouse import ClickHouse, Server, free_ports, new_database, store_settings
+from clickhouse import Server, free_ports, new_database, store_settings
 from harness import ROOT
 from test_cluster_server import (open_weftd, test_a_large_delete_and_a_drop_give_their_space_back,
                                  test_names_and_values_stay_text, test_totals_are_exact_and_come_without_their_cells)
 from test_management import test_namespaces_and_tables_are_listed_and_dropped
 from test_reading import test_a_long_result_is_whole_in_every_format
-
-
-class Embedded(Server):
-    sql = ClickHouse.sql
 
 
 @pytest.fixture(scope="module")
@@ -27,7 +23,7 @@ def server(tmp_path_factory):
     # `npm ci` would want every platform's build of the engine in the lock file.
     subprocess.run(["npm", "install", "--prefer-offline", "--ignore-scripts", "--no-audit"], cwd=folder, check=True)
     [port] = free_ports(1)
-    running = Embedded(folder, port, ["node", "server.js", str(port)])
+    running = Server(folder, port, ["node", "server.js", str(port)])
     try:
         assert int(running.start().sql("SELECT version()").split(".")[0]) >= 25
         yield running

@@ -2,22 +2,40 @@
 
 WEFT_INFLUXQL_SEEDS=100 tries more seeds.
 """
+import http.client
 import json
 import math
 import os
+from contextlib import closing
+from urllib.parse import urlencode
 
 import pytest
 
+from benchmark.influx import Influx
 from grafana_queries import Queries, readings
-from influxd import Influxd, ask, post
+from harness import PATIENCE_SECONDS
 
 QUERIES_A_SEED = 400
 
 
 @pytest.fixture(scope="module")
 def influxd(tmp_path_factory):
-    with Influxd(tmp_path_factory.mktemp("influxd")) as server:
+    with Influx(tmp_path_factory.mktemp("influxd")) as server:
         yield server
+
+
+def post(server, path, body, **parameters):
+    """The status and JSON of an answer from either kind of server."""
+    with closing(http.client.HTTPConnection("127.0.0.1", server.port, timeout=PATIENCE_SECONDS)) as connection:
+        kind = "application/x-www-form-urlencoded" if path == "/query" else "text/plain"
+        connection.request("POST", f"{path}?{urlencode(parameters)}", body.encode(), {"Content-Type": kind})
+        reply = connection.getresponse()
+        return reply.status, json.loads(reply.read() or "null")
+
+
+def ask(server, query, **parameters):
+    """Sends InfluxQL as Grafana does."""
+    return post(server, "/query", urlencode({"q": query}), **parameters)
 
 
 def in_settled_order(row):

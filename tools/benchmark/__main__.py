@@ -7,31 +7,26 @@ import re
 import signal
 import subprocess
 import sys
-import time
-from collections.abc import Callable
 from itertools import chain
 from pathlib import Path
 
-from .bench import Bench, Options
+from .bench import Bench, Options, Section
 from .report import INFLUX, VICTORIA, WEFT
-from .sections import fleet, growth, inputs, interfaces, panels, reads, soak, upkeep, writers
+from .sections import clickhouse, fleet, size, soak, wide, writers
 
 BUILD = Path(__file__).resolve().parents[2] / "build"
 SERVERS = {"weft": WEFT, "victoria-metrics": VICTORIA, "influxdb": INFLUX}
 
-Section = Callable[[Bench], None]
 GROUPS: dict[str, list[Section]] = {
     "headline": [
         *(fleet.fleet, fleet.fresh, fleet.loaded),
         *(writers.posts, writers.udp, writers.json, writers.senders),
-        *(growth.million, growth.tenfold),
+        *(size.million, size.tenfold),
     ],
-    "wide": [
-        *(interfaces.formats, interfaces.messages, inputs.inputs),
-        *(reads.reads, panels.panels, upkeep.deletes, upkeep.upkeep),
-    ],
+    "wide": wide.SECTIONS,
 }
-SECTIONS = {section.__name__: section for section in chain([fleet.ingest], *GROUPS.values(), [soak.soak])}
+UNGROUPED: list[Section] = [fleet.ingest, wide.growth, clickhouse.clickhouse, soak.soak]
+SECTIONS = {section.__name__: section for section in chain(*GROUPS.values(), UNGROUPED)}
 
 
 def parse_arguments() -> tuple[list[Section], Options]:
@@ -90,11 +85,7 @@ def main() -> int:
     bench = Bench(options)
     try:
         for section in sections:
-            start = time.monotonic()
-            bench.report.start_section(str(section.__doc__))
-            with bench.attempt(section.__name__):
-                section(bench)
-            print(f"({section.__name__} took {time.monotonic() - start:.0f} s)", file=sys.stderr)
+            bench.run(section)
     except KeyboardInterrupt:
         bench.report.fail("interrupted")
     print(describe_setting(options), bench.report.markdown(), sep="\n\n")

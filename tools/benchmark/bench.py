@@ -7,8 +7,9 @@ import resource
 import signal
 import statistics
 import subprocess
+import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,13 +17,15 @@ from pathlib import Path
 from .datasets import Dataset, DatasetCache, Recipe
 from .influx import Influx
 from .questions import FLEET_SECONDS
-from .report import INFLUX, VICTORIA, WEFT, Report, Row
+from .report import INFLUX, VICTORIA, WEFT, Report
 from .sender import Sender
 from .server import HOST, Server
 from .victoria import Victoria
 from .weft import Weft
 
 WIDEST_GAP = 5  # How many times its baseline's cost any feature may take.
+
+Section = Callable[["Bench"], None]  # Its docstring is its title.
 
 
 @dataclass(frozen=True)
@@ -59,14 +62,21 @@ class Bench:
         self.sender = Sender(options.bin / "weft-load")
         self.report = Report(options.folder / f"peers-{options.scale:g}.json")
 
+    def run(self, section: Section) -> None:
+        start = time.monotonic()
+        self.report.start_section(str(section.__doc__))
+        with self.attempt(section.__name__):
+            section(self)
+        print(f"({section.__name__} took {time.monotonic() - start:.0f} s)", file=sys.stderr)
+
     def scaled(self, count: int, least: int = 1) -> int:
         return max(least, round(count * self.options.scale))
 
     def fleet_recipe(self, trucks: int = 1000, generator: str = "fleet") -> Recipe:
         return Recipe(generator, self.scaled(trucks, least=2), FLEET_SECONDS // 10)
 
-    def wants(self, row: Row) -> bool:
-        return re.search(self.options.only, row.work, re.IGNORECASE) is not None
+    def wants(self, work: str) -> bool:
+        return re.search(self.options.only, work, re.IGNORECASE) is not None
 
     def weft(self, *flags: str, settings: str = "") -> Weft:
         return Weft(self.options.folder / "weft", self.options.weftd, list(flags), settings)

@@ -32,6 +32,10 @@ class Row:
     unit: str
     target: Beats | Within | None = Beats(None)
     more_is_better: bool = False
+    grows_with_scale: bool = False  # Whether the figure is for a number of values in proportion to --scale.
+
+    def text(self, figure: float) -> str:
+        return f"{rounded(figure)} {self.unit}".strip()
 
 
 def rounded(figure: float) -> str:
@@ -69,13 +73,16 @@ class Report:
         self._rows = self._sections.setdefault(title, [])
 
     def record(self, row: Row, server: str, figure: float) -> None:
-        print(f"{server}: {row.work}: {rounded(figure)} {row.unit}", file=sys.stderr)
+        print(f"{server}: {row.work}: {row.text(figure)}", file=sys.stderr)
         if row not in self._rows:
             self._rows.append(row)
         self._figures[f"{server}: {row.work}"] = figure
         if server in PEERS:
             self._earlier[f"{server}: {row.work}"] = figure
             self._memory.write_text(json.dumps(self._earlier, indent=1))
+
+    def weft_figures(self) -> dict[Row, float]:
+        return {row: figure for rows in self._sections.values() for row in rows if (figure := self._figure(row, WEFT))}
 
     def append_table(self, title: str, header: list[str], lines: list[list[str]]) -> None:
         self._appendix += [f"## {title}", table(header, lines)]
@@ -109,7 +116,7 @@ class Report:
     def _cell(self, row: Row, server: str) -> str:
         figure = self._figure(row, server)
         mark = "" if f"{server}: {row.work}" in self._figures else " †"
-        return "" if figure is None else f"{rounded(figure)} {row.unit}".strip() + mark
+        return "" if figure is None else row.text(figure) + mark
 
     def _verdict(self, row: Row) -> list[str]:
         """The cells "Weft is", "Than", "Target" and "Met"."""

@@ -51,6 +51,14 @@ def file_sizes(folder: Path) -> list[int]:
             continue  # The server has just removed a file.
 
 
+def cpu_seconds_of(pid: int) -> float:
+    """User and system time of all threads: what /proc/PID/stat counts, without its rounding to 10 ms."""
+    clock = ctypes.c_int()
+    if ctypes.CDLL(None).clock_getcpuclockid(pid, ctypes.byref(clock)) != 0:
+        raise RuntimeError(f"process {pid} has exited")
+    return time.clock_gettime(clock.value)
+
+
 class Server(ABC):
     """As a context manager, runs on an empty `folder`. Its data and log stay there until the next run."""
 
@@ -128,11 +136,9 @@ class Server(ABC):
         return json.loads(self.request("GET", target))
 
     def cpu_seconds(self) -> float:
-        """User and system time of all threads: what /proc/PID/stat counts, without its rounding to 10 ms."""
-        clock = ctypes.c_int()
-        if ctypes.CDLL(None).clock_getcpuclockid(self.process.pid, ctypes.byref(clock)) != 0:
+        if self.process.poll() is not None:
             raise RuntimeError(f"{self.name} has exited; see {self.folder / 'log'}")
-        return time.clock_gettime(clock.value)
+        return cpu_seconds_of(self.process.pid)
 
     def peak_memory_mib(self) -> float:
         return self._proc_figure("status", "VmHWM") / 1024

@@ -18,9 +18,9 @@ DISK = Row("Disk a value, compacted", "B", Beats(1 / 1.25))
 
 QUERIES: dict[Kind, Row] = {
     Asker.history: Row("One sensor, 12 h, all columns", "ms", Beats(3)),
-    Asker.five_minutes: Row("All sensors, 5 minutes", "ms", Beats(30)),
-    Asker.latest: Row("Latest of every sensor", "ms", Beats(50)),
-    Asker.hourly_means: Row("Hourly means of one column, all sensors", "ms", Beats(3)),
+    Asker.five_minutes: Row("All sensors, 5 minutes", "ms", Beats(30), grows_with_scale=True),
+    Asker.latest: Row("Latest of every sensor", "ms", Beats(50), grows_with_scale=True),
+    Asker.hourly_means: Row("Hourly means of one column, all sensors", "ms", Beats(3), grows_with_scale=True),
     Asker.hour_by_minute: Row("One sensor, one hour, by minute", "ms", Beats(1.2)),
 }
 SENSORS_ASKED = 100
@@ -81,7 +81,7 @@ def fleet(bench: Bench) -> None:
             _load(bench, server, data)
             _compact(bench, server, data)
             for kind, row in QUERIES.items():
-                if bench.wants(row):
+                if bench.wants(row.work):
                     agreement.check(server, kind, server.name)
                     time_question(bench, server, row, kind, Asker(sensors))
             bench.check_count(server, data.tables, data.values)
@@ -98,7 +98,7 @@ def fresh(bench: Bench) -> None:
         for kind, compacted in QUERIES.items():
             assert isinstance(compacted.target, Beats) and compacted.target.factor
             row = Row(f"{compacted.work}, {state}", "ms", Beats(compacted.target.factor / 2, row=compacted))
-            if bench.wants(row):
+            if bench.wants(row.work):
                 agreement.check(server, kind, f"Weft {state}")
                 time_question(bench, server, row, kind, Asker(sensors, last_hour))
 

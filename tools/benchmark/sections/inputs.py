@@ -30,7 +30,7 @@ def inputs(bench: Bench) -> None:
     }
     for name, recipe in recipes.items():
         cpu = _against_baseline(name, "CPU a value")
-        if name != BASELINE and not bench.wants(cpu):
+        if name != BASELINE and not bench.wants(cpu.work):
             continue
 
         def read_back(weft: Weft) -> None:

@@ -114,7 +114,7 @@ def _compare(bench: Bench, recipe: Recipe, cases: list[tuple[str, str, Way]]) ->
     baseline = None
     for form, words, way in cases:
         row = Row(f"{FORMATS[form]} {words}", "ns", baseline and Beats(1 / WIDEST_GAP, WEFT, baseline))
-        if baseline is None or bench.wants(row):
+        if baseline is None or bench.wants(row.work):
             with bench.attempt(row.work):
                 cpu_seconds = way(bench, replace(recipe, format=form), row.work)
                 bench.report.record(row, WEFT, cpu_seconds / bench.datasets.get(recipe).values * 1e9)

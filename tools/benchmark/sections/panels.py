@@ -61,8 +61,9 @@ def panels(bench: Bench) -> None:
             server.flush()
             server.compact()
             for work, template in PANELS.items():
-                row = Row(work, "ms", Beats(SPEEDUP, INFLUX))
-                if not bench.wants(row):
+                names_its_trucks = "{name}" in template or "{three}" in template
+                row = Row(work, "ms", Beats(SPEEDUP, INFLUX), grows_with_scale=not names_its_trucks)
+                if not bench.wants(row.work):
                     continue
                 with bench.attempt(work):
                     statements = [_statement(template, run, recipe.sensors) for run in range(RUNS)]

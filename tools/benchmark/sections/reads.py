@@ -71,7 +71,7 @@ def reads(bench: Bench) -> None:
         for group in (OUTPUTS, BUCKETS, FILLS):
             for query in group:
                 row = _row(query, group[0])
-                if query == group[0] or bench.wants(row):
+                if query == group[0] or bench.wants(row.work):
                     with bench.attempt(row.work):
                         target = f"{span}&{query}".replace("<", "%3C").replace(">", "%3E")
                         values = data.values / (10 if ONE_COLUMN in query else 1)
@@ -79,7 +79,7 @@ def reads(bench: Bench) -> None:
 
         for order in ("time", "sensor"):
             row = _row(f"order={order}&limit={PAGE_ROWS}&cursor=...", OUTPUTS[0])
-            if bench.wants(row):
+            if bench.wants(row.work):
                 with bench.measuring(weft, row.work) as cost:
                     values = _page_through(weft, order)
                 if values != data.values:

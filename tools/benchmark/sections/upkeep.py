@@ -3,6 +3,7 @@
 import json
 import time
 from contextlib import closing
+from dataclasses import replace
 
 from ..bench import WIDEST_GAP, Bench
 from ..datasets import MINUTE, START, sensor_id
@@ -20,7 +21,7 @@ def deletes(bench: Bench) -> None:
     """1,000 deletes of five minutes of one sensor, and the queries after them"""
     with loaded_trucks(bench) as (weft, data):
         sensors = data.first_sensors(SENSORS_ASKED)
-        before = {kind: Row(f"{row.work}, before", "ms", None) for kind, row in QUERIES.items()}
+        before = {kind: replace(row, work=f"{row.work}, before", target=None) for kind, row in QUERIES.items()}
         for kind, row in before.items():
             time_question(bench, weft, row, kind, Asker(sensors))
 
@@ -37,7 +38,7 @@ def deletes(bench: Bench) -> None:
         bench.report.record(Row("CPU a delete", "ms", None), WEFT, cost.cpu_seconds / DELETES * 1e3)
 
         for kind, row in QUERIES.items():
-            after = Row(f"{row.work}, after", "ms", Beats(1 / WIDEST_GAP, WEFT, before[kind]))
+            after = replace(row, work=f"{row.work}, after", target=Beats(1 / WIDEST_GAP, WEFT, before[kind]))
             time_question(bench, weft, after, kind, Asker(sensors))
         bench.check_count(weft, data.tables, data.values - deleted)
         with bench.measuring(weft, "compaction after deletes") as cost:

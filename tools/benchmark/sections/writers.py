@@ -75,5 +75,6 @@ def senders(bench: Bench) -> None:
         "10 sensors at 1 kHz": Recipe("vibration", 10, bench.scaled(240_000)),
     }
     for name, recipe in recipes.items():
-        if bench.wants(cpu := Row(f"{name}: CPU a value", "ns")):
+        cpu = Row(f"{name}: CPU a value", "ns")
+        if bench.wants(cpu.work):
             compare_ingest(bench, name, cpu, recipe, VICTORIA)
