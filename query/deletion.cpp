@@ -1,5 +1,6 @@
-#include "query/parameter_values.hpp"
-#include "query/selectors.hpp"
+#include "query/endpoints.hpp"
+#include "query/request/parameter_values.hpp"
+#include "query/request/selectors.hpp"
 
 namespace weft {
 namespace {

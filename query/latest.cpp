@@ -1,8 +1,9 @@
 #include <algorithm>
 
-#include "query/parameter_values.hpp"
+#include "query/endpoints.hpp"
 #include "query/pipeline/source.hpp"
-#include "query/result.hpp"
+#include "query/request/parameter_values.hpp"
+#include "query/result/page.hpp"
 
 namespace weft {
 namespace {

@@ -1,9 +1,10 @@
 #include <algorithm>
 #include <array>
 
-#include "query/bucket_parameters.hpp"
+#include "query/endpoints.hpp"
 #include "query/pipeline/pipeline.hpp"
-#include "query/result.hpp"
+#include "query/result/bucket_parameters.hpp"
+#include "query/result/page.hpp"
 
 namespace weft {
 namespace {

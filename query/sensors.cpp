@@ -3,10 +3,11 @@
 
 #include <fmt/format.h>
 
+#include "query/endpoints.hpp"
 #include "query/output/json_writer.hpp"
-#include "query/parameter_values.hpp"
 #include "query/pipeline/source.hpp"
-#include "query/result.hpp"
+#include "query/request/parameter_values.hpp"
+#include "query/result/result.hpp"
 
 namespace weft {
 namespace {

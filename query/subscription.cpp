@@ -4,7 +4,7 @@
 #include <set>
 
 #include "query/output/json_writer.hpp"
-#include "query/presentation.hpp"
+#include "query/request/presentation.hpp"
 
 namespace weft {
 

@@ -3,7 +3,7 @@
 #include "daemon/routes/catalog_json.hpp"
 #include "daemon/routes/responses.hpp"
 #include "daemon/routes/route_table.hpp"
-#include "query/column_order.hpp"
+#include "query/request/column_order.hpp"
 
 namespace weft {
 namespace {

@@ -2,7 +2,10 @@
 
 #include <memory>
 
-#include "query/endpoints.hpp"
+#include "query/pipeline/resources.hpp"
+#include "query/result/answer.hpp"
+#include "store/model/parameters.hpp"
+#include "store/store.hpp"
 
 namespace weft::influxql {
 

@@ -5,17 +5,11 @@
 #include <string>
 #include <vector>
 
-#include "query/pipeline/resources.hpp"
-#include "store/store.hpp"
+#include "store/model/names.hpp"
+#include "store/model/time.hpp"
+#include "store/model/value.hpp"
 
 namespace weft::influxql {
-
-/// What a statement runs against.
-struct Database {
-  Store* store = nullptr;
-  std::string name;  ///< Of a namespace.
-  Resources resources;
-};
 
 struct SeriesHeading {
   std::string name;  ///< Left out of the answer if empty.

@@ -1,7 +1,7 @@
 #include "query/influxql/select.hpp"
 
-#include "query/influxql/evaluation.hpp"
-#include "query/influxql/input_rows.hpp"
+#include "query/influxql/planning/evaluation.hpp"
+#include "query/influxql/rows/input_rows.hpp"
 #include "query/pipeline/picked_cell.hpp"
 
 namespace weft::influxql {

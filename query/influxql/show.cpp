@@ -2,8 +2,8 @@
 
 #include <set>
 
-#include "query/influxql/matching_sensors.hpp"
-#include "query/influxql/time_condition.hpp"
+#include "query/influxql/planning/time_condition.hpp"
+#include "query/influxql/series/matching_sensors.hpp"
 #include "store/model/line_escapes.hpp"
 
 namespace weft::influxql {

@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "query/influxql/parsing/syntax.hpp"
+#include "query/influxql/planning/measurement.hpp"
 #include "query/influxql/results.hpp"
 
 namespace weft::influxql {

@@ -3,9 +3,9 @@
 #include <string_view>
 #include <vector>
 
-#include "query/influxql/evaluation.hpp"
 #include "query/influxql/parsing/parser.hpp"
-#include "query/influxql/select_plan.hpp"
+#include "query/influxql/planning/evaluation.hpp"
+#include "query/influxql/planning/select_plan.hpp"
 #include "store/model/error.hpp"
 
 // Any text is refused with an `Error`, or becomes plans whose formulas can be computed.

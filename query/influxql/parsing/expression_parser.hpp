@@ -2,7 +2,7 @@
 
 #include <cstddef>
 
-#include "query/influxql/bindings.hpp"
+#include "query/influxql/parsing/bindings.hpp"
 #include "query/influxql/parsing/lexer.hpp"
 #include "query/influxql/parsing/syntax.hpp"
 

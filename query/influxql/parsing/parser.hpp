@@ -3,7 +3,7 @@
 #include <string_view>
 #include <vector>
 
-#include "query/influxql/bindings.hpp"
+#include "query/influxql/parsing/bindings.hpp"
 #include "query/influxql/parsing/syntax.hpp"
 
 namespace weft::influxql {

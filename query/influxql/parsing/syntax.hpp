@@ -9,7 +9,7 @@
 
 #include <cctz/time_zone.h>
 
-#include "query/influxql/pattern.hpp"
+#include "query/influxql/parsing/pattern.hpp"
 #include "store/model/time.hpp"
 #include "store/model/value.hpp"
 

@@ -1,8 +1,8 @@
 #include <gtest/gtest.h>
 
-#include "query/influxql/evaluation.hpp"
 #include "query/influxql/parsing/parser.hpp"
-#include "query/influxql/select_plan.hpp"
+#include "query/influxql/planning/evaluation.hpp"
+#include "query/influxql/planning/select_plan.hpp"
 #include "store/model/error.hpp"
 
 namespace weft::influxql {
