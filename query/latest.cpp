@@ -59,9 +59,7 @@ class LatestSheets final : public Sheets {
     if (joins_) join_rows(chunk);
     if (joins_ && shape_ == Shape::Wide && !chunk.empty())
       std::ranges::fill(chunk.times, std::ranges::max(chunk.times));
-    sheet.lay_out(std::move(chunk), shape_ == Shape::Wide ? KeyOrder::ByTime : KeyOrder::BySensor);
-    if (shape_ == Shape::Narrow) sheet.narrow();
-    if (shape_ == Shape::Wide) sheet.widen(result_.wide);
+    result_.lay_out(std::move(chunk), shape_ == Shape::Wide ? KeyOrder::ByTime : KeyOrder::BySensor, sheet);
     sort_newest_first(sheet);
     if (result_.paging.start()) skip_to_cursor(sheet);
     return true;

@@ -20,9 +20,7 @@ class ReadingSheets final : public Sheets {
   bool next(Sheet& sheet) override {
     std::optional<Chunk> chunk = pipeline_.next();
     if (!chunk) return false;
-    sheet.lay_out(std::move(*chunk), result_.plan.order);
-    if (result_.heading.shape == Shape::Narrow) sheet.narrow();
-    if (result_.heading.shape == Shape::Wide) sheet.widen(result_.wide);
+    result_.lay_out(std::move(*chunk), result_.plan.order, sheet);
     if (result_.plan.descending) std::ranges::reverse(sheet.rows());
     if (skipping_ && result_.heading.shape != Shape::Wide) skip_to_cursor(sheet);
     return true;

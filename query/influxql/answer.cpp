@@ -1,11 +1,10 @@
 #include "query/influxql/answer.hpp"
 
-#include <charconv>
-
 #include "query/influxql/envelope.hpp"
 #include "query/influxql/parsing/parser.hpp"
 #include "query/influxql/select.hpp"
 #include "query/influxql/show.hpp"
+#include "query/request/parameter_values.hpp"
 #include "store/model/time_grammar.hpp"
 
 namespace weft::influxql {
@@ -22,14 +21,10 @@ std::optional<std::string_view> given(const Parameters& parameters, std::string_
 
 std::optional<uint64_t> chunk_rows(const Parameters& parameters) {
   if (given(parameters, "chunked") != "true") return std::nullopt;
-  uint64_t rows = 0;
-  if (const auto size = given(parameters, "chunk_size")) {
-    const auto [end, error] = std::from_chars(size->begin(), size->end(), rows);
-    if (error != std::errc() || end != size->end()) {
-      fail(Fault::Invalid, "chunk_size={} is not a number of rows", in_quotes(*size));
-    }
-  }
-  return rows == 0 ? kDefaultChunkRows : rows;
+  const std::string_view size = given(parameters, "chunk_size").value_or("0");
+  const auto rows = whole_text_as<uint64_t>(size);
+  if (!rows) fail(Fault::Invalid, "chunk_size={} is not a number of rows", in_quotes(size));
+  return *rows == 0 ? kDefaultChunkRows : *rows;
 }
 
 std::optional<Duration> epoch_unit(const Parameters& parameters) {

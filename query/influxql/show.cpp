@@ -11,6 +11,7 @@ namespace {
 
 using Kind = Statement::Kind;
 
+constexpr size_t kCellBytes = 16;
 constexpr std::string_view kAdvice = "narrow the statement with FROM, WHERE or LIMIT";
 
 /// Series that are listed in full before they are read.
@@ -27,11 +28,9 @@ class Listing final : public Results {
 
   void add_row(std::initializer_list<Value> row) {
     if (!page_.holds(offered_rows_++)) return;
-    for (const Value& value : row) {
-      cells_.push_back({value.type, value.type == ValueType::String ? store_text(heap_, value.text) : value.bits});
-    }
+    for (const Value& value : row) cells_.append(cells_.size(), value);
     series_.back().end = cells_.size();
-    memory_.resize(cells_.capacity() * sizeof(Cell) + heap_.capacity(), kAdvice);
+    memory_.resize(cells_.bits.capacity() * kCellBytes + cells_.strings.capacity(), kAdvice);
   }
   void add_text(std::string_view text) { add_row({Value::of_string(text)}); }
 
@@ -41,11 +40,7 @@ class Listing final : public Results {
 
   const Row* next_row() override {
     if (cells_read_ == series_[series_read_ - 1].end) return nullptr;
-    for (Value& value : values_) {
-      const Cell& cell = cells_[cells_read_++];
-      value = cell.type == ValueType::String ? Value::of_string(stored_text(heap_, cell.bits))
-                                             : Value{cell.type, cell.bits};
-    }
+    for (Value& value : values_) value = cells_.value(cells_read_++);
     return &row_;
   }
 
@@ -54,17 +49,12 @@ class Listing final : public Results {
     SeriesHeading heading;
     size_t end;  ///< In `cells_`.
   };
-  struct Cell {
-    ValueType type;
-    uint64_t bits;
-  };
 
   std::vector<std::string> columns_;
   Page page_;
   Reservation memory_;
   std::vector<Series> series_;
-  std::vector<Cell> cells_;
-  std::string heap_;
+  Column cells_;  ///< Row after row.
   uint64_t offered_rows_ = 0;
 
   size_t series_read_ = 0;

@@ -56,9 +56,8 @@ class Format {
   }
 };
 
-/// What stands before and after the rows of a JSON result.
+/// What stands before the rows of a JSON result.
 void begin_json_table(std::string& out, std::span<const std::string_view> columns);
-void end_json_table(std::string& out, const std::optional<std::string>& cursor);
 
 std::unique_ptr<Format> json_format(const Heading& heading);
 std::unique_ptr<Format> ndjson_format(const Heading& heading);

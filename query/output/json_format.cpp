@@ -20,7 +20,11 @@ class Json final : public JsonValues<Json> {
 
   [[nodiscard]] std::string_view content_type() const override { return "application/json"; }
   void begin(std::string& out) const override { begin_json_table(out, heading().field_names()); }
-  void end(std::string& out, const std::optional<std::string>& cursor) const override { end_json_table(out, cursor); }
+  void end(std::string& out, const std::optional<std::string>& cursor) const override {
+    out += "\n],\"next\":";
+    JsonWriter(out).value(cursor ? Value::of_string(*cursor) : Value{});
+    out += "}\n";
+  }
 
   static char* open_row(char* out, bool first) { return first ? put(out, "\n[") : put(out, ",\n["); }
   static char* separate(char* out, size_t /*field*/) { return put(out, ","); }
@@ -53,12 +57,6 @@ void begin_json_table(std::string& out, std::span<const std::string_view> column
   json.begin_object().key("columns").begin_array();
   for (const std::string_view name : columns) json.string(name);
   json.end_array().key("rows").begin_array();
-}
-
-void end_json_table(std::string& out, const std::optional<std::string>& cursor) {
-  out += "\n],\"next\":";
-  JsonWriter(out).value(cursor ? Value::of_string(*cursor) : Value{});
-  out += "}\n";
 }
 
 std::unique_ptr<Format> json_format(const Heading& heading) { return std::make_unique<Json>(heading); }

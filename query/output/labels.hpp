@@ -36,7 +36,6 @@ class Labels {
     return out + size;
   }
 
-  [[nodiscard]] size_t count() const { return starts_.size() - 1; }
   [[nodiscard]] size_t longest_bytes() const { return longest_; }
   [[nodiscard]] std::string_view joined() const { return {text_.data(), starts_.back()}; }
 

@@ -17,11 +17,6 @@ using WhenEmpty = Aggregate::WhenEmpty;
 constexpr std::array<std::string_view, 12> kNames = {"count", "min",    "max",    "sum",    "mean",     "first",
                                                      "last",  "stddev", "median", "twmean", "integral", "increase"};
 
-Value if_finite(long double number) {
-  const auto rounded = static_cast<double>(number);
-  return std::isfinite(rounded) ? Value::of_float(rounded) : Value{};
-}
-
 struct Deviation {
   uint64_t count = 0;
   long double origin = 0;  ///< The first number. Measuring from it keeps the squares small.
@@ -41,7 +36,7 @@ struct Deviation {
   [[nodiscard]] Value of_sample() const {
     if (count < 2) return {};
     const long double spread = squares.total() - sum.total() * sum.total() / count;
-    return if_finite(std::sqrt(std::max(spread, 0.0L) / (count - 1)));
+    return finite_or_null(std::sqrt(std::max(spread, 0.0L) / (count - 1)));
   }
 };
 
@@ -83,10 +78,10 @@ Value count_of(const Totals& totals) {
 }
 
 Value weighted_mean(HeldArea& held) {
-  return held.duration == 0 ? Value{} : if_finite(held.area.total() / static_cast<long double>(held.duration));
+  return held.duration == 0 ? Value{} : finite_or_null(held.area.total() / static_cast<long double>(held.duration));
 }
 
-Value integral(HeldArea& held) { return held.duration == 0 ? Value{} : if_finite(held.area.total() / kSecond); }
+Value integral(HeldArea& held) { return held.duration == 0 ? Value{} : finite_or_null(held.area.total() / kSecond); }
 
 std::optional<double> percent_in(std::string_view name) {
   if (name == "median") return 50;

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <numeric>
 
+#include "store/model/stretches.hpp"
+
 namespace weft {
 namespace {
 
@@ -11,17 +13,6 @@ using Input = Aggregate::Input;
 constexpr size_t kKnownBuckets = 2048;
 constexpr size_t kSlotBytes = 64;  // Its key, its entry in the index, and its row.
 constexpr size_t kOutputCellBytes = 16;
-
-/// The first element that fails `before`, found in time that grows only with its distance from `first`.
-template <typename Element, typename Before>
-const Element* gallop(const Element* first, const Element* end, Before before) {
-  ptrdiff_t stride = 1;
-  while (stride < end - first && before(first[stride])) {
-    first += stride;
-    stride *= 2;
-  }
-  return std::partition_point(first, first + std::min(stride, end - first), before);
-}
 
 }  // namespace
 
@@ -45,15 +36,11 @@ BucketTable::BucketTable(const Source& source, std::span<const uint32_t> groups)
 
 void BucketTable::locate(const Chunk& chunk) {
   row_runs_.clear();
-  const Time* times = chunk.times.data();
-  for (size_t row = 0; row < chunk.size();) {
-    const uint32_t sensor = chunk.sensors[row];
-    for (const size_t end = chunk.end_of_sensor(row); row < end;) {
-      const TimeRange bucket = bucket_of(times[row]);
-      row = gallop(times + row + 1, times + end, [&](Time time) { return time <= bucket.last; }) - times;
-      row_runs_.push_back({slot_of(sensor, bucket.first), static_cast<uint32_t>(row)});
-    }
-  }
+  const auto add_run = [&](uint32_t sensor, TimeRange bucket, uint32_t end_row) {
+    row_runs_.push_back({slot_of(sensor, bucket.first), end_row});
+    return true;
+  };
+  for_each_bucket(chunk, [&](Time time) { return bucket_of(time); }, add_run);
 }
 
 void BucketTable::add_located(const Chunk& chunk, bool as_steps) {

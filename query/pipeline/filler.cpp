@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "query/pipeline/sensor_runs.hpp"
+#include "store/model/stretches.hpp"
 
 namespace weft {
 namespace {

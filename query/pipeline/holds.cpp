@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "query/pipeline/sensor_runs.hpp"
+#include "store/model/stretches.hpp"
 
 namespace weft {
 

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <utility>
 
-#include "query/pipeline/sensor_runs.hpp"
+#include "store/model/stretches.hpp"
 
 namespace weft {
 namespace {

@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "query/pipeline/aggregator.hpp"
-#include "query/pipeline/sensor_runs.hpp"
 #include "query/pipeline/traversal.hpp"
+#include "store/model/stretches.hpp"
 
 namespace weft {
 
@@ -32,7 +32,7 @@ void Neighbours::move_to(const Slice& slice) {
     groups = unknown_among(groups);
     search_range(groups, further);
   }
-  if (!groups.empty() && source_.plan().fill.sees_outside) search_outside(groups);
+  if (!groups.empty()) search_outside(groups);
   for (Series& series : series_) {
     if (series.found == Found::NotYet) series.found = Found::OutsideOrNever;
   }

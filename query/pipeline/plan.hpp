@@ -35,7 +35,6 @@ struct Fill {
   Kind kind = Kind::None;
   Value number;                   ///< Null unless `kind` is Number.
   std::optional<Duration> limit;  ///< Also ends a value's hold, for `Aggregate::Input::Holds`.
-  bool sees_outside = true;       ///< Whether the nearest readings outside the time range count as neighbours.
 };
 
 /// A row's place in a result.

@@ -14,6 +14,9 @@ struct Resources {
   Limits limits;
   Time now = 0;
   std::stop_token stop;  ///< Once requested, the query throws Fault::Unavailable.
+
+  /// The bytes that one stage should hold at most. Many queries share the pool, and more would save no decoding.
+  [[nodiscard]] size_t stage_bytes() const { return std::min(memory->capacity_bytes() / 8, 16 * kMiB); }
 };
 
 }  // namespace weft

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <numeric>
 
-#include "query/pipeline/sensor_runs.hpp"
 #include "store/model/error.hpp"
+#include "store/model/stretches.hpp"
 
 namespace weft {
 namespace {
@@ -12,8 +12,6 @@ namespace {
 using End = EdgeRequest::End;
 
 constexpr size_t kListBytesPerSensor = 24;
-constexpr size_t kStagesPerPool = 8;
-constexpr size_t kMaxStageBytes = 16 * kMiB;
 
 void rename_sensors(Chunk& chunk, std::span<const uint32_t> places) {
   if (places.back() == places.size() - 1) return;
@@ -134,10 +132,6 @@ bool Source::feeds(Aggregate::Input input) const {
   return plan_.aggregation && std::ranges::any_of(plan_.aggregation->outputs, [&](const Output& output) {
            return output.aggregate.input == input;
          });
-}
-
-size_t Source::stage_bytes() const {
-  return std::min(resources_.memory->capacity_bytes() / kStagesPerPool, kMaxStageBytes);
 }
 
 void Source::throw_if_stopped() const {

@@ -53,8 +53,7 @@ class Source {
   [[nodiscard]] bool has_conditions() const { return !plan_.filters.empty() || plan_.predicate; }
   /// Whether any of the plan's aggregates takes this input.
   [[nodiscard]] bool feeds(Aggregate::Input input) const;
-  /// The bytes that one stage should hold at most.
-  [[nodiscard]] size_t stage_bytes() const;
+  [[nodiscard]] size_t stage_bytes() const { return resources_.stage_bytes(); }
   void throw_if_stopped() const;
 
   /// Every group's number, ascending.

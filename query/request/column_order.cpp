@@ -2,20 +2,15 @@
 
 #include <algorithm>
 #include <cctype>
-#include <charconv>
 #include <numeric>
 #include <optional>
+
+#include "query/request/parameter_values.hpp"
 
 namespace weft {
 namespace {
 
 bool is_digit(char byte) { return byte >= '0' && byte <= '9'; }
-
-std::optional<int64_t> as_long(std::string_view text) {
-  int64_t number = 0;
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
-  return error == std::errc() && end == text.end() ? std::optional(number) : std::nullopt;
-}
 
 /// A key that sorts as Cassandra sorts UUIDs: by version, version 1 by its time, and then by their digits.
 std::optional<std::string> uuid_key(std::string_view text, bool only_timed) {
@@ -54,7 +49,7 @@ std::strong_ordering compare_keys(const std::optional<Key>& left, const std::opt
 std::strong_ordering compare_qualifiers(ColumnOrder order, std::string_view left, std::string_view right) {
   switch (order) {
     case ColumnOrder::Long:
-      return compare_keys(as_long(left), as_long(right));
+      return compare_keys(whole_text_as<int64_t>(left), whole_text_as<int64_t>(right));
     case ColumnOrder::Natural:
       return natural_key(left) <=> natural_key(right);
     case ColumnOrder::Uuid:

@@ -1,21 +1,10 @@
 #include "query/request/parameter_values.hpp"
 
-#include <charconv>
 #include <cmath>
 
 #include "store/model/names.hpp"
 
 namespace weft {
-namespace {
-
-template <typename Number>
-std::optional<Number> whole_text_as(std::string_view text) {
-  Number number{};
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
-  return error == std::errc() && end == text.end() ? std::optional(number) : std::nullopt;
-}
-
-}  // namespace
 
 uint64_t parse_count(std::string_view text) {
   const uint64_t count = whole_text_as<uint64_t>(text).value_or(0);

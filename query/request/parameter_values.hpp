@@ -1,5 +1,6 @@
 #pragma once
 
+#include <charconv>
 #include <cstdint>
 #include <optional>
 #include <string_view>
@@ -20,6 +21,14 @@ auto parsed(const Parameters& parameters, std::string_view name, Parse parse) ->
     fail(error.fault(), "{}: {}", name, error.what());
   }
   return std::nullopt;
+}
+
+/// Nothing unless all of `text` is a `Number`.
+template <typename Number>
+std::optional<Number> whole_text_as(std::string_view text) {
+  Number number{};
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
+  return error == std::errc() && end == text.end() ? std::optional(number) : std::nullopt;
 }
 
 /// A whole number from 1 up. Throws Fault::Invalid.

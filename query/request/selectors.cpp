@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <array>
+#include <cctype>
+#include <ranges>
 
 #include "query/request/column_order.hpp"
 #include "query/request/parameter_values.hpp"
@@ -30,8 +32,6 @@ std::optional<std::string_view> unquoted(std::string_view text) {
     return std::nullopt;
   return text.substr(1, text.size() - 2);
 }
-
-char lowered(char byte) { return byte >= 'A' && byte <= 'Z' ? static_cast<char>(byte - 'A' + 'a') : byte; }
 
 std::optional<std::string_view> family_in_pattern(std::string_view column) {
   if (!column.ends_with(kWholeFamily) || column.find(':') != column.size() - kWholeFamily.size()) return std::nullopt;
@@ -139,12 +139,9 @@ Selectors::Selectors(const QueryRequest& request, Time now) {
   for (const auto& [name, value] : parameters.entries()) {
     if (name.starts_with(kTagPrefix)) sensors.attributes.push_back({name.substr(kTagPrefix.size()), value});
   }
-  words.emplace_back();
-  for (const char byte : parameters.one("search").value_or("")) {
-    if (byte == ' ') words.emplace_back();
-    if (byte != ' ') words.back() += lowered(byte);
+  for (const auto word : std::views::split(parameters.one("search").value_or(""), ' ')) {
+    if (!word.empty()) words.emplace_back(word.begin(), word.end());
   }
-  std::erase(words, "");
 
   for (const std::string& name : parameters.all("column")) columns.push_back(parse_column(name));
   column_from = parsed(parameters, "column_from", parse_column);
@@ -186,9 +183,9 @@ bool Selectors::includes_column(const TableSettings& settings, std::string_view 
 }
 
 bool Selectors::finds(std::string_view sensor) const {
-  return std::ranges::all_of(words, [&](const std::string& word) {
-    return !std::ranges::search(sensor, word, {}, [](char byte) { return lowered(byte); }).empty();
-  });
+  const auto lowered = [](unsigned char byte) { return std::tolower(byte); };
+  return std::ranges::all_of(
+      words, [&](const std::string& word) { return !std::ranges::search(sensor, word, {}, lowered, lowered).empty(); });
 }
 
 ColumnId find_column(const TableView& view, std::string_view parameter, std::string_view name) {

@@ -34,7 +34,7 @@ struct Selectors {
   TableName table;
   TimeContext clock;
   SensorSelector sensors;
-  std::vector<std::string> words;    ///< In lower case.
+  std::vector<std::string> words;    ///< Of `search`.
   std::vector<std::string> columns;  ///< Canonical names, and patterns that end in `:*`.
   std::optional<std::string> column_from;
   std::optional<std::string> column_to;

@@ -78,10 +78,16 @@ void Result::widen() {
     }
     check_width(names.size());
     names_.resize(bytes, "select fewer sensors or columns, or use shape=narrow");
-    wide.columns.insert(wide.columns.end(), columns.begin(), columns.end());
-    wide.first.push_back(wide.columns.size());
+    wide_.columns.insert(wide_.columns.end(), columns.begin(), columns.end());
+    wide_.first.push_back(wide_.columns.size());
   }
   heading.columns = std::move(names);
+}
+
+void Result::lay_out(Chunk chunk, KeyOrder order, Sheet& sheet) const {
+  sheet.lay_out(std::move(chunk), order);
+  if (heading.shape == Shape::Narrow) sheet.narrow();
+  if (heading.shape == Shape::Wide) sheet.widen(wide_);
 }
 
 uint32_t Result::groups_before(std::string_view name) const {

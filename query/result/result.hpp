@@ -25,6 +25,8 @@ class Result {
   [[nodiscard]] std::string_view group_name(uint32_t group) const {
     return groups.empty() ? view->sensor_name(plan.selection.sensors[group]) : groups[group];
   }
+  /// Makes rows of the result's shape from a chunk, ascending in `order`.
+  void lay_out(Chunk chunk, KeyOrder order, Sheet& sheet) const;
   /// How many groups' names sort before `name`.
   [[nodiscard]] uint32_t groups_before(std::string_view name) const;
   /// The place of the cursor's column, if it has one that is still there.
@@ -38,11 +40,11 @@ class Result {
   std::shared_ptr<const TableView> view;
   Plan plan;
   std::vector<std::string> groups;  ///< Sorted. Empty if each sensor is its own.
-  Sheet::WideColumns wide;
 
  private:
   void widen();
 
+  Sheet::WideColumns wide_;
   Reservation names_;
 };
 

@@ -90,11 +90,6 @@ long double precise_sum(const Totals& totals) {
   return static_cast<long double>(totals.integer_sum) + totals.float_sum + totals.float_error;
 }
 
-Value finite_or_null(long double number) {
-  const auto rounded = static_cast<double>(number);
-  return std::isfinite(rounded) ? Value::of_float(rounded) : Value{};
-}
-
 }  // namespace
 
 void Totals::add(ValueType type, std::span<const uint64_t> bits) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <cstdint>
 #include <span>
 
@@ -8,6 +9,9 @@
 namespace weft {
 
 __extension__ using Int128 = __int128;
+
+/// A computed number as a value: null if it is past what a float holds.
+inline Value finite_or_null(double number) { return std::isfinite(number) ? Value::of_float(number) : Value{}; }
 
 /// The count, least, greatest and sum of some cells: what can be said of them in parts and put together later.
 struct Totals {

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 
+#include "query/request/parameter_values.hpp"
 #include "store/model/error.hpp"
 #include "store/model/limits.hpp"
 #include "store/model/names.hpp"
@@ -32,12 +32,6 @@ constexpr auto kInfixes = std::to_array<Infix>({
     {"*", Operator::Multiply, 5},     {"/", Operator::Divide, 5},        {"%", Operator::Remainder, 5},
     {"&", Operator::BitAnd, 5},
 });
-
-template <typename Number>
-bool read_whole(std::string_view text, Number& number) {
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
-  return error == std::errc() && end == text.end();
-}
 
 /// InfluxQL spells microseconds `u` or `µ`.
 Expression duration_of(std::string text) {
@@ -99,9 +93,8 @@ ExpressionParser::Tree ExpressionParser::operand(size_t depth) {
   if (lexer_.accept("-")) return negation(depth + 1);
   if (lexer_.accept("*")) return {with_suffix({.kind = Kind::Wildcard})};
   if (lexer_.at("/")) return {{.kind = Kind::Regex, .pattern = pattern()}};
-  if (lexer_.at("TRUE") || lexer_.at("FALSE")) {
-    return {Expression::of_number(Value::of_bool(lower_case(lexer_.take().text) == "true"))};
-  }
+  if (lexer_.accept("TRUE")) return {Expression::of_number(Value::of_bool(true))};
+  if (lexer_.accept("FALSE")) return {Expression::of_number(Value::of_bool(false))};
   if (!lexer_.at_name()) lexer_.fail_expecting("a name, a 'string', a number or a function");
   const bool distinct = lexer_.at("DISTINCT");
   std::string name = lexer_.take().text;
@@ -141,17 +134,8 @@ ExpressionParser::Tree ExpressionParser::call(std::string_view name, size_t dept
 }
 
 Expression ExpressionParser::number() {
-  const std::string& text = lexer_.peek().text;
-  Value value;
-  if (int64_t integer = 0; read_whole(text, integer)) {
-    value = Value::of_int(integer);
-  } else if (uint64_t large = 0; read_whole(text, large)) {
-    value = Value::of_uint(large);
-  } else if (double real = 0; read_whole(text, real)) {
-    value = Value::of_float(real);
-  } else {
-    lexer_.fail_expecting("a number that fits 64 bits");
-  }
+  const Value value = number_in(lexer_.peek().text);
+  if (value.is_null()) lexer_.fail_expecting("a number that fits 64 bits");
   lexer_.take();
   return Expression::of_number(value);
 }

@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "store/model/error.hpp"
+#include "store/model/totals.hpp"
 
 namespace weft::influxql {
 namespace {
@@ -47,7 +48,7 @@ Value call_math(const Expression& call, std::span<const Value> inputs) {
   if (function.keeps_integers && first.type != ValueType::Float) {
     return function.name == "abs" && first.to_double() < 0 ? apply(Operator::Subtract, Value::of_int(0), first) : first;
   }
-  return finite(function.compute(first.to_double(), second.to_double()));
+  return finite_or_null(function.compute(first.to_double(), second.to_double()));
 }
 
 /// A null, or a string beside a number, is neither equal nor unequal.
@@ -72,16 +73,16 @@ bool holds(Operator op, const Value& left, const Value& right) {
 Value float_arithmetic(Operator op, double left, double right) {
   switch (op) {
     case Operator::Add:
-      return finite(left + right);
+      return finite_or_null(left + right);
     case Operator::Subtract:
-      return finite(left - right);
+      return finite_or_null(left - right);
     case Operator::Multiply:
-      return finite(left * right);
+      return finite_or_null(left * right);
     case Operator::Divide:
     case Operator::DivideWhole:
-      return finite(right == 0 ? 0 : left / right);
+      return finite_or_null(right == 0 ? 0 : left / right);
     case Operator::Remainder:
-      return finite(std::fmod(left, right));
+      return finite_or_null(std::fmod(left, right));
     default:
       return {};
   }
@@ -90,14 +91,13 @@ Value float_arithmetic(Operator op, double left, double right) {
 /// Null if the answer is not an Integer.
 template <typename Integer>
 Value integer_arithmetic(Operator op, const Value& left_value, const Value& right_value) {
-  __extension__ using Wide = __int128;
   const auto widen = [](const Value& value) {
-    return value.type == ValueType::Int ? Wide{value.as_int()} : value.bits;
+    return value.type == ValueType::Int ? Int128{value.as_int()} : value.bits;
   };
-  const Wide left = widen(left_value);
-  const Wide right = widen(right_value);
+  const Int128 left = widen(left_value);
+  const Int128 right = widen(right_value);
   Integer result = 0;
-  const auto narrow = [&](Wide wide) { return __builtin_add_overflow(wide, 0, &result); };
+  const auto narrow = [&](Int128 wide) { return __builtin_add_overflow(wide, 0, &result); };
   bool overflowed = true;
   if (op == Operator::Add) overflowed = narrow(left + right);
   if (op == Operator::Subtract) overflowed = narrow(left - right);
@@ -137,8 +137,6 @@ Value operate(const Expression& operation, std::span<const Value> inputs) {
 }
 
 }  // namespace
-
-Value finite(double number) { return std::isfinite(number) ? Value::of_float(number) : Value{}; }
 
 Value cast_to(ValueType type, const Value& value) {
   if (type == ValueType::Float && is_numeric(value)) return Value::of_float(value.to_double());

@@ -9,8 +9,6 @@
 
 namespace weft::influxql {
 
-/// A float, or null if it is not finite.
-Value finite(double number);
 /// Whether `value` is a float or an integer. Bools are no numbers in InfluxQL.
 inline bool is_numeric(const Value& value) { return value.is_number() && value.type != ValueType::Bool; }
 inline bool is_true(const Value& value) { return value.type == ValueType::Bool && value.bits != 0; }

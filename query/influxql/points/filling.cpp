@@ -86,7 +86,7 @@ class Filled final : public Points {
       return std::round(static_cast<double>(Int128{time} - previous_.time()) / buckets_.width());
     };
     const double slope = (ahead_.value.to_double() - before.to_double()) / buckets_to(ahead_.time);
-    const Value between = finite(slope * buckets_to(bucket_.first) + before.to_double());
+    const Value between = finite_or_null(slope * buckets_to(bucket_.first) + before.to_double());
     return before.type == ahead_.value.type ? cast_to(before.type, between) : between;
   }
 

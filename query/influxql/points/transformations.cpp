@@ -53,7 +53,7 @@ struct Change {
     point.value = apply(Operator::Subtract, point.value, before->value);
     if (unit && !point.value.is_null()) {
       const double units = std::abs(nanoseconds_between(before->time, point.time)) / static_cast<double>(*unit);
-      point.value = finite(point.value.to_double() / units);
+      point.value = finite_or_null(point.value.to_double() / units);
     }
     return true;
   }
@@ -95,7 +95,7 @@ struct MovingAverage {
       memory.resize((window.size() + 1) * sizeof(double), "give moving_average() a smaller count");
     }
     sum += window.emplace_back(point.value.to_double());
-    point.value = finite(sum / static_cast<double>(size));
+    point.value = finite_or_null(sum / static_cast<double>(size));
     return window.size() == size;
   }
 };
@@ -117,7 +117,7 @@ class Integral final : public Points {
       if (is_numeric(reading.value) && add(reading, point)) return true;
     }
     if (!previous_) return false;
-    point = {label(), finite(area_)};
+    point = {label(), finite_or_null(area_)};
     previous_.reset();
     return has_extent();
   }
@@ -146,7 +146,7 @@ class Integral final : public Points {
     const Time cut = (plan_.descending ? plan_.interval->buckets.of(sample.time) : bucket_).last + 1;
     const double slope = (sample.value - before->value) / nanoseconds_between(before->time, sample.time);
     const Sample at_cut{cut, slope * nanoseconds_between(before->time, cut) + before->value};
-    closed = {label(), finite(area_ + area_between(*before, at_cut))};
+    closed = {label(), finite_or_null(area_ + area_between(*before, at_cut))};
     const bool shown = !plan_.descending || has_extent();
     newest_ = std::max(newest_, sample.time);
     open(sample.time, area_between(at_cut, sample));

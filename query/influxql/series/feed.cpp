@@ -9,10 +9,6 @@ namespace weft::influxql {
 namespace {
 
 constexpr std::string_view kAdvice = "narrow the time range, or select sparse fields in separate statements";
-/// A dashboard asks for many panels at once, and they share the pool.
-constexpr size_t kSharesOfPool = 8;
-/// Past this size, reading groups together saves no more decoding.
-constexpr size_t kMaxShareBytes = 16 * kMiB;
 /// Up to so many of each sensor's first or last readings are looked up, not scanned for.
 constexpr uint64_t kMaxEdgeVersions = 16;
 constexpr size_t kMaxEdgeCells = 1U << 16U;
@@ -30,7 +26,6 @@ Feed::Feed(const Groups& groups, FeedRequest request, const Resources& resources
       request_(std::move(request)),
       resources_(resources),
       memory_(*resources.memory),
-      share_bytes_(std::min(resources.memory->capacity_bytes() / kSharesOfPool, kMaxShareBytes)),
       groups_per_run_(groups.size()),
       start_(std::make_shared<Batch>(memory_)) {}
 
@@ -116,7 +111,7 @@ std::optional<Chunk> Feed::read_whole_run() {
   std::vector<Chunk> chunks;
   while (std::optional<Chunk> chunk = pipeline.next()) {
     const size_t bytes = memory.bytes() + 2 * chunk->size_bytes();  // Merging copies them.
-    if (bytes > share_bytes_ || !memory.try_resize(bytes)) return std::nullopt;
+    if (bytes > resources_.stage_bytes() || !memory.try_resize(bytes)) return std::nullopt;
     chunks.push_back(std::move(*chunk));
   }
   return chunks.empty() ? Chunk{} : merge_chunks(std::move(chunks));

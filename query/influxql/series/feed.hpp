@@ -70,7 +70,6 @@ class Feed {
   FeedRequest request_;
   const Resources& resources_;
   Reservation memory_;  ///< Of its batches.
-  size_t share_bytes_;
   size_t groups_per_run_;
   std::shared_ptr<const Run> run_ = std::make_shared<Run>();
   std::optional<Pipeline> pipeline_;

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "store/model/stretches.hpp"
+
 namespace weft {
 namespace {
 
@@ -12,10 +14,10 @@ class KnownBuckets {
  public:
   explicit KnownBuckets(const std::function<TimeRange(Time)>& bucket_of) : bucket_of_(bucket_of) {}
 
-  Time last_time_with(Time time) {
+  TimeRange operator()(Time time) {
     auto bucket = std::ranges::lower_bound(buckets_, time, {}, &TimeRange::last);
     if (bucket == buckets_.end() || !bucket->contains(time)) bucket = buckets_.insert(bucket, bucket_of_(time));
-    return bucket->last;
+    return *bucket;
   }
 
  private:
@@ -26,15 +28,11 @@ class KnownBuckets {
 /// Where each stretch of rows of one sensor and bucket ends; nothing if there are more than `most`.
 std::vector<uint32_t> stretch_ends(const Chunk& chunk, KnownBuckets buckets, size_t most) {
   std::vector<uint32_t> ends;
-  const auto times = chunk.times.begin();
-  for (size_t row = 0; row < chunk.size();) {
-    for (const size_t end = chunk.end_of_sensor(row); row < end; row = ends.back()) {
-      if (ends.size() == most) return {};
-      const Time last = buckets.last_time_with(times[row]);
-      const bool is_alone = row + 1 == end || times[row + 1] > last;
-      ends.push_back(is_alone ? row + 1 : std::upper_bound(times + row, times + end, last) - times);
-    }
-  }
+  for_each_bucket(chunk, buckets, [&](uint32_t /*sensor*/, TimeRange /*bucket*/, uint32_t end_row) {
+    ends.push_back(end_row);
+    return ends.size() <= most;
+  });
+  if (ends.size() > most) return {};
   return ends;
 }
 
