@@ -25,8 +25,10 @@ uint64_t delete_readings(Store& store, const QueryRequest& request) {
   const Parameters& parameters = request.parameters;
   parameters.allow_only(parameter_names(Endpoint::Delete));
   Selectors selectors(request, request.resources.now);
-  if (const auto at =
-          parsed(parameters, "at", [&](std::string_view text) { return parse_time(text, selectors.clock); })) {
+  const auto time = [&](std::string_view text) { return parse_time(text, selectors.clock); };
+  // A read takes a time out of range for no bound. Here it may be a wrong `precision`, which must not widen a delete.
+  for (const std::string_view bound : {"from", "to"}) parsed(parameters, bound, time);
+  if (const auto at = parsed(parameters, "at", time)) {
     if (parameters.one("from") || parameters.one("to")) {
       fail(Fault::Invalid, "at= is one time, and from= and to= a range; give one or the other");
     }

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <tuple>
 
 #include "query/endpoints.hpp"
 #include "query/pipeline/source.hpp"
@@ -33,34 +34,33 @@ class LatestSheets final : public Sheets {
  public:
   LatestSheets(const Result& result, uint32_t versions)
       : result_(result),
+        plan_(result.plan),
         shape_(result.heading.shape),
         versions_(versions),
         // Line protocol is for writing back, so each cell keeps its own time.
         joins_(versions == 1 && shape_ != Shape::Narrow && result.format != FormatName::Line),
-        source_(result.view, result.plan, result.resources),
+        by_time_(plan_.order == KeyOrder::ByTime),
+        source_(result.view, plan_, result.resources),
         left_(source_.groups()),
         room_(*result.resources.memory) {
-    if (const auto& cursor = result.paging.start()) left_ = left_.subspan(result.groups_before(cursor->sensor));
-    const size_t sensor_bytes = std::max<size_t>(result.plan.shown_columns, 1) * versions * kCellBytes;
-    batch_ = std::clamp<size_t>(source_.stage_bytes() / sensor_bytes, 1, kMaxBatchSensors);
-    if (result.paging.limit() < batch_) batch_ = std::max<size_t>(result.paging.limit() + 1, batch_ / 64);
-    if (shape_ == Shape::Wide) batch_ = left_.size();
+    const size_t sensor_bytes = std::max<size_t>(plan_.shown_columns, 1) * versions * kCellBytes;
+    batch_ = left_.size();
+    if (!by_time_ && shape_ != Shape::Wide) go_in_batches(sensor_bytes);
     room_.resize(shape_ == Shape::Wide ? result.heading.columns.size() * versions * kCellBytes
                                        : std::min(batch_, left_.size()) * sensor_bytes,
-                 "ask for fewer versions or columns");
+                 by_time_ ? "use order=sensor, or select less" : "ask for fewer versions or columns");
   }
 
   bool next(Sheet& sheet) override {
     if (left_.empty()) return false;
-    const auto batch = left_.first(std::min(batch_, left_.size()));
-    left_ = left_.subspan(batch.size());
-    Chunk chunk =
-        source_.nearest(source_.sensors_of(batch), result_.plan.selection.times, EdgeRequest::End::Newest, versions_);
+    Chunk chunk = newest_cells(take_batch());
     if (joins_) join_rows(chunk);
-    if (joins_ && shape_ == Shape::Wide && !chunk.empty())
+    if (joins_ && shape_ == Shape::Wide && !chunk.empty()) {
       std::ranges::fill(chunk.times, std::ranges::max(chunk.times));
-    result_.lay_out(std::move(chunk), shape_ == Shape::Wide ? KeyOrder::ByTime : KeyOrder::BySensor, sheet);
-    sort_newest_first(sheet);
+    }
+    result_.lay_out(std::move(chunk), shape_ == Shape::Wide ? KeyOrder::ByTime : plan_.order, sheet);
+    if (!by_time_ && !joins_) sort_each_sensor(sheet);
+    if (plan_.descending) std::ranges::reverse(sheet.rows());
     if (result_.paging.start()) skip_to_cursor(sheet);
     return true;
   }
@@ -68,36 +68,65 @@ class LatestSheets final : public Sheets {
   [[nodiscard]] ScanCost cost() const override { return source_.cost(); }
 
  private:
-  /// What orders one sensor's rows.
-  [[nodiscard]] std::pair<uint32_t, Time> place(uint32_t column, Time time) const {
-    return {column, versions_ == 1 && (joins_ || shape_ == Shape::Narrow) ? 0 : ~time};
-  }
-  [[nodiscard]] std::pair<uint32_t, Time> place(const Sheet& sheet, const Sheet::Row& row) const {
-    return place(shape_ == Shape::Narrow ? sheet.cells(row).front().column : 0, row.time);
+  void go_in_batches(size_t sensor_bytes) {
+    batch_ = std::clamp<size_t>(source_.stage_bytes() / sensor_bytes, 1, kMaxBatchSensors);
+    if (result_.paging.limit() < batch_) batch_ = std::max<size_t>(result_.paging.limit() + 1, batch_ / 64);
+    if (const auto& cursor = result_.paging.start()) {
+      const size_t before = result_.groups_before(cursor->sensor);
+      left_ = plan_.descending ? left_.first(std::min(before + 1, left_.size())) : left_.subspan(before);
+    }
   }
 
-  void sort_newest_first(Sheet& sheet) const {
-    if (joins_) return;
+  std::vector<uint32_t> take_batch() {
+    const size_t count = std::min(batch_, left_.size());
+    const auto batch = plan_.descending ? left_.last(count) : left_.first(count);
+    left_ = plan_.descending ? left_.first(left_.size() - count) : left_.subspan(count);
+    return source_.sensors_of(batch);
+  }
+
+  Chunk newest_cells(const std::vector<uint32_t>& sensors) {
+    constexpr auto kNewest = EdgeRequest::End::Newest;
+    return plan_.via ? source_.search(sensors, plan_.selection.times, kNewest, versions_)
+                     : source_.nearest(sensors, plan_.selection.times, kNewest, versions_);
+  }
+
+  /// What orders one sensor's rows: by column if they are narrow, and then newest first.
+  [[nodiscard]] std::pair<uint32_t, Time> place_in_sensor(uint32_t column, Time time) const {
+    const bool has_one_row = versions_ == 1 && (joins_ || shape_ == Shape::Narrow);
+    return {column, has_one_row ? 0 : ~time};
+  }
+  /// What orders all rows.
+  [[nodiscard]] auto place(Time time, std::string_view sensor, uint32_t column) const {
+    return std::tuple(by_time_ ? time : 0, sensor, place_in_sensor(column, time));
+  }
+  [[nodiscard]] uint32_t column_of(const Sheet& sheet, const Sheet::Row& row) const {
+    return shape_ == Shape::Narrow ? sheet.cells(row).front().column : 0;
+  }
+
+  void sort_each_sensor(Sheet& sheet) const {
     for (auto first = sheet.rows().begin(), end = first; first != sheet.rows().end(); first = end) {
       end = std::find_if(first, sheet.rows().end(), [&](const Sheet::Row& row) { return row.sensor != first->sensor; });
-      std::ranges::sort(first, end, {}, [&](const Sheet::Row& row) { return place(sheet, row); });
+      std::ranges::sort(first, end, {},
+                        [&](const Sheet::Row& row) { return place_in_sensor(column_of(sheet, row), row.time); });
     }
   }
 
   void skip_to_cursor(Sheet& sheet) const {
     const Cursor& cursor = *result_.paging.start();
-    const auto start = place(result_.cursor_column().value_or(0), cursor.time);
-    const auto first = std::ranges::find_if(sheet.rows(), [&](const Sheet::Row& row) {
-      return place(sheet, row) >= start ||
-             (shape_ != Shape::Wide && result_.group_name(sheet.sensors()[row.sensor]) != cursor.sensor);
+    const auto start = place(cursor.time, cursor.sensor, result_.cursor_column().value_or(0));
+    const auto first = std::ranges::partition_point(sheet.rows(), [&](const Sheet::Row& row) {
+      const auto own = place(row.time, result_.sensor_name(sheet, row), column_of(sheet, row));
+      return plan_.descending ? own > start : own < start;
     });
     sheet.rows().erase(sheet.rows().begin(), first);
   }
 
   const Result& result_;
+  const Plan& plan_;
   Shape shape_;
   uint32_t versions_;
   bool joins_;
+  bool by_time_;
   Source source_;
   std::span<const uint32_t> left_;
   size_t batch_;
@@ -112,10 +141,14 @@ std::unique_ptr<Answer> answer_latest(Store& store, const QueryRequest& request)
   const std::optional<uint64_t> asked = parsed(parameters, "versions", parse_count);
   const auto versions = static_cast<uint32_t>(std::min<uint64_t>(asked.value_or(1), UINT32_MAX));
   const Shape shape = requested_shape(request, asked ? Shape::Narrow : Shape::Rows);
-  Paging paging(request, fmt::format("latest {}", static_cast<int>(shape)));
+  const KeyOrder order = requested_order(parameters, KeyOrder::BySensor);
+  const bool descending = parameters.flag("desc");
+  Paging paging(request, fmt::format("latest {} {} {}", static_cast<int>(shape), name_of(order), descending));
   auto result = std::make_unique<Result>(store, request, std::move(paging), shape);
+  result->plan.order = order;
+  result->plan.descending = descending;
   result->settle_columns();
-  return answer_with_rows(std::move(result),
+  return answer_with_page(std::move(result),
                           [versions](const Result& each) { return std::make_unique<LatestSheets>(each, versions); });
 }
 

@@ -20,9 +20,9 @@ std::span<const std::string_view> parameter_names(Endpoint endpoint) {
                                "column",    "column_from", "column_to", "filter", "tz"};
   static const Names timed = joined(selectors, {"from", "to", "precision"});
   static const Names listed = joined(timed, {"search", "limit", "cursor", "format", "epoch"});
-  static const Names readings =
-      joined(listed, {"shape", "order", "desc", "via", "explain", "agg", "every", "by", "fill", "fill_limit"});
-  static const Names latest = joined(listed, {"shape", "versions"});
+  static const Names shaped = joined(listed, {"shape", "order", "desc", "via", "explain"});
+  static const Names readings = joined(shaped, {"agg", "every", "by", "fill", "fill_limit"});
+  static const Names latest = joined(shaped, {"versions"});
   static const Names sensors = joined(listed, {"silent"});
   static const Names erase = joined(timed, {"at", "dry_run"});
   static const Names live = joined(selectors, {"search", "shape", "epoch"});

@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <array>
 
 #include "query/endpoints.hpp"
 #include "query/pipeline/pipeline.hpp"
@@ -8,9 +7,6 @@
 
 namespace weft {
 namespace {
-
-constexpr std::array<std::string_view, 2> kOrders{"sensor", "time"};
-constexpr std::array<std::string_view, 2> kTables{name_of(KeyOrder::BySensor), name_of(KeyOrder::ByTime)};
 
 class ReadingSheets final : public Sheets {
  public:
@@ -34,7 +30,7 @@ class ReadingSheets final : public Sheets {
     const Cursor& cursor = *result_.paging.start();
     const std::optional<uint32_t> column = result_.cursor_column();
     const auto first = std::ranges::find_if(sheet.rows(), [&](const Sheet::Row& row) {
-      auto order = result_.group_name(sheet.sensors()[row.sensor]) <=> cursor.sensor;
+      auto order = result_.sensor_name(sheet, row) <=> cursor.sensor;
       if (std::is_eq(order) && column) order = sheet.cells(row).front().column <=> *column;
       return row.time != cursor.time || (result_.plan.descending ? std::is_lteq(order) : std::is_gteq(order));
     });
@@ -71,7 +67,7 @@ std::unique_ptr<Answer> answer_readings(Store& store, const QueryRequest& reques
   parameters.allow_only(parameter_names(Endpoint::Readings));
   const Shape shape = requested_shape(request);
   // A wide row holds every sensor, so only time is left to order by.
-  const bool by_sensor = parameters.choice("order", kOrders) == 0 && shape != Shape::Wide;
+  const bool by_sensor = requested_order(parameters, KeyOrder::ByTime) == KeyOrder::BySensor && shape != Shape::Wide;
   const bool descending = parameters.flag("desc");
   Paging paging(request, fmt::format("readings {} {} {}", static_cast<int>(shape), by_sensor, descending));
 
@@ -79,7 +75,6 @@ std::unique_ptr<Answer> answer_readings(Store& store, const QueryRequest& reques
   Plan& plan = result->plan;
   plan.order = by_sensor ? KeyOrder::BySensor : KeyOrder::ByTime;
   plan.descending = descending;
-  if (const auto via = parameters.choice("via", kTables)) plan.via = static_cast<KeyOrder>(*via);
   apply_bucket_parameters(parameters, *result);
   result->settle_columns();
   plan.whole_times = shape == Shape::Wide;
@@ -87,8 +82,7 @@ std::unique_ptr<Answer> answer_readings(Store& store, const QueryRequest& reques
   plan.rows_wanted = std::min(result->paging.limit(), plan.rows_wanted / rows_per_line) * rows_per_line;
   if (const auto& cursor = result->paging.start()) start_at_cursor(*result, *cursor);
 
-  if (parameters.flag("explain")) return answer_with_cost(*result, open_readings);
-  return answer_with_rows(std::move(result), open_readings);
+  return answer_with_page(std::move(result), open_readings);
 }
 
 }  // namespace weft

@@ -170,7 +170,12 @@ TimeRange Source::whole_buckets(TimeRange times) const {
 
 Chunk Source::nearest(const std::vector<uint32_t>& sensors, TimeRange times, End end, uint32_t versions,
                       FailedRows failed) {
-  if (!has_conditions() || times.empty()) return edge(sensors, times, end, versions);
+  return has_conditions() ? search(sensors, times, end, versions, failed) : edge(sensors, times, end, versions);
+}
+
+Chunk Source::search(const std::vector<uint32_t>& sensors, TimeRange times, End end, uint32_t versions,
+                     FailedRows failed) {
+  if (times.empty()) return {};
   Quotas quotas(*this, sensors, versions);
   Reader reader(*this, {sensors, times, KeyOrder::ByTime, end == End::Newest, failed});
   std::vector<Chunk> found;

@@ -70,6 +70,9 @@ class Source {
   /// Each sensor's and column's `versions` cells nearest to one end of `times`.
   Chunk nearest(const std::vector<uint32_t>& sensors, TimeRange times, EdgeRequest::End end, uint32_t versions = 1,
                 FailedRows failed = FailedRows::Dropped);
+  /// As `nearest`, always by a scan, which counts its cost and reads the stored table that the plan names.
+  Chunk search(const std::vector<uint32_t>& sensors, TimeRange times, EdgeRequest::End end, uint32_t versions,
+               FailedRows failed = FailedRows::Dropped);
   /// As `nearest`, whatever the filters say.
   Chunk edge(const std::vector<uint32_t>& sensors, TimeRange times, EdgeRequest::End end, uint32_t versions = 1);
   /// The plan's time range, with each open end moved in to the outermost reading. Empty if there is none.

@@ -11,6 +11,7 @@ namespace {
 constexpr std::array<std::string_view, 4> kFormats{"json", "ndjson", "csv", "line"};
 constexpr std::array<std::string_view, 4> kMediaTypes{"application/json", "ndjson", "text/csv", "text/plain"};
 constexpr std::array<std::string_view, 3> kShapes{"rows", "narrow", "wide"};
+constexpr std::array<std::string_view, 2> kOrders{"sensor", "time"};
 
 double quality_of(std::string_view media_range) {
   const size_t at = media_range.find("q=");
@@ -46,6 +47,11 @@ Shape requested_shape(const QueryRequest& request, Shape usual) {
   const auto named = request.parameters.choice("shape", kShapes);
   const Shape shape = named ? static_cast<Shape>(*named) : usual;
   return shape == Shape::Wide && requested_format(request) == FormatName::Line ? Shape::Rows : shape;
+}
+
+KeyOrder requested_order(const Parameters& parameters, KeyOrder usual) {
+  const auto named = parameters.choice("order", kOrders);
+  return named ? static_cast<KeyOrder>(*named) : usual;
 }
 
 TimeStyle requested_times(const Parameters& parameters, const Selectors& selectors) {

@@ -16,6 +16,7 @@ FormatName requested_format(const QueryRequest& request);
 std::unique_ptr<Format> make_format(FormatName name, const Heading& heading);
 /// Line protocol is never wide: it is for writing back, so each sensor keeps its own lines.
 Shape requested_shape(const QueryRequest& request, Shape usual = Shape::Rows);
+KeyOrder requested_order(const Parameters& parameters, KeyOrder usual);
 TimeStyle requested_times(const Parameters& parameters, const Selectors& selectors);
 
 }  // namespace weft

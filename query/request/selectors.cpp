@@ -7,6 +7,7 @@
 
 #include "query/request/column_order.hpp"
 #include "query/request/parameter_values.hpp"
+#include "store/model/time_reading.hpp"
 
 namespace weft {
 namespace {
@@ -41,6 +42,16 @@ std::optional<std::string_view> family_in_pattern(std::string_view column) {
 std::string parse_column(std::string_view name) {
   if (name.empty()) fail(Fault::Invalid, "a column's name is empty; give one, or leave the parameter out");
   return family_in_pattern(name) ? std::string(name) : canonical_column(name);
+}
+
+/// Nothing if the bound is absent, or lies past the `open_end` of time, as in `to=9999-12-31`.
+std::optional<Time> parse_bound(const Parameters& parameters, std::string_view name, Time open_end,
+                                const TimeContext& clock) {
+  if (const auto text = parameters.one(name)) {
+    const TimeReading reading = read_time(*text, clock);
+    if (reading.problem == TimeProblem::OutOfRange && reading.time == open_end) return std::nullopt;
+  }
+  return parsed(parameters, name, [&](std::string_view text) { return parse_time(text, clock); });
 }
 
 void confine(SensorSelector& sensors, const std::string& allowed) {
@@ -151,9 +162,8 @@ Selectors::Selectors(const QueryRequest& request, Time now) {
   const auto zone = parameters.one("tz");
   clock = {now, parsed(parameters, "precision", parse_precision).value_or(std::nullopt),
            zone ? parse_zone(*zone) : cctz::utc_time_zone()};
-  const auto time = [&](std::string_view text) { return parse_time(text, clock); };
-  times.first = parsed(parameters, "from", time).value_or(kMinTime);
-  if (const auto to = parsed(parameters, "to", time)) {
+  times.first = parse_bound(parameters, "from", kMinTime, clock).value_or(kMinTime);
+  if (const auto to = parse_bound(parameters, "to", kMaxTime, clock)) {
     times = *to == kMinTime ? TimeRange::none() : TimeRange{times.first, *to - 1};
   }
 }

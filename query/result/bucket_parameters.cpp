@@ -114,7 +114,7 @@ void apply_bucket_parameters(const Parameters& parameters, Result& result) {
     return;
   }
   plan.aggregation.emplace(Aggregation{every.value_or(Buckets::single(plan.selection.times))});
-  result.heading.timed = every || parameters.one("from");
+  result.heading.timed = every || plan.selection.times.first != kMinTime;
   add_outputs(result, names.empty() ? std::vector<std::string>{"mean"} : std::move(names));
   if (by != "sensor") group_by(result, by);
 }

@@ -40,11 +40,9 @@ class Page {
  private:
   [[nodiscard]] std::string cursor_at(const Sheet::Row& row) const {
     const Heading& heading = result_.heading;
-    std::string_view sensor;
     std::string_view column;
-    if (heading.shape != Shape::Wide) sensor = result_.group_name(sheet_.sensors()[row.sensor]);
     if (heading.shape == Shape::Narrow) column = heading.columns[sheet_.cells(row).front().column];
-    return result_.paging.cursor_at(row.time, sensor, column);
+    return result_.paging.cursor_at(row.time, result_.sensor_name(sheet_, row), column);
   }
 
   const Result& result_;
@@ -134,14 +132,6 @@ class WholeJson final : public Answer {
   std::string text_;
 };
 
-}  // namespace
-
-std::unique_ptr<Answer> answer_with_rows(std::unique_ptr<Result> result, const OpenSheets& open) {
-  TimeStyle& times = result->heading.times;
-  if (result->format == FormatName::Csv && !times.epoch) times.fraction_digits = common_fraction_digits(*result, open);
-  return std::make_unique<Rows>(std::move(result), open);
-}
-
 std::unique_ptr<Answer> answer_with_cost(const Result& result, const OpenSheets& open) {
   Page page(result, open);
   uint64_t rows = 0;
@@ -153,6 +143,15 @@ std::unique_ptr<Answer> answer_with_cost(const Result& result, const OpenSheets&
   json.key("blocks_read").number(cost.blocks_read).key("blocks_skipped").number(cost.blocks_skipped);
   json.key("bytes_read").number(cost.bytes_read).key("rows").number(rows).end_object();
   return std::make_unique<WholeJson>(text + '\n');
+}
+
+}  // namespace
+
+std::unique_ptr<Answer> answer_with_page(std::unique_ptr<Result> result, const OpenSheets& open) {
+  if (result->explains) return answer_with_cost(*result, open);
+  TimeStyle& times = result->heading.times;
+  if (result->format == FormatName::Csv && !times.epoch) times.fraction_digits = common_fraction_digits(*result, open);
+  return std::make_unique<Rows>(std::move(result), open);
 }
 
 }  // namespace weft

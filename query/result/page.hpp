@@ -19,9 +19,7 @@ class Sheets {
 
 using OpenSheets = std::function<std::unique_ptr<Sheets>(const Result&)>;
 
-/// Streams the result's page in its format.
-std::unique_ptr<Answer> answer_with_rows(std::unique_ptr<Result> result, const OpenSheets& open);
-/// Runs through the result's page, and tells what that cost.
-std::unique_ptr<Answer> answer_with_cost(const Result& result, const OpenSheets& open);
+/// Streams the result's page in its format; or, to explain it, runs through the page and tells what that cost.
+std::unique_ptr<Answer> answer_with_page(std::unique_ptr<Result> result, const OpenSheets& open);
 
 }  // namespace weft

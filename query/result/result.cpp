@@ -1,10 +1,13 @@
 #include "query/result/result.hpp"
 
 #include <algorithm>
+#include <array>
 #include <ranges>
 
 namespace weft {
 namespace {
+
+constexpr std::array<std::string_view, 2> kTables{name_of(KeyOrder::BySensor), name_of(KeyOrder::ByTime)};
 
 /// A name is held as it is, escaped, and in the text of a header or a row.
 size_t held_bytes(std::string_view name) { return sizeof(std::string) * 2 + name.size() * 3; }
@@ -15,12 +18,14 @@ Result::Result(Store& store, const QueryRequest& request, Paging page, Shape sha
     : paging(std::move(page)),
       selectors(request, paging.now()),
       format(requested_format(request)),
+      explains(request.parameters.flag("explain")),
       heading{selectors.table.table, shape, {}, requested_times(request.parameters, selectors)},
       resources(request.resources),
       view(store.read(selectors.table)),
       plan(selectors.select(*view)),
       names_(*resources.memory) {
   resources.now = paging.now();
+  if (const auto via = request.parameters.choice("via", kTables)) plan.via = static_cast<KeyOrder>(*via);
   for (uint32_t column = 0; column < plan.shown_columns; ++column) {
     heading.columns.push_back(view->columns()[plan.selection.columns[column]]);
   }

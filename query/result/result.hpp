@@ -27,6 +27,10 @@ class Result {
   }
   /// Makes rows of the result's shape from a chunk, ascending in `order`.
   void lay_out(Chunk chunk, KeyOrder order, Sheet& sheet) const;
+  /// That of the row's group. Empty for a wide row, which has them all.
+  [[nodiscard]] std::string_view sensor_name(const Sheet& sheet, const Sheet::Row& row) const {
+    return heading.shape == Shape::Wide ? "" : group_name(sheet.sensors()[row.sensor]);
+  }
   /// How many groups' names sort before `name`.
   [[nodiscard]] uint32_t groups_before(std::string_view name) const;
   /// The place of the cursor's column, if it has one that is still there.
@@ -35,6 +39,7 @@ class Result {
   Paging paging;
   Selectors selectors;
   FormatName format;
+  bool explains;  ///< Whether to tell what the rows cost, in place of them.
   Heading heading;
   Resources resources;
   std::shared_ptr<const TableView> view;

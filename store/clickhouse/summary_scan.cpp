@@ -63,9 +63,10 @@ std::optional<std::string> bucket_expression(const CellSource& source,
 SummaryScan::SummaryScan(CellSource source, std::string_view bucket, KeyOrder order, bool descending)
     : source_(std::move(source)),
       rows_(source_.select(
-          fmt::format("sensor, col, min(time), kind, count(), min(num), max(num), sum({0}), sum(num - {0}), min({1}), "
+          fmt::format("sensor, col, min(time), kind, count(), min(num), max(num), sum({0}), sum(num - {0}), "
+                      "sum(num / {2}), min({1}), "
                       "max({1}), sum(bitAnd({1}, 4294967295)), sum(bitShiftRight({1}, 32))",
-                      kFloatHead, kUnsigned),
+                      kFloatHead, kUnsigned, Totals::kHugeUnit),
           fmt::format("GROUP BY sensor, col, kind, {}{}{} {}", kFloatSize, bucket.empty() ? "" : ", ", bucket,
                       sorting(order, descending, "min(time)")))) {}
 
@@ -75,7 +76,7 @@ std::optional<Summary> SummaryScan::read_summary() {
     const ValueType type = read_type(rows_);
     Totals& totals = summary.totals;
     totals.count = rows_.fixed<uint64_t>();
-    const auto [least_float, greatest_float, heads, rests] = rows_.fixed<std::array<double, 4>>();
+    const auto [least_float, greatest_float, heads, rests, huge_sum] = rows_.fixed<std::array<double, 5>>();
     const auto [least, greatest, lows, highs] = rows_.fixed<std::array<uint64_t, 4>>();
     if (summary.sensor == Places::kNone || summary.column == Places::kNone) continue;
 
@@ -85,8 +86,12 @@ std::optional<Summary> SummaryScan::read_summary() {
       totals.floats = totals.count;
       totals.min = Value::of_float(least_float);
       totals.max = Value::of_float(greatest_float);
-      totals.float_sum = heads;
-      totals.float_error = rests;
+      if (totals.has_huge_floats()) {
+        totals.huge_sum = huge_sum;
+      } else {
+        totals.float_sum = heads;
+        totals.float_error = rests;
+      }
     } else {
       const uint64_t sign = type == ValueType::Uint ? 0 : kSignBit;
       totals.min = {sign == 0 ? ValueType::Uint : ValueType::Int, least ^ sign, {}};

@@ -55,7 +55,7 @@ bool take_digits(std::string_view& text, size_t least, size_t most, int& number)
 }
 
 TimeReading narrowed(Wide time) {
-  if (time < kMinTime || time > kMaxTime) return TimeReading::failed(TimeProblem::OutOfRange);
+  if (time < kMinTime || time > kMaxTime) return {time < 0 ? kMinTime : kMaxTime, 0, TimeProblem::OutOfRange};
   return {static_cast<Time>(time)};
 }
 

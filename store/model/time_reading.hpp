@@ -29,7 +29,8 @@ struct CivilDate {
   int day = 0;
 };
 
-/// As `parse_time`, but 0 needs a precision like any other small number.
+/// As `parse_time`, but 0 needs a precision like any other small number. A time that is out of range has the
+/// end of time that it is past.
 TimeReading read_time(std::string_view text, const TimeContext& context);
 
 /// The unit that a number's size implies, or 0 if it is too small to tell.

@@ -22,6 +22,17 @@ inline void add_exactly(double& sum, double& error, double addend) {
 /// Maps a double's bits to an integer that sorts as the double does, and back.
 inline int64_t sortable(int64_t bits) { return bits ^ static_cast<int64_t>(static_cast<uint64_t>(bits >> 63) >> 1U); }
 
+void sum_huge_floats_apart(std::span<const uint64_t> bits, Totals& totals) {
+  for (const uint64_t cell : bits) {
+    const auto number = std::bit_cast<double>(cell);
+    if (std::fabs(number) >= Totals::kHugeFloat) {
+      totals.huge_sum += number / Totals::kHugeUnit;
+    } else {
+      add_exactly(totals.float_sum, totals.float_error, number);
+    }
+  }
+}
+
 WEFT_VECTORIZED void total_floats(std::span<const uint64_t> bits, Totals& totals) {
   int64_t least = std::numeric_limits<int64_t>::max();
   int64_t greatest = std::numeric_limits<int64_t>::min();
@@ -31,6 +42,10 @@ WEFT_VECTORIZED void total_floats(std::span<const uint64_t> bits, Totals& totals
   }
   totals.min = {ValueType::Float, static_cast<uint64_t>(sortable(least)), {}};
   totals.max = {ValueType::Float, static_cast<uint64_t>(sortable(greatest)), {}};
+  totals.floats = bits.size();
+  if (totals.has_huge_floats()) [[unlikely]] {
+    return sum_huge_floats_apart(bits, totals);
+  }
 
   double sum = 0;
   double error = 0;
@@ -55,7 +70,6 @@ WEFT_VECTORIZED void total_floats(std::span<const uint64_t> bits, Totals& totals
   for (; done < bits.size(); ++done) add_exactly(sum, error, std::bit_cast<double>(bits[done]));
   totals.float_sum = sum;
   totals.float_error = error;
-  totals.floats = bits.size();
 }
 
 /// Signed cells are moved into the unsigned range by flipping `sign`. Halves are summed apart, so no sum wraps.
@@ -87,8 +101,11 @@ bool precedes(const Value& left, const Value& right) {
 }
 
 long double precise_sum(const Totals& totals) {
-  return static_cast<long double>(totals.integer_sum) + totals.float_sum + totals.float_error;
+  const long double huge_sum = static_cast<long double>(totals.huge_sum) * Totals::kHugeUnit;
+  return huge_sum + static_cast<long double>(totals.integer_sum) + totals.float_sum + totals.float_error;
 }
+
+bool has_only_plain_floats(const Totals& totals) { return totals.floats == totals.numbers && totals.huge_sum == 0; }
 
 }  // namespace
 
@@ -117,7 +134,10 @@ void Totals::add(const Totals& other) {
   integer_sum += other.integer_sum;
   add_exactly(float_sum, float_error, other.float_sum);
   float_error += other.float_error;
+  huge_sum += other.huge_sum;
 }
+
+bool Totals::has_huge_floats() const { return std::max(-min.to_double(), max.to_double()) >= kHugeFloat; }
 
 Value Totals::sum() const {
   if (numbers == 0) return {};
@@ -125,13 +145,15 @@ Value Totals::sum() const {
     if (integer_sum <= std::numeric_limits<int64_t>::max()) return Value::of_int(static_cast<int64_t>(integer_sum));
     if (integer_sum <= std::numeric_limits<uint64_t>::max()) return Value::of_uint(static_cast<uint64_t>(integer_sum));
   }
-  return finite_or_null(floats == numbers ? float_sum + float_error : precise_sum(*this));
+  return finite_or_null(has_only_plain_floats(*this) ? float_sum + float_error : precise_sum(*this));
 }
 
 Value Totals::mean() const {
   if (numbers == 0) return {};
-  if (floats == numbers) return finite_or_null((float_sum + float_error) / static_cast<double>(numbers));
-  return finite_or_null(precise_sum(*this) / numbers);
+  if (has_only_plain_floats(*this)) return Value::of_float((float_sum + float_error) / static_cast<double>(numbers));
+  // Rounding must not take the mean of the largest floats past them.
+  return Value::of_float(
+      std::clamp(static_cast<double>(precise_sum(*this) / numbers), min.to_double(), max.to_double()));
 }
 
 }  // namespace weft

@@ -24,13 +24,20 @@ struct Totals {
   /// The floats' sum is `float_sum + float_error`, which carries enough digits that the order of adding does not show.
   double float_sum = 0;
   double float_error = 0;
+  /// Floats from `kHugeFloat` up could overflow that sum. Theirs is kept apart, in units of `kHugeUnit`.
+  double huge_sum = 0;
+
+  static constexpr double kHugeFloat = 0x1p959;
+  static constexpr double kHugeUnit = 0x1p65;
 
   /// Adds cells of one type.
   void add(ValueType type, std::span<const uint64_t> bits);
   void add(const Totals& other);
 
+  [[nodiscard]] bool has_huge_floats() const;
   /// An integer if every number was one and the sum fits 64 bits; else a float. Null without numbers or on overflow.
   [[nodiscard]] Value sum() const;
+  /// Null without numbers.
   [[nodiscard]] Value mean() const;
 };
 

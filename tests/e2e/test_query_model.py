@@ -135,7 +135,12 @@ class Trial:
         parameters = self.selectors()
         self.check("/v1/sensors", parameters, Query(self.table, parameters).sensor_list())
         parameters |= self.maybe(0.5, versions=self.random.choice([1, 2, 5]))
-        self.check("/v1/latest", parameters, Query(self.table, parameters).latest())
+        parameters |= (self.maybe(0.3, order="time") | self.maybe(0.3, desc=True)
+                       | self.maybe(0.3, via=self.random.choice(["by_sensor", "by_time"])))
+        rows = Query(self.table, parameters).latest()
+        if "order" in parameters:
+            rows.sort(key=lambda row: row[0])
+        self.check("/v1/latest", parameters, rows[::-1] if "desc" in parameters else rows)
 
 
 @pytest.mark.parametrize("seed", SEEDS)

@@ -127,6 +127,43 @@ def test_latest_in_other_shapes(shared_weftd):
         f"tops,sensor=a x=3 {T + 1}", f"tops,sensor=a y=2 {T}"]
 
 
+@pytest.mark.parametrize("shape", ["rows", "wide"])
+@pytest.mark.parametrize("parameters, seconds", [
+    ({}, [2, 1]), ({"desc": True}, [1, 2]), ({"order": "time"}, [1, 2]), ({"order": "time", "desc": True}, [2, 1])])
+def test_latest_pages_in_any_order(pumps, shape, parameters, seconds):
+    query = {"sensor": "site=a,unit=1", "shape": shape, "versions": 2, "epoch": "s", "limit": 1} | parameters
+    first = pumps.query("/v1/latest", **query)
+    second = pumps.query("/v1/latest", **query, cursor=first["next"])
+    assert [row[0] - T for row in first["rows"] + second["rows"]] == seconds and second["next"] is None
+
+
+@pytest.mark.parametrize("via", ["by_sensor", "by_time"])
+def test_latest_explains_the_table_that_it_was_told_to_read(pumps, via):
+    cost = pumps.query("/v1/latest", via=via, explain=True)
+    assert (cost["via"], cost["rows"]) == (via, 4)
+
+
+@pytest.mark.parametrize("bounds", [
+    {"to": "9999-12-31"}, {"to": 9999999999}, {"from": "now-99999w", "to": "now+99999w"},
+    {"from": "0001-01-01T00:00:00Z", "to": "9999-12-31 23:59", "tz": "Asia/Tokyo"}])
+def test_a_time_past_the_ends_of_time_is_no_bound(pumps, bounds):
+    assert pumps.rows(column="rpm", agg="count", by="none", **bounds) == [[None, "", 12]]
+    assert len(pumps.rows(every="1s", fill="null", **bounds)) == 12
+
+
+def test_floats_whose_sum_overflows_have_a_mean(shared_weftd):
+    largest = 1.7976931348623157e308
+    values = {"largest": [largest] * 300, "least": [-2.0**1023] * 300,
+              "opposed": [2.0**1023] * 150 + [903] + [-2.0**1023] * 150}
+    wanted = {"largest": [largest, None], "least": [-2.0**1023, None], "opposed": [3, 903]}
+    for name, numbers in values.items():
+        shared_weftd.write([{"sensor": "a", "time": T + at, "v": v} for at, v in enumerate(numbers)], table=name)
+    for _ in ("in memory", "in blocks"):
+        for name, (mean, total) in wanted.items():
+            assert shared_weftd.rows(table=name, agg=["mean", "sum"]) == [[None, "a", pytest.approx(mean), total]]
+        shared_weftd.flush()
+
+
 def test_sensors_as_ndjson_and_csv(pumps):
     lines = pumps.get("/v1/sensors", format="ndjson", epoch="s", prefix="site=a").text.splitlines()
     assert list(map(json.loads, lines)) == [
@@ -158,7 +195,8 @@ def test_search_needs_every_word_in_any_case(pumps):
     ({"limit": -1}, "limit"), ({"shape": "tall"}, "wide"), ({"agg": "avg"}, "mean"), ({"agg": "p101"}, "p99.9"),
     ({"agg": ["min", "min"]}, "twice"), ({"every": "0s"}, "every"), ({"every": "1.5mo"}, "whole number"),
     ({"every": "1m", "by": "room"}, "room"), ({"by": "site"}, "agg="), ({"fill": "previous"}, "every="),
-    ({"every": "1m", "fill": "nan"}, "fill"), ({"via": "index"}, "by_time")])
+    ({"every": "1m", "fill": "nan"}, "fill"), ({"via": "index"}, "by_time"),
+    ({"from": "9999-12-31"}, "2261"), ({"to": "0001-01-01"}, "1678")])
 def test_a_mistake_is_named(pumps, parameters, says):
     pumps.get("/v1/readings", **parameters).expect(400, says)
 
@@ -175,7 +213,7 @@ def test_what_is_too_large_is_refused_at_once(pumps):
     "", "dry_run=false", "prefix=", "prefix=&column=bar", "senser=x&column=bar", "tag.sit=a", "tag.=a", "column=",
     "column=barr", "column_from=", "column_from=a", "from=", "to=", "at=", f"at={T}&from=0", "filter=", "filter=bar!=",
     "filter=barr>0", "column=bar&limit=1", "column=bar&dry_run=yes", "column=bar&dry_run=", "column=bar&dryrun=true",
-    "prefix=x&prefix=site", "search=site"])
+    "prefix=x&prefix=site", "column=bar&to=1735732800000&precision=s", "search=site"])
 def test_a_slip_never_widens_a_delete(pumps, query):
     pumps.delete("/v1/readings?" + query).expect(400)
     assert len(pumps.rows(shape="narrow")) == 24

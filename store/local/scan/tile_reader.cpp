@@ -169,7 +169,7 @@ std::vector<Summary> TileReader::summarize(const Piece& piece, const BlockHead& 
   for (const BlockColumn& column : head.columns()) {
     const uint32_t place = selection_.column_places.of(column.id);
     if (place == Places::kNone) continue;
-    if (!column.totals) return {};
+    if (!column.totals || column.totals->has_huge_floats()) return {};  // A head does not hold `huge_sum`.
     summaries.push_back({static_cast<uint32_t>(piece.box.sensors.first), place, piece.box.times.first, *column.totals});
   }
   std::ranges::sort(summaries, {}, &Summary::column);
