@@ -11,7 +11,7 @@
 #include <boost/asio/use_awaitable.hpp>
 
 #include "daemon/http/receiver.hpp"
-#include "daemon/http/response_head.hpp"
+#include "daemon/http/sender.hpp"
 
 namespace weft {
 namespace {
@@ -70,6 +70,7 @@ class AsioConnection final : public AcceptedConnection {
         socket_(executor, socket.number()),
         transport_(socket.release(), std::move(tls)),
         receiver_(transport_, server.unused_input),
+        sender_(transport_, server.site.services.activity),
         wake_([executor, woken = woken_] { asio::post(executor, [woken] { woken->set(); }); }) {
     list_.push_back(*this);
   }
@@ -79,14 +80,15 @@ class AsioConnection final : public AcceptedConnection {
     try {
       do {
         if (!co_await receive_and_answer()) co_return;
-      } while (co_await respond());
+        co_await send_response();
+      } while (sender_.goes_on());
       co_await close_gently();
     } catch (const Disconnected&) {
-      if (streaming_) transport_.abort();
+      if (sender_.cut_short()) transport_.abort();
     } catch (const std::exception&) {
       transport_.abort();
     }
-    if (exchange_) co_await release_exchange();
+    if (exchange_ && exchange_->response().stream) co_await release_stream();
   }
 
   void review(Instant now) override {
@@ -127,8 +129,8 @@ class AsioConnection final : public AcceptedConnection {
     if (phase == Phase::Head || phase == Phase::Body) {
       Exchange last(server_.site, peer_, wake_);
       last.refuse(status, reason);
-      Transport::Output output = whole_response(last.response(), "close");
-      transport_.write(output);
+      sender_.begin(last, /*may_go_on=*/false);
+      sender_.flush();
     }
     if (exchange_) exchange_->stop();
     if (phase == Phase::Listening) wake_();
@@ -165,7 +167,7 @@ class AsioConnection final : public AcceptedConnection {
     co_return true;
   }
 
-  /// Returns false if the client has gone instead of asking.
+  /// Leaves the response begun. Returns false if the client has gone instead of asking.
   Awaitable<bool> receive_and_answer() {
     try {
       enter(served_ ? Phase::Idle : Phase::New);
@@ -178,31 +180,37 @@ class AsioConnection final : public AcceptedConnection {
       }
       exchange_ = std::make_unique<Exchange>(server_.site, peer_, wake_);
       exchange_->admit(receiver_.take_head());
-      if (!exchange_->routed()) co_return true;
-      if (!exchange_->parser().done()) {
-        const bool asked = !exchange_->parser().head().expect.empty() && !receiver_.has_input();
-        if (asked && exchange_->parser().is_http_1_1()) co_await send({"HTTP/1.1 100 Continue\r\n\r\n"});
-        const Wait wait = receiver_.receive_body(exchange_->parser(), exchange_->body());
+      if (!exchange_->routed()) {
+        begin_refusal();
+        co_return true;
+      }
+      if (RequestParser& parser = exchange_->parser(); !parser.done()) {
+        if (!parser.head().expect.empty() && parser.is_http_1_1() && !receiver_.has_input()) {
+          sender_.invite_body();
+          co_await send_queued();
+        }
+        const Wait wait = receiver_.receive_body(parser, exchange_->body());
         if (wait != Wait::Nothing) co_await receive_rest_of_body(wait);
       }
       receiver_.compact();
-      whole_request_ = true;
     } catch (const Error&) {
       if (!exchange_) exchange_ = std::make_unique<Exchange>(server_.site, peer_, wake_);
       exchange_->refuse();
+      begin_refusal();
       co_return true;
     }
 
-    enter(Phase::Working);
     if (exchange_->lane() != Lane::Network) {
-      co_await run_on_lane();
+      co_await answer_on_lane();
       co_return true;
     }
+    enter(Phase::Working);
     ++list_.writing;
     for (exchange_->run(); exchange_->response().deferred; exchange_->resume()) {
       if (!woken_->take()) co_await woken_->wait();
     }
     --list_.writing;
+    begin_response();
     co_return true;
   }
 
@@ -224,102 +232,80 @@ class AsioConnection final : public AcceptedConnection {
     }
   }
 
-  void start_work(void (*work)(Exchange&)) {
-    working_ = true;
-    server_.run_on(exchange_->lane(), [this, work] {
-      work(*exchange_);
-      asio::post(Executor(socket_.get_executor()), [this] { worked_.set(); });
-    });
+  void begin_response() { sender_.begin(*exchange_, !server_.draining); }
+
+  /// After a body that went unread, there is no telling where the next request starts.
+  void begin_refusal() {
+    const RequestParser& parser = exchange_->parser();
+    sender_.begin(*exchange_, parser.done() && parser.content_length() == 0 && !server_.draining);
   }
 
-  Awaitable<> finish_work() {
+  /// Lends the exchange and the sender to one of the lane's threads. Throws what `work` does.
+  Awaitable<> on_lane(std::function<void()> work) {
     enter(Phase::Working);
-    if (std::exchange(working_, false) && !worked_.take()) co_await worked_.wait();
+    std::exception_ptr failure;
+    server_.lanes.of(exchange_->lane()).post([&, executor = socket_.get_executor()] {
+      try {
+        work();
+      } catch (...) {
+        failure = std::current_exception();
+      }
+      asio::post(executor, [this] { worked_.set(); });
+    });
+    co_await worked_.wait();
+    if (failure) std::rethrow_exception(failure);
   }
 
-  Awaitable<> run_on_lane() {
+  /// The lane's thread also sends what the socket will take: waking this one for that would add a fifth to the time of
+  /// a small query.
+  Awaitable<> answer_on_lane() {
     const Instant start = steady_clock::now();
+    bool starved = false;
     do {
-      start_work([](Exchange& exchange) { exchange.run(); });
-      co_await finish_work();
-      if (!exchange_->starved()) break;
+      co_await on_lane([&] {
+        exchange_->run();
+        starved = exchange_->starved();
+        if (starved) return;
+        begin_response();
+        const bool sent = sender_.flush() == Wait::Nothing;
+        if (sent && !sender_.finished() && exchange_->flow() == Flow::More) sender_.stream(*exchange_);
+      });
+      if (!starved) co_return;
     } while (co_await wait_for_room(server_.queries_wanted_at, start, kLongestWaitForRoom));
+    begin_response();
   }
 
   /// A stream is let go on its lane, as that may delete files.
-  Awaitable<> release_exchange() {
+  Awaitable<> release_stream() {
     exchange_->stop();
-    co_await finish_work();
-    if (!exchange_->response().stream) co_return;
-    start_work([](Exchange& exchange) { exchange.response().stream = nullptr; });
-    co_await finish_work();
+    co_await on_lane([this] { exchange_->response().stream = nullptr; });
   }
 
-  Awaitable<> send(Transport::Output output) {
+  Awaitable<> send_queued() {
     enter(Phase::Sending);
-    for (Wait wait; (wait = transport_.write(output)) != Wait::Nothing;) co_await pause(wait);
+    for (Wait wait; (wait = sender_.flush()) != Wait::Nothing;) co_await pause(wait);
   }
 
-  void write_head(const Response& response, Framing framing, std::string_view connection) {
-    ++server_.site.services.activity.responses.at(response.status);
-    head_.clear();
-    append_response_head(response, framing, connection, head_);
-  }
-
-  Transport::Output whole_response(const Response& response, std::string_view connection) {
-    write_head(response, Framing::Length, connection);
-    return {head_, response.body};
-  }
-
-  /// Returns whether to wait for another request.
-  Awaitable<bool> respond() {
-    const RequestParser& parser = exchange_->parser();
-    const bool streams = exchange_->flow() != Flow::End;
-    const bool chunked = parser.is_http_1_1();
-    const bool head_only = parser.head().method == "HEAD";
-    // After a stream that listens, a late `wake` could be taken for the next request's.
-    const bool again = (std::exchange(whole_request_, false) || (parser.done() && parser.content_length() == 0)) &&
-                       parser.keep_alive() && !server_.draining && exchange_->flow() != Flow::Waiting &&
-                       (!streams || (chunked && !head_only));
-    const std::string_view connection = !again ? "close" : chunked ? "" : "keep-alive";
-    if (streams) {
-      write_head(exchange_->response(), chunked ? Framing::Chunks : Framing::Close, connection);
-      // Not `co_await (a ? b : c)`, whose operand GCC 12 destroys twice.
-      if (head_only) co_await send({head_});
-      if (!head_only) co_await stream(chunked);
-    } else {
-      Transport::Output output = whole_response(exchange_->response(), connection);
-      if (head_only) output[1] = {};
-      if (transport_.write(output) != Wait::Nothing) co_await send(output);
-    }
-    if (streams) co_await release_exchange();
-    expects_no_more_ = parser.done() && !parser.keep_alive() && !receiver_.has_input();
-    patience_.enter(Phase::Idle, transport_.moved_bytes());
-    exchange_.reset();
-    served_ = true;
-    co_return again;
-  }
-
-  /// Sends each piece while the next is being made.
-  Awaitable<> stream(bool chunked) {
-    const auto produce = [](Exchange& exchange) { exchange.produce(); };
-    streaming_ = true;
-    for (std::string piece = std::move(exchange_->response().body);; std::swap(piece, exchange_->next_piece())) {
-      const Flow flow = exchange_->flow() == Flow::Waiting && server_.draining ? Flow::End : exchange_->flow();
-      if (flow == Flow::More) start_work(produce);
-      if (chunked) frame_chunk(flow == Flow::End, head_, piece);
-      co_await send({head_, piece});
-      head_.clear();
-      if (flow == Flow::End) break;
-      if (flow == Flow::Waiting) {
+  Awaitable<> send_response() {
+    for (;;) {
+      if (sender_.flush() != Wait::Nothing) co_await send_queued();
+      if (sender_.finished()) break;
+      if (exchange_->flow() == Flow::Waiting) {
+        if (server_.draining) {
+          sender_.end_stream();
+          continue;
+        }
         enter(Phase::Listening);
         if (!woken_->take()) co_await woken_->wait();
-        start_work(produce);
       }
-      co_await finish_work();
-      if (exchange_->broken()) throw Disconnected();
+      if (dismissed_) throw Disconnected();
+      co_await on_lane([this] { sender_.stream(*exchange_); });
     }
-    streaming_ = false;
+    if (exchange_->response().stream) co_await release_stream();
+    const RequestParser& parser = exchange_->parser();
+    expects_no_more_ = parser.done() && !parser.keep_alive() && !receiver_.has_input();
+    exchange_.reset();
+    served_ = true;
   }
 
   /// Closing with input unread would send a reset, which can destroy the response before the client reads it.
@@ -339,15 +325,12 @@ class AsioConnection final : public AcceptedConnection {
   Socket socket_;
   Transport transport_;
   Receiver receiver_;
+  Sender sender_;
   Patience patience_;
   std::shared_ptr<Signal> woken_ = std::make_shared<Signal>();  ///< A wake may still be on its way when this ends.
   std::function<void()> wake_;
   Signal worked_;
   std::unique_ptr<Exchange> exchange_;
-  std::string head_;
-  bool working_ = false;  ///< A lane has `exchange_`.
-  bool whole_request_ = false;
-  bool streaming_ = false;
   bool expects_no_more_ = false;
   bool served_ = false;
   bool dismissed_ = false;

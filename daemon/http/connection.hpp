@@ -6,6 +6,7 @@
 #include <boost/intrusive/list.hpp>
 
 #include "daemon/http/exchange.hpp"
+#include "daemon/http/lanes.hpp"
 #include "daemon/http/patience.hpp"
 #include "daemon/http/tls_context.hpp"
 #include "daemon/system/descriptor.hpp"
@@ -19,7 +20,7 @@ namespace weft {
 /// What the connections of all threads share.
 struct ServerState {
   Site site;
-  std::function<void(Lane, std::function<void()>)> run_on;
+  Lanes lanes;
   MemoryPool unused_input;
   // When a request last waited for memory. For a while after that, slow clients that hold some are sent away.
   std::atomic<Instant> bodies_wanted_at{};

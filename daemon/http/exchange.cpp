@@ -109,7 +109,8 @@ bool Exchange::starved() const {
          pool.used_bytes() > pool.capacity_bytes() / 8;
 }
 
-void Exchange::pull(std::string& piece) {
+void Exchange::pull() {
+  std::string& piece = response_.body;
   do {
     flow_ = response_.stream(piece);
   } while (flow_ == Flow::More && piece.size() < kLeastPieceBytes);
@@ -117,38 +118,38 @@ void Exchange::pull(std::string& piece) {
 }
 
 void Exchange::begin_body() {
-  if (response_.stream) pull(response_.body);
+  if (response_.stream) pull();
   if (flow_ != Flow::Waiting && response_.body.size() >= kLeastCompressedBytes) {
     compressor_ = Compressor::for_client(parser_.head().accept_encoding);
   }
   if (compressor_) {
     response_.headers += fmt::format("Content-Encoding: {}\r\nVary: Accept-Encoding\r\n", compressor_->name());
   }
-  if (!response_.body.empty()) encode(response_.body);
+  if (!response_.body.empty()) encode();
   if (flow_ == Flow::End) body_.reset();
 }
 
-void Exchange::encode(std::string& piece) {
+void Exchange::encode() {
+  std::string& piece = response_.body;
   if (compressor_) {
     std::swap(piece, plain_piece_);
     piece.clear();
     compressor_->compress(plain_piece_, flow_ == Flow::End, piece);
   }
   if (flow_ == Flow::End) compressor_.reset();
-  pieces_memory_.force_resize(piece.capacity() * (flow_ == Flow::End ? 1 : 2) + plain_piece_.capacity() +
+  pieces_memory_.force_resize(piece.capacity() + plain_piece_.capacity() +
                               (compressor_ ? Compressor::kMemoryBytes : 0));
 }
 
-void Exchange::produce() noexcept {
+void Exchange::produce() {
   try {
     std::ignore = pass_gate();  // A token that is revoked ends its streams.
-    next_piece_.clear();
-    pull(next_piece_);
-    encode(next_piece_);
+    response_.body.clear();
+    pull();
+    encode();
   } catch (const std::exception& error) {
     if (!stop_.stop_requested()) spdlog::warn("broke off an answer to {}: {}", route_->path, error.what());
-    broken_ = true;
-    response_.stream = nullptr;
+    throw;
   }
 }
 

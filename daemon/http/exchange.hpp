@@ -39,28 +39,26 @@ class Exchange {
   void run() noexcept;
   /// Carries on with a deferred response, which is over when `response().deferred` is null.
   void resume() noexcept;
-  /// On the route's lane, unless `flow` is End: makes `next_piece()`.
-  void produce() noexcept;
+  /// On the route's lane, unless `flow` is End: replaces the response's body with its next piece. Throws if the
+  /// stream fails.
+  void produce();
   /// Answers with the exception that is being handled.
   void refuse() noexcept;
   void refuse(int status, std::string_view message);
   void stop() { stop_.request_stop(); }
 
   [[nodiscard]] Response& response() { return response_; }
-  [[nodiscard]] std::string& next_piece() { return next_piece_; }
   /// What follows the latest piece.
   [[nodiscard]] Flow flow() const { return flow_; }
-  /// Whether the stream failed after its first piece.
-  [[nodiscard]] bool broken() const { return broken_; }
   /// Whether `run` found the memory for queries taken, and may be called again.
   [[nodiscard]] bool starved() const;
 
  private:
   void read_target();
   [[nodiscard]] Grant pass_gate() const;
-  void pull(std::string& piece);
+  void pull();
   void begin_body();
-  void encode(std::string& piece);
+  void encode();
 
   const Site& site_;
   const SocketAddress& peer_;
@@ -78,9 +76,7 @@ class Exchange {
 
   Response response_;
   Flow flow_ = Flow::End;
-  bool broken_ = false;
   std::unique_ptr<Compressor> compressor_;
-  std::string next_piece_;
   std::string plain_piece_;
   Reservation pieces_memory_;
 };

@@ -10,7 +10,6 @@
 #include <boost/asio/posix/basic_stream_descriptor.hpp>
 #include <boost/asio/post.hpp>
 #include <boost/asio/steady_timer.hpp>
-#include <boost/asio/thread_pool.hpp>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
 #include <spdlog/spdlog.h>
@@ -134,6 +133,7 @@ class NetworkThread {
     timer_.async_wait([this](const error_code&) {
       const Instant now = steady_clock::now();
       for (AcceptedConnection& connection : connections_) now < abort_at_ ? connection.review(now) : connection.abort();
+      server_.lanes.review();
       review_later();
     });
   }
@@ -163,8 +163,7 @@ class HttpServer::Threads {
  public:
   Threads(std::vector<Listener> listeners, const Site& site, TlsContext first_tls)
       : tls(std::move(first_tls)),
-        state_{site, [this](Lane lane, std::function<void()> job) { asio::post(pool_of(lane), std::move(job)); },
-               MemoryPool(site.services.settings.memory_bytes / 16)} {
+        state_{site, Lanes(site.services.settings.memory_bytes), MemoryPool(site.services.settings.memory_bytes / 16)} {
     const Settings& settings = site.services.settings;
     const size_t limit = connection_limit(settings);
     const size_t count = std::min(limit, thread_count(settings));
@@ -188,17 +187,12 @@ class HttpServer::Threads {
       for (NetworkThread& thread : network) thread.drain();
     });
     for (NetworkThread& thread : network) thread.join();
-    for (asio::thread_pool* pool : {&queries_, &changes_, &maintenance_}) pool->join();
   }
 
   TlsContext tls;  ///< Belongs to the first network thread, which accepts.
   std::deque<NetworkThread> network;
 
  private:
-  asio::thread_pool& pool_of(Lane lane) {
-    return lane == Lane::Query ? queries_ : lane == Lane::Change ? changes_ : maintenance_;
-  }
-
   void await_clients(Acceptor& acceptor) {
     acceptor.socket.async_wait(asio::posix::descriptor_base::wait_read,
                                [this, &acceptor](const error_code&) { accept(acceptor); });
@@ -233,10 +227,6 @@ class HttpServer::Threads {
   ServerState state_;
   size_t most_open_;
   std::deque<Acceptor> acceptors_;
-  // More threads than cores, so that a short query need not wait for long ones.
-  asio::thread_pool queries_{std::max<size_t>(8, 2 * parallel_width())};
-  asio::thread_pool changes_{2};
-  asio::thread_pool maintenance_{2};
 };
 
 HttpServer::HttpServer(std::vector<Listener> listeners, const Site& site, TlsContext tls)

@@ -140,6 +140,14 @@ def test_more_long_queries_than_threads_stall_no_write(start_weftd, crowd):
     weftd.flush()
 
 
+def test_a_small_query_is_answered_while_twenty_long_ones_run(start_weftd, crowd):
+    weftd = start_weftd("--memory", "1GiB", config="[limits]\nfilled_buckets = 1000000000000")
+    weftd.write(fleet(50))
+    crowd(weftd, 20, f"GET {ENDLESS}&explain=true HTTP/1.1\r\n\r\n".encode())
+    wait_until(lambda: used(weftd, "queries") > 0)
+    assert weftd.rows(sensor="s1", column="channel_0", epoch="s") == [[T, "s1", 0.5]]
+
+
 def test_a_live_client_that_stops_reading_is_told_what_it_missed(small):
     connection = small.connect()
     connection.request("GET", "/v1/live")
