@@ -1,6 +1,6 @@
 #include "store/catalog/admission.hpp"
 
-#include "store/catalog/logged_rows.hpp"
+#include "store/catalog/joined_layouts.hpp"
 #include "store/model/time_grammar.hpp"
 
 namespace weft {
@@ -150,32 +150,52 @@ inline Admission::Reason Admission::prepare(const Batch& batch, const Batch::Row
   return nullptr;
 }
 
+void Admission::write_layout(const Batch& batch, std::span<const uint32_t> slots, RowsWriter& writer) {
+  const Layout& first = layouts_[slots[0]];
+  if (!first.is_resolved) return writer.add_layout(0, {});
+  fields_.clear();
+  for (const uint32_t slot : slots) {
+    for (const Field field : batch.fields(batch.layouts()[slot])) {
+      fields_.push_back(Field::of(columns_[field.column()], field.type()));
+    }
+  }
+  writer.add_layout(tables_[first.table].catalog->id(), fields_);
+}
+
 std::vector<RefusedRow> Admission::admit(const Batch& batch, Moment moment, ByteWriter& out) {
   find_known_names(batch);
   layouts_.resize(batch.layouts().size());
-
   columns_.assign(batch.columns().size(), kUnknown);
 
   std::vector<RefusedRow> refused;
   RowsWriter writer(out);
-  for (uint32_t number = 0; number < batch.rows().size(); ++number) {
-    const Batch::Row& row = batch.rows()[number];
+  JoinedLayouts joined(batch);
+  const std::span<const Batch::Row> rows = batch.rows();
+  // Rows are joined only once each is let in, so that a refusal costs no other reading.
+  uint32_t first = 0;  // Of the rows that are let in, and not yet written.
+  const auto write_up_to = [&](uint32_t end) {
+    if (first < end) {
+      const Batch::Row& row = rows[first];
+      const size_t values_end = rows[end - 1].first_value + batch.layouts()[rows[end - 1].layout].size;
+      writer.add_row(joined.slot_of(rows.subspan(first, end - first)), sensors_[row.sensor], row.time,
+                     batch.values().subspan(row.first_value, values_end - row.first_value));
+    }
+    first = end;
+  };
+  for (uint32_t number = 0; number < rows.size(); ++number) {
+    const Batch::Row& row = rows[number];
     if (Reason refusal = prepare(batch, row, moment)) {
-      refused.push_back({number, std::move(refusal)});
-    } else {
-      writer.add_row(row.layout, sensors_[row.sensor], row.time,
-                     batch.values().subspan(row.first_value, batch.layouts()[row.layout].size));
+      write_up_to(number);
+      refused.push_back({first++, std::move(refusal)});
+    } else if (row.sensor != rows[first].sensor || row.time != rows[first].time ||
+               number - first == JoinedLayouts::kMostRows) {
+      write_up_to(number);
     }
   }
-  writer.end_rows(batch.strings(), layouts_.size());
-  for (size_t slot = 0; slot < layouts_.size(); ++slot) {
-    fields_.clear();
-    if (layouts_[slot].is_resolved) {
-      for (const Field field : batch.fields(batch.layouts()[slot]))
-        fields_.push_back(Field::of(columns_[field.column()], field.type()));
-    }
-    writer.add_layout(fields_.empty() ? 0 : tables_[layouts_[slot].table].catalog->id(), fields_);
-  }
+  write_up_to(rows.size());
+  writer.end_rows(batch.strings(), layouts_.size() + joined.size());
+  for (uint32_t slot = 0; slot < layouts_.size(); ++slot) write_layout(batch, {&slot, 1}, writer);
+  for (size_t number = 0; number < joined.size(); ++number) write_layout(batch, joined.parts(number), writer);
   tables_.clear();
   layouts_.clear();
   return refused;

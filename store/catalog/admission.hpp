@@ -1,12 +1,13 @@
 #pragma once
 
 #include "store/catalog/catalog.hpp"
-#include "store/disk/bytes.hpp"
+#include "store/catalog/logged_rows.hpp"
 #include "store/model/limits.hpp"
 
 namespace weft {
 
-/// Holds each row of a batch to its table's settings, gives new names their ids, and writes the row for the log.
+/// Holds each row of a batch to its table's settings, gives new names their ids, and writes the row for the log,
+/// as one with any adjacent rows of its sensor and time.
 /// For the catalog's writer. It is reused, so that a small batch allocates nothing.
 class Admission {
  public:
@@ -46,6 +47,8 @@ class Admission {
   [[nodiscard]] Reason no_room(Table& table);
   /// Null if the row is let in. Its layout and sensor then have their ids.
   [[nodiscard]] Reason prepare(const Batch& batch, const Batch::Row& row, Moment moment);
+  /// Writes one layout, with the fields of each of `slots` in turn.
+  void write_layout(const Batch& batch, std::span<const uint32_t> slots, RowsWriter& writer);
 
   Catalog& catalog_;
   Limits limits_;
