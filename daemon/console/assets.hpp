@@ -2,7 +2,6 @@
 
 #include <span>
 #include <string_view>
-#include <utility>
 
 namespace weft {
 
@@ -15,8 +14,5 @@ struct Asset {
 
 /// The console's files, its chart library and the OpenAPI document.
 std::span<const Asset> console_assets();
-
-/// The HTTP headers to send with every asset: chiefly the content security policy.
-std::span<const std::pair<std::string_view, std::string_view>> console_headers();
 
 }  // namespace weft

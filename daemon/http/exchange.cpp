@@ -4,7 +4,6 @@
 
 #include <spdlog/spdlog.h>
 
-#include "daemon/routes/responses.hpp"
 #include "daemon/routes/route_table.hpp"
 
 namespace weft {

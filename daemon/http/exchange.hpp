@@ -7,10 +7,10 @@
 #include <string>
 
 #include "daemon/access/confined_store.hpp"
+#include "daemon/handler/route.hpp"
 #include "daemon/http/compressor.hpp"
 #include "daemon/http/request_body.hpp"
 #include "daemon/http/request_parser.hpp"
-#include "daemon/routes/route.hpp"
 
 namespace weft {
 

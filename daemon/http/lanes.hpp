@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "daemon/handler/route.hpp"
 #include "daemon/http/workers.hpp"
-#include "daemon/routes/route.hpp"
 #include "store/model/parallel.hpp"
 
 namespace weft {

@@ -4,7 +4,7 @@
 #include <cstring>
 
 #include "config/memory_size.hpp"
-#include "daemon/routes/lent_batch.hpp"
+#include "daemon/upload/lent_batch.hpp"
 #include "store/model/error.hpp"
 #include "store/model/limits.hpp"
 

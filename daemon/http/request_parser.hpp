@@ -5,7 +5,7 @@
 #include <optional>
 #include <string_view>
 
-#include "daemon/routes/route.hpp"
+#include "daemon/handler/request.hpp"
 
 namespace weft {
 

@@ -7,7 +7,7 @@
 #include <variant>
 #include <vector>
 
-#include "daemon/inputs/services.hpp"
+#include "daemon/services/services.hpp"
 #include "ingest/reader.hpp"
 
 namespace weft {

@@ -2,7 +2,7 @@
 
 #include <thread>
 
-#include "daemon/inputs/services.hpp"
+#include "daemon/services/services.hpp"
 #include "daemon/system/sockets.hpp"
 
 namespace weft {

@@ -1,7 +1,6 @@
 #include <algorithm>
 
 #include "daemon/routes/catalog_json.hpp"
-#include "daemon/routes/responses.hpp"
 #include "daemon/routes/route_table.hpp"
 #include "query/request/column_order.hpp"
 

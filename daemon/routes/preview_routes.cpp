@@ -1,9 +1,8 @@
 #include <algorithm>
 
-#include "daemon/routes/lent_batch.hpp"
-#include "daemon/routes/responses.hpp"
 #include "daemon/routes/route_table.hpp"
-#include "daemon/routes/write_outcome.hpp"
+#include "daemon/upload/lent_batch.hpp"
+#include "daemon/upload/write_outcome.hpp"
 #include "ingest/reader.hpp"
 
 namespace weft {

@@ -1,9 +1,31 @@
-#include "daemon/routes/querying.hpp"
-#include "daemon/routes/responses.hpp"
 #include "daemon/routes/route_table.hpp"
+#include "query/endpoints.hpp"
+#include "query/influxql/answer.hpp"
 
 namespace weft {
 namespace {
+
+Resources resources_of(const Request& request) {
+  return {&request.services.budget.queries, request.services.settings.limits, system_time(), request.stop};
+}
+
+/// The URL's parameters, and then those of a form body.
+Parameters with_form_body(const Request& request) {
+  std::string_view form = request.body.view();
+  form = form.substr(0, form.find_last_not_of("\r\n") + 1);  // As a file or a shell leaves it.
+  if (form.starts_with('{')) fail(Fault::Invalid, "send the parameters as a form (a=1&b=2), not as JSON");
+  Parameters parameters = request.parameters;
+  const Parameters more = Parameters::from_form(form);
+  for (const auto& [name, value] : more.entries()) parameters.add(name, value);
+  return parameters;
+}
+
+Response streamed(std::unique_ptr<Answer> answer) {
+  const std::string_view content_type = answer->content_type();
+  return {.content_type = content_type, .stream = [shared = std::shared_ptr(std::move(answer))](std::string& piece) {
+            return shared->next(piece) ? Flow::End : Flow::More;
+          }};
+}
 
 QueryRequest query_of(const Request& request, Parameters parameters) {
   return {std::move(parameters), request.head.accept, std::string(request.grant.prefix()), resources_of(request)};
@@ -16,6 +38,11 @@ Response get(const Request& request) {
 
 Response post_query(const Request& request) {
   return streamed(answer_readings(request.store, query_of(request, with_form_body(request))));
+}
+
+/// Any token comes in: the confined store then asks each statement for the scope that it needs.
+Response query_as_influx(const Request& request) {
+  return streamed(influxql::answer_query(request.store, with_form_body(request), resources_of(request)));
 }
 
 Response erase(const Request& request) {
@@ -55,6 +82,14 @@ void add_read_routes(std::vector<Route>& table) {
   table.push_back({"GET", "/v1/sensors", Need::Read, Lane::Query, get<answer_sensors>, names(Endpoint::Sensors)});
   table.push_back({"GET", "/v1/live", Need::Read, Lane::Query, follow, names(Endpoint::Live)});
   table.push_back({"DELETE", "/v1/readings", Need::Admin, Lane::Change, erase, names(Endpoint::Delete)});
+  for (const std::string_view method : {"GET", "POST"}) {
+    table.push_back({.method = method,
+                     .path = "/query",
+                     .need = Need::AnyToken,
+                     .lane = Lane::Query,
+                     .handle = query_as_influx,
+                     .influx = true});
+  }
 }
 
 }  // namespace weft

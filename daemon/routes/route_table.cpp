@@ -26,8 +26,7 @@ std::span<const Route> routes() {
     add_read_routes(table);
     add_catalog_routes(table);
     add_service_routes(table);
-    add_upkeep_routes(table);
-    add_influx_query_routes(table);
+    add_admin_routes(table);
     add_console_routes(table);
     return table;
   }();

@@ -1,6 +1,8 @@
 #pragma once
 
-#include "daemon/routes/route.hpp"
+#include <span>
+
+#include "daemon/handler/route.hpp"
 
 namespace weft {
 
@@ -15,13 +17,13 @@ struct RouteMatch {
 /// Throws Fault::NotFound if no route has the path, which is still encoded.
 RouteMatch find_route(std::string_view method, std::string_view path);
 
+// Each is in the file of its name. A new route also needs its entry in the OpenAPI document.
 void add_write_routes(std::vector<Route>& table);
 void add_preview_routes(std::vector<Route>& table);
 void add_read_routes(std::vector<Route>& table);
 void add_catalog_routes(std::vector<Route>& table);
 void add_service_routes(std::vector<Route>& table);
-void add_upkeep_routes(std::vector<Route>& table);
-void add_influx_query_routes(std::vector<Route>& table);
+void add_admin_routes(std::vector<Route>& table);
 void add_console_routes(std::vector<Route>& table);
 
 }  // namespace weft

@@ -1,6 +1,5 @@
-#include "daemon/routes/responses.hpp"
 #include "daemon/routes/route_table.hpp"
-#include "daemon/status/metrics.hpp"
+#include "daemon/services/metrics.hpp"
 
 namespace weft {
 namespace {
@@ -39,26 +38,15 @@ Response rejects(const Request& request) {
   });
 }
 
-Response flush(const Request& request) {
-  request.store.flush();
-  return no_content();
-}
-
-Response compact(const Request& request) {
-  request.store.compact();
-  return no_content();
-}
-
 }  // namespace
 
 void add_service_routes(std::vector<Route>& table) {
   const std::vector<std::string_view> none;
   table.push_back({"GET", "/health", Need::Nothing, Lane::Network, health});
-  table.push_back({"GET", "/ping", Need::Nothing, Lane::Network, ping, std::nullopt, false, true});
+  table.push_back(
+      {.method = "GET", .path = "/ping", .need = Need::Nothing, .lane = Lane::Network, .handle = ping, .influx = true});
   table.push_back({"GET", "/metrics", Need::ReadEverything, Lane::Network, metrics, none});
   table.push_back({"GET", "/v1/rejects", Need::ReadEverything, Lane::Network, rejects, none});
-  table.push_back({"POST", "/v1/admin/flush", Need::AdminEverything, Lane::Maintenance, flush, none});
-  table.push_back({"POST", "/v1/admin/compact", Need::AdminEverything, Lane::Maintenance, compact, none});
 }
 
 }  // namespace weft

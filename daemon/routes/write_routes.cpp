@@ -1,5 +1,5 @@
 #include "daemon/routes/route_table.hpp"
-#include "daemon/routes/upload.hpp"
+#include "daemon/upload/upload.hpp"
 
 namespace weft {
 namespace {
@@ -24,9 +24,20 @@ Response write_as_influx(const Request& request) {
 }  // namespace
 
 void add_write_routes(std::vector<Route>& table) {
-  table.push_back({"POST", "/v1/readings", Need::Write, Lane::Network, write_readings, std::nullopt, true});
+  table.push_back({.method = "POST",
+                   .path = "/v1/readings",
+                   .need = Need::Write,
+                   .lane = Lane::Network,
+                   .handle = write_readings,
+                   .takes_readings = true});
   for (const std::string_view path : {"/write", "/api/v2/write", "/api/v3/write_lp"}) {
-    table.push_back({"POST", path, Need::Write, Lane::Network, write_as_influx, std::nullopt, true, true});
+    table.push_back({.method = "POST",
+                     .path = path,
+                     .need = Need::Write,
+                     .lane = Lane::Network,
+                     .handle = write_as_influx,
+                     .takes_readings = true,
+                     .influx = true});
   }
 }
 

@@ -1,11 +1,20 @@
 #include <algorithm>
 
-#include "daemon/routes/responses.hpp"
 #include "daemon/routes/route_table.hpp"
 #include "store/pinned_files.hpp"
 
 namespace weft {
 namespace {
+
+Response flush(const Request& request) {
+  request.store.flush();
+  return no_content();
+}
+
+Response compact(const Request& request) {
+  request.store.compact();
+  return no_content();
+}
 
 /// The body names, one a line, the files that the client has.
 Response backup(const Request& request) {
@@ -37,8 +46,10 @@ Response verify(const Request& request) {
 
 }  // namespace
 
-void add_upkeep_routes(std::vector<Route>& table) {
+void add_admin_routes(std::vector<Route>& table) {
   const std::vector<std::string_view> none;
+  table.push_back({"POST", "/v1/admin/flush", Need::AdminEverything, Lane::Maintenance, flush, none});
+  table.push_back({"POST", "/v1/admin/compact", Need::AdminEverything, Lane::Maintenance, compact, none});
   table.push_back({"POST", "/v1/admin/backup", Need::AdminEverything, Lane::Maintenance, backup, none});
   table.push_back({"POST", "/v1/admin/verify", Need::AdminEverything, Lane::Maintenance, verify, none});
 }

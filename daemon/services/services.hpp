@@ -3,8 +3,8 @@
 #include <string_view>
 
 #include "config/settings.hpp"
-#include "daemon/inputs/live_feed.hpp"
-#include "daemon/status/activity.hpp"
+#include "daemon/services/activity.hpp"
+#include "daemon/services/live_feed.hpp"
 #include "ingest/write_options.hpp"
 #include "store/model/memory_budget.hpp"
 

@@ -1,8 +1,8 @@
-#include "daemon/routes/upload.hpp"
+#include "daemon/upload/upload.hpp"
 
-#include "daemon/routes/lent_batch.hpp"
-#include "daemon/routes/shared_upload.hpp"
-#include "daemon/routes/write_outcome.hpp"
+#include "daemon/upload/lent_batch.hpp"
+#include "daemon/upload/shared_upload.hpp"
+#include "daemon/upload/write_outcome.hpp"
 #include "ingest/reader.hpp"
 
 namespace weft {

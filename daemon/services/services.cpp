@@ -1,4 +1,4 @@
-#include "daemon/inputs/services.hpp"
+#include "daemon/services/services.hpp"
 
 namespace weft {
 

@@ -1,4 +1,4 @@
-#include "daemon/inputs/live_feed.hpp"
+#include "daemon/services/live_feed.hpp"
 
 #include <algorithm>
 
@@ -23,7 +23,7 @@ LiveFeed::Listener::~Listener() {
 
 bool LiveFeed::Listener::take(std::string& out) {
   const std::scoped_lock lock(mutex_);
-  out += std::string(std::move(events_));
+  out += std::string(std::move(events_));  // Which frees them, as `clear` alone would not.
   events_.clear();
   memory_.force_resize(0);
   return !lagged_;

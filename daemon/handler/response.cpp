@@ -1,4 +1,6 @@
-#include "daemon/routes/responses.hpp"
+#include "daemon/handler/response.hpp"
+
+#include "daemon/handler/route.hpp"
 
 namespace weft {
 namespace {
@@ -25,7 +27,7 @@ std::string_view influx_code(int status) {
 }  // namespace
 
 Response json_response(const JsonMembers& write_members) {
-  Response response{.content_type = kJson};
+  Response response{.content_type = "application/json"};
   JsonWriter json(response.body);
   write_members(json.begin_object());
   json.end_object();

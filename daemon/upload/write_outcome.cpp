@@ -1,8 +1,6 @@
-#include "daemon/routes/write_outcome.hpp"
+#include "daemon/upload/write_outcome.hpp"
 
 #include <algorithm>
-
-#include "daemon/routes/responses.hpp"
 
 namespace weft {
 

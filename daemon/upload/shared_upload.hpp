@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "daemon/routes/route.hpp"
+#include "daemon/handler/route.hpp"
 
 // Small writes that reach a thread together share one batch, so the store looks their names up once, and wakes the
 // thread once. Each still gets its own answer.

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "daemon/routes/route.hpp"
+#include "daemon/handler/route.hpp"
 #include "ingest/report.hpp"
 #include "query/output/json_writer.hpp"
 

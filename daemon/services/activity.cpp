@@ -1,4 +1,4 @@
-#include "daemon/status/activity.hpp"
+#include "daemon/services/activity.hpp"
 
 #include <algorithm>
 #include <span>

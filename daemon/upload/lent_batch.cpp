@@ -1,4 +1,4 @@
-#include "daemon/routes/lent_batch.hpp"
+#include "daemon/upload/lent_batch.hpp"
 
 #include <algorithm>
 #include <vector>

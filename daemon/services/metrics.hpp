@@ -3,7 +3,7 @@
 #include <span>
 #include <string>
 
-#include "daemon/status/activity.hpp"
+#include "daemon/services/activity.hpp"
 #include "store/model/memory_budget.hpp"
 #include "store/store.hpp"
 

@@ -1,4 +1,4 @@
-#include "daemon/status/metrics.hpp"
+#include "daemon/services/metrics.hpp"
 
 #include <ctime>
 #include <fstream>

@@ -1,0 +1,1 @@
+weft_library(weft_handler weft_access weft_services)

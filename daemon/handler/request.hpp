@@ -1,0 +1,46 @@
+#pragma once
+
+#include <functional>
+#include <stop_token>
+#include <string>
+#include <string_view>
+
+#include "daemon/access/grant.hpp"
+#include "daemon/services/services.hpp"
+#include "ingest/text/padded_text.hpp"
+
+namespace weft {
+
+/// The request line, and the header fields that Weft reads. Each is empty when absent.
+struct RequestHead {
+  std::string method;
+  std::string target;
+  std::string host;
+  std::string origin;
+  std::string fetch_site;
+  std::string authorization;
+  std::string content_type;
+  std::string content_encoding;
+  std::string accept;
+  std::string accept_encoding;
+  std::string expect;
+};
+
+struct Route;
+
+/// It outlives the response, and any stream or deferred answer in that.
+struct Request {
+  const Route& route;
+  const RequestHead& head;
+  const SocketAddress& peer;
+  std::string_view name;         ///< What stood for the `{placeholder}` in the route's path, decoded.
+  const Parameters& parameters;  ///< The URL's, less the credentials `u` and `p`.
+  PaddedText body;               ///< Whole, and inflated.
+  const Grant& grant;
+  Store& store;  ///< Confined to what `grant` allows.
+  Services& services;
+  std::stop_token stop;               ///< Requested when the client leaves, or the daemon stops.
+  const std::function<void()>& wake;  ///< For `Deferred` and `Flow::Waiting`. Any thread may call it.
+};
+
+}  // namespace weft

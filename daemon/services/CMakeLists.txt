@@ -1,0 +1,1 @@
+weft_library(weft_services weft_config weft_ingest weft_query)

@@ -1,1 +1,0 @@
-weft_library(weft_status weft_config weft_ingest)

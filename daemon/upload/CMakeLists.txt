@@ -1,0 +1,1 @@
+weft_library(weft_upload weft_handler)
