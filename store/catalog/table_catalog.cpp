@@ -82,7 +82,7 @@ void TableCatalog::add_sensor(std::string_view name) {
 
 void TableCatalog::add_column(std::string_view name) {
   const std::lock_guard guard(mutex_);
-  column_ids_.emplace(name, column_names_.size());
+  column_ids_.emplace(std::string(name), column_names_.size());
   column_names_.emplace_back(name);
   shared_columns_.reset();
   memory_.force_resize(memory_.bytes() + kColumnBytes + 3 * name.size());

@@ -7,6 +7,7 @@
 #include "store/catalog/attribute_index.hpp"
 #include "store/catalog/column_set.hpp"
 #include "store/catalog/sensor_names.hpp"
+#include "store/disk/bytes.hpp"
 
 namespace weft {
 
@@ -58,7 +59,7 @@ class TableCatalog {
   mutable std::mutex mutex_;
   std::shared_ptr<const TableSettings> settings_;
   std::vector<std::string> column_names_;
-  std::map<std::string, ColumnId, std::less<>> column_ids_;
+  boost::unordered_flat_map<std::string, ColumnId, TextHash, std::equal_to<>> column_ids_;
   mutable std::shared_ptr<const std::vector<std::string>> shared_columns_;  ///< Made when asked for.
   boost::unordered_flat_map<SensorId, ColumnSet> wide_sensors_;             ///< Those with a column past 63.
 };

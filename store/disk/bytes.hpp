@@ -20,6 +20,13 @@ inline int64_t unzigzag(uint64_t code) { return static_cast<int64_t>(code >> 1U 
 
 uint64_t checksum(std::string_view bytes, uint64_t salt = 0);
 
+/// For boost's hash maps, keyed by text of any type.
+struct TextHash {
+  using is_transparent = void;
+  using is_avalanching = void;
+  size_t operator()(std::string_view text) const { return checksum(text); }
+};
+
 /// Throws Fault::Corrupt.
 [[noreturn]] void fail_corrupt(const char* expected);
 

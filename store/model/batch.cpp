@@ -1,7 +1,7 @@
 #include "store/model/batch.hpp"
 
+#include <algorithm>
 #include <atomic>
-#include <cstring>
 
 namespace weft {
 
@@ -24,8 +24,8 @@ void Batch::end_row(uint32_t sensor, Time time, uint32_t line) {
   const Layout open{closed_fields_, static_cast<uint32_t>(fields_.size() - closed_fields_)};
   if (open.size == 0) return;
   uint32_t& layout = layout_by_hash_[(open_hash_ * 0x9E3779B1U) >> 24U];
-  if (layout < layouts_.size() && layouts_[layout].size == open.size &&
-      std::memcmp(fields(layouts_[layout]).data(), fields(open).data(), open.size * sizeof(Field)) == 0) {
+  // Not memcmp: its wide loads would stall on the narrow stores that have just written the open fields.
+  if (layout < layouts_.size() && std::ranges::equal(fields(layouts_[layout]), fields(open))) {
     fields_.resize(closed_fields_);
   } else {
     layout = layouts_.size();

@@ -58,8 +58,8 @@ void decode_presence(ByteReader& in, size_t rows, std::span<uint32_t> present) {
 }
 
 void encode_strings(std::span<const uint64_t> bits, std::string_view heap, Runs runs, Effort effort, ByteWriter& out) {
-  boost::unordered_flat_map<std::string_view, uint32_t, std::hash<std::string_view>> places;
-  places.reserve(std::min<size_t>(bits.size(), 1024));
+  boost::unordered_flat_map<std::string_view, uint32_t, TextHash> places;
+  places.reserve(bits.size());
   std::string entries;
   entries.reserve(heap.size());
   Buffer<uint64_t> lengths;

@@ -194,6 +194,11 @@ Chunk gather_rows(std::span<const KeyedRow> rows, const Places& columns, size_t 
       __builtin_prefetch(soon.row->bits() + 5);
       __builtin_prefetch(soon.row->bits() + std::min(soon.weight - 2, 13U));
     }
+    if (i + kPrefetchRows / 2 < rows.size()) {  // Sparse rows each have a layout of their own, just after its fields.
+      const auto* const layout = rows[i + kPrefetchRows / 2].row->fields;
+      __builtin_prefetch(layout);
+      __builtin_prefetch(layout - 2);
+    }
     gatherer.add(rows[i]);
   }
   return gatherer.finish();

@@ -162,6 +162,7 @@ std::vector<std::shared_ptr<TableCatalog>> Memtable::tables() const {
   std::vector<std::shared_ptr<TableCatalog>> tables;
   tables.reserve(tables_.size());
   for (const auto& entry : tables_) tables.push_back(entry.second->catalog);
+  std::ranges::sort(tables, {}, &TableCatalog::id);
   return tables;
 }
 

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <map>
 #include <memory>
 #include <mutex>
 
@@ -30,6 +29,7 @@ class Memtable {
 
   /// Counts what its flush will need, too.
   [[nodiscard]] size_t size_bytes() const { return size_bytes_; }
+  /// By id.
   [[nodiscard]] std::vector<std::shared_ptr<TableCatalog>> tables() const;
   [[nodiscard]] Extent extent(TableId table) const;
 
@@ -56,7 +56,7 @@ class Memtable {
   static void walk_back(const Table& table, Extent extent, SensorId sensor, Visit visit);
 
   mutable std::mutex mutex_;
-  std::map<TableId, std::unique_ptr<Table>> tables_;
+  boost::unordered_flat_map<TableId, std::unique_ptr<Table>> tables_;
   Slabs& source_;
   std::vector<Slabs::Slab> slabs_;
   std::vector<std::unique_ptr<uint64_t[]>> oversized_;

@@ -30,16 +30,8 @@ LocalScan::LocalScan(Snapshot snapshot, ScanMeans means, ScanRequest request, To
 }
 
 void LocalScan::plan(const ScanRequest& request) {
-  const auto estimate = [&](KeyOrder via) {
-    return finder_.estimate(via, request.any_order ? via : request.order, tile_bytes_);
-  };
-  PieceFinder::Estimate chosen = estimate(via_);
-  if (!request.via) {
-    if (const auto other = estimate(twin_of(via_)); other.work < chosen.work) {
-      chosen = other;
-      via_ = twin_of(via_);
-    }
-  }
+  const PieceFinder::Route chosen = finder_.choose_route(request, tile_bytes_);
+  via_ = chosen.via;
   const KeyOrder order = request.any_order ? via_ : request.order;
   plan_memory_.resize(
       selection_.sensors.size() * 4 * sizeof(SensorId) + chosen.pieces * (sizeof(Piece) + sizeof(Piece*)), kAdvice);

@@ -1,5 +1,7 @@
 #include "store/local/scan/pieces.hpp"
 
+#include <cmath>
+
 namespace weft {
 namespace {
 
@@ -61,14 +63,15 @@ void PieceFinder::find(const Segment& segment, KeyOrder via, std::vector<Piece>&
   }
 }
 
-PieceFinder::Estimate PieceFinder::estimate(KeyOrder via, KeyOrder order, size_t tile_bytes) const {
-  Estimate estimate;
+PieceFinder::Route PieceFinder::estimate(KeyOrder via, KeyOrder order, size_t tile_bytes, double most_work) const {
+  Route estimate{via};
   double all_selected_bytes = 0;
   std::vector<Piece> pieces;
   const auto passes = [&](double selected_bytes) {
     return kMergingFactor + selected_bytes / static_cast<double>(tile_bytes);
   };
   for (const auto& segment : snapshot_.contents->segments) {
+    if (estimate.work > most_work) break;
     pieces.clear();
     find(*segment, via, pieces);
     double work = 0;
@@ -85,6 +88,19 @@ PieceFinder::Estimate PieceFinder::estimate(KeyOrder via, KeyOrder order, size_t
   }
   if (via == KeyOrder::ByTime && order != via) estimate.work *= passes(all_selected_bytes);
   return estimate;
+}
+
+PieceFinder::Route PieceFinder::choose_route(const ScanRequest& request, size_t tile_bytes) const {
+  const auto cost_of = [&](KeyOrder via, double most_work) {
+    return estimate(via, request.any_order ? via : request.order, tile_bytes, most_work);
+  };
+  if (request.via) return cost_of(*request.via, HUGE_VAL);
+
+  // The likelier table is costed first, so that a small query never goes through all of the other's index.
+  const bool are_few_sensors = selection_.sensors.size() * 2 <= snapshot_.table->sensors().size();
+  const Route likely = cost_of(are_few_sensors ? KeyOrder::BySensor : request.order, HUGE_VAL);
+  const Route other = cost_of(twin_of(likely.via), likely.work);
+  return other.work < likely.work ? other : likely;
 }
 
 }  // namespace weft

@@ -14,21 +14,25 @@ class PieceFinder {
   PieceFinder(const Snapshot& snapshot, const PlacedSelection& selection, IndexCache& indexes)
       : snapshot_(snapshot), selection_(selection), indexes_(indexes) {}
 
-  struct Estimate {
-    double work = 0;  ///< In decoded bytes.
+  struct Route {
+    KeyOrder via;
     size_t pieces = 0;
+    double work = 0;  ///< In decoded bytes.
   };
-  /// What reading `via` costs, for rows that are wanted in `order`, `tile_bytes` at a time.
-  [[nodiscard]] Estimate estimate(KeyOrder via, KeyOrder order, size_t tile_bytes) const;
+  /// The stored table that `request` names, or else the cheaper, for rows that are taken `tile_bytes` at a time.
+  [[nodiscard]] Route choose_route(const ScanRequest& request, size_t tile_bytes) const;
 
   /// Appends the segment's pieces in `via`, or in its twin if that one's index is damaged.
   void find(const Segment& segment, KeyOrder via, std::vector<Piece>& pieces) const;
   /// The same with no second try. Throws Fault::Corrupt.
   void find_strictly(const Segment& segment, KeyOrder via, std::vector<Piece>& pieces) const;
-  /// The places in the selection of the sensors from one to another, in name order.
-  [[nodiscard]] SensorRange places_between(SensorId first, SensorId last) const;
 
  private:
+  /// The places in the selection of the sensors from one to another, in name order.
+  [[nodiscard]] SensorRange places_between(SensorId first, SensorId last) const;
+  /// Stops counting once the work is past `most_work`.
+  [[nodiscard]] Route estimate(KeyOrder via, KeyOrder order, size_t tile_bytes, double most_work) const;
+
   const Snapshot& snapshot_;
   const PlacedSelection& selection_;
   IndexCache& indexes_;
