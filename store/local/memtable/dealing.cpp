@@ -83,17 +83,18 @@ Deal deal_rows(std::span<const KeyedRow> rows, KeyOrder order, BlockWeights weig
   return deal;
 }
 
-std::vector<std::span<const KeyedRow>> group_by_block(Buffer<KeyedRow>& rows, const Deal& deal) {
+std::vector<std::span<KeyedRow>> group_by_block(std::span<KeyedRow> rows, const Deal& deal, Buffer<KeyedRow>& room) {
   std::vector<size_t> starts(deal.blocks + 1);
   for (const uint32_t block : deal.block_of_row) ++starts[block + 1];
   std::partial_sum(starts.begin(), starts.end(), starts.begin());
   if (!std::ranges::is_sorted(deal.block_of_row)) {
-    Buffer<KeyedRow> grouped(rows.size());
+    room.clear();
+    room.resize(rows.size());
+    std::ranges::copy(rows, room.begin());
     std::vector<size_t> next = starts;
-    for (size_t i = 0; i < rows.size(); ++i) grouped[next[deal.block_of_row[i]]++] = rows[i];
-    rows = std::move(grouped);
+    for (size_t i = 0; i < rows.size(); ++i) rows[next[deal.block_of_row[i]]++] = room[i];
   }
-  std::vector<std::span<const KeyedRow>> blocks;
+  std::vector<std::span<KeyedRow>> blocks;
   for (size_t block = 0; block < deal.blocks; ++block) {
     if (starts[block] < starts[block + 1]) blocks.emplace_back(&rows[starts[block]], starts[block + 1] - starts[block]);
   }

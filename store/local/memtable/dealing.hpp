@@ -36,7 +36,7 @@ struct Deal {
 /// Deals rows that are sorted by (sensor, time) into blocks of consecutive keys in `order`.
 Deal deal_rows(std::span<const KeyedRow> rows, KeyOrder order, BlockWeights weights);
 
-/// Puts the rows of each block together, still sorted, and returns the blocks that have any.
-std::vector<std::span<const KeyedRow>> group_by_block(Buffer<KeyedRow>& rows, const Deal& deal);
+/// Puts the rows of each block together, still sorted, and returns the blocks that have any. `room` is written over.
+std::vector<std::span<KeyedRow>> group_by_block(std::span<KeyedRow> rows, const Deal& deal, Buffer<KeyedRow>& room);
 
 }  // namespace weft

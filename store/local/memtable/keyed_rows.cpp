@@ -169,7 +169,7 @@ class Gatherer {
 
 }  // namespace
 
-void sort_rows(Buffer<KeyedRow>& rows, size_t sensors) {
+void sort_rows(Buffer<KeyedRow>& rows, size_t sensors, Buffer<KeyedRow>& room) {
   if (sensors > 16 * rows.size()) {
     std::ranges::stable_sort(rows, {}, [](const KeyedRow& row) { return std::pair(row.sensor, row.time); });
     return;
@@ -177,12 +177,13 @@ void sort_rows(Buffer<KeyedRow>& rows, size_t sensors) {
   std::vector<uint32_t> ends(sensors + 1);
   for (const KeyedRow& row : rows) ++ends[row.sensor + 1];
   std::partial_sum(ends.begin(), ends.end(), ends.begin());
-  Buffer<KeyedRow> sorted(rows.size());
-  for (const KeyedRow& row : rows) sorted[ends[row.sensor]++] = row;
+  room.clear();
+  room.resize(rows.size());
+  for (const KeyedRow& row : rows) room[ends[row.sensor]++] = row;
+  rows.swap(room);
   for (size_t sensor = 0, start = 0; sensor < sensors; start = ends[sensor++]) {
-    sort_by_time(std::span(sorted).subspan(start, ends[sensor] - start));
+    sort_by_time(std::span(rows).subspan(start, ends[sensor] - start));
   }
-  rows = std::move(sorted);
 }
 
 Chunk gather_rows(std::span<const KeyedRow> rows, const Places& columns, size_t column_count) {

@@ -30,8 +30,8 @@ constexpr size_t kBytesPerWeight = 13;
 
 inline uint32_t weight_of(size_t cells, size_t text_bytes) { return 1 + cells + text_bytes / kBytesPerWeight; }
 
-/// Sorts by (sensor, time). Rows with one key keep their order.
-void sort_rows(Buffer<KeyedRow>& rows, size_t sensors);
+/// Sorts by (sensor, time). Rows with one key keep their order. `room` is written over.
+void sort_rows(Buffer<KeyedRow>& rows, size_t sensors, Buffer<KeyedRow>& room);
 
 /// Turns sorted rows into columns. The later of two cells wins, and a row may be left with none.
 Chunk gather_rows(std::span<const KeyedRow> rows, const Places& columns, size_t column_count);

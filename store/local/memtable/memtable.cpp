@@ -181,10 +181,10 @@ void Memtable::walk_back(const Table& table, Extent extent, SensorId sensor, Vis
   }
 }
 
-Buffer<KeyedRow> Memtable::collect(TableId id, Extent extent, std::span<const SensorId> sensors, const Places& places,
-                                   TimeRange times) const {
-  Buffer<KeyedRow> rows;
-  if (!times.overlaps(extent.times)) return rows;
+void Memtable::collect(TableId id, Extent extent, std::span<const SensorId> sensors, const Places& places,
+                       TimeRange times, Buffer<KeyedRow>& rows) const {
+  rows.clear();
+  if (!times.overlaps(extent.times)) return;
   std::unique_lock lock(mutex_);
   const Table& table = *tables_.at(id);
 
@@ -200,7 +200,7 @@ Buffer<KeyedRow> Memtable::collect(TableId id, Extent extent, std::span<const Se
       std::reverse(rows.begin() + start, rows.end());
       lock.lock();
     }
-    return rows;
+    return;
   }
 
   std::vector<std::span<const Entry>> pages;
@@ -220,7 +220,6 @@ Buffer<KeyedRow> Memtable::collect(TableId id, Extent extent, std::span<const Se
     }
   }
   rows.resize(next - rows.data());
-  return rows;
 }
 
 Buffer<KeyedRow> Memtable::collect_newest(TableId id, Extent extent, std::span<const SensorId> sensors,

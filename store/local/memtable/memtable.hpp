@@ -33,10 +33,10 @@ class Memtable {
   [[nodiscard]] std::vector<std::shared_ptr<TableCatalog>> tables() const;
   [[nodiscard]] Extent extent(TableId table) const;
 
-  /// The rows of some sensors in a time range. Each sensor's come in the order in which they were added.
-  [[nodiscard]] Buffer<KeyedRow> collect(TableId table, Extent extent, std::span<const SensorId> sensors,
-                                         const Places& places, TimeRange times) const;
-  /// Likewise, but only enough rows to hold the newest cell of each sensor in each of `columns`.
+  /// Sets `rows` to those of some sensors in a time range. Each sensor's come in the order in which they were added.
+  void collect(TableId table, Extent extent, std::span<const SensorId> sensors, const Places& places, TimeRange times,
+               Buffer<KeyedRow>& rows) const;
+  /// In that order too, only enough rows to hold the newest cell of each sensor in each of `columns`.
   [[nodiscard]] Buffer<KeyedRow> collect_newest(TableId table, Extent extent, std::span<const SensorId> sensors,
                                                 const ColumnSet& columns) const;
 

@@ -53,14 +53,16 @@ void LocalScan::plan(const ScanRequest& request) {
 
 void LocalScan::add_unflushed(KeyOrder order) {
   uint64_t generation = snapshot_.generation;
+  Buffer<KeyedRow> room;
   for (const Snapshot::Unflushed& part : snapshot_.unflushed) {
     ++generation;
-    Buffer<KeyedRow>& rows = unflushed_rows_.emplace_back(part.memtable->collect(
-        snapshot_.table->id(), part.extent, selection_.sensors, selection_.sensor_places, selection_.times));
+    Buffer<KeyedRow>& rows = unflushed_rows_.emplace_back();
+    part.memtable->collect(snapshot_.table->id(), part.extent, selection_.sensors, selection_.sensor_places,
+                           selection_.times, rows);
     if (rows.empty()) continue;
     plan_memory_.resize(plan_memory_.bytes() + rows.size() * sizeof(KeyedRow), kAdvice);
-    sort_rows(rows, selection_.sensors.size());
-    for (const std::span<const KeyedRow> block : group_by_block(rows, deal_rows(rows, order, kUnflushedPiece))) {
+    sort_rows(rows, selection_.sensors.size(), room);
+    for (const std::span<const KeyedRow> block : group_by_block(rows, deal_rows(rows, order, kUnflushedPiece), room)) {
       Piece piece{.box = {{block.front().sensor, block.back().sensor}, TimeRange::none()},
                   .generation = generation,
                   .rows = block};

@@ -13,7 +13,8 @@ Chunk newest_unflushed(const Memtable& memtable, Memtable::Extent extent, TableI
                        const PlacedSelection& selection) {
   Buffer<KeyedRow> rows = memtable.collect_newest(table, extent, selection.sensors, ColumnSet::of(selection.columns));
   if (rows.empty()) return {};
-  sort_rows(rows, selection.sensors.size());
+  Buffer<KeyedRow> room;
+  sort_rows(rows, selection.sensors.size(), room);
   return gather_rows(rows, selection.column_places, selection.columns.size());
 }
 

@@ -11,20 +11,24 @@ namespace weft {
 namespace {
 
 constexpr auto kRetryDelay = std::chrono::seconds(2);
+constexpr auto kLongestIdleMemory = std::chrono::seconds(2);
 
-std::vector<Buffer<KeyedRow>> split_by_window(Buffer<KeyedRow> rows, TimeRange times) {
-  std::vector<Buffer<KeyedRow>> parts;
-  if (window_of(times.first, kNarrowestWindowBits).contains(times)) {
-    parts.push_back(std::move(rows));
-    return parts;
+std::vector<std::span<KeyedRow>> group_by_window(FlushMemory& memory, TimeRange times) {
+  const std::span rows = memory.rows;
+  if (window_of(times.first, kNarrowestWindowBits).contains(times)) return {rows};
+  boost::unordered_flat_map<Time, uint32_t> numbers;
+  Deal deal{Buffer<uint32_t>(rows.size())};
+  TimeRange window = TimeRange::none();
+  uint32_t number = 0;
+  for (size_t row = 0; row < rows.size(); ++row) {
+    if (!window.contains(rows[row].time)) {
+      window = window_of(rows[row].time, kNarrowestWindowBits);
+      number = numbers.try_emplace(window.first, numbers.size()).first->second;
+    }
+    deal.block_of_row[row] = number;
   }
-  boost::unordered_flat_map<Time, size_t> part_of_window;
-  for (const KeyedRow& row : rows) {
-    const auto [part, is_new] = part_of_window.try_emplace(row.time >> kNarrowestWindowBits, parts.size());
-    if (is_new) parts.emplace_back();
-    parts[part->second].push_back(row);
-  }
-  return parts;
+  deal.blocks = numbers.size();
+  return group_by_block(rows, deal, memory.room);
 }
 
 size_t count_busy_sensors(std::span<const KeyedRow> sorted) {
@@ -37,20 +41,20 @@ size_t count_busy_sensors(std::span<const KeyedRow> sorted) {
 }
 
 std::vector<Segment> write_table(const Memtable& memtable, const TableCatalog& table, size_t budget_bytes,
-                                 SegmentWriter& writer) {
+                                 FlushMemory& memory, SegmentWriter& writer) {
   const Memtable::Extent extent = memtable.extent(table.id());
   const auto sensors = table.sensors().sorted();
   const std::vector<ColumnId> columns = ids_of(*table.columns());
   const Places column_places(columns);
-  Buffer<KeyedRow> all_rows = memtable.collect(table.id(), extent, *sensors, Places(*sensors), {});
-  sort_rows(all_rows, sensors->size());
+  memtable.collect(table.id(), extent, *sensors, Places(*sensors), {}, memory.rows);
+  sort_rows(memory.rows, sensors->size(), memory.room);
 
   std::vector<Segment> segments;
-  for (Buffer<KeyedRow>& rows : split_by_window(std::move(all_rows), extent.times)) {
+  for (const std::span<KeyedRow> rows : group_by_window(memory, extent.times)) {
     const size_t busy = count_busy_sensors(rows);
     for (const KeyOrder order : kKeyOrders) {  // Dealing by sensor leaves the rows as dealing by time needs them.
-      for (const auto block :
-           group_by_block(rows, deal_rows(rows, order, BlockWeights::of(order, busy, budget_bytes)))) {
+      const Deal deal = deal_rows(rows, order, BlockWeights::of(order, busy, budget_bytes));
+      for (const auto block : group_by_block(rows, deal, memory.room)) {
         writer.add_block(order, gather_rows(block, column_places, columns.size()), *sensors);
       }
     }
@@ -61,7 +65,7 @@ std::vector<Segment> write_table(const Memtable& memtable, const TableCatalog& t
 
 }  // namespace
 
-void flush_frozen(Contents& contents) {
+void flush_frozen(Contents& contents, FlushMemory& memory) {
   Folder& folder = contents.folder();
   const std::shared_ptr<const Frozen> frozen = contents.frozen();
   const uint64_t number = contents.next_file()++;
@@ -71,7 +75,7 @@ void flush_frozen(Contents& contents) {
   SegmentWriter writer(folder, number, Effort::Quick);
   std::map<TableId, std::vector<Segment>> written;
   for (const auto& table : frozen->memtable->tables()) {
-    written[table->id()] = write_table(*frozen->memtable, *table, contents.budget().total_bytes, writer);
+    written[table->id()] = write_table(*frozen->memtable, *table, contents.budget().total_bytes, memory, writer);
   }
   writer.finish();
   try {
@@ -133,10 +137,13 @@ std::optional<std::string> Flusher::problem() const {
 }
 
 void Flusher::run(const std::stop_token& stop) {
+  const auto is_due = [this] { return contents_.frozen() != nullptr; };
+  FlushMemory memory;
   std::unique_lock lock(mutex_);
   while (!stop.stop_requested()) {
-    if (!contents_.frozen()) {
-      changed_.wait(lock, stop, [this] { return contents_.frozen() != nullptr; });
+    if (!is_due()) {
+      if (!changed_.wait_for(lock, stop, kLongestIdleMemory, is_due)) memory = {};
+      changed_.wait(lock, stop, is_due);
       continue;
     }
     is_woken_ = false;
@@ -144,7 +151,7 @@ void Flusher::run(const std::stop_token& stop) {
     lock.unlock();
     std::optional<std::string> problem;
     try {
-      flush_frozen(contents_);
+      flush_frozen(contents_, memory);
     } catch (const Error& error) {
       problem = fmt::format("a flush failed: {}", error.what());
     }

@@ -7,8 +7,15 @@
 
 namespace weft {
 
+/// Where a flush sorts its rows. Flushes that follow each other share it, since fresh pages would cost a tenth of
+/// ingest.
+struct FlushMemory {
+  Buffer<KeyedRow> rows;
+  Buffer<KeyedRow> room;
+};
+
 /// Writes the frozen memtable to both stored tables, and publishes them together. If it throws, nothing has changed.
-void flush_frozen(Contents& contents);
+void flush_frozen(Contents& contents, FlushMemory& memory);
 
 /// Does that on its own thread whenever a memtable is frozen, and tries again until it works. Thread-safe.
 class Flusher {

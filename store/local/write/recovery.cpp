@@ -67,7 +67,8 @@ void replay_log(Contents& contents, uint64_t number, Replayed& replayed) {
     if (contents.active()->size_bytes() < memtable_limit_bytes(contents.budget()) || contents.frozen()) return;
     // The logs stay until the next whole flush. Replaying them again would only write the same cells again.
     contents.freeze({});
-    try_to("flush", [&] { flush_frozen(contents); });
+    FlushMemory memory;
+    try_to("flush", [&] { flush_frozen(contents, memory); });
   };
   for (const LogDamage& damage : read_log(*file, contents.manifest()->store_id, number, replay))
     set_aside(folder, *file, number, damage);
