@@ -154,14 +154,23 @@ TEST(Store, FindsSensorsByAttributesAsTheyChange) {
   EXPECT_EQ(names_of(*store->read({}), fans), (std::vector<std::string>{"spare"}));
 }
 
-TEST(Store, YearsOfSlowReadingsBecomeAFewSegmentsUnasked) {
+TEST(Store, YearsOfSlowReadingsAreFlushedAsAFewSegments) {
   ScratchStore store;
   std::vector<std::pair<CellKey, CellValue>> cells;
-  for (int hour = 0; hour < 5 * 365 * 24; ++hour) cells.push_back({{"a", kToday - hour * kHour, "v"}, 1.0 * hour});
+  for (int day = 0; day < 20 * 365; ++day) cells.push_back({{"a", kToday - day * kDay, "v"}, 1.0 * day});
   store.write(cells);
   store->flush();
-  EXPECT_TRUE(eventually(store, [&] { return store.metric("weft_store_segments") <= 2; }));
-  EXPECT_EQ(store.read_all().size(), 43800);
+  EXPECT_EQ(store.metric("weft_store_segments"), 4);  // Those years reach into four of the widest windows.
+  for (const KeyOrder via : {KeyOrder::BySensor, KeyOrder::ByTime}) EXPECT_EQ(store.read_all(via).size(), 7300);
+}
+
+TEST(Store, AStrayDateIsFlushedApartAndMergedUnasked) {
+  ScratchStore store;
+  store.write({{{"a", kToday - 30 * kDay, "v"}, 1.0}, {{"a", kToday, "v"}, 2.0}});
+  store->flush();
+  EXPECT_EQ(store.metric("weft_store_segments"), 2);
+  EXPECT_TRUE(eventually(store, [&] { return store.metric("weft_store_segments") == 1; }));
+  EXPECT_EQ(store.read_all().size(), 2);
 }
 
 TEST(Store, DeletesAndRetentionGiveSpaceBackUnasked) {

@@ -5,33 +5,17 @@
 namespace weft {
 namespace {
 
-constexpr double kWindowCells = 16e6;
+constexpr uint64_t kWindowCells = 16'000'000;
 constexpr size_t kManySegments = 32;
 /// Merging so few cells costs next to nothing, so it is done sooner, and whatever the sizes.
 constexpr uint64_t kSmallCells = 256 * 1024;
 constexpr size_t kManySmallSegments = 6;
 
-/// Appends, in order, the windows inside `window` that hold cells.
-void choose_windows(const Segments& candidates, TimeRange window, int bits, std::vector<TimeRange>& windows) {
-  Segments inside;
-  double cells = 0;
-  for (const auto& segment : candidates) {
-    if (!segment->times.overlaps(window)) continue;
-    inside.push_back(segment);
-    cells += static_cast<double>(segment->cells) * segment->times.share_in(window);
-  }
-  if (inside.empty()) return;
-  if (bits == kNarrowestWindowBits || (bits <= kWidestWindowBits && cells <= kWindowCells))
-    return windows.push_back(window);
-  choose_windows(inside, window_of(window.first, bits - 1), bits - 1, windows);
-  choose_windows(inside, window_of(window.last, bits - 1), bits - 1, windows);
-}
-
 /// Windows that share a segment go together, so no segment overlaps any of another group.
 std::vector<Merge> group_by_window(const Segments& segments) {
-  std::vector<TimeRange> windows;
-  for (const Time end : {kMinTime, kMaxTime})
-    choose_windows(segments, end < 0 ? TimeRange{end, -1} : TimeRange{0, end}, 63, windows);
+  std::vector<CellSpread> spreads;
+  for (const auto& segment : segments) spreads.push_back({segment->times, segment->cells});
+  const std::vector<TimeRange> windows = choose_windows(spreads, kWindowCells);
   Segments by_time = segments;
   std::ranges::sort(by_time, {}, [](const auto& segment) { return segment->times.first; });
 

@@ -1,17 +1,22 @@
 #pragma once
 
+#include <vector>
+
 #include "store/model/time.hpp"
 
 namespace weft {
 
-/// Windows are aligned, and 2^bits nanoseconds wide. A flush is cut at the narrowest, which is about 20 hours.
-constexpr int kNarrowestWindowBits = 46;
-/// About nine years.
-constexpr int kWidestWindowBits = 58;
+// A segment lies within one window of time. Windows are aligned, and a power of two wide: 20 hours to nine years.
 
-inline TimeRange window_of(Time time, int bits) {
-  const Time first = time >> bits << bits;
-  return {first, first + ((Time{1} << bits) - 1)};
-}
+TimeRange narrowest_window_of(Time time);
+
+/// Some cells, taken to lie evenly over a range.
+struct CellSpread {
+  TimeRange times;
+  uint64_t cells = 0;
+};
+
+/// The windows that hold cells, in order. Each is as wide as it can be with at most `most_cells`.
+std::vector<TimeRange> choose_windows(const std::vector<CellSpread>& spreads, uint64_t most_cells);
 
 }  // namespace weft

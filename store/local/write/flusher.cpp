@@ -13,21 +13,33 @@ namespace {
 constexpr auto kRetryDelay = std::chrono::seconds(2);
 constexpr auto kLongestIdleMemory = std::chrono::seconds(2);
 
-std::vector<std::span<KeyedRow>> group_by_window(FlushMemory& memory, TimeRange times) {
-  const std::span rows = memory.rows;
-  if (window_of(times.first, kNarrowestWindowBits).contains(times)) return {rows};
-  boost::unordered_flat_map<Time, uint32_t> numbers;
-  Deal deal{Buffer<uint32_t>(rows.size())};
-  TimeRange window = TimeRange::none();
-  uint32_t number = 0;
-  for (size_t row = 0; row < rows.size(); ++row) {
-    if (!window.contains(rows[row].time)) {
-      window = window_of(rows[row].time, kNarrowestWindowBits);
-      number = numbers.try_emplace(window.first, numbers.size()).first->second;
-    }
-    deal.block_of_row[row] = number;
+/// A backfill, or a stray date, gets narrow windows and so overlaps nothing else. Years of slow readings get wide ones,
+/// or they would be a segment a day.
+std::vector<TimeRange> windows_for(std::span<const KeyedRow> rows) {
+  constexpr size_t kFewWindows = 8;
+  constexpr uint64_t kWideWindowCells = 128'000;
+  boost::unordered_flat_map<Time, uint64_t> cells_by_window;
+  for (size_t row = 0; row < rows.size();) {
+    const TimeRange window = narrowest_window_of(rows[row].time);
+    uint64_t& cells = cells_by_window[window.first];
+    for (; row < rows.size() && window.contains(rows[row].time); ++row) cells += rows[row].weight;
   }
-  deal.blocks = numbers.size();
+  std::vector<CellSpread> spreads;
+  for (const auto& [first, cells] : cells_by_window) spreads.push_back({narrowest_window_of(first), cells});
+  return choose_windows(spreads, spreads.size() <= kFewWindows ? 0 : kWideWindowCells);
+}
+
+std::vector<std::span<KeyedRow>> group_by_window(FlushMemory& memory, TimeRange times) {
+  const std::span<KeyedRow> rows = memory.rows;
+  if (narrowest_window_of(times.first).contains(times)) return {rows};
+  const std::vector<TimeRange> windows = windows_for(rows);
+  Deal deal{Buffer<uint32_t>(rows.size()), windows.size()};
+  auto window = windows.begin();
+  for (size_t row = 0; row < rows.size(); ++row) {
+    const Time time = rows[row].time;
+    if (!window->contains(time)) window = std::ranges::lower_bound(windows, time, {}, &TimeRange::last);
+    deal.block_of_row[row] = window - windows.begin();
+  }
   return group_by_block(rows, deal, memory.room);
 }
 
