@@ -64,13 +64,15 @@ class BlockCutter {
       : writer_(writer), order_(order), budget_bytes_(budget_bytes), sensors_(sensors) {}
 
   void add(Chunk chunk) {
-    BusySensors busy;
+    const size_t weight = weight_of(chunk);
+    RowCensus census;
+    census.add_weight(weight);
     for (size_t row = 0, end = 0; row < chunk.size(); row = end) {
       end = chunk.end_of_sensor(row);
-      busy.add_sensor(end - row);
+      census.add_sensor(end - row);
     }
-    weights_ = BlockWeights::of(order_, busy.count(), budget_bytes_);
-    held_weight_ += weight_of(chunk);
+    weights_ = BlockWeights::of(order_, census.busy_sensors(), census.row_weight(), budget_bytes_);
+    held_weight_ += weight;
     held_.push_back(std::move(chunk));
     if (held_weight_ >= weights_.usual * 3 / 4) write();
   }
@@ -128,7 +130,8 @@ std::vector<Segment> write_merge(Contents& contents, const Snapshot& snapshot, c
   std::vector<Segment> segments;
   for (const TimeRange window : merge.windows) {
     for (const KeyOrder order : kKeyOrders) {
-      const BlockWeights weights = BlockWeights::of(order, sensors->size(), contents.budget().total_bytes);
+      const BlockWeights weights =
+          BlockWeights::of(order, sensors->size(), columns.size(), contents.budget().total_bytes);
       LocalScan scan(inputs, means,
                      {.selection = {*sensors, columns, window}, .order = order, .via = order, .stop = stop}, expired,
                      weights.usual / 3);

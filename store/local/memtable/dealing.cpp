@@ -58,12 +58,24 @@ std::vector<Key> choose_cuts(std::span<const Key> samples, size_t most_samples) 
 
 }  // namespace
 
-BlockWeights BlockWeights::of(KeyOrder order, size_t busy_sensors, size_t memory_budget_bytes) {
+RowCensus census_of(std::span<const KeyedRow> rows) {
+  RowCensus census;
+  for (size_t begin = 0, end = 0; begin < rows.size(); begin = end) {
+    size_t weight = 0;
+    for (; end < rows.size() && rows[end].sensor == rows[begin].sensor; ++end) weight += rows[end].weight;
+    census.add_sensor(end - begin);
+    census.add_weight(weight);
+  }
+  return census;
+}
+
+BlockWeights BlockWeights::of(KeyOrder order, size_t busy_sensors, size_t row_weight, size_t memory_budget_bytes) {
   // A query of one sensor decodes a by_sensor block, so those are small. A by_time block must hold many readings of
-  // each sensor to compress well, so those grow with the fleet, as far as memory allows.
+  // each sensor to compress well, so those grow with the fleet. Each column has a cost in each block, so both grow
+  // with very wide rows. Memory has the last word.
   const size_t large = std::clamp<size_t>(memory_budget_bytes / 1024, 1024, 384 * 1024);
-  const size_t small = std::min<size_t>(large / 4, 16 * 1024);
-  const size_t fitting = std::clamp(busy_sensors * 768, 4 * small, large);
+  const size_t small = std::min(large / 4, std::max<size_t>(16 * 1024, 256 * row_weight));
+  const size_t fitting = std::clamp(busy_sensors * std::max<size_t>(768, 32 * row_weight), 4 * small, large);
   return order == KeyOrder::BySensor ? BlockWeights{small, 4 * small} : BlockWeights{fitting, fitting};
 }
 

@@ -6,26 +6,34 @@
 
 namespace weft {
 
-/// Counts sensors by their share of some rows, so that the many that seldom report hardly count.
-class BusySensors {
+/// What the size of blocks depends on, in some rows.
+class RowCensus {
  public:
   void add_sensor(size_t rows) {
     rows_ += static_cast<double>(rows);
     squares_ += static_cast<double>(rows) * static_cast<double>(rows);
   }
-  [[nodiscard]] size_t count() const { return static_cast<size_t>(rows_ * rows_ / (squares_ + 1)); }
+  void add_weight(size_t weight) { weight_ += static_cast<double>(weight); }
+
+  /// Counts sensors by their share of the rows, so that the many that seldom report hardly count.
+  [[nodiscard]] size_t busy_sensors() const { return static_cast<size_t>(rows_ * rows_ / (squares_ + 1)); }
+  [[nodiscard]] size_t row_weight() const { return static_cast<size_t>(weight_ / std::max(rows_, 1.0)); }
 
  private:
   double rows_ = 0;
   double squares_ = 0;
+  double weight_ = 0;
 };
+
+/// Of rows that are sorted by sensor.
+RowCensus census_of(std::span<const KeyedRow> rows);
 
 /// In units of `KeyedRow::weight`.
 struct BlockWeights {
   size_t usual;
   size_t most;  ///< One sensor, or one time, has a block to itself up to this size before it is cut.
 
-  static BlockWeights of(KeyOrder order, size_t busy_sensors, size_t memory_budget_bytes);
+  static BlockWeights of(KeyOrder order, size_t busy_sensors, size_t row_weight, size_t memory_budget_bytes);
 };
 
 struct Deal {

@@ -10,7 +10,9 @@ constexpr size_t kMostTileBytes = 16 * kMiB;
 constexpr size_t kMostAheadBytes = 2 * kMiB;
 constexpr size_t kWorthSharingBytes = 256 * kKiB;
 constexpr size_t kMostTilesAhead = 256;
-constexpr BlockWeights kUnflushedPiece{64 * kKiB, 64 * kKiB};
+constexpr size_t kUnflushedPieceWeight = 64 * kKiB;
+/// Each column has a cost in each piece, so very wide rows get larger ones.
+constexpr size_t kLeastPieceRows = 64;
 constexpr std::string_view kAdvice = "ask for fewer sensors or a shorter time";
 
 }  // namespace
@@ -62,7 +64,9 @@ void LocalScan::add_unflushed(KeyOrder order) {
     if (rows.empty()) continue;
     plan_memory_.resize(plan_memory_.bytes() + rows.size() * sizeof(KeyedRow), kAdvice);
     sort_rows(rows, selection_.sensors.size(), room);
-    for (const std::span<const KeyedRow> block : group_by_block(rows, deal_rows(rows, order, kUnflushedPiece), room)) {
+    const size_t weight =
+        std::max(kUnflushedPieceWeight, std::min(kLeastPieceRows * rows.front().weight, tile_bytes_ / kBytesPerWeight));
+    for (const std::span<const KeyedRow> block : group_by_block(rows, deal_rows(rows, order, {weight, weight}), room)) {
       Piece piece{.box = {{block.front().sensor, block.back().sensor}, TimeRange::none()},
                   .generation = generation,
                   .rows = block};

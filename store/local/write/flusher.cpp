@@ -43,15 +43,6 @@ std::vector<std::span<KeyedRow>> group_by_window(FlushMemory& memory, TimeRange 
   return group_by_block(rows, deal, memory.room);
 }
 
-size_t count_busy_sensors(std::span<const KeyedRow> sorted) {
-  BusySensors busy;
-  for (size_t begin = 0, end = 0; begin < sorted.size(); begin = end) {
-    while (end < sorted.size() && sorted[end].sensor == sorted[begin].sensor) ++end;
-    busy.add_sensor(end - begin);
-  }
-  return busy.count();
-}
-
 std::vector<Segment> write_table(const Memtable& memtable, const TableCatalog& table, size_t budget_bytes,
                                  FlushMemory& memory, SegmentWriter& writer) {
   const Memtable::Extent extent = memtable.extent(table.id());
@@ -63,10 +54,10 @@ std::vector<Segment> write_table(const Memtable& memtable, const TableCatalog& t
 
   std::vector<Segment> segments;
   for (const std::span<KeyedRow> rows : group_by_window(memory, extent.times)) {
-    const size_t busy = count_busy_sensors(rows);
+    const RowCensus census = census_of(rows);
     for (const KeyOrder order : kKeyOrders) {  // Dealing by sensor leaves the rows as dealing by time needs them.
-      const Deal deal = deal_rows(rows, order, BlockWeights::of(order, busy, budget_bytes));
-      for (const auto block : group_by_block(rows, deal, memory.room)) {
+      const auto weights = BlockWeights::of(order, census.busy_sensors(), census.row_weight(), budget_bytes);
+      for (const auto block : group_by_block(rows, deal_rows(rows, order, weights), memory.room)) {
         writer.add_block(order, gather_rows(block, column_places, columns.size()), *sensors);
       }
     }
