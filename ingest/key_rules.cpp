@@ -2,28 +2,76 @@
 
 #include <algorithm>
 #include <array>
-#include <cctype>
+
+#include "ingest/text/text.hpp"
 
 namespace weft {
 namespace {
 
-constexpr std::array<std::string_view, 5> kSensorKeys{"sensor", "sensor id", "device", "device id", "entity id"};
-constexpr std::array<std::string_view, 7> kTimeKeys{"time",        "timestamp",    "datetime", "created at",
-                                                    "received at", "last changed", "date"};
+/// Of those for one role, the first wins.
+constexpr auto kUsualKeys = std::to_array<std::pair<std::string_view, KeyRole>>({
+    {"sensor", KeyRole::Sensor},
+    {"sensor id", KeyRole::Sensor},
+    {"device", KeyRole::Sensor},
+    {"device id", KeyRole::Sensor},
+    {"entity id", KeyRole::Sensor},
+    {"time", KeyRole::Timestamp},
+    {"timestamp", KeyRole::Timestamp},
+    {"datetime", KeyRole::Timestamp},
+    {"created at", KeyRole::Timestamp},
+    {"received at", KeyRole::Timestamp},
+    {"last changed", KeyRole::Timestamp},
+    {"date", KeyRole::Timestamp},
+    {"column", KeyRole::Column},
+    {"value", KeyRole::Value},
+});
 
-std::optional<KeyClaim> named_claim(std::string_view path, KeyRole role, std::span<const std::string> keys) {
-  for (size_t part = 0; part < keys.size(); ++part) {
-    if (keys[part].empty() || !same_key(path, keys[part])) continue;
-    return KeyClaim{role, static_cast<uint8_t>(part), static_cast<uint8_t>(path == keys[part] ? 0 : 1)};
+/// The next byte that counts in a key, or -1 at its end.
+int take_letter(std::string_view& key) {
+  while (!key.empty()) {
+    const char letter = key[0];
+    key.remove_prefix(1);
+    if (letter != ' ' && letter != '_' && letter != '-') return static_cast<unsigned char>(lower_case(letter));
   }
-  return std::nullopt;
+  return -1;
 }
 
-std::optional<KeyClaim> usual_claim(std::string_view path, KeyRole role, std::span<const std::string_view> keys) {
-  for (size_t place = 0; place < keys.size(); ++place) {
-    if (same_key(path, keys[place])) return KeyClaim{role, 0, static_cast<uint8_t>(2 * place + (path != keys[place]))};
+bool same_key(std::string_view left, std::string_view right) {
+  for (;;) {
+    const int letter = take_letter(left);
+    if (letter != take_letter(right)) return false;
+    if (letter < 0) return true;
   }
-  return std::nullopt;
+}
+
+KeyClaim named_claim(std::string_view path, const KeyOptions& keys) {
+  using Named = std::pair<KeyRole, std::span<const std::string>>;
+  for (const auto& [role, names] :
+       {Named{KeyRole::Sensor, keys.sensor}, Named{KeyRole::Timestamp, keys.time},
+        Named{KeyRole::Column, {&keys.column, 1}}, Named{KeyRole::Value, {&keys.value, 1}}}) {
+    for (size_t part = 0; part < names.size(); ++part) {
+      if (names[part].empty() || !same_key(path, names[part])) continue;
+      return {role, static_cast<uint8_t>(part), static_cast<uint8_t>(path != names[part])};
+    }
+  }
+  return {};
+}
+
+KeyClaim usual_claim(std::string_view path) {
+  std::string_view rest = path;
+  const int first_letter = take_letter(rest);
+  for (size_t place = 0; place < kUsualKeys.size(); ++place) {
+    const auto& [name, role] = kUsualKeys[place];
+    if (name[0] != first_letter || !same_key(path, name)) continue;
+    return {role, 0, static_cast<uint8_t>(2 * place + (path != name))};
+  }
+  return {};
+}
+
+bool is_named(KeyRole role, const KeyOptions& keys) {
+  if (role == KeyRole::Sensor) return !keys.sensor.empty();
+  if (role == KeyRole::Timestamp) return !keys.time.empty();
+  return !(role == KeyRole::Column ? keys.column : keys.value).empty();
 }
 
 /// The usual walk with one point to back up to, so that no pattern takes exponential time.
@@ -50,34 +98,10 @@ bool matches(std::string_view path, std::string_view pattern) {
 
 }  // namespace
 
-bool same_key(std::string_view left, std::string_view right) {
-  const auto take_letter = [](std::string_view& text) {
-    while (!text.empty()) {
-      const auto letter = static_cast<unsigned char>(text[0]);
-      text.remove_prefix(1);
-      if (letter != ' ' && letter != '_' && letter != '-') return std::tolower(letter);
-    }
-    return -1;
-  };
-  for (;;) {
-    const int letter = take_letter(left);
-    if (letter != take_letter(right)) return false;
-    if (letter < 0) return true;
-  }
-}
-
 KeyClaim claim_of(std::string_view path, const KeyOptions& keys) {
-  static constexpr std::array<std::string_view, 1> kColumnKeys{"column"};
-  static constexpr std::array<std::string_view, 1> kValueKeys{"value"};
-  auto claim = named_claim(path, KeyRole::Sensor, keys.sensor);
-  if (!claim) claim = named_claim(path, KeyRole::Timestamp, keys.time);
-  if (!claim) claim = named_claim(path, KeyRole::Column, {&keys.column, 1});
-  if (!claim) claim = named_claim(path, KeyRole::Value, {&keys.value, 1});
-  if (!claim && keys.sensor.empty()) claim = usual_claim(path, KeyRole::Sensor, kSensorKeys);
-  if (!claim && keys.time.empty()) claim = usual_claim(path, KeyRole::Timestamp, kTimeKeys);
-  if (!claim && keys.column.empty()) claim = usual_claim(path, KeyRole::Column, kColumnKeys);
-  if (!claim && keys.value.empty()) claim = usual_claim(path, KeyRole::Value, kValueKeys);
-  return claim.value_or(KeyClaim());
+  if (const KeyClaim named = named_claim(path, keys); named.role != KeyRole::Plain) return named;
+  const KeyClaim usual = usual_claim(path);
+  return is_named(usual.role, keys) ? KeyClaim() : usual;
 }
 
 bool is_listed(std::string_view path, std::span<const std::string> patterns) {

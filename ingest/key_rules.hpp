@@ -14,6 +14,8 @@ namespace weft {
 
 enum class KeyRole : uint8_t { Plain, Sensor, Timestamp, Column, Value, PairName, PairValue };
 
+constexpr bool is_half_of_pair(KeyRole role) { return role == KeyRole::PairName || role == KeyRole::PairValue; }
+
 /// What a key may be. Of the keys that claim one part of a role, the lowest rank wins, and the others are plain.
 struct KeyClaim {
   KeyRole role = KeyRole::Plain;
@@ -28,8 +30,7 @@ constexpr std::string_view kNoSensorAdvice =
     "name it with a key called sensor, sensor_id, device, device_id or entity_id, with sensor_key=KEY, or with "
     "sensor=ID";
 
-/// Ignores case, spaces, `_` and `-`.
-bool same_key(std::string_view left, std::string_view right);
+/// Names match whatever their case, spaces, `_` and `-`, but the exact spelling ranks first.
 KeyClaim claim_of(std::string_view path, const KeyOptions& keys);
 /// Whether a pattern matches `path`, or a path that it lies under.
 bool is_listed(std::string_view path, std::span<const std::string> patterns);

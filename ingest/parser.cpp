@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "ingest/text/number.hpp"
+#include "store/model/error.hpp"
 
 namespace weft {
 namespace {
@@ -29,18 +30,23 @@ bool Parser::read(Batch& batch, size_t batch_bytes) {
   bool more = at_ < safe_end_;
   while (more) {
     names_->prepare(batch, options_);
+    last_sensor_ = nullptr;
     more = parse(at_ + std::min(kStretchBytes, safe_end_ - at_)) && at_ < safe_end_;
     if (more && (batch.size_bytes() >= batch_bytes || !report_.comment.empty())) break;
   }
   const bool finishes = !more && last_ && !std::exchange(finished_, true);
   if (finishes) finish();
+  if (counts_overwrites_) note_overwrites(first_row, text_bytes, finishes);
+  return more;
+}
 
-  if (counts_overwrites_ && !overwrites_ && (!finishes || batch.rows().size() > first_row + 1)) {
+void Parser::note_overwrites(size_t first_row, size_t text_bytes, bool finishes) {
+  if (!overwrites_) {
+    if (finishes && batch_->rows().size() <= first_row + 1) return;  // The usual small body: one reading.
     overwrites_ = std::make_unique<Overwrites>(std::max(kLeastOverwriteRows, text_bytes / kBodyBytesPerOverwriteRow));
   }
-  if (overwrites_) overwrites_->add(batch, first_row);
-  if (overwrites_ && finishes) report_.overwritten_cells += overwrites_->count();
-  return more;
+  overwrites_->add(*batch_, first_row);
+  if (finishes) report_.overwritten_cells += overwrites_->count();
 }
 
 void Parser::accept_untimed(uint32_t sensor, uint64_t line) {
@@ -70,8 +76,10 @@ bool Parser::because_of_time(TimeProblem problem, std::string_view text) {
                  problem == TimeProblem::NotATime ? ", or say how it is spelled with time_format" : "");
 }
 
-bool Parser::because_of_length() {
-  return because("the record is longer than the limit of {} bytes", options_.limits.record_bytes);
+bool Parser::because_of_length() { return because("{}", length_problem()); }
+
+std::string Parser::length_problem() const {
+  return fmt::format("the record is longer than the limit of {} bytes", options_.limits.record_bytes);
 }
 
 bool Parser::add_cell(CachedTable& table, std::string_view column, const Value& value) {
@@ -91,10 +99,10 @@ bool Parser::is_missing(const Value& value) {
          });
 }
 
-CachedTable* Parser::default_table() {
+CachedTable& Parser::default_table() {
   CachedTable* table = names_->table(origin_.topic.table.empty() ? options_.table.table : origin_.topic.table);
-  if (table == nullptr) because_of_name();
-  return table;
+  if (table == nullptr) throw Error(Fault::Invalid, names_->problem());
+  return *table;
 }
 
 std::optional<std::string_view> Parser::default_sensor() const {

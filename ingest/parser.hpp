@@ -67,6 +67,7 @@ class Parser {
   bool because_of_name();
   bool because_of_time(TimeProblem problem, std::string_view text);
   bool because_of_length();
+  [[nodiscard]] std::string length_problem() const;
   [[nodiscard]] bool wants_reasons() const { return report_.refusals.size() < Report::kMaxRefusals; }
 
   /// Adds a cell, or counts it as skipped if it is null or `missing`. Fails for a string past the limit.
@@ -84,8 +85,16 @@ class Parser {
   bool add_cell(CachedTable& table, std::string_view column, const Value& value);
   bool is_missing(const Value& value);
 
-  /// The table of formats that do not name their own; null with a reason if a topic gave a bad name.
-  CachedTable* default_table();
+  /// Null with a reason if `id` is not allowed.
+  CachedMember* sensor_named(CachedTable& table, std::string_view id) {
+    if (last_sensor_ == nullptr || last_sensor_->name != id || last_sensor_->table != &table) {
+      last_sensor_ = names_->sensor(table, id);
+      if (last_sensor_ == nullptr) because_of_name();
+    }
+    return last_sensor_;
+  }
+  /// The table of formats that do not name their own. Throws Fault::Invalid if a topic gave a bad name.
+  CachedTable& default_table();
   /// The sensor of a reading that names none, if there is one.
   [[nodiscard]] std::optional<std::string_view> default_sensor() const;
   const TimeContext& time_context();
@@ -103,10 +112,12 @@ class Parser {
 
  private:
   void accept_untimed(uint32_t sensor, uint64_t line);
+  void note_overwrites(size_t first_row, size_t text_bytes, bool finishes);
 
   /// A record that starts before this ends within the text, or is too long.
   const char* safe_end_ = nullptr;
   bool finished_ = false;
+  CachedMember* last_sensor_ = nullptr;
   std::string reason_;
   std::optional<TimeContext> time_context_;
   std::vector<Value> missing_numbers_;

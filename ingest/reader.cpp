@@ -31,10 +31,12 @@ std::unique_ptr<Parser> make_parser(InputFormat format, const ParseJob& job) {
   }
 }
 
+}  // namespace
+
 /// Brings text to UTF-8, and hands it to the parser of its format.
-class Input {
+class TextInput {
  public:
-  Input(const ParseJob& job, std::string_view text, bool last) : job_(job), text_(text), last_(last) {}
+  TextInput(const ParseJob& job, std::string_view text, bool last) : job_(job), text_(text), last_(last) {}
 
   bool read(Batch& batch, size_t batch_bytes, bool counts_overwrites) {
     if (!std::exchange(fed_, true)) feed(counts_overwrites);
@@ -80,28 +82,22 @@ class Input {
   std::unique_ptr<Parser> parser_;
 };
 
-}  // namespace
-
-struct Reader::State : Input {
-  using Input::Input;
-};
-
 Reader::Reader(const WriteOptions& options, PaddedText text, Report& report, bool whole)
-    : state_(std::make_unique<State>(ParseJob{options, report, kNoOrigin}, text.view(), whole)) {}
+    : input_(std::make_unique<TextInput>(ParseJob{options, report, kNoOrigin}, text.view(), whole)) {}
 
 Reader::Reader(Reader&& other) noexcept = default;
 Reader::~Reader() = default;
 
-bool Reader::read(Batch& batch, size_t batch_bytes) { return state_->read(batch, batch_bytes, true); }
+bool Reader::read(Batch& batch, size_t batch_bytes) { return input_->read(batch, batch_bytes, true); }
 
-std::string_view Reader::unread() const { return state_->unread(); }
+std::string_view Reader::unread() const { return input_->unread(); }
 
-void Reader::resume(PaddedText text, bool last) { state_->resume(text.view(), last); }
+void Reader::resume(PaddedText text, bool last) { input_->resume(text.view(), last); }
 
 void read_message(const WriteOptions& options, PaddedText message, Batch& batch, Report& report,
                   const MessageOrigin& origin) {
   try {
-    Input({options, report, origin}, message.view(), true).read(batch, SIZE_MAX, false);
+    TextInput({options, report, origin}, message.view(), true).read(batch, SIZE_MAX, false);
   } catch (const Error& error) {
     report.refuse(1, [&] { return error.what(); });
   }

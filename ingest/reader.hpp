@@ -15,6 +15,8 @@
 
 namespace weft {
 
+class TextInput;
+
 /// Reads one body, a bounded part at a time. Cheap to make. `options`, the text and `report` must outlive it.
 class Reader {
  public:
@@ -33,8 +35,7 @@ class Reader {
   void resume(PaddedText text, bool last);
 
  private:
-  struct State;
-  std::unique_ptr<State> state_;
+  std::unique_ptr<TextInput> input_;
 };
 
 /// What is known of a message apart from its bytes.

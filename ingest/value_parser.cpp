@@ -21,13 +21,10 @@ class ValueParser final : public Parser {
   bool add_reading(std::string_view text) {
     if (!default_sensor()) return because("a bare value needs a sensor; put {{sensor}} in the topic, or set sensor");
     if (!is_utf8(text)) return because("the value {} is not UTF-8", Quoted{text});
-    CachedTable* table = default_table();
-    if (table == nullptr) return false;
-    CachedMember* sensor = names_->sensor(*table, *default_sensor());
-    if (sensor == nullptr) return because_of_name();
-    if (!add_cell(*table, origin_.topic.column.empty() ? options_.column : origin_.topic.column, bare_value(text))) {
-      return false;
-    }
+    CachedTable& table = default_table();
+    CachedMember* sensor = sensor_named(table, *default_sensor());
+    const std::string& column = origin_.topic.column.empty() ? options_.column : origin_.topic.column;
+    if (sensor == nullptr || !add_cell(table, column, bare_value(text))) return false;
     accept(names_->sensor_slot(*sensor), std::nullopt, 1);
     return true;
   }

@@ -2,13 +2,11 @@
 
 #include <algorithm>
 #include <array>
-#include <cctype>
 
 #include "ingest/key_rules.hpp"
 #include "ingest/text/charset.hpp"
 #include "ingest/text/text.hpp"
 #include "ingest/text/time_format.hpp"
-#include "ingest/write_parameters.hpp"
 #include "store/model/error.hpp"
 #include "store/model/time_grammar.hpp"
 
@@ -18,20 +16,38 @@ namespace {
 /// The most values of a repeatable parameter, each of which may be tried on every key or cell.
 constexpr size_t kMaxListSize = 100;
 
+/// `content_type` is in lower case, here and below.
 std::optional<InputFormat> format_named_by(std::string_view content_type) {
-  std::string type(trimmed(content_type.substr(0, content_type.find(';'))));
-  for (char& letter : type) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  const std::string_view type = trimmed(content_type.substr(0, content_type.find(';')));
   if (type.ends_with("senml+json") || type.ends_with("sensml+json")) return InputFormat::Senml;
   if (type.ends_with("json") || type.ends_with("jsonl") || type.ends_with("jsonlines")) return InputFormat::Json;
   if (type.ends_with("csv") || type.ends_with("-separated-values")) return InputFormat::Csv;
   return std::nullopt;
 }
 
+std::string_view charset_named_by(std::string_view content_type) {
+  constexpr std::string_view kLabel = "charset=";
+  const size_t label = content_type.find(kLabel);
+  if (label == std::string_view::npos) return {};
+  std::string_view name = content_type.substr(label + kLabel.size());
+  if (name.starts_with('"')) name.remove_prefix(1);
+  return name.substr(0, name.find_first_of("\"; \t"));
+}
+
+/// Empty for UTF-8, which needs no converting.
+std::string checked_charset(std::string_view name) {
+  std::string lower = lower_case(name);
+  if (lower.empty() || lower == "utf-8" || lower == "utf8") return {};
+  const Charset known(lower);
+  return lower;
+}
+
 void set_name(std::string& name, const Parameters& parameters, std::string_view parameter, const Limits& limits) {
   const auto given = parameters.one(parameter);
   if (!given) return;
-  if (given->empty() && parameter != "sensor")
+  if (given->empty() && parameter != "sensor") {
     fail(Fault::Invalid, "{} is empty; name one, or leave it out", parameter);
+  }
   if (const auto problem = name_problem(*given, limits.name_bytes)) {
     fail(Fault::Invalid, "{} {} {}", parameter, Quoted{*given}, *problem);
   }
@@ -80,7 +96,9 @@ WriteOptions WriteOptions::from(const Parameters& parameters, const Limits& limi
   static constexpr std::array<std::string_view, 3> kShapes{"wide", "rows", "narrow"};
   WriteOptions options;
   options.limits = limits;
-  options.format = format_named_by(content_type);
+  const std::string type = lower_case(content_type);
+  options.format = format_named_by(type);
+  options.charset = checked_charset(parameters.one("charset").value_or(charset_named_by(type)));
   if (parameters.entries().empty()) return options;
 
   parameters.allow_only(kWriteParameters);
@@ -100,9 +118,6 @@ WriteOptions WriteOptions::from(const Parameters& parameters, const Limits& limi
   if (const auto zone = parameters.one("tz")) options.zone = parse_zone(*zone);
   set_name(options.time_format, parameters, "time_format", limits);
   if (!options.time_format.empty()) TimeFormat::check(options.time_format);
-  set_name(options.charset, parameters, "charset", limits);
-  if (same_key(options.charset, "utf8")) options.charset.clear();
-  if (!options.charset.empty()) const Charset known(options.charset);
   options.missing = list_of(parameters, "missing");
   read_keys(parameters, limits, options.keys);
   options.csv = {mark_of(parameters, "separator", ",;\t |"), mark_of(parameters, "decimal", ".,"),

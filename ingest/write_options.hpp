@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -40,6 +41,12 @@ struct CsvOptions {
   bool wide = false;  ///< One column per sensor.
 };
 
+/// The names that `WriteOptions::from` accepts.
+constexpr auto kWriteParameters = std::to_array<std::string_view>(
+    {"namespace", "table",   "sensor",      "format",  "precision", "tz",      "sensor_key", "time_key",  "column_key",
+     "value_key", "records", "keep",        "drop",    "strip",     "numbers", "pairs",      "pair_name", "pair_value",
+     "shape",     "column",  "time_format", "missing", "separator", "decimal", "charset"});
+
 /// How to read a body. A default-made one reads line protocol or JSON into the default namespace.
 struct WriteOptions {
   TableName table;                    ///< Line protocol names its own tables.
@@ -60,6 +67,7 @@ struct WriteOptions {
   bool is_export = false;
 
   /// Throws Fault::Invalid for an unknown parameter or a bad value. `mapping` is not known: see `with_mapping`.
+  /// `content_type` gives the format and the charset, unless the parameters do.
   static WriteOptions from(const Parameters& parameters, const Limits& limits, std::string_view content_type = {});
 };
 

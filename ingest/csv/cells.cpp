@@ -57,10 +57,9 @@ std::optional<Value> csv_number(std::string_view cell, char point) {
 }
 
 Value csv_word(std::string_view cell) {
+  static constexpr std::array<std::string_view, 7> kNoReading{"", "NA", "N/A", "n/a", "#N/A", "null", "NULL"};
   const std::string_view word = trimmed(cell);
-  if (word.empty() || word == "NA" || word == "N/A" || word == "n/a" || word == "#N/A" || word == "null" ||
-      word == "NULL")
-    return {};
+  if (std::ranges::find(kNoReading, word) != kNoReading.end()) return {};
   return bool_in(word).value_or(Value::of_string(cell));
 }
 

@@ -4,6 +4,7 @@
 
 #include <boost/unordered/unordered_flat_map.hpp>
 
+#include "ingest/csv/cells.hpp"
 #include "ingest/key_rules.hpp"
 #include "ingest/text/text.hpp"
 #include "store/model/error.hpp"
@@ -25,18 +26,17 @@ std::string unwrapped(std::string_view name) {
 }
 
 void check_name(std::string_view name, const Limits& limits) {
-  if (!is_utf8(name)) {
-    fail(Fault::Invalid, "the header's {} is not UTF-8; name the encoding, such as charset=windows-1252", Quoted{name});
-  }
-  if (const auto problem = name_problem(name, limits.name_bytes))
+  if (!is_utf8(name)) fail(Fault::Invalid, "the header's {} is not UTF-8; {}", Quoted{name}, kCharsetAdvice);
+  if (const auto problem = name_problem(name, limits.name_bytes)) {
     fail(Fault::Invalid, "the header's {} {}", Quoted{name}, *problem);
+  }
 }
 
 std::vector<size_t> sensor_places_in(const CsvHeader& header, const KeyOptions& keys) {
   std::vector<size_t> places;
   for (size_t part = 0; part < std::max<size_t>(1, keys.sensor.size()); ++part) {
-    const auto place = place_of_claim(header.names, keys, KeyRole::Sensor, part);
-    if (!place && !keys.sensor.empty()) fail_for_missing_column("sensor_key", keys.sensor[part], header.names);
+    const auto place = header.place_of(KeyRole::Sensor, part);
+    if (!place && !keys.sensor.empty()) header.fail_for_lack_of("sensor_key", keys.sensor[part]);
     if (place) places.push_back(*place);
   }
   return places;
@@ -50,23 +50,24 @@ CsvColumns CsvColumns::of(const CsvHeader& header, const WriteOptions& options, 
     fail(Fault::Invalid, "the header has more than the limit of {} columns", options.limits.table_columns);
   }
   CsvColumns columns;
+  columns.values.reserve(header.names.size());
   std::optional<size_t> value_place;
   if (!options.csv.wide) {
     columns.sensor_places = sensor_places_in(header, keys);
     if (columns.sensor_places.empty() && !has_default_sensor) {
       fail(Fault::Invalid, "the file has no sensor; {}, or if each column is a sensor add shape=wide", kNoSensorAdvice);
     }
-    columns.column_place = place_of_claim(header.names, keys, KeyRole::Column, 0);
-    value_place = place_of_claim(header.names, keys, KeyRole::Value, 0);
-    if (!columns.column_place && !keys.column.empty()) fail_for_missing_column("column_key", keys.column, header.names);
+    columns.column_place = header.place_of(KeyRole::Column);
+    value_place = header.place_of(KeyRole::Value);
+    if (!columns.column_place && !keys.column.empty()) header.fail_for_lack_of("column_key", keys.column);
     if (!value_place && (!keys.value.empty() || !keys.column.empty())) {
-      fail_for_missing_column("value_key", keys.value.empty() ? "value" : keys.value, header.names);
+      header.fail_for_lack_of("value_key", keys.value.empty() ? "value" : keys.value);
     }
     if (!columns.column_place || !value_place) columns.column_place = value_place = std::nullopt;
   }
 
   if (value_place) columns.values.push_back({*value_place, header.names[*value_place]});
-  boost::unordered_flat_map<std::string, size_t> uses;
+  boost::unordered_flat_map<std::string, size_t> uses(header.names.size());
   for (size_t place = header.has_row_numbers ? 1 : 0; place < header.names.size(); ++place) {
     if (std::ranges::count(header.time_places, place) + std::ranges::count(columns.sensor_places, place) > 0) continue;
     if (place == columns.column_place || place == value_place) continue;

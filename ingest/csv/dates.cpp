@@ -1,10 +1,8 @@
 #include "ingest/csv/dates.hpp"
 
 #include <algorithm>
-#include <cctype>
 #include <chrono>
 
-#include "ingest/key_rules.hpp"
 #include "ingest/text/number.hpp"
 #include "ingest/text/text.hpp"
 
@@ -27,12 +25,11 @@ std::optional<Part> take_part(std::string_view& text) {
   }
   text.remove_prefix(part.digits);
   if (part.digits > 0) return part.digits <= 2 || part.digits == 4 ? std::optional(part) : std::nullopt;
-  const size_t letters =
-      std::ranges::find_if(text, [](char byte) { return std::isalpha(static_cast<unsigned char>(byte)) == 0; }) -
-      text.begin();
-  for (size_t month = 0; month < kMonths.size() && letters >= 3; ++month) {
-    if (!same_key(text.substr(0, letters), kMonths[month].substr(0, letters))) continue;
-    text.remove_prefix(letters);
+  const auto is_letter = [](char byte) { return lower_case(byte) >= 'a' && lower_case(byte) <= 'z'; };
+  const std::string word = lower_case({text.begin(), std::ranges::find_if_not(text, is_letter)});
+  for (size_t month = 0; month < kMonths.size() && word.size() >= 3; ++month) {
+    if (!kMonths[month].starts_with(word)) continue;
+    text.remove_prefix(word.size());
     return Part{static_cast<int>(month) + 1, 0};
   }
   return std::nullopt;

@@ -2,7 +2,8 @@
 
 #include <algorithm>
 
-#include "ingest/csv/sample.hpp"
+#include "ingest/csv/header_row.hpp"
+#include "ingest/csv/time_columns.hpp"
 #include "ingest/key_rules.hpp"
 #include "ingest/text/number.hpp"
 #include "ingest/text/text.hpp"
@@ -11,30 +12,25 @@
 namespace weft {
 namespace {
 
-using Places = std::vector<size_t>;
+bool is_row_number(std::string_view cell) { return std::ranges::all_of(cell, is_digit); }
 
 /// The top of a file, as it reads with one separator.
 class Attempt {
  public:
+  /// Greater for a likelier separator.
+  struct Merit {
+    size_t fitting_rows;
+    bool has_header_and_time;
+    size_t columns;  ///< Counts only if no row fits.
+
+    auto operator<=>(const Merit&) const = default;
+  };
+
   Attempt(std::string_view text, char separator, const WriteOptions& options, const CsvTimes& times)
       : options_(options), times_(times), rows_(sample_rows(text, separator, options.limits)) {
     header_.separator = separator;
-    const size_t place = find_header_row(rows_, options.keys, times);
-    if (place == rows_.size()) {
-      problem_ =
-          "the file has no header: a row that names its time column and at least one other; add one, or check "
-          "separator";
-      return;
-    }
-    for (const std::string& name : rows_[place].cells) header_.names.emplace_back(trimmed(name));
-    header_.data = rows_[place].end;
-    header_.data_line = rows_[place].next_line;
-    data_ = std::span(rows_).subspan(place + 1);
-    if (starts_with_unnamed_column()) header_.names.emplace(header_.names.begin());
-    header_.has_row_numbers =
-        (header_.names[0].empty() || header_.names[0] == "Unnamed: 0") && mostly(0, is_row_number);
     try {
-      header_.time_places = find_time();
+      read_header();
     } catch (const Error& error) {
       problem_ = error.what();
     }
@@ -42,8 +38,7 @@ class Attempt {
 
   [[nodiscard]] bool is_blank() const { return rows_.empty(); }
 
-  /// Greater for a likelier separator.
-  [[nodiscard]] std::tuple<size_t, bool, size_t> merit() const {
+  [[nodiscard]] Merit merit() const {
     const auto fits = [&](const SampleRow& row) { return row.cells.size() <= header_.names.size() && is_dated(row); };
     const size_t fitting = problem_.empty() ? std::ranges::count_if(data_, fits) : 0;
     return {fitting, problem_.empty(), fitting > 0 ? 0 : header_.names.size()};
@@ -51,58 +46,65 @@ class Attempt {
 
   CsvHeader settle() {
     if (!problem_.empty()) throw Error(Fault::Invalid, problem_);
-    refuse_packed_dates();
-    const auto first_dated = std::ranges::find_if(data_, [&](const SampleRow& row) { return is_dated(row); });
-    for (const SampleRow& row : std::span(data_.begin(), first_dated == data_.end() ? data_.begin() : first_dated)) {
-      const std::string time = row.joined(header_.time_places);
-      const bool holds_units = (time.empty() || !is_digit(time[0])) && 2 * row.numeric_cells() < row.filled_cells();
-      if (!holds_units) break;
-      header_.data = row.end;
-      header_.data_line = row.next_line;
+    if (found_.rival != nullptr) {
+      fail(Fault::Invalid,
+           "lines {} and {} could each be the header; name its time column with time_key=COLUMN, or remove the other",
+           found_.row->line, found_.rival->line);
     }
+    refuse_packed_dates();
+    skip_rows_of_units();
     return std::move(header_);
   }
 
  private:
-  static bool is_row_number(std::string_view cell) { return std::ranges::all_of(cell, is_digit); }
+  void read_header() {
+    found_ = find_header_row(rows_, options_.keys, times_);
+    if (found_.row == nullptr) {
+      fail(Fault::Invalid,
+           "the file has no header: a row that names its time column and at least one other; add one, or check "
+           "separator");
+    }
+    start_data_after(*found_.row);
+    data_ = std::span(rows_).subspan(found_.row - rows_.data() + 1);
+    header_.names = found_.row->cells;
+    header_.claims.reserve(header_.names.size());
+    for (const std::string& name : header_.names) header_.claims.push_back(claim_of(name, options_.keys));
+    if (starts_with_unnamed_column()) {
+      header_.names.emplace(header_.names.begin());
+      header_.claims.emplace(header_.claims.begin());
+    }
+    const bool is_index = header_.names[0].empty() || header_.names[0] == "Unnamed: 0";
+    header_.has_row_numbers = is_index && mostly(data_, 0, is_row_number);
+    header_.time_places = find_time_columns(header_, data_, options_.keys, times_);
+  }
+
+  void start_data_after(const SampleRow& row) {
+    header_.data = row.end;
+    header_.data_line = row.next_line;
+  }
 
   [[nodiscard]] bool is_dated(const SampleRow& row) const { return times_.is_time(row.joined(header_.time_places)); }
 
-  /// Whether a test holds for at least half of a column's cells that have a digit.
-  [[nodiscard]] bool mostly(size_t place, const auto& test) const {
-    size_t passed = 0;
-    size_t tested = 0;
-    for (const SampleRow& row : data_) {
-      const std::string_view cell = trimmed(row.cell(place));
-      if (std::ranges::none_of(cell, is_digit)) continue;
-      ++tested;
-      passed += test(cell) ? 1 : 0;
+  void skip_rows_of_units() {
+    const auto first_dated = std::ranges::find_if(data_, [&](const SampleRow& row) { return is_dated(row); });
+    if (first_dated == data_.end()) return;
+    for (const SampleRow& row : std::span(data_.begin(), first_dated)) {
+      const std::string time = row.joined(header_.time_places);
+      if ((!time.empty() && is_digit(time[0])) || !row.is_mostly_words()) return;
+      start_data_after(row);
     }
-    return passed > 0 && 2 * passed >= tested;
-  }
-  [[nodiscard]] bool holds_dates(size_t place) const {
-    return mostly(place, [&](std::string_view cell) { return times_.is_date(cell); });
-  }
-  [[nodiscard]] bool holds_bare_dates(size_t place) const {
-    return mostly(place, [](std::string_view cell) {
-      const auto date = WrittenDate::at_start_of(cell);
-      return date && date->clock.empty();
-    });
-  }
-  [[nodiscard]] bool holds_clocks(size_t place, bool loosely) const {
-    return mostly(place, [&](std::string_view cell) { return is_clock(cell, loosely); });
   }
 
   /// As a number, 202406011200 would be a time in 1976.
   void refuse_packed_dates() const {
-    if (times_.has_format() || options_.precision || data_.empty()) return;
+    if (times_.has_format() || options_.precision || header_.time_places.size() != 1) return;
     for (const std::string_view format : {"%Y%m%d", "%Y%m%d%H%M", "%Y%m%d%H%M%S"}) {
       const auto fits = [&](std::string_view cell) {
         if (cell.size() != format.size() + 2 || !is_row_number(cell) || cell < "19" || cell >= "21") return false;
         const std::string iso = fmt::format("{}T{:0<4}", cell.substr(0, 8), cell.substr(8));
         return read_time(iso, {}).ok();
       };
-      if (header_.time_places.size() == 1 && mostly(header_.time_places[0], fits)) {
+      if (mostly(data_, header_.time_places[0], fits)) {
         fail(Fault::Invalid, "the times could be dates without marks, or numbers; add time_format={}, or precision",
              format);
       }
@@ -111,92 +113,29 @@ class Attempt {
 
   /// R leaves out the name of its first column, which holds the rows' numbers or dates.
   [[nodiscard]] bool starts_with_unnamed_column() const {
-    const size_t width = header_.names.size();
-    const auto wider =
-        std::ranges::count_if(data_, [&](const SampleRow& row) { return row.cells.size() == width + 1; });
+    const auto is_wider = [&](const SampleRow& row) { return row.cells.size() == header_.names.size() + 1; };
+    const auto wider = std::ranges::count_if(data_, is_wider);
     if (wider == 0 || 2 * wider < std::ssize(data_)) return false;
-    const auto named = place_of(KeyRole::Timestamp, 0);
-    if (!named) return holds_dates(0) ? *data_[0].start == '"' || *header_start() == '"' : counts_up();
-    return counts_up() && mostly(*named + 1, [&](std::string_view cell) {
-             return times_.is_date(cell) || is_clock(cell, false) || times_.read(cell).ok();
-           });
+    if (const auto named = header_.place_of(KeyRole::Timestamp)) {
+      return counts_up() && mostly(data_, *named + 1, [&](std::string_view cell) {
+               return times_.is_date(cell) || is_clock(cell, false) || times_.read(cell).ok();
+             });
+    }
+    const bool is_quoted = *data_[0].start == '"' || *found_.row->start == '"';
+    return holds_dates(data_, 0, times_) ? is_quoted : counts_up();
   }
-  [[nodiscard]] const char* header_start() const { return (data_.data() - 1)->start; }
+
   [[nodiscard]] bool counts_up() const {
     const auto number = [](const SampleRow& row) { return std::pair(row.cell(0).size(), row.cell(0)); };
-    return mostly(0, is_row_number) && std::ranges::adjacent_find(data_, std::greater_equal(), number) == data_.end();
-  }
-
-  [[nodiscard]] std::optional<size_t> place_of(KeyRole role, size_t part) const {
-    return place_of_claim(header_.names, options_.keys, role, part);
-  }
-
-  [[nodiscard]] Places find_time() const {
-    if (!options_.keys.time.empty()) {
-      Places places;
-      for (const std::string& key : options_.keys.time) {
-        const auto place = place_of(KeyRole::Timestamp, places.size());
-        if (!place) fail_for_missing_column("time_key", key, header_.names);
-        places.push_back(*place);
-      }
-      return places.size() == 1 ? completed(places[0]) : places;
-    }
-    if (const auto named = place_of(KeyRole::Timestamp, 0)) return completed(*named);
-
-    Places dates;
-    for (size_t place = 0; place < header_.names.size(); ++place) {
-      const bool is_clock_of_last = !dates.empty() && dates.back() + 1 == place && holds_clocks(place, false);
-      if (holds_dates(place) && !is_clock_of_last) dates.push_back(place);
-    }
-    if (dates.size() == 1) return completed(dates[0]);
-    if (dates.empty()) {
-      fail(Fault::Invalid,
-           "the file has no time column; name it with time_key=COLUMN, repeated if it is in several, and if need be "
-           "give time_format");
-    }
-    fail(Fault::Invalid, "both {} and {} hold dates; choose with time_key=COLUMN", Quoted{header_.names[dates[0]]},
-         Quoted{header_.names[dates[1]]});
-  }
-
-  /// The column, and the date or the time of day that it lacks.
-  [[nodiscard]] Places completed(size_t place) const {
-    const bool is_clock = holds_clocks(place, true);
-    if (times_.has_format() && mostly(place, [&](std::string_view cell) { return times_.read(cell).ok(); }))
-      return {place};
-    const Places neighbours = place == 0 ? Places{1} : Places{place + 1, place - 1};
-    if (is_clock) {
-      if (const auto date = date_for_clock(place); date && *date < header_.names.size()) return {*date, place};
-    }
-    for (const size_t other : neighbours) {
-      if (other >= header_.names.size()) continue;  // A row may be wider than the header.
-      if (holds_bare_dates(place) && holds_clocks(other, false)) return {place, other};
-      for (const Places& pair : {Places{other, place}, Places{place, other}}) {
-        const auto fits = [&](const SampleRow& row) { return times_.read(row.joined(pair)).ok(); };
-        if (times_.has_format() && std::ranges::any_of(data_, fits)) return pair;
-      }
-    }
-    if (holds_clocks(place, false) && !holds_dates(place) && !times_.has_format()) {
-      fail(Fault::Invalid, "column {} holds only a time of day; join it to its date with time_key=DATE&time_key=TIME",
-           Quoted{header_.names[place]});
-    }
-    return {place};
-  }
-
-  /// The column of dates beside a column of times of day, or else the only one.
-  [[nodiscard]] std::optional<size_t> date_for_clock(size_t clock) const {
-    if (clock > 0 && holds_bare_dates(clock - 1)) return clock - 1;
-    if (holds_bare_dates(clock + 1) && !holds_clocks(clock + 1, false)) return clock + 1;
-    Places dates;
-    for (size_t place = 0; place < header_.names.size(); ++place) {
-      if (place != clock && holds_bare_dates(place) && !holds_clocks(place, false)) dates.push_back(place);
-    }
-    return dates.size() == 1 ? std::optional(dates[0]) : std::nullopt;
+    return mostly(data_, 0, is_row_number) &&
+           std::ranges::adjacent_find(data_, std::greater_equal(), number) == data_.end();
   }
 
   const WriteOptions& options_;
   const CsvTimes& times_;
   std::vector<SampleRow> rows_;
-  std::span<const SampleRow> data_;
+  HeaderRow found_;
+  Sample data_;  ///< The rows after the header.
   CsvHeader header_;
   std::string problem_;
 };
@@ -212,20 +151,16 @@ std::optional<char> take_separator_line(std::string_view& text) {
 
 }  // namespace
 
-std::optional<size_t> place_of_claim(std::span<const std::string> names, const KeyOptions& keys, KeyRole role,
-                                     size_t part) {
+std::optional<size_t> CsvHeader::place_of(KeyRole role, size_t part) const {
   std::optional<size_t> best;
-  uint8_t best_rank = 0;
-  for (size_t place = 0; place < names.size(); ++place) {
-    const KeyClaim claim = claim_of(names[place], keys);
-    if (claim.role != role || claim.part != part || (best && claim.rank >= best_rank)) continue;
-    best = place;
-    best_rank = claim.rank;
+  for (size_t place = 0; place < claims.size(); ++place) {
+    const KeyClaim& claim = claims[place];
+    if (claim.role == role && claim.part == part && (!best || claim.rank < claims[*best].rank)) best = place;
   }
   return best;
 }
 
-void fail_for_missing_column(std::string_view parameter, std::string_view key, std::span<const std::string> names) {
+void CsvHeader::fail_for_lack_of(std::string_view parameter, std::string_view key) const {
   const std::vector<std::string_view> known(names.begin(), names.end());
   fail(Fault::Invalid, "the header has no column {} for {}{}", Quoted{key}, parameter, suggestion(key, known));
 }
@@ -240,7 +175,7 @@ std::optional<CsvHeader> CsvHeader::of(std::string_view text, const WriteOptions
     Attempt attempt(text, separator, options, times);
     if (attempt.is_blank() && text.size() <= options.limits.record_bytes) return std::nullopt;
     const auto comparison = best ? attempt.merit() <=> best->merit() : std::strong_ordering::greater;
-    if (std::is_eq(comparison) && std::get<0>(attempt.merit()) > 0) rival = separator;
+    if (std::is_eq(comparison) && attempt.merit().fitting_rows > 0) rival = separator;
     if (std::is_lteq(comparison)) continue;
     best.emplace(std::move(attempt));
     rival.reset();

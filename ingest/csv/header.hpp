@@ -2,7 +2,6 @@
 
 #include <cstdint>
 #include <optional>
-#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -17,6 +16,7 @@ namespace weft {
 struct CsvHeader {
   char separator = ',';
   std::vector<std::string> names;  ///< One for each column; empty for an unnamed one.
+  std::vector<KeyClaim> claims;    ///< Of each of the names.
   std::vector<size_t> time_places;
   bool has_row_numbers = false;  ///< In the first column.
   const char* data = nullptr;    ///< The first row after the header and any rows of units.
@@ -24,12 +24,11 @@ struct CsvHeader {
 
   /// Looks at the first rows of padded `text`. Nothing if it has no cell at all. Throws Fault::Invalid.
   static std::optional<CsvHeader> of(std::string_view text, const WriteOptions& options, const CsvTimes& times);
-};
 
-/// The place of the column that wins a part of a role.
-std::optional<size_t> place_of_claim(std::span<const std::string> names, const KeyOptions& keys, KeyRole role,
-                                     size_t part);
-[[noreturn]] void fail_for_missing_column(std::string_view parameter, std::string_view key,
-                                          std::span<const std::string> names);
+  /// The place of the column that wins a part of a role.
+  [[nodiscard]] std::optional<size_t> place_of(KeyRole role, size_t part = 0) const;
+  /// Says that no column is `key`, which `parameter` names.
+  [[noreturn]] void fail_for_lack_of(std::string_view parameter, std::string_view key) const;
+};
 
 }  // namespace weft

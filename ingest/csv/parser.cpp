@@ -6,7 +6,6 @@
 #include "ingest/csv/row.hpp"
 #include "ingest/csv/survey.hpp"
 #include "ingest/text/number.hpp"
-#include "store/model/error.hpp"
 
 namespace weft {
 namespace {
@@ -17,8 +16,7 @@ class CsvParser final : public Parser {
 
  private:
   bool parse(const char* stop) override {
-    table_ = default_table();
-    if (table_ == nullptr) throw Error(Fault::Invalid, names_->problem());
+    table_ = &default_table();
     if (!dialect_ && !settle()) return last_;
     find_slots();
     while (at_ < stop) {
@@ -50,7 +48,6 @@ class CsvParser final : public Parser {
 
   /// The header's names were checked when it was read.
   void find_slots() {
-    sensor_ = nullptr;
     if (std::exchange(slots_generation_, batch_->generation()) == batch_->generation()) return;
     const uint32_t table = names_->table_slot(*table_);
     slots_.clear();
@@ -67,7 +64,7 @@ class CsvParser final : public Parser {
              because("a quote is not closed at the end of its cell; a quote within quotes is written twice");
     }
     if (row_->cells().empty() && row_->problem() == CsvRow::Problem::None) return true;
-    const std::string_view text = trimmed(row_->joined(dialect_->header.time_places, ' ', time_room_));
+    const std::string_view text = trimmed(joined_cells(*row_, dialect_->header.time_places, ' ', time_room_));
     if (text != time_text_ || text.empty()) {
       time_ = dialect_->times.read(text);
       time_text_ = text;
@@ -99,12 +96,13 @@ class CsvParser final : public Parser {
 
   bool add_reading() {
     const CsvColumns& columns = dialect_->columns;
-    std::string_view id = columns.sensor_places.empty() ? "" : row_->joined(columns.sensor_places, '/', sensor_room_);
-    if (id.empty() && !default_sensor())
+    std::string_view id = joined_cells(*row_, columns.sensor_places, '/', sensor_room_);
+    if (id.empty() && !default_sensor()) {
       return because("the row has no sensor; fill it in, or add sensor=ID for such rows");
+    }
     if (id.empty()) id = *default_sensor();
-    if (sensor_ == nullptr || sensor_->name != id) sensor_ = names_->sensor(*table_, id);
-    if (sensor_ == nullptr) return because_of_name();
+    CachedMember* sensor = sensor_named(*table_, id);
+    if (sensor == nullptr) return false;
 
     std::string_view narrow_name;
     if (columns.column_place) {
@@ -119,7 +117,7 @@ class CsvParser final : public Parser {
       Value value;
       if (!read_cell(columns.values[i], value) || !add_cell(slots_[i], value)) return false;
     }
-    accept(names_->sensor_slot(*sensor_), time_of(id, narrow_name), line_);
+    accept(names_->sensor_slot(*sensor), time_of(id, narrow_name), line_);
     return true;
   }
 
@@ -153,8 +151,7 @@ class CsvParser final : public Parser {
       value = *number;
       return true;
     }
-    if (!is_utf8(cell))
-      return because("{} is not UTF-8; name the encoding, such as charset=windows-1252", Quoted{cell});
+    if (!is_utf8(cell)) return because("{} is not UTF-8; {}", Quoted{cell}, kCharsetAdvice);
     value = csv_word(cell);
     const bool commas_are_text = dialect_->header.separator == ',' && point == '.';
     if (commas_are_text || !csv_number(cell, other_point(point))) return true;
@@ -184,8 +181,7 @@ class CsvParser final : public Parser {
   std::optional<CsvDialect> dialect_;
   std::optional<CsvRow> row_;
   CachedTable* table_ = nullptr;
-  CachedMember* sensor_ = nullptr;  ///< Of the last row.
-  std::vector<uint32_t> slots_;     ///< Of each column of values: its column, or in a wide file its sensor.
+  std::vector<uint32_t> slots_;  ///< Of each column of values: its column, or in a wide file its sensor.
   uint32_t wide_column_ = 0;
   uint64_t slots_generation_ = 0;
   std::string time_text_;

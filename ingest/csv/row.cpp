@@ -37,7 +37,7 @@ const char* CsvRow::add_quoted(const char* at, const char* end) {
   std::string_view text(at, quote);
   lines_ += count_line_feeds(text);
   if (has_pairs) {
-    std::string& plain = unescaped_.emplace_back();
+    std::string& plain = unescaped_.emplace_front();
     for (; at < quote; at += *at == '"' ? 2 : 1) plain += *at;
     text = PaddedText(plain).view();
   }
@@ -47,7 +47,7 @@ const char* CsvRow::add_quoted(const char* at, const char* end) {
 
 const char* CsvRow::split(const char* at, const char* end) {
   cells_.clear();
-  if (!unescaped_.empty()) unescaped_.clear();
+  unescaped_.clear();
   problem_ = Problem::None;
   lines_ = 1;
   for (;; ++at) {
@@ -71,16 +71,6 @@ const char* CsvRow::split(const char* at, const char* end) {
   }
   while (!cells_.empty() && cells_.back().empty()) cells_.pop_back();
   return start_of_next_line(at, end);
-}
-
-std::string_view CsvRow::joined(const std::vector<size_t>& places, char mark, std::string& room) const {
-  if (places.size() == 1) return cell(places[0]);
-  room.clear();
-  for (const size_t place : places) {
-    if (!room.empty() && !cell(place).empty()) room += mark;
-    room += cell(place);
-  }
-  return room;
 }
 
 }  // namespace weft

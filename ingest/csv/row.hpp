@@ -1,7 +1,8 @@
 #pragma once
 
 #include <cstdint>
-#include <deque>
+#include <forward_list>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -11,11 +12,15 @@
 namespace weft {
 
 /// Splits padded text into cells, a row at a time. Lines end in LF, CRLF or CR. Spaces around a cell are dropped.
+///
+/// libcsv would not do: it copies each byte, and an unclosed quote costs it the rest of the file, not one row.
 class CsvRow {
  public:
   enum class Problem : uint8_t { None, OpenQuote, TooManyCells };
 
-  CsvRow(char separator, const Limits& limits) : separator_(separator), max_cells_(2 * limits.table_columns) {}
+  CsvRow(char separator, const Limits& limits) : separator_(separator), max_cells_(2 * limits.table_columns) {
+    cells_.reserve(kUsualCells);
+  }
 
   /// Reads the row at `at`, and returns where the next starts. A row with a problem ends with its line.
   const char* split(const char* at, const char* end);
@@ -23,22 +28,33 @@ class CsvRow {
   /// Up to the last that is not empty. Each lies in padded text, and lasts until the next `split`.
   [[nodiscard]] const std::vector<std::string_view>& cells() const { return cells_; }
   [[nodiscard]] std::string_view cell(size_t place) const { return place < cells_.size() ? cells_[place] : ""; }
-  /// The cells at `places`, parted by `mark`, in `room` if there are several.
-  std::string_view joined(const std::vector<size_t>& places, char mark, std::string& room) const;
   [[nodiscard]] Problem problem() const { return problem_; }
   /// More than one if its cells hold line feeds.
   [[nodiscard]] uint32_t lines() const { return lines_; }
 
  private:
+  static constexpr size_t kUsualCells = 32;
+
   [[nodiscard]] const char* end_of_cell(const char* at, const char* end) const;
   const char* add_quoted(const char* at, const char* end);
 
   char separator_;
   size_t max_cells_;
   std::vector<std::string_view> cells_;
-  std::deque<std::string> unescaped_;
+  std::forward_list<std::string> unescaped_;
   Problem problem_ = Problem::None;
   uint32_t lines_ = 0;
 };
+
+/// The cells of `row` at `places` that are not empty, parted by `mark`. It uses `room` if there are several places.
+std::string_view joined_cells(const auto& row, std::span<const size_t> places, char mark, std::string& room) {
+  if (places.size() == 1) return row.cell(places[0]);
+  room.clear();
+  for (const size_t place : places) {
+    if (!room.empty() && !row.cell(place).empty()) room += mark;
+    room += row.cell(place);
+  }
+  return room;
+}
 
 }  // namespace weft

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -12,7 +13,7 @@ namespace weft {
 
 /// One of a file's first rows that are not empty.
 struct SampleRow {
-  std::vector<std::string> cells;
+  std::vector<std::string> cells;  ///< Trimmed.
   const char* start;
   const char* end;
   uint64_t line;
@@ -22,15 +23,20 @@ struct SampleRow {
   [[nodiscard]] std::string_view cell(size_t place) const {
     return place < cells.size() ? cells[place] : std::string_view();
   }
+  /// The cells at `places`, parted by spaces.
   [[nodiscard]] std::string joined(std::span<const size_t> places) const;
   [[nodiscard]] size_t filled_cells() const;
   [[nodiscard]] size_t numeric_cells() const;
+  [[nodiscard]] bool is_mostly_words() const { return 2 * numeric_cells() < filled_cells(); }
 };
+
+using Sample = std::span<const SampleRow>;
 
 /// `text` is padded.
 std::vector<SampleRow> sample_rows(std::string_view text, char separator, const Limits& limits);
 
-/// The place of the row that names the columns, among rows of titles, units and data; or the number of rows.
-size_t find_header_row(std::span<const SampleRow> rows, const KeyOptions& keys, const CsvTimes& times);
+/// Whether `test` holds for at least half of a column's cells that have a digit.
+bool mostly(Sample rows, size_t place, const std::function<bool(std::string_view)>& test);
+bool holds_dates(Sample rows, size_t place, const CsvTimes& times);
 
 }  // namespace weft

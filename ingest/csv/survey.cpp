@@ -58,10 +58,10 @@ class OrderSurvey {
     const auto date = WrittenDate::at_start_of(time);
     if (!date) return;
     last_date_ = time.substr(0, time.size() - date->clock.size());
-    if (date->order || std::ranges::none_of(kOrders, [&](DateOrder order) { return date->in(order).has_value(); }))
-      return;
+    const auto is_real = [&](DateOrder order) { return date->in(order).has_value(); };
+    if (date->order || std::ranges::none_of(kOrders, is_real)) return;
     for (const DateOrder order : kOrders) {
-      if (!date->in(order)) against_[static_cast<size_t>(order)].note(line, time);
+      if (!is_real(order)) against_[static_cast<size_t>(order)].note(line, time);
     }
     if (date->parts[0] != date->parts[1]) telling_.note(line, time);
     if (first_) {
@@ -179,8 +179,8 @@ class ClashSurvey {
       return before != now && !csv_word(before).is_null() && !csv_word(now).is_null();
     };
     const CsvColumns& columns = dialect_.columns;
-    if (std::ranges::none_of(std::span(columns.values).first(columns.values_within(row.cells().size())), differs))
-      return;
+    const auto present = std::span(columns.values).first(columns.values_within(row.cells().size()));
+    if (std::ranges::none_of(present, differs)) return;
     ++clashes_;
     first_.note(line, time);
   }
@@ -238,7 +238,7 @@ void survey(CsvDialect& dialect, const char* end, bool whole, const WriteOptions
   for (const char* at = header.data; at < end; line += row.lines()) {
     const char* start = std::exchange(at, row.split(at, end));
     if (row.cells().empty() || row.problem() != CsvRow::Problem::None || (at == end && !whole)) continue;
-    const std::string_view time = trimmed(row.joined(header.time_places, ' ', room));
+    const std::string_view time = trimmed(joined_cells(row, header.time_places, ' ', room));
     if (!dialect.times.has_format()) orders.see(time, line);
     if (seeks_point) points.see(row, dialect.columns.values_within(row.cells().size()), line);
     clashes.see(row, start, time, line);

@@ -87,10 +87,10 @@ class OnDemandFields final : public JsonFields {
 
  private:
   bool succeeds(simdjson::error_code error) {
-    if (error == simdjson::SUCCESS) [[likely]]
-      return true;
-    error_ = error;
-    return false;
+    if (error != simdjson::SUCCESS) [[unlikely]] {
+      error_ = error;
+    }
+    return error == simdjson::SUCCESS;
   }
 
   /// Writes in place: a copy would read wide what was just written narrow, which stalls the processor.
@@ -138,8 +138,9 @@ class OnDemandFields final : public JsonFields {
 
   [[gnu::always_inline]] bool read_value(json::value& value, JsonKey& key, size_t depth) {
     if (keys_left_-- == 0) return past_limit(options_->limits.table_columns, "columns");
-    if (key.rules_epoch != rules_epoch_) [[unlikely]]
+    if (key.rules_epoch != rules_epoch_) [[unlikely]] {
       apply_rules(key);
+    }
     const std::string_view token = value.raw_json_token();
     double number = 0;
     if (read_all_short_decimal(token, '.', number)) {

@@ -25,6 +25,7 @@ class JsonFields {
   virtual void prepare(NameCache& names, CachedTable& table, const WriteOptions& options) = 0;
   virtual Outcome read(std::string_view object) = 0;
   /// The quick way for the usual record: flat, with known keys in a known order, and with nothing to unescape.
+  /// It is there for short records, as of narrow JSON and SenML, which take 1.5x to 1.7x as long through simdjson.
   /// Returns the end of the object at `at`, in padded text, or null if it needs `read`.
   virtual const char* read_familiar(const char* at) = 0;
   /// Why `read` failed.

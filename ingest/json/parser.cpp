@@ -1,13 +1,11 @@
 #include "ingest/json/parser.hpp"
 
 #include "ingest/json/scan.hpp"
-#include "store/model/error.hpp"
 
 namespace weft {
 
 bool JsonParser::parse(const char* stop) {
-  table_ = default_table();
-  if (table_ == nullptr) throw Error(Fault::Invalid, names_->problem());
+  table_ = &default_table();
   fields_ = &JsonFields::of_this_thread();
   fields_->prepare(*names_, *table_, options_);
   while (at_ < stop) {
@@ -17,6 +15,7 @@ bool JsonParser::parse(const char* stop) {
       line_ += *at_++ == '\n' ? 1 : 0;
     } else if (*at_ == (array_.open ? ']' : '[')) {
       array_.open = !array_.open;
+      pack_ = {};
       ++at_;
     } else if (!take_value()) {
       return false;
@@ -52,28 +51,29 @@ bool JsonParser::take_value() {
 
 /// Returns false, having done nothing, if the record runs past the end of a piece.
 bool JsonParser::take_record(const char* end, uint64_t line) {
-  const char* limit = at_ + std::min<size_t>(end - at_, options_.limits.record_bytes);
-  const char* stop = *at_ == '{' ? fields_->read_familiar(at_) : nullptr;
-  if (stop != nullptr && stop > limit) stop = nullptr;
-  if (stop == nullptr && guesses_ends_ && *at_ == '{') {
-    stop = guess_end_of_json_object(at_, limit);
-    if (stop != nullptr && fields_->read({at_, stop}) != JsonFields::Outcome::Read) stop = nullptr;
-    guesses_ends_ = stop != nullptr;  // Wrong guesses may each cost far more than their record.
-  }
-  bool read = stop != nullptr;
-  if (!read) {
+  const char* stop = *at_ == '{' ? read_sound_object(end) : nullptr;
+  bool is_read = stop != nullptr;
+  if (!is_read) {
     const bool is_stray_line = *at_ != '{' && !array_.open && !document_;
     stop = is_stray_line ? find_byte(at_, end, '\n') : end_of_json_value(at_, end);
     if (stop == end_ && !last_) return false;
-    read = read_fields({at_, stop});
+    is_read = read_fields({at_, stop});
+    if (!is_read && kind_ != Kind::Readings) pack_.skip({at_, stop});
   }
   at_ = stop;
-  if (std::exchange(is_first_record_, false) &&
-      (options_.format == InputFormat::Senml || (read && looks_like_senml(fields_->fields())))) {
-    senml_.emplace();
-  }
-  if (!read || !(senml_ ? add_senml(fields_->fields(), line) : add_reading(fields_->fields(), line))) refuse(line);
+  if (!is_read || !add_record(line)) refuse(line);
   return true;
+}
+
+/// Reads the object at `at_` without first finding its end with care. Returns that end, or null if it takes care.
+const char* JsonParser::read_sound_object(const char* end) {
+  const char* limit = at_ + std::min<size_t>(end - at_, options_.limits.record_bytes);
+  if (const char* stop = fields_->read_familiar(at_); stop != nullptr && stop <= limit) return stop;
+  if (!guesses_ends_) return nullptr;
+  const char* stop = guess_end_of_json_object(at_, limit);
+  // One wrong guess is the last, since each may cost far more than its record.
+  guesses_ends_ = stop != nullptr && fields_->read({at_, stop}) == JsonFields::Outcome::Read;
+  return guesses_ends_ ? stop : nullptr;
 }
 
 bool JsonParser::read_fields(std::string_view record) {
@@ -82,12 +82,16 @@ bool JsonParser::read_fields(std::string_view record) {
   const auto outcome = fits ? fields_->read(record) : JsonFields::Outcome::PastLimit;
   if (outcome == JsonFields::Outcome::Read) return true;
   if (!wants_reasons()) return false;
-  const std::string problem =
-      fits ? fields_->problem()
-           : fmt::format("the record is longer than the limit of {} bytes", options_.limits.record_bytes);
+  const std::string problem = fits ? fields_->problem() : length_problem();
   const std::string_view key = outcome == JsonFields::Outcome::PastLimit ? key_of_json_records(record) : "";
   if (key.empty() || name_problem(key, options_.limits.name_bytes)) return because("{}", problem);
   return because("{}; if {} is an array of readings, add records={}", problem, Quoted{key}, key);
+}
+
+bool JsonParser::add_record(uint64_t line) {
+  const Fields fields = fields_->fields();
+  if (kind_ == Kind::Unknown) kind_ = looks_like_senml(fields) ? Kind::Senml : Kind::Readings;
+  return kind_ == Kind::Senml ? add_senml(fields, line) : add_reading(fields, line);
 }
 
 void JsonParser::open_document(std::string_view text, uint64_t line) {
@@ -101,6 +105,7 @@ void JsonParser::open_document(std::string_view text, uint64_t line) {
     at_ = records.data() + (is_array ? 1 : 0);
     vouch_for(document.end);
     document_ = std::move(document);
+    pack_ = {};
   } else {
     at_ = document.end;
     refuse(line);
@@ -111,8 +116,8 @@ bool JsonParser::read_envelope(std::string_view text, std::string_view records, 
   std::string envelope(text.substr(0, records.data() - text.data()));
   envelope.append("null").append(records.data() + records.size(), document.end);
   if (!read_fields(PaddedText(envelope).view())) return false;
-  const Roles roles = roles_in(fields_->fields());
-  document.sensor = joined(roles.sensor, '/');
+  const JsonRoles roles(fields_->fields());
+  document.sensor = sensor_in(roles);
   // Only readings with no time of their own need the document's, which may be in any form.
   document.time_is_bad = !read_time(roles, document.time);
   return true;

@@ -1,11 +1,12 @@
 #pragma once
 
-#include <array>
 #include <optional>
 #include <span>
 #include <string>
 
 #include "ingest/json/fields.hpp"
+#include "ingest/json/roles.hpp"
+#include "ingest/json/senml.hpp"
 #include "ingest/parser.hpp"
 #include "ingest/text/time_format.hpp"
 
@@ -33,44 +34,34 @@ class JsonParser final : public Parser {
     std::optional<Time> time;
     bool time_is_bad = false;
   };
-  /// The fields that won each role.
-  struct Roles {
-    using Parts = std::array<const JsonField*, kMaxKeyParts>;
-    Parts sensor{};
-    Parts time{};
-    const JsonField* column = nullptr;
-    const JsonField* value = nullptr;
+  enum class Kind : uint8_t { Unknown, Readings, Senml };
 
-    const JsonField*& holder(const KeyClaim& claim);
-  };
-  /// What earlier SenML records set for later ones.
-  struct SenmlBase {
-    std::optional<std::string> name;
-    TimeReading time;
-    std::optional<double> value;
-    std::optional<double> sum;
-  };
-
-  // In json_parser.cpp: from text to records.
+  // In parser.cpp: from text to records.
   bool parse(const char* stop) override;
   void finish() override;
   bool take_value();
   void take_record_of_document();
   bool take_record(const char* end, uint64_t line);
+  const char* read_sound_object(const char* end);
+  bool read_fields(std::string_view record);
+  bool add_record(uint64_t line);
   void open_document(std::string_view text, uint64_t line);
   bool read_envelope(std::string_view text, std::string_view records, Document& document);
-  bool read_fields(std::string_view record);
 
-  // In json_reading.cpp: from a record's fields to a row.
+  // In reading.cpp: from a record's fields to a row. What returns false or null has given a reason.
   bool add_reading(Fields fields, uint64_t line);
-  bool add_plain_cell(const JsonField& field);
-  bool add_cells(Fields fields, Roles& roles);
-  static Roles roles_in(Fields fields);
+  bool read_time(const JsonRoles& roles, std::optional<Time>& time);
+  bool read_time(const Value& value, std::optional<Time>& time);
+  bool find_time_of_untimed(Fields fields, std::optional<Time>& time);
+  CachedMember* find_sensor(const JsonRoles& roles);
+  std::optional<std::string_view> sensor_in(const JsonRoles& roles);
   /// The parts that are there, joined; nothing if none is.
-  std::optional<std::string_view> joined(const Roles::Parts& parts, char mark);
-  bool read_time(const Roles& roles, std::optional<Time>& time);
-
-  // In json_senml.cpp.
+  std::optional<std::string_view> joined(const JsonRoles::Parts& parts, char mark);
+  bool add_cells(Fields fields, JsonRoles& roles);
+  bool add_plain_cell(const JsonField& field);
+  bool may_be_wide(Fields fields);
+  bool may_be_empty(Fields fields);
+  bool because_of_absent_key(std::string_view parameter, std::string_view key, Fields fields);
   [[nodiscard]] bool looks_like_senml(Fields fields) const;
   bool add_senml(Fields fields, uint64_t line);
 
@@ -80,8 +71,8 @@ class JsonParser final : public Parser {
   std::optional<Document> document_;
   uint64_t document_place_ = 0;
   bool guesses_ends_ = true;
-  bool is_first_record_ = true;
-  std::optional<SenmlBase> senml_;
+  Kind kind_ = options_.format == InputFormat::Senml ? Kind::Senml : Kind::Unknown;  ///< The first sound record tells.
+  SenmlPack pack_;
   std::optional<TimeFormat> time_format_;
   std::string joined_;
   std::string column_;

@@ -3,6 +3,8 @@
 #include "ingest/json/parser.hpp"
 #include "ingest/text/number.hpp"
 
+// JsonParser's second half: from a record's fields to a row.
+
 namespace weft {
 namespace {
 
@@ -13,33 +15,20 @@ namespace {
   return text.empty() ? Value() : number_in(text).value_or(field.value);
 }
 
-/// Whether a value can be an id, a name or a time.
-bool is_text(const Value& value) { return !value.is_null() && value.type != ValueType::Bool; }
+bool has_role(std::span<const JsonField> fields, KeyRole role) {
+  return std::ranges::any_of(fields, [&](const JsonField& field) { return field.key->claim.role == role; });
+}
 
 }  // namespace
 
-const JsonField*& JsonParser::Roles::holder(const KeyClaim& claim) {
-  if (claim.role == KeyRole::Sensor) return sensor[claim.part];
-  if (claim.role == KeyRole::Timestamp) return time[claim.part];
-  return claim.role == KeyRole::Column ? column : value;
+bool JsonParser::because_of_absent_key(std::string_view parameter, std::string_view key, Fields fields) {
+  if (!wants_reasons()) return false;
+  std::vector<std::string_view> paths;
+  for (const JsonField& field : fields) paths.push_back(field.key->path);
+  return because("the reading has no key {} for {}{}", Quoted{key}, parameter, suggestion(key, paths));
 }
 
-JsonParser::Roles JsonParser::roles_in(Fields fields) {
-  Roles roles;
-  for (const JsonField& field : fields) {
-    const KeyClaim& claim = field.key->claim;
-    if (claim.role == KeyRole::Plain || claim.role >= KeyRole::PairName) continue;
-    if (claim.role != KeyRole::Value &&
-        (claim.role == KeyRole::Timestamp ? field.value.is_null() : !is_text(field.value)))
-      continue;
-    const JsonField*& holder = roles.holder(claim);
-    if (holder == nullptr || claim.rank <= holder->key->claim.rank) holder = &field;
-  }
-  if (roles.column == nullptr || roles.value == nullptr) roles.column = roles.value = nullptr;
-  return roles;
-}
-
-std::optional<std::string_view> JsonParser::joined(const Roles::Parts& parts, char mark) {
+std::optional<std::string_view> JsonParser::joined(const JsonRoles::Parts& parts, char mark) {
   std::optional<std::string_view> text;
   for (const JsonField* part : parts) {
     if (part == nullptr) continue;
@@ -49,30 +38,86 @@ std::optional<std::string_view> JsonParser::joined(const Roles::Parts& parts, ch
   return text;
 }
 
-bool JsonParser::read_time(const Roles& roles, std::optional<Time>& time) {
+std::optional<std::string_view> JsonParser::sensor_in(const JsonRoles& roles) {
+  if (options_.keys.sensor.size() > 1) return joined(roles.sensor, '/');
+  return roles.sensor[0] == nullptr ? std::nullopt : std::optional(roles.sensor[0]->value.text);
+}
+
+bool JsonParser::read_time(const JsonRoles& roles, std::optional<Time>& time) {
+  if (options_.keys.time.size() <= 1) return roles.time[0] == nullptr || read_time(roles.time[0]->value, time);
   const auto text = joined(roles.time, ' ');
-  if (!text) return true;
-  for (size_t part = 0; part < options_.keys.time.size(); ++part) {
+  for (size_t part = 0; text && part < options_.keys.time.size(); ++part) {
     if (roles.time[part] == nullptr)
       return because("part of the time is missing: {}", Quoted{options_.keys.time[part]});
   }
-  if (roles.time[0]->value.type == ValueType::Bool) {
-    return because_of_time(TimeProblem::NotATime, roles.time[0]->value.bits != 0 ? "true" : "false");
-  }
+  return !text || read_time(Value::of_string(*text), time);
+}
+
+bool JsonParser::read_time(const Value& value, std::optional<Time>& time) {
+  if (value.type == ValueType::Bool) return because_of_time(TimeProblem::NotATime, value.bits != 0 ? "true" : "false");
   TimeReading reading;
-  uint64_t number = 0;
   if (!options_.time_format.empty()) {
     if (!time_format_) time_format_.emplace(options_.time_format, options_.zone);
-    reading = time_format_->read(*text);
-  } else if (roles.time[1] == nullptr && roles.time[0]->value.type != ValueType::String && !text->empty() &&
-             read_all_digits(*text, number)) {
+    reading = time_format_->read(value.text);
+  } else if (uint64_t number = 0; value.type != ValueType::String && read_all_digits(value.text, number)) {
     reading = time_of_number(number, false, options_.precision);
   } else {
-    reading = weft::read_time(*text, time_context());
+    reading = weft::read_time(value.text, time_context());
   }
-  if (!reading.ok()) return because_of_time(reading.problem, *text);
+  if (!reading.ok()) return because_of_time(reading.problem, value.text);
   time = reading.time;
   return true;
+}
+
+/// Leaves `time` empty for a reading that is to be dated on arrival, and fails for one that should have had its own.
+bool JsonParser::find_time_of_untimed(Fields fields, std::optional<Time>& time) {
+  if (document_) {
+    if (document_->time_is_bad) return because("the reading has no time, and its document's cannot be read");
+    time = document_->time;
+    if (time) return true;
+  }
+  const auto timed = std::ranges::find_if(fields, [](const JsonField& field) { return field.key->dates_an_element; });
+  if (timed != fields.end()) {
+    const std::string_view path = timed->key->parent->parent->path;
+    return because("the document has no time, but holds timed objects in {}; to read those, add records={}",
+                   Quoted{path}, name_problem(path, options_.limits.name_bytes) ? "PATH" : path);
+  }
+  return options_.keys.time.empty() || has_role(fields, KeyRole::Timestamp) ||
+         because_of_absent_key("time_key", options_.keys.time[0], fields);
+}
+
+CachedMember* JsonParser::find_sensor(const JsonRoles& roles) {
+  auto id = sensor_in(roles);
+  if (!id && document_) id = document_->sensor;
+  if (!id) id = default_sensor();
+  if (id) return sensor_named(*table_, *id);
+  if (options_.keys.sensor.empty()) {
+    because("the reading has no sensor; {}", kNoSensorAdvice);
+  } else {
+    because("the reading has no sensor at {}; check sensor_key, or add sensor=ID", Quoted{options_.keys.sensor[0]});
+  }
+  return nullptr;
+}
+
+/// For a reading that is not narrow. As in CSV, `column_key` says that each must be, and `value_key` that it has that.
+bool JsonParser::may_be_wide(Fields fields) {
+  const KeyOptions& keys = options_.keys;
+  if (keys.column.empty() && keys.value.empty()) [[likely]] {
+    return true;
+  }
+  if (!has_role(fields, KeyRole::Value)) {
+    return because_of_absent_key("value_key", keys.value.empty() ? "value" : keys.value, fields);
+  }
+  if (keys.column.empty()) return true;
+  return has_role(fields, KeyRole::Column) ? because("{} does not hold a column's name", Quoted{keys.column})
+                                           : because_of_absent_key("column_key", keys.column, fields);
+}
+
+/// For a reading with no cell. A device may well send a message with nothing to keep, but `keep` must fit it.
+bool JsonParser::may_be_empty(Fields fields) {
+  if (options_.keys.keep.empty()) return because("the reading has no values, only its sensor and time");
+  const auto is_kept = [&](const JsonField& field) { return is_listed(field.key->path, options_.keys.keep); };
+  return std::ranges::any_of(fields, is_kept) || because_of_absent_key("keep", options_.keys.keep[0], fields);
 }
 
 [[gnu::always_inline]] inline bool JsonParser::add_plain_cell(const JsonField& field) {
@@ -89,59 +134,67 @@ bool JsonParser::read_time(const Roles& roles, std::optional<Time>& time) {
   return add_cell(names_->column_slot(*key.column), cell_of(field));
 }
 
-bool JsonParser::add_cells(Fields fields, Roles& roles) {
-  const JsonField* half_of_pair = nullptr;
+bool JsonParser::add_cells(Fields fields, JsonRoles& roles) {
+  const JsonField* first_half = nullptr;
   for (const JsonField& field : fields) {
-    const KeyClaim& claim = field.key->claim;
-    if (claim.role < KeyRole::PairName) {
-      if ((claim.role == KeyRole::Plain || roles.holder(claim) != &field) && !add_plain_cell(field)) return false;
-    } else if (half_of_pair != nullptr && half_of_pair->key->parent == field.key->parent &&
-               half_of_pair->key != field.key) {
-      const JsonField& name = claim.role == KeyRole::PairName ? field : *half_of_pair;
-      const JsonField& value = claim.role == KeyRole::PairName ? *half_of_pair : field;
+    const KeyRole role = field.key->claim.role;
+    if (!is_half_of_pair(role)) {
+      if (!roles.includes(field) && !add_plain_cell(field)) return false;
+    } else if (first_half != nullptr && first_half->key->parent == field.key->parent && first_half->key != field.key) {
+      const JsonField& name = role == KeyRole::PairName ? field : *first_half;
+      const JsonField& value = role == KeyRole::PairName ? *first_half : field;
       if (!add_cell(*table_, name.value.text, cell_of(value))) return false;
     } else {
-      half_of_pair = &field;
+      first_half = &field;
     }
   }
-  return roles.column == nullptr || add_cell(*table_, roles.column->value.text, cell_of(*roles.value));
+  return roles.column == nullptr ? may_be_wide(fields)
+                                 : add_cell(*table_, roles.column->value.text, cell_of(*roles.value));
 }
 
 bool JsonParser::add_reading(Fields fields, uint64_t line) {
-  Roles roles = roles_in(fields);
+  JsonRoles roles(fields);
   // A topic that names the sensor outranks keys that only might.
   if (!origin_.topic.sensor.empty() && options_.keys.sensor.empty()) roles.sensor = {};
 
   std::optional<Time> time;
-  if (!read_time(roles, time)) return false;
-  if (!time && document_) {
-    if (document_->time_is_bad) return because("the reading has no time, and its document's cannot be read");
-    time = document_->time;
-  }
-  if (!time) {
-    const auto timed = std::ranges::find_if(fields, [](const JsonField& field) { return field.key->dates_an_element; });
-    if (timed != fields.end()) {
-      const std::string_view path = timed->key->parent->parent->path;
-      return because("the document has no time, but holds timed objects in {}; to read those, add records={}",
-                     Quoted{path}, name_problem(path, options_.limits.name_bytes) ? "PATH" : path);
-    }
-  }
-
-  auto id = joined(roles.sensor, '/');
-  if (!id && document_) id = document_->sensor;
-  if (!id) id = default_sensor();
-  if (!id && options_.keys.sensor.empty()) return because("the reading has no sensor; {}", kNoSensorAdvice);
-  if (!id)
-    return because("the reading has no sensor at {}; check sensor_key, or add sensor=ID",
-                   Quoted{options_.keys.sensor[0]});
-  CachedMember* sensor = names_->sensor(*table_, *id);
-  if (sensor == nullptr) return because_of_name();
-
-  if (!add_cells(fields, roles)) return false;
-  if (batch_->open_fields().empty() && skipped_cells_ == 0 && options_.keys.keep.empty()) {
-    return because("the reading has no values, only its sensor and time");
-  }
+  if (!read_time(roles, time) || (!time && !find_time_of_untimed(fields, time))) return false;
+  CachedMember* sensor = find_sensor(roles);
+  if (sensor == nullptr || !add_cells(fields, roles)) return false;
+  if (batch_->open_fields().empty() && skipped_cells_ == 0 && !may_be_empty(fields)) return false;
   accept(names_->sensor_slot(*sensor), time, line);
+  return true;
+}
+
+bool JsonParser::looks_like_senml(Fields fields) const {
+  if (!options_.detects_senml || !array_.open || document_) return false;
+  if (has_senml_base_name(fields)) return true;
+  const JsonRoles roles(fields);
+  return has_senml_name_and_value(fields) && roles.sensor == JsonRoles::Parts{} && roles.time == JsonRoles::Parts{};
+}
+
+bool JsonParser::add_senml(Fields fields, uint64_t line) {
+  SenmlRecord record;
+  if (const SenmlProblem problem = pack_.resolve(fields, record); problem.words != nullptr) {
+    return because("SenML field {} {}", Quoted{problem.label}, problem.words);
+  }
+  if (!record.value && !record.sum) {
+    return !record.name || because("the SenML record has no value: none of v, vs, vb, vd and s");
+  }
+  std::string_view column = record.name.value_or("");
+  auto id = record.base_name.empty() ? default_sensor() : record.base_name;
+  if (!id && column.empty()) return because("the SenML record has no name; give it bn or n, or add sensor=ID");
+  if (!id) id = std::exchange(column, "");
+  if (column.empty()) column = options_.column;
+  CachedMember* sensor = sensor_named(*table_, *id);
+  if (sensor == nullptr) return false;
+
+  if (record.value && !add_cell(*table_, column, *record.value)) return false;
+  if (record.sum && !add_cell(*table_, column_.assign(column).append(record.value ? ".sum" : ""), *record.sum)) {
+    return false;
+  }
+  if (record.time && record.counts_from_now) record.time = shifted(*record.time, time_context().now);
+  accept(names_->sensor_slot(*sensor), record.time, line);
   return true;
 }
 

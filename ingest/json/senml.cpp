@@ -1,6 +1,9 @@
+#include "ingest/json/senml.hpp"
+
+#include <algorithm>
+#include <array>
 #include <cmath>
 
-#include "ingest/json/parser.hpp"
 #include "ingest/text/number.hpp"
 
 namespace weft {
@@ -9,9 +12,10 @@ namespace {
 /// RFC 8428: a smaller time counts from now.
 constexpr Time kFirstAbsoluteTime = (Time{1} << 28U) * kSecond;
 constexpr double kNewestVersion = 10;
+constexpr std::array<std::string_view, 4> kBaseLabels{"bn", "bt", "bv", "bs"};
 
-/// The fields that a record has, by their labels in RFC 8428.
-struct Record {
+/// The sound fields that a record has, by their labels in RFC 8428.
+struct Labelled {
   const Value* bn = nullptr;
   const Value* n = nullptr;
   const Value* bt = nullptr;
@@ -23,28 +27,17 @@ struct Record {
   const Value* text = nullptr;  ///< `vs` or `vd`.
   const Value* vb = nullptr;
 
-  std::string_view culprit;
-  const char* problem = nullptr;
-
-  explicit Record(std::span<const JsonField> fields) {
-    for (const JsonField& field : fields) {
-      if (const char* found = take(field.key->path, field.value)) {
-        culprit = field.key->path;
-        problem = found;
-      }
-    }
-  }
-
- private:
   /// Returns what is wrong with the field, or null.
   const char* take(std::string_view label, const Value& value) {
+    const auto put = [&](const Value*& place, bool fits, const char* problem) {
+      if (fits) place = &value;
+      return fits ? nullptr : problem;
+    };
     const auto number = [&](const Value*& place) {
-      place = &value;
-      return value.type == ValueType::String || value.type == ValueType::Bool ? "must be a number" : nullptr;
+      return put(place, value.type != ValueType::String && value.type != ValueType::Bool, "must be a number");
     };
     const auto string = [&](const Value*& place) {
-      place = &value;
-      return value.type == ValueType::String ? nullptr : "must be a string";
+      return put(place, value.type == ValueType::String, "must be a string");
     };
     if (label == "n") return string(n);
     if (label == "v") return number(v);
@@ -55,18 +48,15 @@ struct Record {
     if (label == "bv") return number(bv);
     if (label == "bs") return number(bs);
     if (label == "vs" || label == "vd") return string(text);
-    if (label == "vb") {
-      vb = &value;
-      return value.type == ValueType::Bool ? nullptr : "must be true or false";
-    }
+    if (label == "vb") return put(vb, value.type == ValueType::Bool, "must be true or false");
     if (label == "bver" && value.to_double() > kNewestVersion) return "is newer than version 10";
     return label.ends_with('_') ? "must be understood, and is not known" : nullptr;
   }
 };
 
-Value with_base(const Value& value, std::optional<double> base) {
-  if (value.is_null() || !base || *base == 0) return {value.type, value.bits, {}};
-  const double sum = *base + value.to_double();
+Value with_base(const Value& value, double base) {
+  if (value.is_null() || base == 0) return {value.type, value.bits, {}};
+  const double sum = base + value.to_double();
   return std::isfinite(sum) ? Value::of_float(sum) : Value();
 }
 
@@ -76,58 +66,64 @@ TimeReading seconds_in(const Value* value) {
   return read_time(value->text, {0, kSecond, {}});
 }
 
-}  // namespace
-
-bool JsonParser::looks_like_senml(Fields fields) const {
-  if (!options_.detects_senml || !array_.open || document_) return false;
-  const Record record(fields);
-  if (record.bn != nullptr) return true;
-  const bool has_value = record.v != nullptr || record.text != nullptr || record.vb != nullptr;
-  const Roles roles = roles_in(fields);
-  return record.n != nullptr && record.n->type == ValueType::String && has_value && roles.sensor == Roles::Parts{} &&
-         roles.time == Roles::Parts{};
+bool has_label(std::span<const JsonField> fields, std::string_view label) {
+  return std::ranges::any_of(fields, [&](const JsonField& field) { return field.key->path == label; });
 }
 
-bool JsonParser::add_senml(Fields fields, uint64_t line) {
-  const Record record(fields);
-  if (record.problem != nullptr) return because("SenML field {} {}", Quoted{record.culprit}, record.problem);
-  SenmlBase& base = *senml_;
-  if (record.bn != nullptr) base.name = record.bn->text;
-  if (record.bv != nullptr) base.value = record.bv->to_double();
-  if (record.bs != nullptr) base.sum = record.bs->to_double();
-  if (record.bt != nullptr) base.time = seconds_in(record.bt);
-  const TimeReading offset = seconds_in(record.t);
-  Time sum_of_times = 0;
-  if (!base.time.ok() || !offset.ok() || __builtin_add_overflow(base.time.time, offset.time, &sum_of_times)) {
-    return because("the SenML time is out of range; bt and t are in seconds");
-  }
-  std::optional<Time> time;
-  if (sum_of_times != 0) time = shifted(sum_of_times, sum_of_times < kFirstAbsoluteTime ? time_context().now : 0);
+}  // namespace
 
-  std::optional<Value> value;
-  if (record.v != nullptr) value = with_base(*record.v, base.value);
-  if (record.text != nullptr) value = *record.text;
-  if (record.vb != nullptr) value = *record.vb;
-  const Value* sum = record.s;
-  const Value* name = record.n;
-  if (!value && sum == nullptr) {
-    return name == nullptr || because("the SenML record has no value: none of v, vs, vb, vd and s");
-  }
+void SenmlPack::lose_base(std::string_view label) {
+  const auto* base = std::ranges::find(kBaseLabels, label);
+  if (base != kBaseLabels.end() && std::ranges::count(lost_labels_, label) == 0) lost_labels_.push_back(*base);
+}
 
-  std::string_view column = name == nullptr ? "" : name->text;
-  auto id = base.name && !base.name->empty() ? std::optional<std::string_view>(*base.name) : default_sensor();
-  if (!id && column.empty()) return because("the SenML record has no name; give it bn or n, or add sensor=ID");
-  if (!id) id = std::exchange(column, "");
-  if (column.empty()) column = options_.column;
-  CachedMember* sensor = names_->sensor(*table_, *id);
-  if (sensor == nullptr) return because_of_name();
-  if (value && !add_cell(*table_, column, *value)) return false;
-  if (sum != nullptr &&
-      !add_cell(*table_, column_.assign(column).append(value ? ".sum" : ""), with_base(*sum, base.sum))) {
-    return false;
+void SenmlPack::skip(std::string_view text) {
+  for (const std::string_view label : kBaseLabels) {
+    if (text.find(fmt::format("\"{}\"", label)) != std::string_view::npos) lose_base(label);
   }
-  accept(names_->sensor_slot(*sensor), time, line);
-  return true;
+}
+
+SenmlProblem SenmlPack::resolve(std::span<const JsonField> fields, SenmlRecord& record) {
+  Labelled own;
+  SenmlProblem problem;
+  for (const JsonField& field : fields) {
+    if (const char* words = own.take(field.key->path, field.value)) {
+      problem = {field.key->path, words};
+      lose_base(problem.label);
+    } else if (!lost_labels_.empty()) {
+      std::erase(lost_labels_, field.key->path);
+    }
+  }
+  // Even a record that is refused sets these, or those that follow would go to the sensor and time before it.
+  if (own.bn != nullptr) base_name_ = own.bn->text;
+  if (own.bt != nullptr) base_time_ = seconds_in(own.bt);
+  if (own.bv != nullptr) base_value_ = own.bv->to_double();
+  if (own.bs != nullptr) base_sum_ = own.bs->to_double();
+  if (problem.words != nullptr) return problem;
+  if (!lost_labels_.empty()) return {lost_labels_[0], "is not known, since the record that set it cannot be read"};
+
+  const TimeReading offset = seconds_in(own.t);
+  Time time = 0;
+  if (!base_time_.ok() || !offset.ok() || __builtin_add_overflow(base_time_.time, offset.time, &time)) {
+    return {base_time_.ok() ? "t" : "bt", "is out of range; times are in seconds"};
+  }
+  if (time != 0) record.time = time;
+  record.counts_from_now = time < kFirstAbsoluteTime;
+  record.base_name = base_name_;
+  if (own.n != nullptr) record.name = own.n->text;
+  if (own.v != nullptr) record.value = with_base(*own.v, base_value_);
+  if (own.text != nullptr) record.value = *own.text;
+  if (own.vb != nullptr) record.value = *own.vb;
+  if (own.s != nullptr) record.sum = with_base(*own.s, base_sum_);
+  return {};
+}
+
+bool has_senml_base_name(std::span<const JsonField> fields) { return has_label(fields, "bn"); }
+
+bool has_senml_name_and_value(std::span<const JsonField> fields) {
+  Labelled own;
+  for (const JsonField& field : fields) own.take(field.key->path, field.value);
+  return own.n != nullptr && (has_label(fields, "v") || own.text != nullptr || own.vb != nullptr);
 }
 
 }  // namespace weft

@@ -11,6 +11,12 @@ namespace {
 
 constexpr size_t kNotFound = std::string_view::npos;
 
+/// Of a number that `read_short_decimal` has read.
+const char* end_of_whole_part(const char* number) {
+  if (*number == '-') ++number;
+  return number + leading_digits(number).count;
+}
+
 /// Each step takes the place where its part of the line starts, and returns where it ends, or null with a reason.
 class LineParser final : public Parser {
  public:
@@ -25,8 +31,9 @@ class LineParser final : public Parser {
         continue;
       }
       const bool comment = *at_ == '#' || (options_.is_export && is_definition());
-      if (!comment && parse_line()) [[likely]]
+      if (!comment && parse_line()) [[likely]] {
         continue;
+      }
       const char* next = comment ? find_byte(at_, end_, '\n') : end_of_bad_line();
       if (next == end_ && !last_) {
         batch_->abandon_row();
@@ -61,8 +68,8 @@ class LineParser final : public Parser {
     if (static_cast<size_t>(at - at_) > options_.limits.record_bytes) return because_of_length();
 
     if (sensor->name.empty() && default_sensor()) [[unlikely]] {
-      sensor = names_->sensor(*sensor->table, *default_sensor());
-      if (sensor == nullptr) return because_of_name();
+      sensor = sensor_named(*sensor->table, *default_sensor());
+      if (sensor == nullptr) return false;
     }
     accept(names_->sensor_slot(*sensor), time, line_);
     line_ += inner_lines_;
@@ -105,7 +112,11 @@ class LineParser final : public Parser {
     if (last_series_ != nullptr) last_series_->next_series = &sensor;
     last_series_ = &sensor;
     const auto next = reinterpret_cast<uintptr_t>(sensor.next_series);
-    for (uintptr_t line = next; line < next + 256; line += 64) __builtin_prefetch(std::bit_cast<const void*>(line));
+    constexpr size_t kCacheLineBytes = 64;
+    constexpr size_t kEntryAndNameBytes = 256;
+    for (size_t offset = 0; offset < kEntryAndNameBytes; offset += kCacheLineBytes) {
+      __builtin_prefetch(std::bit_cast<const void*>(next + offset));
+    }
   }
 
   [[gnu::noinline]] CachedMember* learn_series(const CacheKey& key) {
@@ -189,15 +200,13 @@ class LineParser final : public Parser {
 
   const char* read_value(const char* at, LineField& field) {
     double number = 0;
-    if (const char* stop = read_short_decimal(at, '.', number); stop != nullptr && options_.missing.empty())
-        [[likely]] {
+    const char* stop = read_short_decimal(at, '.', number);
+    if (stop != nullptr && options_.missing.empty()) [[likely]] {
       if (*stop == ',' || *stop == ' ') {
         batch_->add_cell(names_->column_slot(field), Value::of_float(number));
         return stop;
       }
-      // Only digits come between a point and the `i`, and seven at most.
-      if (*stop == 'i' && (stop[1] == ',' || stop[1] == ' ') &&
-          at + (*at == '-') + leading_digits(at + (*at == '-')).count == stop) {
+      if (*stop == 'i' && (stop[1] == ',' || stop[1] == ' ') && end_of_whole_part(at) == stop) {
         batch_->add_cell(names_->column_slot(field), Value::of_int(static_cast<int64_t>(number)));
         return stop + 1;
       }

@@ -16,7 +16,11 @@ std::string_view LineSeries::unescaped(std::string_view name) {
 void LineSeries::spell_sensor(bool escape) {
   spelled_.clear();
   const auto append = [&](std::string_view name, char mark) {
-    escape ? append_line_name(spelled_, name) : void(spelled_.append(name));
+    if (escape) {
+      append_line_name(spelled_, name);
+    } else {
+      spelled_ += name;
+    }
     spelled_ += mark;
   };
   for (const Tag& tag : tags_) {

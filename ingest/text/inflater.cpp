@@ -9,7 +9,6 @@
 #include <zstd.h>
 #include <zstd_errors.h>
 
-#include "ingest/key_rules.hpp"
 #include "ingest/text/text.hpp"
 #include "store/model/error.hpp"
 #include "store/model/limits.hpp"
@@ -25,6 +24,7 @@ class Inflater::Codec {
 
   /// Takes some input, or writes some output, if it can do either.
   virtual size_t step(std::string_view& input, std::span<char> output) = 0;
+  [[nodiscard]] virtual size_t window_bytes() const = 0;
   [[nodiscard]] bool at_boundary() const { return at_boundary_; }
 
  protected:
@@ -57,6 +57,8 @@ class Gzip final : public Inflater::Codec {
     return reinterpret_cast<char*>(stream_.next_out) - output.data();
   }
 
+  [[nodiscard]] size_t window_bytes() const override { return size_t{1} << MAX_WBITS; }
+
  private:
   z_stream stream_{};
 };
@@ -84,6 +86,8 @@ class Zstd final : public Inflater::Codec {
     return to.pos;
   }
 
+  [[nodiscard]] size_t window_bytes() const override { return ZSTD_sizeof_DCtx(context_); }
+
  private:
   static constexpr unsigned kWindowLog = 27;
 
@@ -93,11 +97,10 @@ class Zstd final : public Inflater::Codec {
 }  // namespace
 
 std::optional<Compression> compression_named(std::string_view content_encoding) {
-  if (content_encoding.empty() || same_key(content_encoding, "identity")) return std::nullopt;
-  if (same_key(content_encoding, "zstd")) return Compression::Zstd;
-  for (const std::string_view name : {"gzip", "x-gzip", "deflate"}) {
-    if (same_key(content_encoding, name)) return Compression::Gzip;
-  }
+  const std::string name = lower_case(content_encoding);
+  if (name.empty() || name == "identity") return std::nullopt;
+  if (name == "zstd") return Compression::Zstd;
+  if (name == "gzip" || name == "x-gzip" || name == "deflate") return Compression::Gzip;
   fail(Fault::Invalid, "Content-Encoding {} is not supported; use gzip or zstd", Quoted{content_encoding});
 }
 
@@ -133,6 +136,8 @@ void Inflater::append(std::string_view input, std::string& output) {
     output.append(part.data(), size);
   } while (size == part.size());
 }
+
+size_t Inflater::window_bytes() const { return codec_->window_bytes(); }
 
 void Inflater::finish() const {
   if (!codec_->at_boundary()) fail(Fault::Invalid, "the compressed data is cut short; send all of it");

@@ -18,7 +18,6 @@ std::optional<Compression> compression_named(std::string_view content_encoding);
 class Inflater {
  public:
   /// Output past `limit_bytes` throws Fault::TooLarge, and so does a zstd window past what `zstd --long` makes.
-  /// Only as much of a window as has been written is ever in memory, so the limit bounds that too.
   Inflater(Compression compression, size_t limit_bytes);
   ~Inflater();
 
@@ -26,6 +25,8 @@ class Inflater {
   size_t inflate(std::string_view& input, std::span<char> output);
   /// Takes all of `input`, and appends to `output`.
   void append(std::string_view input, std::string& output);
+  /// What it may keep of its output, as the stream's header asks. Only as much as it has written is ever in memory.
+  [[nodiscard]] size_t window_bytes() const;
   /// Throws if the stream stopped short. No input at all is an empty stream.
   void finish() const;
 

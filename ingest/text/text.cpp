@@ -8,15 +8,13 @@
 
 namespace weft {
 
-bool is_utf8(std::string_view text) {
-  constexpr size_t kWorthVectors = 32;
-  if (text.size() < kWorthVectors) {
-    unsigned char bits = 0;
-    for (const char byte : text) bits |= static_cast<unsigned char>(byte);
-    if (bits < 0x80) return true;
-  }
-  return simdjson::validate_utf8(text.data(), text.size());
+std::string lower_case(std::string_view text) {
+  std::string lower(text);
+  for (char& byte : lower) byte = lower_case(byte);
+  return lower;
 }
+
+bool is_utf8(std::string_view text) { return simdjson::validate_utf8(text.data(), text.size()); }
 
 uint64_t hash_text(std::string_view text, uint64_t seed) {
   return XXH3_64bits_withSeed(text.data(), text.size(), seed);

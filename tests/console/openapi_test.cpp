@@ -8,7 +8,7 @@
 
 #include "daemon/console/assets.hpp"
 #include "daemon/routes/route_table.hpp"
-#include "ingest/write_parameters.hpp"
+#include "ingest/write_options.hpp"
 
 namespace weft {
 namespace {

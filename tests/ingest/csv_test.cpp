@@ -61,6 +61,30 @@ TEST(Csv, ReadsTheSameReadingsHoweverTheyAreSaved) {
   // NOLINTEND(bugprone-suspicious-missing-comma)
 }
 
+TEST(Csv, TellsATitleAsWideAsTheDataFromTheHeader) {
+  const std::string data = "2024-06-13 12:00,21.5,48\n2024-06-13 13:00,22,47\n";
+  const Rows rows{"s@1718280000 t=21.5 h=48", "s@1718283600 t=22 h=47"};
+  for (const char* top : {"Export, east wing, roof\nZeit,t,h\n", "Site,Roof,North,Mast\nLocal time,t,h\n,°C,%\n",
+                          "Logger,4471,Roof\nwhen,t,h\n", "Site,Roof,North\n\nwhen,t,h\n", "when,t,h\nUTC,K,hPa\n",
+                          "when,t,h\ndd/mm/yy,Celsius,percent\n", "Datum,t,h\nlocal,Celsius,percent\n"}) {
+    expect_rows(top + data, rows);
+  }
+  for (const char* top : {"Site,Roof,North\nwhen,t,h\n", "when,t,h\nlocal,Celsius,percent\n"}) {
+    expect_refused(top + data, "lines 1 and 2 could each be the header");
+    expect_rows(top + data, rows, "sensor=s&time_key=when");
+  }
+  expect_refused("Date,Operator,Site\ntime,t,h\n" + data, "time_key");
+  expect_rows("Date,Operator,Site\ntime,t,h\n" + data, rows, "sensor=s&time_key=time");
+}
+
+TEST(Csv, NeverTakesARowAmongTheDataForTheHeader) {
+  expect_rows("column,time,value\ndate,1700000000,a\ntime,1700000000,b\n",
+              {"s@1700000000 date='a'", "s@1700000000 :time='b'"});
+  const Parsed parsed = csv("when,t,h\nsoon,1,2\n2024-06-13 12:00,21.5,48\nlater,off,off\n2024-06-13 13:00,22,47\n");
+  EXPECT_EQ(parsed.rows, (Rows{"s@1718280000 t=21.5 h=48", "s@1718283600 t=22 h=47"}));
+  EXPECT_EQ(parsed.refused_lines(), (Lines{2, 4}));
+}
+
 TEST(Csv, KeepsIdsAndTextAsTheyAre) {
   expect_rows(
       "Sensor ID,time,\"t, °C\",\"note\nline\",x,x,ok\n007,1700000000,9007199254740993,\"a "

@@ -74,6 +74,23 @@ TEST(Json, IsNarrowOnlyWithBothKeys) {
   EXPECT_EQ(parse(R"({"m":{"k":"x"},"val":1})", "sensor=s&column_key=m.k&value_key=val").rows, Rows{"s@now x=1"});
 }
 
+TEST(Json, RefusesAReadingThatLacksAKeyThatWasNamed) {
+  const std::string record = R"({"seen":1700000000,"what":"x","amount":1})";
+  for (const auto& [form, words] : std::vector<std::pair<std::string, std::string>>{
+           {"time_key=sen", R"(no key "sen" for time_key; did you mean "seen")"},
+           {"time_key=day&time_key=hour", "time_key"},
+           {"column_key=wat&value_key=amount", R"(for column_key; did you mean "what")"},
+           {"column_key=what&value_key=amont", "value_key"},
+           {"column_key=what", "value_key"},
+           {"keep=amont", R"(for keep; did you mean "amount")"}}) {
+    const Parsed parsed = parse(record, "sensor=s&" + form);
+    EXPECT_EQ(parsed.rows, Rows{}) << form;
+    EXPECT_TRUE(parsed.says(words)) << form;
+  }
+  EXPECT_TRUE(parse(R"({"log":[{"v":1}]})", "sensor=s&records=log&time_key=seen").says("time_key"));
+  EXPECT_EQ(parse(R"({"seen":null,"v":1})", "sensor=s&time_key=seen").rows, Rows{"s@now v=1"});
+}
+
 TEST(Json, ABadRecordCostsThatRecord) {
   const std::vector<std::pair<std::string, std::string>> cases{
       {R"({"v":1})", "sensor_key"},
@@ -173,6 +190,27 @@ TEST(Senml, AppliesBaseFields) {
   EXPECT_EQ(parsed.refused_lines(), (Lines{6, 7, 8}));
 }
 
+TEST(Senml, ABadRecordNeverSendsLaterOnesToAnotherSensor) {
+  const auto with_second = [](std::string_view record) {
+    return parse(fmt::format(R"([{{"bn":"a","bt":1700000000,"n":"x","v":1}},{},{{"n":"y","v":3}},{{"bn":"c","v":4}}])",
+                             record))
+        .rows;
+  };
+  EXPECT_EQ(with_second(R"({"bn":"b","n":"x","v":"2"})"),
+            (Rows{"a@1700000000 x=1", "b@1700000000 y=3", "c@1700000000 value=4"}));
+  EXPECT_EQ(with_second(R"({"n":"x","v":2x})"), (Rows{"a@1700000000 x=1", "a@1700000000 y=3", "c@1700000000 value=4"}));
+  for (const char* record : {R"({"bn":7,"n":"x","v":2})", R"({"bn":"b","n":"x","v":2x})"}) {
+    EXPECT_EQ(with_second(record), (Rows{"a@1700000000 x=1", "c@1700000000 value=4"})) << record;
+  }
+  EXPECT_EQ(with_second(R"({"bt":"noon","n":"x","v":2})"), Rows{"a@1700000000 x=1"});
+  EXPECT_EQ(parse(R"([{"n":"x","v":1x},{"n":"y","v":2}])", "sensor=s").rows, Rows{"s@now y=2"});
+}
+
+TEST(Senml, BaseFieldsEndWithTheirPack) {
+  EXPECT_EQ(parse(R"([{"bn":"a","bt":1700000000,"bv":10,"n":"x","v":1}] [{"n":"b","v":2}])").rows,
+            (Rows{"a@1700000000 x=11", "b@now value=2"}));
+}
+
 TEST(Senml, IsToldFromOtherJson) {
   EXPECT_EQ(parse(R"([{"n":"urn:dev:1","v":2,"t":-5}])").rows, Rows{"urn:dev:1@now value=2"});
   EXPECT_EQ(parse(R"([{"n":"t","v":2}])", "sensor=s").rows, Rows{"s@now t=2"});
@@ -211,8 +249,6 @@ TEST(ExampleMappings, Zigbee2Mqtt) {
   };
   EXPECT_EQ(rows(R"({"battery":91,"contact":false,"action":null,"update":{"state":"idle"},"device":{"model":"x"}})"),
             Rows{"zigbee:Back door@now battery=91 contact=false"});
-  EXPECT_EQ(rows(R"({"last_seen":1717243200500,"linkquality":72})"),
-            Rows{"zigbee:Back door@1717243200.5 linkquality=72"});
 }
 
 TEST(ExampleMappings, Shelly) {

@@ -159,6 +159,17 @@ TEST(WriteOptions, TakesTheFormatFromTheContentTypeUnlessGiven) {
   EXPECT_EQ(format("application/json", "format=line"), InputFormat::Line);
 }
 
+TEST(WriteOptions, TakesTheCharsetFromTheContentTypeUnlessGiven) {
+  const auto rows = [](const char* type, const char* form = "") {
+    return parse("m s=\"\xC3\xA9\"", WriteOptions::from(Parameters::from_form(form), {}, type)).rows;
+  };
+  EXPECT_EQ(rows("text/plain; Charset=ISO-8859-1"), Rows{"m:@now s='Ã©'"});
+  EXPECT_EQ(rows("text/plain;charset=\"windows-1252\";header=present"), Rows{"m:@now s='Ã©'"});
+  EXPECT_EQ(rows("text/plain; charset=UTF-8"), Rows{"m:@now s='é'"});
+  EXPECT_EQ(rows("text/plain; charset=binary", "charset=utf-8"), Rows{"m:@now s='é'"});
+  EXPECT_EQ(fault_of([&] { rows("text/plain; charset=martian"); }), Fault::Invalid);
+}
+
 TEST(WriteOptions, ARequestOverridesItsMapping) {
   EXPECT_EQ(
       with_mapping(Parameters::from_form("mapping=m&keep=a"), Parameters::from_form("keep=b&keep=c&tz=UTC")).to_form(),
@@ -203,6 +214,14 @@ TEST(Inflater, StreamsWithinItsLimit) {
     EXPECT_EQ(inflate("plain text", kMiB, 999), Fault::Invalid);
     EXPECT_EQ(inflate("", kMiB, 999), std::nullopt);
   }
+}
+
+TEST(Inflater, TellsTheWindowThatAStreamAsksFor) {
+  std::string output;
+  Inflater inflater(Compression::Zstd, kMiB);
+  inflater.append(std::string("\x28\xB5\x2F\xFD\x00\x78\x10\x00\x00ok", 11), output);
+  EXPECT_GE(inflater.window_bytes(), 32 * kMiB);
+  EXPECT_LT(inflater.window_bytes(), 33 * kMiB);
 }
 
 TEST(Inflater, TakesAZstdWindowOf128MebibytesButNoMore) {

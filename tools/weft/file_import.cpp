@@ -4,7 +4,6 @@
 #include <chrono>
 #include <filesystem>
 
-#include "ingest/key_rules.hpp"
 #include "ingest/reader.hpp"
 #include "ingest/text/text.hpp"
 #include "store/model/error.hpp"
@@ -38,7 +37,7 @@ bool holds_line_protocol(std::string_view text) {
 /// Nothing where the reader can tell by itself.
 std::optional<InputFormat> format_of_file(std::filesystem::path path, std::string_view text) {
   if (path.extension() == ".gz" || path.extension() == ".zst") path.replace_extension();
-  const auto is = [&](std::string_view extension) { return same_key(path.extension().native(), extension); };
+  const auto is = [&](std::string_view extension) { return lower_case(path.extension().native()) == extension; };
   if (is(".csv") || is(".tsv")) return InputFormat::Csv;
   if (is(".senml")) return InputFormat::Senml;
   if (is(".lp") || is(".json") || is(".ndjson") || is(".jsonl")) return std::nullopt;

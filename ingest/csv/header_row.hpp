@@ -1,0 +1,15 @@
+#pragma once
+
+#include "ingest/csv/sample.hpp"
+
+namespace weft {
+
+struct HeaderRow {
+  const SampleRow* row = nullptr;    ///< Null if there is none.
+  const SampleRow* rival = nullptr;  ///< A later row that could as well be the header.
+};
+
+/// Finds the row that names the columns, among rows of titles, units and data.
+HeaderRow find_header_row(Sample rows, const KeyOptions& keys, const CsvTimes& times);
+
+}  // namespace weft

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "ingest/json/fields.hpp"
+#include "store/model/time_reading.hpp"
+
+namespace weft {
+
+/// A SenML record with its pack's base fields applied. Its texts last until the next record is read.
+struct SenmlRecord {
+  std::string_view base_name;
+  std::optional<std::string_view> name;
+  std::optional<Time> time;
+  bool counts_from_now = false;
+  std::optional<Value> value;
+  std::optional<Value> sum;
+};
+
+/// What is wrong with a record's field.
+struct SenmlProblem {
+  std::string_view label;
+  const char* words = nullptr;  ///< Null if nothing is.
+};
+
+/// Reads the records of one pack (RFC 8428) in turn, since each may set base fields for those that follow.
+/// After a base field that cannot be read, records are refused until it is set again.
+class SenmlPack {
+ public:
+  SenmlProblem resolve(std::span<const JsonField> fields, SenmlRecord& record);
+  /// Takes the place of `resolve` for a record that is not sound JSON.
+  void skip(std::string_view text);
+
+ private:
+  void lose_base(std::string_view label);
+
+  std::string base_name_;
+  TimeReading base_time_;
+  double base_value_ = 0;
+  double base_sum_ = 0;
+  std::vector<std::string_view> lost_labels_;
+};
+
+bool has_senml_base_name(std::span<const JsonField> fields);
+bool has_senml_name_and_value(std::span<const JsonField> fields);
+
+}  // namespace weft
