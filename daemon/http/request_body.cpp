@@ -58,8 +58,10 @@ size_t RequestBody::next_capacity(size_t arrived_bytes) const {
 size_t RequestBody::cost(size_t capacity) const {
   size_t bytes = capacity + std::min(capacity, batch_bytes(budget_));
   if (compressed()) bytes += kSmallBytes;
-  if (compression_ == Compression::Zstd) bytes += kSmallBytes + std::min(capacity, 2 * kMiB);  // Its window.
-  return bytes;
+  if (compression_ != Compression::Zstd) return bytes;
+  // The window holds a second copy of what was last inflated. A body that the pool cannot hold twice takes it alone.
+  const size_t window_bytes = inflater_ ? std::min(capacity, inflater_->window_bytes()) : capacity;
+  return std::max(bytes, std::min(bytes + kSmallBytes + window_bytes, budget_.requests.capacity_bytes() / 8 * 7));
 }
 
 bool RequestBody::grow(size_t waiting_bytes) {

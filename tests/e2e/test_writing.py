@@ -1,5 +1,6 @@
 """What the daemon makes of a body, from its headers to the stored cells."""
 import json
+import subprocess
 
 T = 1717243200
 
@@ -25,3 +26,17 @@ def test_the_last_of_many_adjacent_writes_wins(weftd):
     for step in (lambda: None, weftd.compact):
         step()
         assert weftd.rows(epoch="s") == weftd.rows("/v1/latest", epoch="s") == [[T, "a", 999, 997, "998"]]
+
+
+def test_the_content_types_charset_is_followed(weftd):
+    body = f"time,°C\n{T},5".encode("utf-16")
+    weftd.post("/v1/readings?sensor=a", body, {"Content-Type": "text/csv; charset=UTF-16"}).expect(204)
+    assert weftd.rows(epoch="s", column="°C") == [[T, "a", 5]]
+
+
+def test_the_largest_body_is_taken_with_the_widest_zstd_window(start_weftd):
+    weftd = start_weftd("--memory", "64MiB")
+    body = ("#" * 1023 + "\n") * 8191 + f"readings v=1 {T}"
+    packed = subprocess.check_output(["zstd", "-c", "--long=27"], input=body.encode())
+    weftd.post("/v1/readings", packed, {"Content-Encoding": "zstd"}).expect(204)
+    assert weftd.rows(epoch="s") == [[T, "", 1]]
