@@ -12,13 +12,15 @@ Response write_readings(const Request& request) {
 Response write_as_influx(const Request& request) {
   Parameters parameters;
   parameters.add("format", "line");
+  PartialWrite partial = PartialWrite::Accepted;
   for (const auto& [name, value] : request.parameters.entries()) {
     if (value.empty()) continue;
     if (name == "db") parameters.add("namespace", value);
     if (name == "bucket") parameters.add("namespace", value.substr(0, value.find('/')));
     if (name == "precision") parameters.add(name, value);
+    if (name == "accept_partial" && !request.parameters.flag(name)) partial = PartialWrite::Refused;
   }
-  return upload(request, write_options(parameters, request.services.settings));
+  return upload(request, write_options(parameters, request.services.settings), partial);
 }
 
 }  // namespace

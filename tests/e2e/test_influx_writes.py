@@ -22,6 +22,16 @@ def test_each_generation_names_its_namespace_and_precision(shared_weftd, path, w
     assert shared_weftd.rows(namespace=space, table="m", epoch="s") == [[T - 20 if space == "minutes" else T, "", 1]]
 
 
+@pytest.mark.parametrize("lines", [1, 150_000])
+def test_a_write_that_accepts_no_part_stores_all_or_nothing(weftd, lines):
+    path = "/api/v3/write_lp?db=default&accept_partial=false"
+    good = "".join(f"readings v=1 {T + i}\n" for i in range(lines))
+    weftd.post(path, good + "readings v=").expect(400, f"accept_partial=false asks; line {lines + 1}:")
+    weftd.get("/v1/readings").expect(404)
+    weftd.post(path, good).expect(204)
+    assert weftd.rows(agg="count") == [[None, "", lines]]
+
+
 def test_errors_suit_every_generation(shared_weftd):
     error = shared_weftd.post("/write?db=x", '{"v":1}').expect(400, "partial write").json
     assert (error["code"], error["message"]) == ("invalid", error["error"])
