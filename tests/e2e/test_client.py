@@ -62,6 +62,13 @@ def test_a_daemon_that_is_down_or_wants_a_token_has_its_own_exit_code(start_weft
     assert weftd.client("import", "--url", f"127.0.0.1:{free_port()}", input="m v=1").returncode == 3
 
 
+def test_the_settings_that_token_prints_can_be_pasted(start_weftd):
+    made = succeeds(subprocess.run([BIN / "weft", "token", "me", "--scope", "write"], capture_output=True, text=True))
+    weftd = start_weftd(config=made.stderr.split("\n\n")[1])
+    weftd.post("/v1/readings", "m v=1").expect(401)
+    weftd.post("/v1/readings", "m v=1", {"Authorization": f"Bearer {made.stdout.strip()}"}).expect(204)
+
+
 def test_import_names_the_files_own_lines_whoever_refuses_them(start_weftd, tmp_path):
     weftd = start_weftd(config='[limits]\nbody = "64KiB"')
     rows = [f'{T + i};{i},5;"two\nlines"' for i in range(5000)]

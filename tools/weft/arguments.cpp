@@ -23,8 +23,9 @@ Parameters parameters_among(const Parameters& arguments, std::span<const Option>
 
 Parameters::Entry name_and_value(std::string_view text) {
   const size_t equals = text.find('=');
-  if (equals == 0 || equals == std::string_view::npos)
+  if (equals == 0 || equals == std::string_view::npos) {
     fail(Fault::Invalid, "expected NAME=VALUE, but found {}", in_quotes(text));
+  }
   return {std::string(text.substr(0, equals)), std::string(text.substr(equals + 1))};
 }
 

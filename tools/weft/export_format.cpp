@@ -52,15 +52,10 @@ void print_attributes(std::string_view table, dom::element sensor) {
 void print_all_attributes(HttpClient& client, const std::string& table, Parameters selection) {
   selection.add("format", "ndjson");
   dom::parser parser;
-  std::string text;
-  client.call({"GET", "/v1/sensors", std::move(selection), {}, [&](std::string_view more) {
-                 text += more;
-                 size_t start = 0;
-                 for (size_t end = 0; (end = text.find('\n', start)) != std::string::npos; start = end + 1) {
-                   print_attributes(table, parser.parse(text.data() + start, end - start));
-                 }
-                 text.erase(0, start);
-               }});
+  const auto print_one = [&](std::string_view line) {
+    print_attributes(table, parser.parse(line.data(), line.size()));
+  };
+  client.call({"GET", "/v1/sensors", std::move(selection), {}, line_by_line(print_one)});
 }
 
 void print_table(HttpClient& client, const TableName& name, Parameters selection) {
@@ -71,8 +66,9 @@ void print_table(HttpClient& client, const TableName& name, Parameters selection
   const std::string_view max_future = settings["max_future"];
   const TableSettings usual;
   // The other settings come after the readings, some of which they might now refuse.
-  if (parse_duration(max_future) > usual.max_future)
+  if (parse_duration(max_future) > usual.max_future) {
     print_settings(name.table, fmt::format(R"({{"max_future":"{}"}})", max_future));
+  }
 
   selection.add("table", name.table);
   Parameters readings = selection;
@@ -116,8 +112,9 @@ ExportComments::ExportComments(std::optional<std::string_view> space)
     : space_is_given_(space), space_(space.value_or(kDefaultNamespace)) {}
 
 std::optional<HttpCall> ExportComments::follow(std::string_view comment) {
-  if (comment.starts_with(kInfluxDatabase) && !space_is_given_)
+  if (comment.starts_with(kInfluxDatabase) && !space_is_given_) {
     space_ = trimmed(comment.substr(kInfluxDatabase.size()));
+  }
   if (!comment.starts_with(kMark)) return std::nullopt;
   const std::string_view rest = comment.substr(kMark.size());
   const std::string_view kind = rest.substr(0, rest.find(' '));
@@ -137,8 +134,9 @@ std::optional<HttpCall> ExportComments::follow_own(std::string_view kind, const 
   const dom::element members = parser.parse(json);
   if (kind == "export") {
     finish();
-    if (static_cast<uint64_t>(members["version"]) > kVersion)
+    if (static_cast<uint64_t>(members["version"]) > kVersion) {
       fail(Fault::Invalid, "a newer Weft made this export; upgrade");
+    }
     if (!space_is_given_) space_ = std::string_view(members["namespace"]);
     is_open_ = true;
     return std::nullopt;

@@ -50,7 +50,7 @@ std::optional<InputFormat> format_of_file(std::filesystem::path path, std::strin
 std::string_view options_hint(std::string_view advice) {
   const size_t fix = advice.rfind("; ");
   const bool names_one = fix != std::string_view::npos && advice.find_first_of("=_", fix) != std::string_view::npos;
-  return names_one ? "\nHere a parameter NAME=VALUE is given as --NAME VALUE." : "";
+  return names_one ? " (here a parameter NAME=VALUE is given as --NAME VALUE)" : "";
 }
 
 class FileImport {
@@ -58,8 +58,8 @@ class FileImport {
   FileImport(const std::string& path, WriteOptions options, std::optional<std::string_view> space,
              const Parameters& arguments)
       : path_(path), name_(path == "-" ? "standard input" : path), options_(std::move(options)), comments_(space) {
-    if (!arguments.flag("dry_run"))
-      uploader_.emplace(arguments, parse_duration(arguments.one("retry_for").value_or("10m")));
+    const Duration patience = parse_duration(arguments.one("retry_for").value_or("10m"));
+    if (!arguments.flag("dry_run")) uploader_.emplace(arguments, patience);
   }
 
   bool run() {

@@ -34,6 +34,17 @@ std::string path_segment(std::string_view name) {
   return one.to_form().substr(1);
 }
 
+Receiver line_by_line(Receiver receive_line) {
+  return [receive_line = std::move(receive_line), text = std::string()](std::string_view more) mutable {
+    text += more;
+    size_t start = 0;
+    for (size_t end = 0; (end = text.find('\n', start)) != std::string::npos; start = end + 1) {
+      receive_line(std::string_view(text).substr(start, end - start));
+    }
+    text.erase(0, start);
+  };
+}
+
 HttpClient::HttpClient(const Parameters& arguments) : peer_(daemon_in(arguments)) {
   const char* variable = std::getenv("WEFT_TOKEN");
   const std::string_view token = trimmed(variable == nullptr ? "" : variable);
@@ -47,7 +58,11 @@ HttpReply HttpClient::send(const HttpCall& call) {
   RoundTrip trip(peer_, std::exchange(connection_, std::nullopt), {call.method, target, headers_, call.body});
   HttpReply reply{.status = trip.status(), .retry_after_seconds = trip.retry_after_seconds()};
   for (std::string_view piece; !(piece = trip.read()).empty();) {
-    call.receive&& reply.ok() ? call.receive(piece) : void(reply.body += piece);
+    if (call.receive && reply.ok()) {
+      call.receive(piece);
+    } else {
+      reply.body += piece;
+    }
   }
   connection_ = trip.release();
   return reply;

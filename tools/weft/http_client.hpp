@@ -10,13 +10,15 @@
 
 namespace weft {
 
+using Receiver = std::function<void(std::string_view)>;
+
 struct HttpCall {
   std::string_view method;
   std::string path;  ///< Any name in it has been through `path_segment`.
   Parameters parameters;
   std::string_view body;
   /// If set, gets a successful reply's body as it arrives, in place of `HttpReply::body`.
-  std::function<void(std::string_view)> receive;
+  Receiver receive;
 };
 
 struct HttpReply {
@@ -28,6 +30,8 @@ struct HttpReply {
 };
 
 std::string path_segment(std::string_view name);
+/// Passes on each whole line of what it receives.
+Receiver line_by_line(Receiver receive_line);
 
 /// Calls the daemon over one kept connection.
 class HttpClient {

@@ -57,8 +57,9 @@ ExitCode run(const Parameters& arguments) {
   const Parameters parameters = with_mapping(parameters_among(arguments, kParameters), mapping_in(settings, arguments));
   const auto options = WriteOptions::from(parameters, settings.limits);
   bool all_good = true;
-  for (const std::string& path : paths)
-    all_good = import_file(path, options, parameters.one("namespace"), arguments) && all_good;
+  for (const std::string& path : paths) {
+    if (!import_file(path, options, parameters.one("namespace"), arguments)) all_good = false;
+  }
   return all_good ? ExitCode::Done : ExitCode::Faulty;
 }
 

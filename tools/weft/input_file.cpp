@@ -25,8 +25,9 @@ InputFile::InputFile(const std::string& path)
   pending_ = {raw_.data(), read_raw(raw_)};
   if (pending_.starts_with("\x1F\x8B")) inflater_.emplace(Compression::Gzip, SIZE_MAX);
   if (pending_.starts_with("\x28\xB5\x2F\xFD")) inflater_.emplace(Compression::Zstd, SIZE_MAX);
-  if (pending_.starts_with("PK\x03\x04"))
+  if (pending_.starts_with("PK\x03\x04")) {
     fail(Fault::Invalid, "it is a workbook or a zip archive; save it as CSV, or unpack it");
+  }
 }
 
 size_t InputFile::read_raw(std::span<char> output) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <csignal>
 #include <cstdio>
+#include <ranges>
 #include <system_error>
 
 #include <fmt/format.h>
@@ -16,6 +17,7 @@ namespace {
 
 constexpr std::string_view kClearLine = "\r\x1b[K";
 
+/// With control characters spelled out, the C1 set among them.
 std::string harmless(std::string_view text) {
   std::string out;
   for (size_t at = 0; at < text.size(); ++at) {
@@ -47,6 +49,10 @@ void print(std::string_view text) {
 
 void tell(std::string_view line) {
   std::fputs(fmt::format("{}{}\n", isatty(STDERR_FILENO) != 0 ? kClearLine : "", harmless(line)).c_str(), stderr);
+}
+
+void tell_lines(std::string_view text) {
+  for (const auto line : std::views::split(text, '\n')) tell({line.begin(), line.end()});
 }
 
 void show_progress(std::string_view line) {

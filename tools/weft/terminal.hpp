@@ -10,6 +10,8 @@ namespace weft {
 void print(std::string_view text);
 /// Writes a line to standard error, over any progress bar. Thread-safe.
 void tell(std::string_view line);
+/// As `tell`, for each line of `text`.
+void tell_lines(std::string_view text);
 /// Shows `line` on standard error until something else is written, if that is a terminal.
 void show_progress(std::string_view line);
 

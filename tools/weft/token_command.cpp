@@ -34,8 +34,9 @@ std::optional<std::string> name_in(const Parameters& arguments, std::string_view
   if (!name) return std::nullopt;
   // An unset shell variable must not make a token that reaches everything.
   if (name->empty()) fail(Fault::Invalid, "the {} is empty", option);
-  if (const auto problem = name_problem(*name, Limits{}.name_bytes))
+  if (const auto problem = name_problem(*name, Limits{}.name_bytes)) {
     fail(Fault::Invalid, "the {} {}", option, *problem);
+  }
   return std::string(*name);
 }
 
@@ -53,7 +54,7 @@ ExitCode run(const Parameters& arguments) {
     add_to_settings(token, std::string(*path));
     tell(fmt::format("Added the token's hash to {}. It counts after `systemctl reload weft`, or SIGHUP.", *path));
   } else {
-    tell("Add this to weftd's settings, and send it SIGHUP:\n\n" + to_toml(token));
+    tell_lines("Add this to weftd's settings, and send it SIGHUP:\n\n" + to_toml(token));
   }
   tell("The token, which cannot be shown again:");
   print(secret + "\n");

@@ -56,16 +56,11 @@ ExitCode verify(const Parameters& arguments) {
     print_damage(part);
   };
   if (const auto folder = arguments.one("folder")) {
-    for (const auto files = pin_resting_folder(local_files(), *folder); const auto part = files->verify();)
-      count(*part);
+    const auto files = pin_resting_folder(local_files(), *folder);
+    while (const auto part = files->verify()) count(*part);
   } else {
-    std::string lines;
-    HttpClient(arguments).call({"POST", "/v1/admin/verify", {}, {}, [&](std::string_view bytes) {
-                                  lines += bytes;
-                                  for (size_t end = 0; (end = lines.find('\n')) != std::string::npos;
-                                       lines.erase(0, end + 1))
-                                    count(checked_part_in(lines.substr(0, end)));
-                                }});
+    const auto count_line = [&](std::string_view line) { count(checked_part_in(std::string(line))); };
+    HttpClient(arguments).call({"POST", "/v1/admin/verify", {}, {}, line_by_line(count_line)});
   }
   print(fmt::format("checked {} cells in {} bytes: {}\n", all.cells, all.bytes,
                     damaged == 0 ? "no damage" : fmt::format("{} damaged", damaged)));
