@@ -29,6 +29,7 @@ class LocalStore final : public Store {
   ~LocalStore() override {
     try {
       sequencer_.flush();
+      contents_.save_trusted_time();
     } catch (const Error& error) {
       spdlog::warn("stopping without a flush, which loses nothing: {}", error.what());
     }

@@ -198,6 +198,16 @@ TEST(Store, AJumpOfTheClockExpiresNothingUntilItHasStoodForADay) {
   EXPECT_TRUE(store.read_all().empty());
 }
 
+TEST(Store, WhatExpiredWhileItWasIdleStaysHiddenAfterARestart) {
+  ScratchStore store;
+  store->configure({}, [](TableSettings& settings) { settings.retention = 30 * kDay; });
+  store.write({{{"a", kToday - 29 * kDay, "v"}, 1.0}, {{"a", kToday, "v"}, 2.0}});
+  store->compact();
+  store.clock->passed += 2 * kDay;
+  store.restart();
+  EXPECT_EQ(store.read_all(), (Cells{{{"a", kToday, "v"}, 2.0}}));
+}
+
 TEST(Store, ADroppedTableComesBackEmpty) {
   ScratchStore store;
   store.write({{{"a", kToday, "v"}, 1.0}});

@@ -61,6 +61,10 @@ void Contents::publish(const std::function<void(Manifest&)>& edit) { replace_man
 
 void Contents::publish_flush(const std::function<void(Manifest&)>& edit) { replace_manifest(edit, true); }
 
+void Contents::save_trusted_time() {
+  if (retention_clock_.trusted() > shifted(manifest()->trusted_time, kMinute)) publish([](Manifest&) {});
+}
+
 void Contents::retire_dropped() {
   const std::lock_guard guard(publishing_);
   std::set<TableId> tables;

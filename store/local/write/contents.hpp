@@ -48,6 +48,8 @@ class Contents {
   void publish(const std::function<void(Manifest&)>& edit);
   /// The same for the flush of the frozen memtable, which goes at the very moment that its segments come.
   void publish_flush(const std::function<void(Manifest&)>& edit);
+  /// Publishes the retention clock's time, if the manifest's is behind, so that the next start shows nothing again.
+  void save_trusted_time();
   /// Leaves the tables that the catalog has dropped out of all later manifests. For the catalog's writer, at a moment
   /// when all its changes are logged.
   void retire_dropped();
