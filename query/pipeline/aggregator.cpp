@@ -2,9 +2,6 @@
 
 #include <algorithm>
 
-#include "query/pipeline/bucket_table.hpp"
-#include "query/pipeline/holds.hpp"
-
 namespace weft {
 namespace {
 
@@ -58,10 +55,12 @@ bool Aggregator::totals_suffice() const {
 bool Aggregator::add_readings(BucketTable& table, const Slice& slice, bool divisible) {
   const TimeRange times = slice.times.intersection(source_.plan().selection.times);
   const std::vector<uint32_t> sensors = source_.sensors_of(slice.groups);
+  const bool continues =
+      slice.has_groups_of(last_slice_) && beyond(last_slice_.times, End::Oldest).first == slice.times.first;
   std::optional<Holds> holds;
-  if (source_.feeds(Input::Holds)) holds.emplace(source_, table, sensors, times);
+  if (source_.feeds(Input::Holds)) holds.emplace(source_, table, sensors, times, continues ? holding_ : std::nullopt);
   std::optional<Meters> meters;
-  if (meters_ && slice.has_groups_of(metered_) && beyond(metered_.times, End::Oldest).first == slice.times.first) {
+  if (continues) {
     meters = meters_;
   } else if (source_.feeds(Input::Steps)) {
     meters.emplace(source_, sensors, times.first);
@@ -81,9 +80,9 @@ bool Aggregator::add_readings(BucketTable& table, const Slice& slice, bool divis
     const size_t series_bytes = (meters ? meters->size_bytes() : 0) + (holds ? holds->size_bytes() : 0);
     if (!reserve(table.size_bytes() + series_bytes, divisible)) return false;
   }
-  if (holds) holds->finish();
+  if (holds) holding_ = holds->finish();
   meters_ = std::move(meters);
-  metered_ = slice;
+  last_slice_ = slice;
   return true;
 }
 

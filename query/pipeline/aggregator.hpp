@@ -2,13 +2,12 @@
 
 #include <optional>
 
+#include "query/pipeline/holds.hpp"
 #include "query/pipeline/meters.hpp"
 #include "query/pipeline/source.hpp"
 #include "query/pipeline/stage.hpp"
 
 namespace weft {
-
-class BucketTable;
 
 /// Works out slices of an aggregated result, each whole and in memory. Any slice gives the same values in any order.
 class Aggregator {
@@ -30,8 +29,11 @@ class Aggregator {
 
   Source& source_;
   Reservation room_;
-  std::optional<Meters> meters_;  ///< As they stood at the end of `metered_`.
-  Slice metered_;
+
+  // How things stood at the end of the last slice, which the next one often continues.
+  Slice last_slice_;
+  std::optional<Meters> meters_;
+  std::optional<Holds::Holding> holding_;
 };
 
 /// What each of `readings`, found outside the plan's range, would make of its own bucket.

@@ -44,12 +44,14 @@ void BucketTable::locate(const Chunk& chunk) {
 }
 
 void BucketTable::add_located(const Chunk& chunk, bool as_steps) {
+  const auto takes_them = [&](const Feed& feed) {
+    return feed.aggregate->input != Input::Holds && (feed.aggregate->input == Input::Steps) == as_steps;
+  };
   for (const Column& column : chunk.columns) {
+    if (std::ranges::none_of(feeds_[column.id], takes_them)) continue;
     split_into_runs(column);
     for (const Feed& feed : feeds_[column.id]) {
-      const Input input = feed.aggregate->input;
-      if (input != Input::Holds && (input == Input::Steps) == as_steps)
-        feed.accumulator->add(chunk, column, cell_runs_);
+      if (takes_them(feed)) feed.accumulator->add(chunk, column, cell_runs_);
     }
   }
 }
@@ -154,6 +156,7 @@ uint32_t BucketTable::slot_of(uint32_t sensor, Time bucket_start) {
     // A group's sensors tend to visit its buckets in the same order.
     const Key key{group, bucket_start};
     if (keys_[successors_[revisited_]] != key) {
+      if (index_.empty()) index_.reserve(slots());
       for (uint32_t slot = index_.size(); slot < slots(); ++slot) index_.emplace(keys_[slot], slot);
       const auto [known, is_new] = index_.try_emplace(key, slots());
       if (is_new) add_slot(key);

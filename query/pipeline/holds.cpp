@@ -2,19 +2,26 @@
 
 #include <algorithm>
 
+#include <boost/unordered/unordered_flat_set.hpp>
+
 #include "store/model/stretches.hpp"
 
 namespace weft {
 
 using End = EdgeRequest::End;
 
-Holds::Holds(Source& source, BucketTable& table, const std::vector<uint32_t>& sensors, TimeRange times)
+Holds::Holds(Source& source, BucketTable& table, const std::vector<uint32_t>& sensors, TimeRange times,
+             std::optional<Holding> holding)
     : source_(source),
       table_(table),
       sensors_(sensors),
       times_(times),
       past_(times.intersection({kMinTime, shifted(source.resources().now, -1)})),
       limit_(source.plan().fill.limit) {
+  if (holding) {
+    held_ = std::move(*holding);
+    return;
+  }
   TimeRange earlier = beyond(times, End::Newest);
   if (limit_) earlier.first = std::max(earlier.first, shifted(times.first, -*limit_));
   add(source.nearest(sensors, earlier, End::Newest, 1, FailedRows::Blanked));
@@ -27,28 +34,48 @@ void Holds::add(const Chunk& chunk) {
       Held& held = held_[{sensor, column.id}];
       Series series{sensor, column.id};
       for (size_t cell = first; cell < end; ++cell) {
-        const Time time = chunk.times[column.rows[cell]];
-        release(series, held, shifted(time, -1));
-        held = {time, column.types[cell], column.bits[cell]};
+        release(series, held, shifted(chunk.times[column.rows[cell]], -1));
+        cell = add_plain_holds(series, chunk, column, cell, end);
+        held = {chunk.times[column.rows[cell]], column.types[cell], column.bits[cell]};
       }
     });
   }
 }
 
-void Holds::finish() {
-  const Chunk later = source_.edge(sensors_, beyond(times_, End::Oldest), End::Newest);
-  for (const Column& column : later.columns) {
-    for (const uint32_t row : column.rows) {
-      const auto found = held_.find({later.sensors[row], column.id});
-      if (found != held_.end()) release_once(later.sensors[row], column.id, std::exchange(found->second, {}), kMaxTime);
-    }
+/// Most holds lie in the same bucket as the one before, and nothing cuts them short. Adds those of the cells from
+/// `cell` on, with the sum in registers, and returns the first cell whose hold it did not add.
+size_t Holds::add_plain_holds(const Series& series, const Chunk& chunk, const Column& column, size_t cell,
+                              size_t end) const {
+  const TimeRange plain = series.bucket.intersection(past_);
+  Time since = chunk.times[column.rows[cell]];
+  if (!plain.contains(since)) return cell;
+  const Duration longest = limit_.value_or(kMaxTime);
+  HeldArea area = *series.area;
+  for (; cell + 1 < end; ++cell) {
+    const Time until = chunk.times[column.rows[cell + 1]];
+    const Value value{column.types[cell], column.bits[cell], {}};
+    if (!value.is_number() || until - 1 > plain.last || until > shifted(since, longest)) break;
+    area.hold(value.to_long_double(), until - since);
+    since = until;
   }
-  for (const auto& [series, held] : held_) {
-    release_once(series.first, series.second, held, source_.plan().aggregation->buckets.of(held.since).last);
-  }
+  *series.area = area;
+  return cell;
 }
 
-inline void Holds::release(Series& series, const Held& held, Time last) {
+Holds::Holding Holds::finish() {
+  boost::unordered_flat_set<Holding::key_type> read_later;
+  const Chunk later = source_.edge(sensors_, beyond(times_, End::Oldest), End::Newest);
+  for (const Column& column : later.columns) {
+    for (const uint32_t row : column.rows) read_later.emplace(later.sensors[row], column.id);
+  }
+  for (const auto& [key, held] : held_) {
+    Series series{key.first, key.second};
+    release(series, held, read_later.contains(key) ? kMaxTime : table_.bucket_of(held.since).last);
+  }
+  return std::move(held_);
+}
+
+void Holds::release(Series& series, const Held& held, Time last) {
   const Value value{held.type, held.bits, {}};
   if (!value.is_number()) return;
   if (limit_) last = std::min(last, shifted(held.since, *limit_ - 1));
@@ -62,11 +89,6 @@ inline void Holds::release(Series& series, const Held& held, Time last) {
     series.area->hold(value.to_long_double(), static_cast<uint64_t>(end) - static_cast<uint64_t>(left.first));
     left.first = end;
   }
-}
-
-void Holds::release_once(uint32_t sensor, uint32_t column, const Held& held, Time last) {
-  Series series{sensor, column};
-  release(series, held, last);
 }
 
 }  // namespace weft
