@@ -81,7 +81,7 @@ class States final : public Accumulator {
   void grow() {
     if (room_ % kPageSlots == 0) pages_.emplace_back();
     room_ = std::clamp<size_t>(room_ * 2, 1, room_ + kPageSlots);
-    pages_.back().resize(std::min(room_, kPageSlots));
+    pages_.back().resize(std::min(room_, kPageSlots), State{});  // Copying one is quicker than clearing each.
   }
 
   std::vector<std::vector<State>> pages_;  ///< So that growing moves little.

@@ -22,18 +22,8 @@ inline void add_exactly(double& sum, double& error, double addend) {
 /// Maps a double's bits to an integer that sorts as the double does, and back.
 inline int64_t sortable(int64_t bits) { return bits ^ static_cast<int64_t>(static_cast<uint64_t>(bits >> 63) >> 1U); }
 
-void sum_huge_floats_apart(std::span<const uint64_t> bits, Totals& totals) {
-  for (const uint64_t cell : bits) {
-    const auto number = std::bit_cast<double>(cell);
-    if (std::fabs(number) >= Totals::kHugeFloat) {
-      totals.huge_sum += number / Totals::kHugeUnit;
-    } else {
-      add_exactly(totals.float_sum, totals.float_error, number);
-    }
-  }
-}
-
-WEFT_VECTORIZED void total_floats(std::span<const uint64_t> bits, Totals& totals) {
+/// Inlined, so that it is compiled as its caller is.
+[[gnu::always_inline]] inline void find_float_bounds(std::span<const uint64_t> bits, Totals& totals) {
   int64_t least = std::numeric_limits<int64_t>::max();
   int64_t greatest = std::numeric_limits<int64_t>::min();
   for (const uint64_t cell : bits) {
@@ -42,34 +32,54 @@ WEFT_VECTORIZED void total_floats(std::span<const uint64_t> bits, Totals& totals
   }
   totals.min = {ValueType::Float, static_cast<uint64_t>(sortable(least)), {}};
   totals.max = {ValueType::Float, static_cast<uint64_t>(sortable(greatest)), {}};
-  totals.floats = bits.size();
-  if (totals.has_huge_floats()) [[unlikely]] {
-    return sum_huge_floats_apart(bits, totals);
-  }
+}
 
-  double sum = 0;
-  double error = 0;
-  size_t done = 0;
-  if (bits.size() >= 4 * kLanes) {
-    using Lanes = double __attribute__((vector_size(kLanes * sizeof(double))));
-    Lanes sums{};
-    Lanes errors{};
-    for (; done + kLanes <= bits.size(); done += kLanes) {
-      Lanes addends;
-      __builtin_memcpy(&addends, &bits[done], sizeof addends);
-      const Lanes rounded = sums + addends;
-      const Lanes parts = rounded - sums;
-      errors += (sums - (rounded - parts)) + (addends - parts);
-      sums = rounded;
-    }
-    for (size_t lane = 0; lane < kLanes; ++lane) {
-      add_exactly(sum, error, sums[lane]);
-      error += errors[lane];
+void add_floats_in_turn(std::span<const uint64_t> bits, Totals& totals) {
+  double sum = totals.float_sum;
+  double error = totals.float_error;
+  for (const uint64_t cell : bits) {
+    const auto number = std::bit_cast<double>(cell);
+    if (std::fabs(number) < Totals::kHugeFloat) [[likely]] {
+      add_exactly(sum, error, number);
+    } else {
+      totals.huge_sum += number / Totals::kHugeUnit;
     }
   }
-  for (; done < bits.size(); ++done) add_exactly(sum, error, std::bit_cast<double>(bits[done]));
   totals.float_sum = sum;
   totals.float_error = error;
+}
+
+/// Finds the bounds, sums what it can side by side, and returns how many floats that was.
+WEFT_VECTORIZED size_t total_floats_in_lanes(std::span<const uint64_t> bits, Totals& totals) {
+  find_float_bounds(bits, totals);
+  if (totals.has_huge_floats()) return 0;
+  using Lanes = double __attribute__((vector_size(kLanes * sizeof(double))));
+  Lanes sums{};
+  Lanes errors{};
+  size_t done = 0;
+  for (; done + kLanes <= bits.size(); done += kLanes) {
+    Lanes addends;
+    __builtin_memcpy(&addends, &bits[done], sizeof addends);
+    const Lanes rounded = sums + addends;
+    const Lanes parts = rounded - sums;
+    errors += (sums - (rounded - parts)) + (addends - parts);
+    sums = rounded;
+  }
+  for (size_t lane = 0; lane < kLanes; ++lane) {
+    add_exactly(totals.float_sum, totals.float_error, sums[lane]);
+    totals.float_error += errors[lane];
+  }
+  return done;
+}
+
+void total_floats(std::span<const uint64_t> bits, Totals& totals) {
+  totals.floats = bits.size();
+  if (bits.size() < 4 * kLanes) {
+    find_float_bounds(bits, totals);
+  } else {
+    bits = bits.subspan(total_floats_in_lanes(bits, totals));
+  }
+  add_floats_in_turn(bits, totals);
 }
 
 /// Signed cells are moved into the unsigned range by flipping `sign`. Halves are summed apart, so no sum wraps.
@@ -110,18 +120,19 @@ bool has_only_plain_floats(const Totals& totals) { return totals.floats == total
 }  // namespace
 
 void Totals::add(ValueType type, std::span<const uint64_t> bits) {
-  Totals separate;
-  Totals& part = count == 0 ? *this : separate;
-  part.count = bits.size();
-  if (type != ValueType::String && !bits.empty()) {
-    part.numbers = bits.size();
-    if (type == ValueType::Float) {
-      total_floats(bits, part);
-    } else {
-      total_integers(bits, type == ValueType::Uint ? 0 : uint64_t{1} << 63U, part);
-    }
+  if (count != 0) {
+    Totals part;
+    part.add(type, bits);
+    return add(part);
   }
-  if (&part != this) add(part);
+  count = bits.size();
+  if (type == ValueType::String || bits.empty()) return;
+  numbers = bits.size();
+  if (type == ValueType::Float) {
+    total_floats(bits, *this);
+  } else {
+    total_integers(bits, type == ValueType::Uint ? 0 : uint64_t{1} << 63U, *this);
+  }
 }
 
 void Totals::add(const Totals& other) {
