@@ -117,10 +117,7 @@ class QueryAnswer final : public Answer {
 
   bool write_rows(std::string& out, size_t end) {
     while (out.size() < end) {
-      if (const Row* row = in_series_ ? results_->next_row() : nullptr) {
-        envelope_.add_row(out, *row);
-        continue;
-      }
+      if (in_series_ && !envelope_.add_rows(out, *results_, end)) return false;
       const SeriesHeading* heading = results_->next_series();
       if (heading == nullptr) return true;
       envelope_.begin_series(*heading);

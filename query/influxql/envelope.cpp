@@ -1,14 +1,24 @@
 #include "query/influxql/envelope.hpp"
 
+#include <algorithm>
+#include <utility>
+
 #include "query/output/json_writer.hpp"
 #include "query/output/number_text.hpp"
 
 namespace weft::influxql {
+namespace {
+
+/// Rows are gathered up to this size, as appending each on its own costs more than writing it.
+constexpr size_t kTextBytes = 8192;
+
+}  // namespace
 
 void Envelope::begin_statement(std::string& out, size_t id, const TimeStyle& times) {
   statement_ = id;
   times_ = TimeWriter(times);
   series_open_ = false;
+  text_size_ = 0;
   open_result(out);
 }
 
@@ -17,16 +27,27 @@ void Envelope::begin_series(const SeriesHeading& heading) {
   rows_ = 0;
 }
 
-void Envelope::add_row(std::string& out, const Row& row) {
-  const bool opens = rows_ == 0 || rows_ == chunk_rows_;
-  if (opens) open_series(out);
-  ++rows_;
+bool Envelope::add_rows(std::string& out, Results& results, size_t enough) {
+  for (const Row* row = results.next_row(); row != nullptr; row = results.next_row()) {
+    if (rows_ == 0 || rows_ == chunk_rows_) {
+      hand_over(out);
+      open_series(out);
+    }
+    write_row(*row);
+    if (text_size_ < kTextBytes) continue;
+    hand_over(out);
+    if (out.size() >= enough) return false;
+  }
+  hand_over(out);
+  return true;
+}
 
-  size_t room = TimeWriter::kBytes + 4;
+inline void Envelope::write_row(const Row& row) {
+  size_t room = text_size_ + TimeWriter::kBytes + 4;
   for (const Value& value : row.values) room += kNumberBytes + json_string_bytes(value.text.size());
-  if (room > row_text_.size()) row_text_.resize(room);
-  char* end = row_text_.data();
-  if (!opens) *end++ = ',';
+  if (room > text_.size()) text_.resize(room + kTextBytes);
+  char* end = text_.data() + text_size_;
+  if (rows_++ != 0) *end++ = ',';
   *end++ = '[';
   if (row.time) {
     end = times_.write(end, *row.time);
@@ -41,8 +62,10 @@ void Envelope::add_row(std::string& out, const Row& row) {
     *end++ = ',';
   }
   end[-1] = ']';
-  out.append(row_text_.data(), end - row_text_.data());
+  text_size_ = end - text_.data();
 }
+
+void Envelope::hand_over(std::string& out) { out.append(text_.data(), std::exchange(text_size_, 0)); }
 
 void Envelope::end_statement(std::string& out, std::optional<std::string_view> error) {
   if (series_open_) out += "]}]";

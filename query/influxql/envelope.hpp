@@ -7,6 +7,7 @@
 
 #include "query/influxql/results.hpp"
 #include "query/output/time_text.hpp"
+#include "store/model/buffer.hpp"
 
 namespace weft::influxql {
 
@@ -20,7 +21,8 @@ class Envelope {
   void begin_statement(std::string& out, size_t id, const TimeStyle& times);
   /// `heading` must live until the series' last row has been added.
   void begin_series(const SeriesHeading& heading);
-  void add_row(std::string& out, const Row& row);
+  /// Adds the series' rows until `out` is about `enough` bytes long, and returns whether they ended.
+  bool add_rows(std::string& out, Results& results, size_t enough);
   void end_statement(std::string& out, std::optional<std::string_view> error = std::nullopt);
   /// After at least one statement.
   void finish(std::string& out) const;
@@ -28,6 +30,8 @@ class Envelope {
  private:
   void open_result(std::string& out) const;
   void open_series(std::string& out);
+  void write_row(const Row& row);
+  void hand_over(std::string& out);
 
   std::optional<uint64_t> chunk_rows_;
   size_t statement_ = 0;
@@ -35,7 +39,8 @@ class Envelope {
   const SeriesHeading* heading_ = nullptr;
   uint64_t rows_ = 0;         ///< In the JSON of the current series.
   bool series_open_ = false;  ///< Whether the JSON of any series of this statement awaits its end.
-  std::string row_text_;
+  Buffer<char> text_;         ///< Starts with the rows that are not yet handed over.
+  size_t text_size_ = 0;
 };
 
 }  // namespace weft::influxql

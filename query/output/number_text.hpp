@@ -33,14 +33,20 @@ inline char* write_digits(char* out, uint64_t digits, unsigned count) {
   return out + count;
 }
 
-inline char* write_unsigned(char* out, uint64_t number) {
-  if (number >= kEightDigitLimit) {
-    out = write_unsigned(out, number / kEightDigitLimit);
-    return write_digits(out, eight_digits(number % kEightDigitLimit), 8);
-  }
-  const uint64_t digits = eight_digits(number);
+/// `number` is below `kEightDigitLimit`.
+inline char* write_short(char* out, uint32_t number) {
+  const uint64_t digits = number < 10'000 ? uint64_t{kFourDigits[number]} << 32U : eight_digits(number);
   const unsigned zeros = std::countr_zero(digits | uint64_t{1} << 56U) / 8;
   return write_digits(out, digits >> (zeros * 8), 8 - zeros);
+}
+
+inline char* write_unsigned(char* out, uint64_t number) {
+  if (number < kEightDigitLimit) return write_short(out, number);
+  const uint64_t upper = number / kEightDigitLimit;
+  out = upper < kEightDigitLimit
+            ? write_short(out, upper)
+            : write_digits(write_short(out, upper / kEightDigitLimit), eight_digits(upper % kEightDigitLimit), 8);
+  return write_digits(out, eight_digits(number % kEightDigitLimit), 8);
 }
 
 inline char* write_signed(char* out, int64_t number) {
@@ -52,23 +58,22 @@ inline char* write_signed(char* out, int64_t number) {
 char* write_any_float(char* out, double number);
 
 /// The fewest digits that read back as `number`, which is finite.
-inline char* write_float(char* out, double number) {
-  // No two decimals of 15 digits are the same double. So one that reads back exactly is, less its zeros, the shortest.
+[[gnu::always_inline]] inline char* write_float(char* out, double number) {
   const double size = std::fabs(number);
   if (!(size < 1e7) || std::bit_cast<uint64_t>(number) == std::bit_cast<uint64_t>(-0.0)) {
     return write_any_float(out, number);
   }
+  const auto whole = static_cast<int32_t>(size);
+  *out = '-';
+  char* const point = write_short(out + (number < 0), whole);
+  if (whole == size) return point;
+
+  // No two decimals of 15 digits are the same double. So one that reads back exactly is, less its zeros, the shortest.
   const auto scaled = static_cast<int64_t>(size * kEightDigitLimit + 0.5);  // NOLINT(bugprone-incorrect-roundings)
   if (static_cast<double>(scaled) / kEightDigitLimit != size) return write_any_float(out, number);
-
-  const auto whole = static_cast<uint32_t>(size);
-  const auto fraction = static_cast<uint32_t>(scaled - int64_t{whole} * kEightDigitLimit);
-  *out = '-';
-  out = write_unsigned(out + (number < 0), whole);
-  if (fraction == 0) return out;
-  *out = '.';
-  const uint64_t digits = eight_digits(fraction);
-  return write_digits(out + 1, digits, 8 - std::countl_zero(digits) / 8);
+  *point = '.';
+  const uint64_t digits = eight_digits(scaled - int64_t{whole} * kEightDigitLimit);
+  return write_digits(point + 1, digits, 8 - std::countl_zero(digits) / 8);
 }
 
 /// A number, `true` or `false`.
