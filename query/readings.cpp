@@ -16,6 +16,7 @@ class ReadingSheets final : public Sheets {
   bool next(Sheet& sheet) override {
     std::optional<Chunk> chunk = pipeline_.next();
     if (!chunk) return false;
+    if (result_.plan.order == KeyOrder::ByTime) drop_rows_past_page(*chunk);
     result_.lay_out(std::move(*chunk), result_.plan.order, sheet);
     if (result_.plan.descending) std::ranges::reverse(sheet.rows());
     if (skipping_ && result_.heading.shape != Shape::Wide) skip_to_cursor(sheet);
@@ -25,6 +26,22 @@ class ReadingSheets final : public Sheets {
   [[nodiscard]] ScanCost cost() const override { return pipeline_.cost(); }
 
  private:
+  /// A chunk in time order can hold many pages. Those not asked for need not be laid out.
+  void drop_rows_past_page(Chunk& chunk) const {
+    const Plan& plan = result_.plan;
+    if (plan.rows_wanted >= chunk.size() / 2) return;
+    // Each group may also have a row before the cursor, or in the wide row after the page.
+    const size_t needed = plan.rows_wanted + result_.group_count();
+    if (needed >= chunk.size() / 2) return;
+    Buffer<Time> times = chunk.times;
+    const auto last = plan.descending ? times.end() - needed - 1 : times.begin() + needed;
+    std::ranges::nth_element(times, last);
+    const TimeRange kept = plan.descending ? TimeRange{.first = *last} : TimeRange{.last = *last};
+    Buffer<uint8_t> keep(chunk.size());
+    std::ranges::transform(chunk.times, keep.begin(), [&](Time time) { return kept.contains(time); });
+    chunk.keep_rows(keep);
+  }
+
   /// The pipeline starts at the cursor's time, but not partway through its sensors or a row's cells.
   void skip_to_cursor(Sheet& sheet) {
     const Cursor& cursor = *result_.paging.start();

@@ -37,12 +37,25 @@ void sort_by_keys(Buffer<uint32_t>& rows, const Buffer<uint64_t>& keys) {
   }
 }
 
+/// Whether every sensor has the first one's `count` times, as after a fill.
+bool is_grid(const Chunk& chunk, size_t count) {
+  return chunk.size() % count == 0 && std::equal(chunk.times.begin() + count, chunk.times.end(), chunk.times.begin());
+}
+
 }  // namespace
 
 Buffer<uint32_t> rows_in_order(const Chunk& chunk, KeyOrder order) {
   Buffer<uint32_t> rows(chunk.size());
   std::iota(rows.begin(), rows.end(), 0U);
-  if (order == KeyOrder::BySensor || std::ranges::is_sorted(chunk.times)) return rows;
+  if (order == KeyOrder::BySensor || chunk.empty()) return rows;
+  if (const size_t times = chunk.end_of_sensor(0); is_grid(chunk, times)) {
+    uint32_t* next = rows.data();
+    for (size_t time = 0; time < times; ++time) {
+      for (size_t row = time; row < chunk.size(); row += times) *next++ = row;
+    }
+    return rows;
+  }
+  if (std::ranges::is_sorted(chunk.times)) return rows;
 
   const Time first = std::ranges::min(chunk.times);
   Buffer<uint64_t> keys(chunk.size());

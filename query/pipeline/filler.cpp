@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "store/model/stretches.hpp"
 
@@ -10,7 +11,8 @@ namespace {
 
 using WhenEmpty = Aggregate::WhenEmpty;
 
-constexpr size_t kCellsPerPart = 32'768;
+/// Few enough to stay in a core's cache while they are laid out.
+constexpr size_t kCellsPerPart = 8192;
 
 uint64_t distance(Time first, Time last) { return static_cast<uint64_t>(last) - static_cast<uint64_t>(first); }
 
@@ -35,10 +37,10 @@ std::optional<Part> Filler::next() {
   const auto times = plan.descending ? unfilled_.last(count) : unfilled_.first(count);
   unfilled_ = plan.descending ? unfilled_.first(unfilled_.size() - count) : unfilled_.subspan(count);
 
-  Part filled{part_->slice, {}};
-  for (const uint32_t group : groups) {
-    filled.chunk.sensors.insert(filled.chunk.sensors.end(), count, group);
-    filled.chunk.times.insert(filled.chunk.times.end(), times.begin(), times.end());
+  Part filled{part_->slice, {Buffer<uint32_t>(groups.size() * count), Buffer<Time>(groups.size() * count), {}}};
+  for (size_t place = 0; place < groups.size(); ++place) {
+    std::fill_n(&filled.chunk.sensors[place * count], count, groups[place]);
+    std::ranges::copy(times, &filled.chunk.times[place * count]);
   }
   for (uint32_t id = 0; id < plan.result_columns(); ++id) filled.chunk.columns.push_back(fill_column(id, times));
   return filled;
@@ -84,7 +86,12 @@ Column Filler::fill_column(uint32_t id, std::span<const Time> times) const {
 
   Column filled{.id = id};
   filled.resize(part_->slice.groups.size() * times.size());
-  filled.resize(0);
+  std::iota(filled.rows.begin(), filled.rows.end(), 0U);
+  size_t next_row = 0;
+  const auto put = [&](const Value& value) {
+    filled.types[next_row] = value.type;
+    filled.bits[next_row++] = value.type == ValueType::String ? store_text(filled.strings, value.text) : value.bits;
+  };
   const auto fill_group = [&](uint32_t group, size_t first, size_t end) {
     const auto point = [&](size_t cell) { return Point{chunk.times[cells.rows[cell]], cells.value(cell)}; };
     const auto rows = std::span(cells.rows).subspan(first, end - first);
@@ -95,11 +102,11 @@ Column Filler::fill_column(uint32_t id, std::span<const Time> times) const {
     Point after = cell < end ? point(cell) : neighbour(after_, group);
     for (const Time time : times) {
       if (cell < end && after.time == time) {
-        filled.append(filled.size(), after.value);
+        put(after.value);
         before = after;
         after = ++cell < end ? point(cell) : neighbour(after_, group);
       } else {
-        filled.append(filled.size(), from_neighbours ? fill_in(before, time, after) : constant);
+        put(from_neighbours ? fill_in(before, time, after) : constant);
       }
     }
   };
@@ -112,7 +119,7 @@ Column Filler::fill_column(uint32_t id, std::span<const Time> times) const {
   return filled;
 }
 
-Value Filler::fill_in(const Point& before, Time time, const Point& after) const {
+inline Value Filler::fill_in(const Point& before, Time time, const Point& after) const {
   const uint64_t age = distance(before.time, time);
   const uint64_t gap = fill_.kind == Fill::Kind::Previous ? age : distance(before.time, after.time);
   if (fill_.limit && gap > static_cast<uint64_t>(*fill_.limit)) return {};

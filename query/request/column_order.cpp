@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cctype>
-#include <numeric>
 #include <optional>
 
 #include "query/request/parameter_values.hpp"
@@ -79,10 +78,6 @@ std::vector<ColumnId> sorted_columns(const TableView& view, std::vector<ColumnId
   return columns;
 }
 
-std::vector<ColumnId> sorted_columns(const TableView& view) {
-  std::vector<ColumnId> columns(view.columns().size());
-  std::iota(columns.begin(), columns.end(), 0U);
-  return sorted_columns(view, std::move(columns));
-}
+std::vector<ColumnId> sorted_columns(const TableView& view) { return sorted_columns(view, ids_of(view.columns())); }
 
 }  // namespace weft

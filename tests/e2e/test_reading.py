@@ -90,6 +90,17 @@ def test_a_long_result_is_whole_in_every_format(shared_weftd):
     assert text["csv"].splitlines()[1:] == [",".join(map(str, row)) for row in wanted]
 
 
+@pytest.mark.parametrize("desc", [False, True])
+@pytest.mark.parametrize("shape", ["rows", "narrow", "wide"])
+def test_short_pages_of_a_long_result_leave_nothing_out(shared_weftd, shape, desc):
+    shared_weftd.write("\n".join(f"paged,sensor=s{at % 5} a={at},b=1 {T + at // 5}" for at in range(300) if at % 7))
+    query = {"table": "paged", "shape": shape, "desc": desc}
+    pages = [shared_weftd.query(**query, limit=7)]
+    while pages[-1]["next"]:
+        pages.append(shared_weftd.query(**query, limit=7, cursor=pages[-1]["next"]))
+    assert [row for page in pages for row in page["rows"]] == shared_weftd.rows(**query)
+
+
 def test_a_cursor_keeps_its_place_when_sensors_come_and_go(shared_weftd):
     shared_weftd.write([{"sensor": sensor, "time": T, "v": 1} for sensor in "bdf"], table="moving")
     query = {"table": "moving", "order": "sensor", "limit": 1}

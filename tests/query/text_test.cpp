@@ -36,6 +36,8 @@ TEST(NumberText, WritesFloatsInTheirShortestForm) {
   EXPECT_EQ(text_of(9999999.99999999), "9999999.99999999");
   EXPECT_EQ(text_of(10000000.5), "10000000.5");
   EXPECT_EQ(text_of(0.1 + 0.2), "0.30000000000000004");
+  EXPECT_EQ(text_of(-0.0012345678901234567), "-0.0012345678901234567");
+  EXPECT_EQ(text_of(4503599627370495.5), "4503599627370495.5");
   EXPECT_EQ(text_of(5e-324), "5e-324");
   EXPECT_EQ(text_of(-1.7976931348623157e308), "-1.7976931348623157e+308");
 }
@@ -124,13 +126,21 @@ TEST(RowOrder, IsAStableSortByTime) {
   for (const uint64_t unit : {uint64_t{1}, uint64_t{kMillisecond}, uint64_t{kSecond}, uint64_t{1} << 56U}) {
     for (const size_t size : {0, 2, 5000}) {
       Chunk chunk;
-      for (size_t row = 0; row < size; ++row) chunk.times.push_back(static_cast<Time>(random() % 256 * unit));
+      for (size_t row = 0; row < size; ++row) {
+        chunk.sensors.push_back(row);
+        chunk.times.push_back(static_cast<Time>(random() % 256 * unit));
+      }
       Buffer<uint32_t> sorted(size);
       std::iota(sorted.begin(), sorted.end(), 0U);
       std::ranges::stable_sort(sorted, {}, [&](uint32_t row) { return chunk.times[row]; });
       EXPECT_EQ(rows_in_order(chunk, KeyOrder::ByTime), sorted);
     }
   }
+}
+
+TEST(RowOrder, TakesSensorsWithTheSameTimesInTurn) {
+  const Chunk chunk{.sensors = {0, 0, 0, 4, 4, 4}, .times = {1, 2, 5, 1, 2, 5}};
+  EXPECT_EQ(rows_in_order(chunk, KeyOrder::ByTime), (Buffer<uint32_t>{0, 3, 1, 4, 2, 5}));
 }
 
 }  // namespace
