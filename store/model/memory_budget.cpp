@@ -21,7 +21,12 @@ void Reservation::resize(size_t bytes, std::string_view advice) {
     fail(Fault::TooLarge, "this needs more than the {} MiB that the memory budget has for it; {}, or raise `memory`",
          pool_->capacity_bytes_ / kMiB, advice);
   }
-  fail(Fault::Unavailable, "other requests hold the memory that this one needs; retry shortly");
+  fail(Fault::Unavailable, "too little memory is free for this now; retry shortly, {}, or raise `memory`", advice);
+}
+
+void Reservation::overdraw(size_t bytes, std::string_view advice) {
+  if (pool_->used_bytes() - bytes_ + bytes > pool_->capacity_bytes_ / 3 * 4) return resize(bytes, advice);
+  force_resize(bytes);
 }
 
 void Reservation::force_resize(size_t bytes) {

@@ -32,6 +32,8 @@ class Reservation {
   [[nodiscard]] bool try_resize(size_t bytes);
   /// Throws Fault::TooLarge, with `advice`, if the pool could never hold `bytes`; Fault::Unavailable if it cannot now.
   void resize(size_t bytes, std::string_view advice);
+  /// The same for an answer under way, which a refusal would break off: it may take the pool a third past its capacity.
+  void overdraw(size_t bytes, std::string_view advice);
   /// Counts memory that is in use already, even past the pool's capacity.
   void force_resize(size_t bytes);
   [[nodiscard]] size_t bytes() const { return bytes_; }

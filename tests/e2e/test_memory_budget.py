@@ -22,6 +22,10 @@ def drain(weftd, path):
     return sum(piece.count(b"\n") for piece in iter(lambda: reply.read(1 << 20), b""))
 
 
+def one_reading_each(sensors):
+    return "".join(f"readings,id=s{sensor} v={sensor} {1_700_000_000 + sensor}\n" for sensor in sensors)
+
+
 def test_the_budget_holds_through_ingest_recovery_queries_compaction_and_backup(start_weftd, tmp_path):
     weftd = start_weftd("--memory", "64MiB")
     steps = INPUT_MB * 1_000_000 // (SENSORS * LINE_BYTES)
@@ -53,3 +57,16 @@ def test_the_budget_holds_through_ingest_recovery_queries_compaction_and_backup(
     query()
     assert weftd.client("verify").returncode == weftd.client("backup", tmp_path / "backup").returncode == 0
     within_budget("more queries, verify and backup")
+
+
+def test_as_many_sensors_as_it_takes_can_all_be_read(start_weftd):
+    weftd = start_weftd("--memory", "64MiB")
+    taken = 0
+    while (reply := weftd.post("/write?precision=s", one_reading_each(range(taken, taken + 10_000)))).status == 204:
+        taken += 10_000
+    assert reply.status == 400 and "no room for new names" in reply.text
+    taken += reply.json["accepted"]
+    weftd.flush()
+    for order in ("time", "sensor"):
+        assert drain(weftd, f"/v1/readings?format=csv&order={order}&desc=true") == 1 + taken
+    assert weftd.peak_memory_bytes() <= BUDGET_BYTES

@@ -92,8 +92,11 @@ std::unique_ptr<LocalScan::Round> LocalScan::start_round(bool needed) {
     // A merge holds its input and its output, and a block is decoded whole before it is trimmed.
     const size_t bytes = round->memory.bytes() + (tile->pieces.size() > 1 ? 2 * tile->selected_bytes() : 0) +
                          std::ranges::max(tile->pieces, {}, &Piece::decoded_bytes)->decoded_bytes;
-    if (tiles.empty() && needed) {
+    const bool is_first = tiles.empty() && needed;
+    if (is_first && rounds_ == 0) {
       round->memory.resize(bytes, kAdvice);
+    } else if (is_first) {
+      round->memory.overdraw(bytes, kAdvice);
     } else if (bytes > 2 * tile_bytes_ || !round->memory.try_resize(bytes)) {
       cutter_->put_back(std::move(*tile));
       break;
