@@ -78,6 +78,7 @@ void Exchange::run() noexcept {
       request_.emplace(Request{*route_, parser_.head(), peer_, name_, parameters_, body_->finish(), grant_, store_,
                                site_.services, stop_.get_token(), wake_});
     }
+    if (lane() == Lane::Query || lane() == Lane::Change) pool_user_.emplace(site_.services.budget.queries);
     // With no room even for this, queries whose clients have stopped reading would pile up without bound.
     if (lane() == Lane::Query) pieces_memory_.resize(kLeastPieceBytes, "ask for less");
     if (route_->method == "DELETE" && !request_->body.view().empty()) {  // Going unread, it would widen the delete.
@@ -118,6 +119,7 @@ void Exchange::pull() {
 
 void Exchange::begin_body() {
   if (response_.stream) pull();
+  if (flow_ == Flow::Waiting) pool_user_.reset();  // A live feed stays for long, and holds next to nothing.
   if (flow_ != Flow::Waiting && response_.body.size() >= kLeastCompressedBytes) {
     compressor_ = Compressor::for_client(parser_.head().accept_encoding);
   }

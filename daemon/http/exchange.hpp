@@ -72,6 +72,7 @@ class Exchange {
   ConfinedStore store_;
   std::optional<RequestBody> body_;
   std::stop_source stop_{std::nostopstate};
+  std::optional<PoolUser> pool_user_;  ///< Outlives the response, and so its memory.
   std::optional<Request> request_;
 
   Response response_;

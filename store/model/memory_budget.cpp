@@ -17,11 +17,11 @@ bool Reservation::try_resize(size_t bytes) {
 
 void Reservation::resize(size_t bytes, std::string_view advice) {
   if (try_resize(bytes)) return;
-  if (bytes > pool_->capacity_bytes_) {
+  if (bytes > pool_->capacity_bytes_ || pool_->users_ == 1) {
     fail(Fault::TooLarge, "this needs more than the {} MiB that the memory budget has for it; {}, or raise `memory`",
          pool_->capacity_bytes_ / kMiB, advice);
   }
-  fail(Fault::Unavailable, "too little memory is free for this now; retry shortly, {}, or raise `memory`", advice);
+  fail(Fault::Unavailable, "other requests hold the memory that this one needs; retry shortly");
 }
 
 void Reservation::overdraw(size_t bytes, std::string_view advice) {

@@ -15,9 +15,23 @@ class MemoryPool {
   [[nodiscard]] size_t used_bytes() const { return used_bytes_.load(std::memory_order_relaxed); }
 
  private:
+  friend class PoolUser;
   friend class Reservation;
   size_t capacity_bytes_;
   std::atomic<size_t> used_bytes_ = 0;
+  std::atomic<size_t> users_ = 0;
+};
+
+/// Counts one request among those that draw on a pool. What a pool refuses its only user could never fit.
+class PoolUser {
+ public:
+  explicit PoolUser(MemoryPool& pool) : pool_(pool) { ++pool_.users_; }
+  PoolUser(const PoolUser&) = delete;
+  PoolUser& operator=(const PoolUser&) = delete;
+  ~PoolUser() { --pool_.users_; }
+
+ private:
+  MemoryPool& pool_;
 };
 
 /// Bytes held from a pool, and given back on destruction.
@@ -30,7 +44,7 @@ class Reservation {
 
   /// False, and unchanged, if the pool has too little left. Shrinking always works.
   [[nodiscard]] bool try_resize(size_t bytes);
-  /// Throws Fault::TooLarge, with `advice`, if the pool could never hold `bytes`; Fault::Unavailable if it cannot now.
+  /// Throws Fault::TooLarge, with `advice`, if there could never be room; Fault::Unavailable if there is none now.
   void resize(size_t bytes, std::string_view advice);
   /// The same for an answer under way, which a refusal would break off: it may take the pool a third past its capacity.
   void overdraw(size_t bytes, std::string_view advice);

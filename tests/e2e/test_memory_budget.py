@@ -70,3 +70,12 @@ def test_as_many_sensors_as_it_takes_can_all_be_read(start_weftd):
     for order in ("time", "sensor"):
         assert drain(weftd, f"/v1/readings?format=csv&order={order}&desc=true") == 1 + taken
     assert weftd.peak_memory_bytes() <= BUDGET_BYTES
+
+
+def test_a_query_that_could_never_fit_is_told_so_and_not_to_retry(start_weftd):
+    weftd = start_weftd("--memory", "64MiB")
+    for start in range(0, 2_000_000, 100_000):
+        lines = "".join(f"readings v={second % 13} {second}\n" for second in range(start, start + 100_000))
+        weftd.post("/write?precision=s", lines).expect(204)
+    weftd.get("/v1/readings?agg=median").expect(413, "use a smaller every=")
+    assert len(weftd.rows(agg="median", every="1d")) == 24
