@@ -36,8 +36,6 @@ class Attempt {
     }
   }
 
-  [[nodiscard]] bool is_blank() const { return rows_.empty(); }
-
   [[nodiscard]] Merit merit() const {
     const auto fits = [&](const SampleRow& row) { return row.cells.size() <= header_.names.size() && is_dated(row); };
     const size_t fitting = problem_.empty() ? std::ranges::count_if(data_, fits) : 0;
@@ -167,13 +165,14 @@ void CsvHeader::fail_for_lack_of(std::string_view parameter, std::string_view ke
 
 std::optional<CsvHeader> CsvHeader::of(std::string_view text, const WriteOptions& options, const CsvTimes& times) {
   const auto declared = take_separator_line(text);
+  const bool is_blank = text.find_first_not_of(" \t\r\n,;|\"") == std::string_view::npos;
+  if (is_blank && text.size() <= options.limits.record_bytes) return std::nullopt;
   const auto given = options.csv.separator ? options.csv.separator : declared;
   std::optional<Attempt> best;
   std::optional<char> rival;
   for (const char separator : given ? std::string(1, *given) : std::string(",;\t|")) {
     if (best && text.substr(0, options.limits.record_bytes).find(separator) == std::string_view::npos) continue;
     Attempt attempt(text, separator, options, times);
-    if (attempt.is_blank() && text.size() <= options.limits.record_bytes) return std::nullopt;
     const auto comparison = best ? attempt.merit() <=> best->merit() : std::strong_ordering::greater;
     if (std::is_eq(comparison) && attempt.merit().fitting_rows > 0) rival = separator;
     if (std::is_lteq(comparison)) continue;

@@ -34,6 +34,8 @@ TEST(Csv, ReadsTheSameReadingsHoweverTheyAreSaved) {
            "time,t\n2024-06-13 12:00,21.5\n2024-06-13 13:00,22",
            "time,t\r2024-06-13 12:00,21.5\r2024-06-13 13:00,22\r",
            "\xEF\xBB\xBFTime;t;;\r\n13.06.2024 12:00;21,5;;\r\n;;;\r\n13.06.2024 13:00;22;;\r\n",
+           "\"time\";\"t\"\n\"2024-06-13 12:00\";\"21,5\"\n\"2024-06-13 13:00\";\"22\"\n",
+           "\"time\"\t\"t\"\n\"2024-06-13 12:00\"\t21.5\n\"2024-06-13 13:00\"\t22\n",
            "sep=;\nwhen;t\n2024/6/13 12:00;21.5\n2024/6/13 13:00;22\n",
            "t\ttime\n21,5\t1718280000\n22\t1718283600000\n",
            " time , t \n \"2024-06-13T12:00Z\" , \"21,5\"\n2024-06-13T15:00+02:00, +22\n",
@@ -196,6 +198,12 @@ TEST(Csv, FollowsLocalClocksThroughTheirChanges) {
   expect_rows("time,v\n2023-11-05 03:00,1\n2023-11-05 02:00,2\n2023-11-05 01:00,3\n2023-11-05 01:00,4\n",
               {"s@1699171200 v=1", "s@1699167600 v=2", "s@1699164000 v=3", "s@1699160400 v=4"}, zone);
   EXPECT_TRUE(csv("time,v\n2023-03-12 02:30,1\n", zone).says("does not exist"));
+}
+
+TEST(Csv, AFileWithRowsIsNeverTakenForEmpty) {
+  expect_rows("\"time\",\"note\"\n\"1700000000\",\"a;b|c\"\n", {"s@1700000000 note='a;b|c'"});
+  expect_refused("\"time\";\"v\"\n\"1700000000\";1\n", "separator", "sensor=s&separator=comma");
+  expect_refused("\"time,v\n\"1700000000,1\n", "no header");
 }
 
 TEST(Csv, AnEmptyFileIsNoError) {
