@@ -1,8 +1,7 @@
-#include <algorithm>
-
 #include "daemon/routes/route_table.hpp"
 #include "daemon/upload/lent_batch.hpp"
 #include "daemon/upload/write_outcome.hpp"
+#include "ingest/first_rows.hpp"
 #include "ingest/reader.hpp"
 
 namespace weft {
@@ -23,21 +22,7 @@ Value shortened(Value value) {
 
 /// Writes the first rows of `batch` as GET /v1/readings would give them, but in the body's order.
 void write_sample(const Batch& batch, JsonWriter& json) {
-  const auto rows = batch.rows().first(std::min(kShownRows, batch.rows().size()));
-  std::vector<std::string_view> columns;
-  std::vector<std::vector<Value>> cells(rows.size());
-  for (size_t row = 0; row < rows.size(); ++row) {
-    const auto fields = batch.fields(batch.layouts()[rows[row].layout]);
-    for (size_t cell = 0; cell < fields.size(); ++cell) {
-      const std::string_view name = batch.name_text(batch.columns()[fields[cell].column()]);
-      const size_t place = std::ranges::find(columns, name) - columns.begin();
-      if (place == kShownColumns) continue;
-      if (place == columns.size()) columns.push_back(name);
-      cells[row].resize(columns.size());
-      cells[row][place] = shortened(batch.value(rows[row], cell));
-    }
-  }
-
+  const auto [rows, columns, cells] = FirstRows(batch, kShownRows, kShownColumns);
   json.key("table");
   rows.empty() ? json.null() : json.string(batch.tables()[batch.sensors()[rows[0].sensor].table].table);
   json.key("columns").begin_array().string("time").string("sensor");
@@ -46,8 +31,7 @@ void write_sample(const Batch& batch, JsonWriter& json) {
   TimeWriter times;
   for (size_t row = 0; row < rows.size(); ++row) {
     json.begin_array().time(rows[row].time, times).string(batch.name_text(batch.sensors()[rows[row].sensor]));
-    cells[row].resize(columns.size());
-    for (const Value& value : cells[row]) json.value(value);
+    for (const Value& value : cells[row]) json.value(shortened(value));
     json.end_array();
   }
   json.end_array();

@@ -63,6 +63,8 @@ constexpr std::string_view kNarrowJson = R"({{"sensor":"truck_{0}","time":{1},"c
 
 BENCHMARK_CAPTURE(parse, line, "", "", kLine, 1000);
 BENCHMARK_CAPTURE(parse, line_new_sensors, "", "", "meters,site=north,id={0} a={2},b={4},c={7} {1}\n", 1'000'000);
+BENCHMARK_CAPTURE(parse, line_long_floats, "", "", "m,id={0} a={2:.15f},b={3:.14f},c={7:.15f} {1}\n", 1000);
+BENCHMARK_CAPTURE(parse, line_long_integers, "", "", "m,id={0} a={1}i,b={1}{4}i,c=t {1}\n", 1000);
 BENCHMARK_CAPTURE(parse, line_refused, "", "", "m,id={0} v=x{2}\n", 1000);
 BENCHMARK_CAPTURE(parse, json, "", "", kJson, 1000);
 BENCHMARK_CAPTURE(parse, json_narrow, "", "", kNarrowJson, 1000);
@@ -76,9 +78,10 @@ BENCHMARK_CAPTURE(parse, csv_wide, "format=csv&shape=wide", "time,a,b,c,d,e,f\n"
 BENCHMARK_CAPTURE(parse_messages, line, "air,room=lab temperature=21.5 1700000000");
 BENCHMARK_CAPTURE(parse_messages, line_untimed, "air,room=lab temperature=21.5");
 BENCHMARK_CAPTURE(parse_messages, json, R"({"sensor":"lab","time":1700000000,"temperature":21.5})");
-BENCHMARK_CAPTURE(parse_messages, csv,
-                  "time,sensor,temperature,humidity,pressure,wind,rain,battery\n1700000000,\"roof\",21.5,48,1013.2,3,0,97\n",
-                  "format=csv");
+BENCHMARK_CAPTURE(
+    parse_messages, csv,
+    "time,sensor,temperature,humidity,pressure,wind,rain,battery\n1700000000,\"roof\",21.5,48,1013.2,3,0,97\n",
+    "format=csv");
 
 }  // namespace
 }  // namespace weft

@@ -98,6 +98,13 @@ def test_import_says_how_to_follow_its_advice(shared_weftd):
     assert "2024-06-01T00:00:00Z" in followed.stdout
 
 
+def test_import_takes_a_files_format_from_its_name(weftd, tmp_path):
+    path = tmp_path / "log.JSONL"
+    path.write_text(f'// saved by hand\n{{"sensor":"a","time":{T},"v":1}}\n')
+    assert "line 1: expected a JSON object" in weftd.client("import", path).stderr
+    assert weftd.rows(epoch="s") == [[T, "a", 1]]
+
+
 def test_import_shows_its_progress_only_on_a_terminal(tmp_path):
     path = tmp_path / "one.lp"
     path.write_text("m v=1")

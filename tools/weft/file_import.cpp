@@ -40,7 +40,8 @@ std::optional<InputFormat> format_of_file(std::filesystem::path path, std::strin
   const auto is = [&](std::string_view extension) { return lower_case(path.extension().native()) == extension; };
   if (is(".csv") || is(".tsv")) return InputFormat::Csv;
   if (is(".senml")) return InputFormat::Senml;
-  if (is(".lp") || is(".json") || is(".ndjson") || is(".jsonl")) return std::nullopt;
+  if (is(".lp")) return InputFormat::Line;
+  if (is(".json") || is(".ndjson") || is(".jsonl")) return InputFormat::Json;
   text = trimmed(without_byte_order_mark(text));
   if (text.starts_with('{') || text.starts_with('[') || holds_line_protocol(text)) return std::nullopt;
   return InputFormat::Csv;
@@ -48,8 +49,11 @@ std::optional<InputFormat> format_of_file(std::filesystem::path path, std::strin
 
 /// The parsers' advice names a URL's parameters, which are options here.
 std::string_view options_hint(std::string_view advice) {
-  const size_t fix = advice.rfind("; ");
-  const bool names_one = fix != std::string_view::npos && advice.find_first_of("=_", fix) != std::string_view::npos;
+  const std::string_view fix = advice.substr(std::min(advice.size(), advice.rfind("; ")));
+  const bool names_one = std::ranges::any_of(kWriteParameters, [&](std::string_view name) {
+    const bool is_a_plain_word = name.find('_') == std::string_view::npos;
+    return fix.find(fmt::format("{}{}", name, is_a_plain_word ? "=" : "")) != std::string_view::npos;
+  });
   return names_one ? " (here a parameter NAME=VALUE is given as --NAME VALUE)" : "";
 }
 
@@ -116,8 +120,10 @@ class FileImport {
     show(file);
   }
 
-  void tell_of(const Refusal& refusal) const {
-    tell(fmt::format("{}: line {}: {}", name_, refusal.line, refusal.reason));
+  void tell_of(const Refusal& refusal) {
+    const std::string_view hint = has_hinted_ ? "" : options_hint(refusal.reason);
+    has_hinted_ = has_hinted_ || !hint.empty();
+    tell(fmt::format("{}: line {}: {}{}", name_, refusal.line, refusal.reason, hint));
   }
 
   void tell_refusals() {
@@ -167,6 +173,7 @@ class FileImport {
   Report stored_;
   std::optional<Refusal> remark_;
   uint64_t told_ = 0;
+  bool has_hinted_ = false;
   bool previewed_ = false;
 };
 

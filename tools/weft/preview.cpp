@@ -5,8 +5,10 @@
 
 #include <fmt/core.h>
 
+#include "ingest/first_rows.hpp"
 #include "query/output/number_text.hpp"
 #include "query/output/time_text.hpp"
+#include "store/model/limits.hpp"
 #include "tools/weft/terminal.hpp"
 
 namespace weft {
@@ -15,6 +17,7 @@ namespace {
 constexpr size_t kRows = 10;
 
 std::string text_of(const Value& value) {
+  if (value.is_null()) return {};
   if (value.type == ValueType::String) return in_quotes(value.text);
   std::array<char, kNumberBytes> text{};
   return {text.data(), write_number(text.data(), value.type, value.bits)};
@@ -23,36 +26,29 @@ std::string text_of(const Value& value) {
 }  // namespace
 
 std::string preview_of(const Batch& batch) {
+  const FirstRows first(batch, kRows, Limits{}.table_columns);
   TextTable table{{"line", "table", "sensor", "time"}};
-  const auto key_columns = std::ssize(table[0]);
+  table[0].insert(table[0].end(), first.columns.begin(), first.columns.end());
   TimeWriter times({}, false);
-  for (const Batch::Row& row : batch.rows().first(std::min(kRows, batch.rows().size()))) {
+  for (size_t place = 0; const Batch::Row& row : first.rows) {
     const Batch::Name& sensor = batch.sensors()[row.sensor];
     std::array<char, TimeWriter::kBytes> time{};
-    std::vector<std::string> cells{std::to_string(row.line), batch.tables()[sensor.table].table,
-                                   std::string(batch.name_text(sensor)),
-                                   std::string(time.data(), times.write(time.data(), row.time))};
-    std::vector<std::string>& heading = table[0];
-    for (size_t cell = 0; const Field field : batch.fields(batch.layouts()[row.layout])) {
-      const std::string_view name = batch.name_text(batch.columns()[field.column()]);
-      const size_t place = std::find(heading.begin() + key_columns, heading.end(), name) - heading.begin();
-      if (place == heading.size()) heading.emplace_back(name);
-      cells.resize(heading.size());
-      cells[place] = text_of(batch.value(row, cell++));
-    }
-    table.push_back(std::move(cells));
+    table.push_back({std::to_string(row.line), batch.tables()[sensor.table].table, std::string(batch.name_text(sensor)),
+                     std::string(time.data(), times.write(time.data(), row.time))});
+    std::ranges::transform(first.cells[place++], std::back_inserter(table.back()), text_of);
   }
   return aligned(table);
 }
 
 std::optional<Refusal> text_among_numbers(const Batch& batch) {
+  if (batch.strings().empty()) return std::nullopt;
   std::vector<bool> has_numbers(batch.columns().size());
   for (const Batch::Layout& layout : batch.layouts()) {
     for (const Field field : batch.fields(layout)) {
       if (field.type() == ValueType::Float) has_numbers[field.column()] = true;
     }
   }
-  for (const Batch::Row& row : batch.strings().empty() ? std::span<const Batch::Row>() : batch.rows()) {
+  for (const Batch::Row& row : batch.rows()) {
     const auto fields = batch.fields(batch.layouts()[row.layout]);
     for (size_t cell = 0; cell < fields.size(); ++cell) {
       if (fields[cell].type() != ValueType::String || !has_numbers[fields[cell].column()]) continue;
