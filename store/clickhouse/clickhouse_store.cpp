@@ -1,5 +1,6 @@
 #include "store/clickhouse/clickhouse_store.hpp"
 
+#include "store/clickhouse/scan/table_sizes.hpp"
 #include "store/clickhouse/upkeep.hpp"
 #include "store/spool.hpp"
 
@@ -7,14 +8,9 @@ namespace weft {
 namespace clickhouse {
 namespace {
 
-using std::chrono::steady_clock;
-
 constexpr size_t kMostParcelBytes = 32 * kMiB;
 /// One being filled, up to two that wait, and as many being inserted.
 constexpr size_t kParcelsInMemory = 5;
-/// Counting reads all of a stored table. One that takes longer than this is used again, for a multiple of its time.
-constexpr std::chrono::milliseconds kQuickCount{500};
-constexpr int kCountReuse = 100;
 
 class ClickHouseStore final : public Store, public Spool {
  public:
@@ -61,20 +57,7 @@ class ClickHouseStore final : public Store, public Spool {
     return catalog_.inspect([](const Mirror& mirror) { return mirror.catalog().namespaces(); });
   }
 
-  std::vector<TableSummary> tables(const std::string& space) override {
-    const std::vector<KnownTable> tables = tables_in(space);
-    const std::lock_guard guard(counts_mutex_);
-    count_cells();
-    std::vector<TableSummary> summaries;
-    summaries.reserve(tables.size());
-    for (const KnownTable& table : tables) {
-      const uint64_t cells = cells_by_key_[table.key];
-      const auto bytes = [&](double cell_bytes) { return static_cast<uint64_t>(cell_bytes * cells); };
-      summaries.push_back({table.catalog->name(), table.catalog->count_sensors(), cells, bytes(by_sensor_cell_bytes_),
-                           bytes(by_time_cell_bytes_)});
-    }
-    return summaries;
-  }
+  std::vector<TableSummary> tables(const std::string& space) override { return sizes_.of(tables_in(space)); }
 
   void create_namespace(const std::string& space) override { intake_.publish(change::add_namespace(space)); }
 
@@ -103,7 +86,7 @@ class ClickHouseStore final : public Store, public Spool {
 
   void compact() override {
     flush();
-    eraser_.purge();
+    eraser_.purge({});
     database_.merge();
   }
 
@@ -130,22 +113,6 @@ class ClickHouseStore final : public Store, public Spool {
     });
   }
 
-  void count_cells() {
-    const auto start = steady_clock::now();
-    if (start < counts_good_until_) return;
-    cells_by_key_.clear();
-    Rows rows = database_.client().select(
-        fmt::format("tbl, count() FROM {} WHERE kind != 0 GROUP BY tbl", database_.table(KeyOrder::BySensor)));
-    while (rows.next()) {
-      uint64_t& cells = cells_by_key_[std::string(rows.text())];
-      cells = rows.fixed<uint64_t>();
-    }
-    if (const auto took = steady_clock::now() - start; took > kQuickCount)
-      counts_good_until_ = start + took * kCountReuse;
-    by_sensor_cell_bytes_ = database_.cell_bytes(KeyOrder::BySensor);
-    by_time_cell_bytes_ = database_.cell_bytes(KeyOrder::ByTime);
-  }
-
   MemoryBudget& budget_;
   size_t parcel_bytes_;
   Database database_;
@@ -155,12 +122,7 @@ class ClickHouseStore final : public Store, public Spool {
   Intake intake_;
   Eraser eraser_;
   Upkeep upkeep_;
-
-  std::mutex counts_mutex_;
-  std::map<std::string, uint64_t> cells_by_key_;
-  double by_sensor_cell_bytes_ = 0;
-  double by_time_cell_bytes_ = 0;
-  steady_clock::time_point counts_good_until_;
+  TableSizes sizes_{database_};
 };
 
 }  // namespace

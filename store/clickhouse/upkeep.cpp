@@ -10,7 +10,8 @@ using std::chrono::steady_clock;
 constexpr std::chrono::seconds kCheckInterval{5};
 /// Linux writes a changed page out within about 35 seconds.
 constexpr std::chrono::minutes kWriteBackTime{2};
-constexpr std::chrono::minutes kFirstPurge{15};
+/// After the start, and after a purge that failed.
+constexpr std::chrono::minutes kPurgeDelay{15};
 constexpr std::chrono::hours kPurgeInterval{24};
 
 }  // namespace
@@ -38,15 +39,16 @@ void Upkeep::run(const std::stop_token& stop) {
   std::mutex mutex;
   std::condition_variable_any stopping;
   std::unique_lock lock(mutex);
-  auto next_purge = steady_clock::now() + kFirstPurge;
+  auto next_purge = steady_clock::now() + kPurgeDelay;
   while (!stopping.wait_for(lock, stop, kCheckInterval, [&] { return stop.stop_requested(); })) {
     check_servers(stop);
     if (steady_clock::now() < next_purge) continue;
-    next_purge = steady_clock::now() + kPurgeInterval;
     try {
-      eraser_.purge();
+      eraser_.purge(stop);
+      next_purge = steady_clock::now() + kPurgeInterval;
     } catch (const Error& error) {
-      spdlog::warn("the space of deleted readings was not given back today: {}", error.what());
+      spdlog::warn("the space of deleted readings will be given back later: {}", error.what());
+      next_purge = steady_clock::now() + kPurgeDelay;
     }
   }
 }

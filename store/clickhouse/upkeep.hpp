@@ -1,6 +1,6 @@
 #pragma once
 
-#include "store/clickhouse/eraser.hpp"
+#include "store/clickhouse/write/eraser.hpp"
 
 namespace weft::clickhouse {
 

@@ -7,6 +7,7 @@ import test_query_model as model
 from clickhouse import new_database, server, store_settings
 from test_client import test_export_and_import_move_a_namespace_exactly
 from test_management import *
+from test_mqtt import broker, test_topics_name_sensors_and_columns_for_json_lines_and_bare_values
 from test_reading import *
 from test_udp import test_datagrams_are_stored_and_bad_ones_listed, test_stopping_stores_the_datagrams_that_have_arrived
 

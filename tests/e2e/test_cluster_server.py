@@ -2,16 +2,19 @@
 import http.client
 import http.server
 import re
+import resource
 import shutil
 import socket
 import ssl
 import subprocess
 import threading
+import time
 from contextlib import contextmanager
 
 import pytest
 from clickhouse import ClickHouse, free_ports, new_database, server, store_settings  # noqa: F401
 from harness import BIN, Weftd, make_certificate, wait_until
+from test_mqtt import broker, subscribed  # noqa: F401
 
 T = 1700000000
 
@@ -21,8 +24,8 @@ def open_weftd(tmp_path, server):  # noqa: F811
     """Starts daemons that share one new database, whose name is `open_weftd.database`."""
     daemons = []
 
-    def start(urls=(server.url,), **settings):
-        config = store_settings(urls, database=start.database, **settings)
+    def start(urls=(server.url,), config="", **settings):
+        config += store_settings(urls, database=start.database, **settings)
         daemons.append(Weftd(tmp_path / f"sharing{len(daemons)}", config=config))
         return daemons[-1].start()
 
@@ -101,6 +104,33 @@ def test_totals_are_exact_and_come_without_their_cells(weftd):
     assert weftd.query(table="hours", every="1h", explain=True)["bytes_read"] < 3 * 3600
 
 
+def test_filters_are_exact_and_failing_rows_stay_in_clickhouse(weftd):
+    cells = ["0.1", "0.30000000000000004", "-2i", "7u", "true", '"7"', '"it\'s"', "9007199254740993i", "99"]
+    weftd.write("\n".join(f"readings,sensor=a row={row}i,v={cell} {T + row}" for row, cell in enumerate(cells)))
+    weftd.write(f"readings,sensor=a v=0.2 {T + 8}\nreadings,sensor=a row=9i {T + 9}")
+    wanted = {"v>0.3": [1, 3, 4, 7], "v=0.30000000000000004": [1], "v<=0.2": [0, 2, 8], "v<-1": [2], "v=7": [3, 5],
+              "v!=1": [0, 1, 2, 3, 5, 6, 7, 8], "v=it's": [6], "v>i": [6], "v!=it's": [0, 1, 2, 3, 4, 5, 7, 8],
+              "v>9007199254740992": [7], "v=99": []}
+    assert {test: values(weftd, column="row", filter=test) for test in wanted} == wanted
+
+    weftd.write("\n".join(f"long,sensor=s{step % 5} v={step},w=1 {T + step}" for step in range(5000)))
+    asked = {"table": "long", "filter": ["w=1", "v>=4998"]}
+    assert values(weftd, **asked) == [4998, 4999]
+    assert weftd.query(explain=True, **asked)["bytes_read"] < 5000
+
+
+def test_latest_values_are_found_however_long_each_column_has_been_silent(weftd):
+    day = 86400
+    weftd.write(f"""readings,sensor=a v=1,w=2 {T - 9 * day}
+                    readings,sensor=a v=3 {T - 1}
+                    readings,sensor=a v=4 {T}
+                    readings,sensor=b v=5 {T}
+                    readings,sensor=b v=6
+                    readings,sensor=c w=7 {T - 900 * day}""")
+    for versions, cells in [(1, [2, 4, 6, 7]), (2, [2, 3, 4, 5, 6, 7])]:
+        assert sorted(row[3] for row in weftd.rows("/v1/latest", shape="narrow", versions=versions)) == cells
+
+
 @pytest.mark.parametrize("order", ["time", "sensor"])
 @pytest.mark.parametrize("desc", [False, True])
 def test_a_row_is_whole_where_one_query_ends_and_the_next_begins(open_weftd, order, desc):
@@ -129,6 +159,16 @@ def test_a_large_delete_and_a_drop_give_their_space_back(open_weftd, server):  #
         assert server.sql(f"SELECT count() FROM {open_weftd.database}.{table}") == "8002"
     weftd.restart().flush()  # Its log puts the deleted cells back, and they stay hidden.
     check()
+
+
+def test_many_deletes_share_one_rewrite_of_each_table(open_weftd, server):  # noqa: F811
+    weftd = open_weftd()
+    weftd.write("\n".join(f"readings,sensor=s{sensor:02} v={sensor} {T}" for sensor in range(12)))
+    for sensor in range(10):
+        weftd.delete("/v1/readings", sensor=f"s{sensor:02}").expect(200)
+    weftd.compact()
+    assert server.sql(f"SELECT num FROM {open_weftd.database}.by_time ORDER BY num").split() == ["10", "11"]
+    assert server.sql(f"SELECT count() FROM system.mutations WHERE database = '{open_weftd.database}'") == "2"
 
 
 def test_long_lists_of_sensors_select_and_delete_exactly(open_weftd):
@@ -238,6 +278,22 @@ def test_an_outage_refuses_requests_keeps_datagrams_and_mends_what_the_server_lo
         assert values(weftd) == values(weftd, via="by_time") == list(range(1, sent + 1))
     finally:
         own.kill()
+
+
+def test_mqtt_messages_outlast_an_outage_and_a_disk_that_refuses_them(open_weftd, server, broker):  # noqa: F811
+    with relay(server.port) as front:
+        weftd = subscribed(open_weftd([front.url], config=broker.start().settings("s/{sensor}")))
+        front.refuses = lambda path: True
+        broker.publish("s/a", f'{{"time":{T},"v":1}}')
+        wait_until(lambda: broker.count("Received PUBACK from weft") == 1, "the logged message to be acknowledged")
+
+        usual = resource.prlimit(weftd.process.pid, resource.RLIMIT_FSIZE, (4000, resource.RLIM_INFINITY))
+        broker.publish("s/new", f'{{"time":{T},"v":2}}')
+        wait_until(lambda: "mqtt readings are waiting" in weftd.log)
+        resource.prlimit(weftd.process.pid, resource.RLIMIT_FSIZE, usual)
+        time.sleep(1.5)  # It tries again meanwhile, and must not take the sensor's name for logged.
+        front.refuses = lambda path: False
+        wait_until(lambda: weftd.get("/v1/readings", epoch="s").json.get("rows") == [[T, "a", 1], [T, "new", 2]])
 
 
 def test_credentials_and_tls(open_weftd, server, tmp_path):  # noqa: F811

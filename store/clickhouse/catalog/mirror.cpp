@@ -1,4 +1,4 @@
-#include "store/clickhouse/mirror.hpp"
+#include "store/clickhouse/catalog/mirror.hpp"
 
 namespace weft::clickhouse {
 namespace {

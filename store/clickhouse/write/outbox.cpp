@@ -1,9 +1,11 @@
-#include "store/clickhouse/outbox.hpp"
+#include "store/clickhouse/write/outbox.hpp"
 
 #include <spdlog/spdlog.h>
 
 #include "store/disk/compression.hpp"
 #include "store/disk/log_reader.hpp"
+#include "store/model/error.hpp"
+#include "store/model/limits.hpp"
 
 namespace weft::clickhouse {
 namespace {

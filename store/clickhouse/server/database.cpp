@@ -1,4 +1,4 @@
-#include "store/clickhouse/database.hpp"
+#include "store/clickhouse/server/database.hpp"
 
 #include <future>
 #include <map>
@@ -14,20 +14,6 @@ constexpr std::chrono::hours kMergePatience{1};
 constexpr std::chrono::milliseconds kPurgePoll{100};
 
 }  // namespace
-
-void Parcel::add_cell(std::string_view table, std::string_view sensor, std::string_view column, Time time,
-                      const Value& value, Version version) {
-  const bool is_float = value.type == ValueType::Float;
-  cells.text(table);
-  cells.text(sensor);
-  cells.text(column);
-  cells.fixed(time);
-  cells.fixed(value.type);
-  cells.fixed(is_float ? value.bits : 0);
-  cells.fixed(is_float ? 0 : value.bits);
-  cells.text(value.text);
-  cells.fixed(version);
-}
 
 std::string Database::qualified(std::string_view name) const { return fmt::format("`{}`.{}", options_.database, name); }
 
@@ -123,12 +109,18 @@ void Database::insert(const Parcel& parcel) {
   for (std::future<void>& insert : inserts) insert.get();
 }
 
-void Database::purge(std::string_view condition) {
+void Database::purge(std::span<const std::string> conditions, const std::stop_token& stop) {
   for (const KeyOrder order : {KeyOrder::BySensor, KeyOrder::ByTime}) {
-    if (client_.select_number(fmt::format("toUInt64(1) FROM {} WHERE {} LIMIT 1", table(order), condition)) == 0)
-      continue;
-    client_.execute(
-        fmt::format("ALTER TABLE {}{} DELETE WHERE {}", qualified(shard_of(name_of(order))), on_cluster(), condition));
+    // Each statement rewrites every part that it touches, so conditions share them.
+    std::vector<std::string> alternatives;
+    for (const std::string& condition : conditions) {
+      const std::string any_cell = fmt::format("toUInt64(1) FROM {} WHERE {} LIMIT 1", table(order), condition);
+      if (client_.select_number(any_cell, stop) == 0) continue;
+      const bool has_room = !alternatives.empty() && alternatives.back().size() < kPurgeBytes;
+      (has_room ? alternatives.back() += " OR " : alternatives.emplace_back()) += fmt::format("({})", condition);
+    }
+    for (const std::string& cells : alternatives)
+      client_.execute(fmt::format("ALTER TABLE {}{} DELETE WHERE {}", shard(order), on_cluster(), cells));
   }
 }
 

@@ -3,7 +3,7 @@
 #include <array>
 
 #include "store/catalog/admission.hpp"
-#include "store/clickhouse/database.hpp"
+#include "store/clickhouse/server/database.hpp"
 
 namespace weft::clickhouse {
 

@@ -1,4 +1,4 @@
-#include "store/clickhouse/eraser.hpp"
+#include "store/clickhouse/write/eraser.hpp"
 
 namespace weft::clickhouse {
 namespace {
@@ -76,7 +76,7 @@ uint64_t Eraser::erase(const TableName& name, const std::function<Deletion(const
       return cells;
     }
   }
-  ScanRequest request{.selection = selection, .any_order = true};
+  ScanRequest request{.selection = selection, .any_order = true, .filters = deletion.filters};
   std::ranges::copy(deletion.tested_columns, std::back_inserter(request.selection.columns));
   const auto passes = [&](const Chunk& chunk) { return passing_rows(chunk, deletion.filters); };
   return overwrite(view, *view.scan(std::move(request)), selection, passes, dry_run);
@@ -104,7 +104,7 @@ void Eraser::configure(const TableName& name, const std::function<void(TableSett
   intake_.publish(change::set_settings(name, table.life, settings));
 }
 
-void Eraser::purge() {
+void Eraser::purge(const std::stop_token& stop) {
   catalog_.refresh();
   std::vector<std::string> conditions;
   std::vector<KnownTable> tables;
@@ -118,10 +118,10 @@ void Eraser::purge() {
     };
     const View view = view_of(table);
     for (const auto& erasure : table.erasures) add(*erasure);
-    for (const auto& expired : view.expired(view.everything().columns))
+    for (const auto& expired : view.expired(ids_of(view.columns())))
       add({.version = catalog_.next_version(), .columns = expired->columns, .times = expired->times});
   }
-  for (const std::string& condition : conditions) database_.purge(condition);
+  database_.purge(conditions, stop);
 }
 
 }  // namespace weft::clickhouse

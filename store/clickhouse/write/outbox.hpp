@@ -4,7 +4,7 @@
 #include <functional>
 #include <map>
 
-#include "store/clickhouse/database.hpp"
+#include "store/clickhouse/server/parcel.hpp"
 #include "store/disk/log_writer.hpp"
 
 namespace weft::clickhouse {

@@ -1,4 +1,4 @@
-#include "store/clickhouse/shared_catalog.hpp"
+#include "store/clickhouse/catalog/shared_catalog.hpp"
 
 #include <random>
 
@@ -57,20 +57,19 @@ void SharedCatalog::refresh() {
   if (last_refresh_ > begun_before) return;
   if (refreshes_begun_ > begun_before && last_failure_) throw Error(*last_failure_);
   const uint64_t number = ++refreshes_begun_;
-  const bool was_stale = is_stale_.exchange(false);
   try {
     database_.prepare();
-    if (was_stale || !catch_up(*mirror_, origins_)) {
+    if (is_stale_ || !catch_up(*mirror_, origins_)) {
       auto mirror = std::make_unique<Mirror>(pool_, limits_);
       Origins origins;
       if (!catch_up(*mirror, origins)) fail(Fault::Unavailable, "ClickHouse gave the catalog out of order");
       origins_ = std::move(origins);
       const std::lock_guard guard(mutex_);
       mirror_.swap(mirror);
+      is_stale_ = false;
     }
   } catch (const Error& error) {
     last_failure_ = error;
-    if (was_stale) is_stale_ = true;
     throw;
   }
   last_refresh_ = number;

@@ -1,4 +1,4 @@
-#include "store/clickhouse/client.hpp"
+#include "store/clickhouse/server/client.hpp"
 
 #include <algorithm>
 #include <array>
@@ -21,6 +21,8 @@ constexpr int kLongestPauseMs = 40;
 constexpr std::array kAccessCodes{192, 193, 194, 195, 516};
 /// Inserts with a quorum go one at a time, and another is under way.
 constexpr std::array kBusyCodes{286};
+/// Too few replicas are alive for the quorum, or one did not answer in time.
+constexpr std::array kQuorumCodes{285, 319};
 
 /// An error that a server has answered with, so it is up.
 struct Refusal : Error {
@@ -97,6 +99,7 @@ Rows Client::ask(Server& server, const Call& call) {
   if (trip->status() == 200 && body.find("DB::Exception") == std::string::npos) return {nullptr, {}};
   const std::string message = fmt::format("{} answered {}: {}", peer.url.text, trip->status(), complaint_in(body));
   if (has_code(body, kAccessCodes)) throw Misconfigured(message + "; check `username` and `password`");
+  if (has_code(body, kQuorumCodes)) throw Refusal(message + "; bring every replica back, or lower `quorum`", false);
   throw Refusal(message, has_code(body, kBusyCodes));
 }
 
@@ -136,9 +139,9 @@ Rows Client::select(std::string_view query, const std::stop_token& stop) {
   return ask_any({.settings = std::move(settings), .body = selecting(query), .has_rows = true, .stop = stop});
 }
 
-uint64_t Client::select_number(std::string_view query) {
+uint64_t Client::select_number(std::string_view query, const std::stop_token& stop) {
   uint64_t number = 0;
-  for (Rows rows = select(query); rows.next();) number = rows.fixed<uint64_t>();
+  for (Rows rows = select(query, stop); rows.next();) number = rows.fixed<uint64_t>();
   return number;
 }
 

@@ -1,4 +1,4 @@
-#include "store/clickhouse/rows.hpp"
+#include "store/clickhouse/server/rows.hpp"
 
 #include <algorithm>
 #include <utility>

@@ -1,4 +1,4 @@
-#include "store/clickhouse/cell_scan.hpp"
+#include "store/clickhouse/scan/cell_scan.hpp"
 
 namespace weft::clickhouse {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <deque>
 
-#include "store/clickhouse/courier.hpp"
+#include "store/clickhouse/write/courier.hpp"
 
 namespace weft::clickhouse {
 

@@ -1,4 +1,4 @@
-#include "store/clickhouse/courier.hpp"
+#include "store/clickhouse/write/courier.hpp"
 
 #include <spdlog/spdlog.h>
 

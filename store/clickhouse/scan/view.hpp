@@ -1,6 +1,6 @@
 #pragma once
 
-#include "store/clickhouse/cell_source.hpp"
+#include "store/clickhouse/scan/cell_source.hpp"
 #include "store/view/catalog_view.hpp"
 
 namespace weft::clickhouse {
@@ -24,6 +24,8 @@ class View final : public CatalogView {
   /// `hidden` has no spans.
   [[nodiscard]] Chunk edge_under(const Tombstones& hidden, const EdgeRequest& request) const;
   [[nodiscard]] Chunk ask_for_edge(const Tombstones& hidden, const EdgeRequest& request) const;
+  /// Those for which `found` may not be the whole answer.
+  [[nodiscard]] std::vector<SensorId> sensors_lacking(const EdgeRequest& request, const Chunk& found) const;
 
   Database& database_;
   KnownTable table_;

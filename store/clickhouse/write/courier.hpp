@@ -3,8 +3,8 @@
 #include <condition_variable>
 #include <thread>
 
-#include "store/clickhouse/outbox.hpp"
-#include "store/clickhouse/shared_catalog.hpp"
+#include "store/clickhouse/catalog/shared_catalog.hpp"
+#include "store/clickhouse/write/outbox.hpp"
 #include "store/store.hpp"
 
 namespace weft::clickhouse {

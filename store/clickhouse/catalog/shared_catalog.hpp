@@ -2,7 +2,7 @@
 
 #include <functional>
 
-#include "store/clickhouse/mirror.hpp"
+#include "store/clickhouse/catalog/mirror.hpp"
 #include "store/view/clock.hpp"
 
 namespace weft::clickhouse {
@@ -20,8 +20,8 @@ class SharedCatalog {
 
   /// Brings in every entry that was inserted before the call. Concurrent calls share a query.
   void refresh();
-  /// Whether a refresh has ever succeeded.
-  [[nodiscard]] bool is_loaded() const { return last_refresh_ > 0; }
+  /// Whether a refresh has succeeded since the start, and since `forget`.
+  [[nodiscard]] bool is_loaded() const { return last_refresh_ > 0 && !is_stale_; }
 
   /// Calls `look` with the mirror, locked.
   template <typename Look>

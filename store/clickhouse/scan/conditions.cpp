@@ -1,4 +1,4 @@
-#include "store/clickhouse/conditions.hpp"
+#include "store/clickhouse/scan/conditions.hpp"
 
 namespace weft::clickhouse {
 namespace {
@@ -6,8 +6,21 @@ namespace {
 /// A list this short costs nothing. A longer one is left out if it has much of the table, and always if it is huge.
 constexpr size_t kShortList = 64;
 constexpr size_t kLongestList = 50'000;
-/// ZooKeeper holds a purge's text, and takes a megabyte at most.
-constexpr size_t kPurgeListBytes = 32 * kKiB;
+/// Against a bound below this, an integer compares the same after it is rounded to a float.
+constexpr double kExactIntegers = 0x1p53;
+constexpr std::string_view kCellAsFloat = "multiIf(kind = 1, num, kind = 2, toFloat64(toInt64(bits)), toFloat64(bits))";
+
+std::string_view sign_of(Comparison comparison) {
+  constexpr std::array<std::string_view, 6> kSigns{"=", "!=", "<", "<=", ">", ">="};
+  static_assert(static_cast<size_t>(Comparison::GreaterOrEqual) + 1 == kSigns.size());
+  return kSigns[static_cast<size_t>(comparison)];
+}
+
+/// By its bytes, as ClickHouse may read decimals a bit off.
+std::string float_literal(double number) {
+  const auto bytes = std::bit_cast<std::array<char, sizeof number>>(number);
+  return fmt::format("reinterpretAsFloat64({})", literal({bytes.data(), bytes.size()}));
+}
 
 template <typename Name>
 std::string list_of(std::span<const uint32_t> ids, const Name& name) {
@@ -75,10 +88,10 @@ std::string literal(std::string_view bytes) {
 
 std::string time_literal(Time time) { return fmt::format("toInt64({})", time); }
 
-std::string selected_cells(const KnownTable& table, const PlacedSelection& selection, const Tombstones& hidden) {
+std::string selected_keys(const KnownTable& table, const PlacedSelection& selection) {
   const SensorNames& names = table.catalog->sensors();
   const size_t sensors = selection.sensors.size();
-  std::string where = fmt::format("tbl = {} AND sensor >= {} AND sensor <= {}{} AND kind != 0", literal(table.key),
+  std::string where = fmt::format("tbl = {} AND sensor >= {} AND sensor <= {}{}", literal(table.key),
                                   literal(names.name(selection.sensors.front())),
                                   literal(names.name(selection.sensors.back())), and_within(selection.times));
   if (sensors <= kShortList || (sensors <= kLongestList && sensors * 2 < names.size())) {
@@ -87,12 +100,32 @@ std::string selected_cells(const KnownTable& table, const PlacedSelection& selec
   if (selection.columns.size() <= kShortList || selection.columns.size() < table.catalog->columns()->size()) {
     where += " AND col IN " + column_list(table, selection.columns);
   }
+  return where;
+}
+
+std::string living_cells(const KnownTable& table, const PlacedSelection& selection, const Tombstones& hidden) {
+  std::string where = "kind != 0";
   for (const auto& erasure : table.erasures) where += and_not_erased(table, selection, *erasure);
   for (const auto& tombstone : hidden) {
     if (tombstone->spans.empty())
       where += and_not_erased(table, selection, {.columns = tombstone->columns, .times = tombstone->times});
   }
   return where;
+}
+
+std::optional<std::string> passing_cells(std::string_view column, const Filter& filter) {
+  const std::string_view sign = sign_of(filter.comparison);
+  const bool is_unequal = filter.comparison == Comparison::NotEqual;
+  std::string numbers = is_unequal ? "1" : "0";
+  std::string strings = fmt::format("str {} {}", sign, literal(filter.text));
+  if (filter.number.is_number()) {
+    const double bound = filter.number.to_double();
+    if (std::abs(bound) >= kExactIntegers) return std::nullopt;
+    numbers = fmt::format("{} {} {}", kCellAsFloat, sign, float_literal(bound));
+    if (!is_unequal && filter.comparison != Comparison::Equal) strings = "0";
+  }
+  return fmt::format("col = {} AND kind != 0 AND (kind = 5 AND {} OR kind != 5 AND {})", literal(column), strings,
+                     numbers);
 }
 
 std::vector<std::string> erased_cells(const KnownTable& table, const Erasure& erasure) {
@@ -102,7 +135,7 @@ std::vector<std::string> erased_cells(const KnownTable& table, const Erasure& er
   std::vector<std::string> conditions;
   for (std::span<const SensorId> rest = *erasure.sensors; !rest.empty();) {
     size_t count = 0;
-    for (size_t bytes = 0; count < rest.size() && bytes < kPurgeListBytes; ++count)
+    for (size_t bytes = 0; count < rest.size() && bytes < kPurgeBytes; ++count)
       bytes += table.catalog->sensors().name(rest[count]).size() + sizeof "'',";
     conditions.push_back(fmt::format("{} AND sensor IN {}", cells, sensor_list(table, rest.first(count))));
     rest = rest.subspan(count);

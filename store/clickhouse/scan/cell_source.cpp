@@ -1,7 +1,10 @@
-#include "store/clickhouse/cell_source.hpp"
+#include "store/clickhouse/scan/cell_source.hpp"
 
 namespace weft::clickhouse {
 namespace {
+
+/// ClickHouse holds the keys of a filter's rows in memory.
+constexpr uint64_t kMostPassingCells = 1'000'000;
 
 /// `by_sensor` reads a whole granule for each series, and `by_time` the readings of every other sensor.
 KeyOrder cheaper_table(const TableCatalog& table, const Selection& selection) {
@@ -20,15 +23,47 @@ CellSource::CellSource(Database& database, KnownTable table, Selection selection
       selection_(std::move(selection)),
       via_(via.value_or(cheaper_table(*table_.catalog, selection_))),
       stop_(std::move(stop)),
-      where_(selected_cells(table_, selection_, hidden)),
+      keys_(selected_keys(table_, selection_)),
+      living_(living_cells(table_, selection_, hidden)),
       column_names_(table_.catalog->columns()) {
   for (const ColumnId column : selection_.columns)
     column_places_.emplace((*column_names_)[column], column_places_.size());
 }
 
+void CellSource::narrow(std::span<const Filter> filters) {
+  std::optional<std::string> best;
+  uint64_t fewest = kMostPassingCells;
+  for (const Filter& filter : filters) {
+    const auto passing = passing_cells((*column_names_)[selection_.columns[filter.column]], filter);
+    if (!passing) continue;
+    const uint64_t cells =
+        database_.client().select_number(fmt::format("count() FROM (SELECT 1 FROM {} WHERE {} AND {} LIMIT {})",
+                                                     database_.table(via_), keys_, *passing, fewest),
+                                         stop_);
+    if (cells >= fewest) continue;
+    best = passing;
+    fewest = cells;
+  }
+  if (!best) return;
+  // An overwritten cell may let its row in, which the caller's own test then drops.
+  keys_ += fmt::format(" AND (sensor, time) IN (SELECT sensor, time FROM {} WHERE {} AND {})", database_.shard(via_),
+                       keys_, *best);
+}
+
+TimeRange CellSource::extent() const {
+  TimeRange times = TimeRange::none();
+  Rows rows = database_.client().select(fmt::format("min(time), max(time) FROM {} WHERE {} AND {} HAVING count() > 0",
+                                                    database_.table(via_), keys_, living_),
+                                        stop_);
+  while (rows.next()) times = {rows.fixed<Time>(), rows.fixed<Time>()};
+  return times;
+}
+
 Rows CellSource::select(std::string_view columns, std::string_view rest) const {
+  // PREWHERE acts before FINAL has chosen among a cell's versions, so it may test only what they share.
   return database_.client().select(
-      fmt::format("{} FROM {} FINAL WHERE {} {}", columns, database_.table(via_), where_, rest), stop_);
+      fmt::format("{} FROM {} FINAL PREWHERE {} WHERE {} {}", columns, database_.table(via_), keys_, living_, rest),
+      stop_);
 }
 
 uint32_t CellSource::sensor_place(std::string_view name) {
@@ -49,41 +84,6 @@ std::string sorting(KeyOrder order, bool descending, std::string_view time) {
   const std::string_view way = descending ? " DESC" : "";
   return order == KeyOrder::BySensor ? fmt::format("ORDER BY sensor{0}, {1}{0}", way, time)
                                      : fmt::format("ORDER BY {1}{0}, sensor{0}", way, time);
-}
-
-ValueType read_type(Rows& rows) {
-  const auto type = rows.fixed<ValueType>();
-  expect(type != ValueType::Null && type <= ValueType::String, "a known kind of cell from ClickHouse");
-  return type;
-}
-
-void GatheredCells::read_value(Rows& rows, Key key, uint32_t column) {
-  const ValueType type = read_type(rows);
-  const auto float_bits = rows.fixed<uint64_t>();
-  const auto other_bits = rows.fixed<uint64_t>();
-  const std::string_view text = rows.text();
-  if (key.sensor == Places::kNone || column == Places::kNone) return;
-  cells_.push_back(
-      {key, column, type, type == ValueType::String ? store_text(strings_, text) : float_bits | other_bits});
-}
-
-Chunk GatheredCells::take() {
-  if (!std::ranges::is_sorted(cells_, {}, &Cell::key)) std::ranges::sort(cells_, {}, &Cell::key);
-  Chunk chunk;
-  std::map<uint32_t, Column> columns;
-  for (const Cell& cell : cells_) {
-    if (chunk.empty() || cell.key != Key{chunk.sensors.back(), chunk.times.back()}) {
-      chunk.sensors.push_back(cell.key.sensor);
-      chunk.times.push_back(cell.key.time);
-    }
-    columns[cell.column].append(chunk.size() - 1, cell.type == ValueType::String
-                                                      ? Value::of_string(stored_text(strings_, cell.bits))
-                                                      : Value{cell.type, cell.bits, {}});
-  }
-  for (auto& [id, column] : columns) chunk.columns.emplace_back(std::move(column)).id = id;
-  cells_.clear();
-  strings_.clear();
-  return chunk;
 }
 
 }  // namespace weft::clickhouse

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "store/clickhouse/options.hpp"
-#include "store/clickhouse/rows.hpp"
+#include "store/clickhouse/server/rows.hpp"
 #include "store/model/error.hpp"
 #include "store/model/parameters.hpp"
 
@@ -26,7 +26,7 @@ class Client {
   /// `query` is what follows the word SELECT. The client must outlive the result.
   Rows select(std::string_view query, const std::stop_token& stop = {});
   /// The one UInt64 that `query` gives, or 0 if it gives no row.
-  uint64_t select_number(std::string_view query);
+  uint64_t select_number(std::string_view query, const std::stop_token& stop = {});
   /// For a statement with no result, which may take as long as `patience`.
   void execute(std::string_view statement, std::optional<std::chrono::milliseconds> patience = {});
   void insert(std::string_view table, Parameters settings, std::string_view rows);

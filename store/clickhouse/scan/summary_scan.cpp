@@ -1,4 +1,4 @@
-#include "store/clickhouse/summary_scan.hpp"
+#include "store/clickhouse/scan/summary_scan.hpp"
 
 namespace weft::clickhouse {
 namespace {
@@ -52,10 +52,8 @@ std::optional<std::string> expression_for(TimeRange times, const std::function<T
 std::optional<std::string> bucket_expression(const CellSource& source,
                                              const std::function<TimeRange(Time)>& bucket_of) {
   if (auto expression = expression_for(source.selection().times, bucket_of, kFewBuckets)) return expression;
-  TimeRange times = TimeRange::none();
-  for (Rows rows = source.select("min(time), max(time)", ""); rows.next();)
-    times = {rows.fixed<Time>(), rows.fixed<Time>()};
-  auto expression = expression_for(times.intersection(source.selection().times), bucket_of, kMostBuckets);
+  const TimeRange times = source.extent();
+  auto expression = expression_for(times, bucket_of, kMostBuckets);
   if (expression != "") return expression;
   return fmt::format("if(time >= {0} AND time <= {1}, {0}, time)", time_literal(times.first), time_literal(times.last));
 }

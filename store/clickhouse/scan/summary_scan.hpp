@@ -1,6 +1,6 @@
 #pragma once
 
-#include "store/clickhouse/cell_source.hpp"
+#include "store/clickhouse/scan/cell_source.hpp"
 
 namespace weft::clickhouse {
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "store/clickhouse/intake.hpp"
-#include "store/clickhouse/view.hpp"
+#include "store/clickhouse/scan/view.hpp"
+#include "store/clickhouse/write/intake.hpp"
 
 namespace weft::clickhouse {
 
@@ -18,7 +18,7 @@ class Eraser {
   /// As `Store::configure`.
   void configure(const TableName& name, const std::function<void(TableSettings&)>& change);
   /// Has ClickHouse drop the cells of dropped tables, erasures and expired ranges.
-  void purge();
+  void purge(const std::stop_token& stop);
 
  private:
   /// Flags the rows of a chunk whose cells are to go.

@@ -1,4 +1,4 @@
-#include "store/clickhouse/intake.hpp"
+#include "store/clickhouse/write/intake.hpp"
 
 #include <future>
 

@@ -1,27 +1,13 @@
 #pragma once
 
-#include "store/clickhouse/client.hpp"
-#include "store/disk/bytes.hpp"
+#include "store/clickhouse/server/client.hpp"
+#include "store/clickhouse/server/parcel.hpp"
 #include "store/table_view.hpp"
 
 namespace weft::clickhouse {
 
-/// Of two writes the higher wins: the clock in microseconds, then 12 bits that tell daemons apart.
-using Version = uint64_t;
-
-/// A cell's columns after `tbl`, in the order of `Parcel::add_cell`, less the version.
-constexpr std::string_view kCellColumns = "sensor, col, time, kind, num, bits, str";
-
-/// What is inserted together, as RowBinary.
-struct Parcel {
-  ByteWriter entries;  ///< For `catalog`.
-  ByteWriter cells;    ///< For both stored tables.
-
-  /// `table` is as `SharedCatalog` names it. A null value deletes the cell.
-  void add_cell(std::string_view table, std::string_view sensor, std::string_view column, Time time, const Value& value,
-                Version version);
-  [[nodiscard]] size_t size_bytes() const { return entries.size() + cells.size(); }
-};
+/// About how long a purge's text may grow. ZooKeeper holds it, and takes a megabyte at most.
+constexpr size_t kPurgeBytes = 32 * kKiB;
 
 /// Weft's tables in ClickHouse. Thread-safe.
 class Database {
@@ -34,12 +20,14 @@ class Database {
   [[nodiscard]] Client& client() { return client_; }
   /// Names for SQL.
   [[nodiscard]] std::string table(KeyOrder order) const { return qualified(name_of(order)); }
+  /// Each server's own share of `table`, which has all of a sensor's cells or none.
+  [[nodiscard]] std::string shard(KeyOrder order) const { return qualified(shard_of(name_of(order))); }
   [[nodiscard]] std::string catalog() const { return qualified("catalog"); }
 
   /// Returns when the quorum has all of it. After a failure any part may be there.
   void insert(const Parcel& parcel);
-  /// Has the servers drop, in their own time, the stored cells that meet `condition`.
-  void purge(std::string_view condition);
+  /// Has the servers drop, in their own time, the stored cells that meet any of `conditions`.
+  void purge(std::span<const std::string> conditions, const std::stop_token& stop);
   /// Waits for purges, and on a single server merges each stored table.
   void merge();
   /// The bytes that a cell takes on one server's disk, on average.

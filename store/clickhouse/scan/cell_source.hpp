@@ -1,16 +1,9 @@
 #pragma once
 
-#include "store/clickhouse/conditions.hpp"
+#include "store/clickhouse/scan/conditions.hpp"
+#include "store/clickhouse/scan/gathered_cells.hpp"
 
 namespace weft::clickhouse {
-
-/// A sensor's place in a selection, and a time.
-struct Key {
-  uint32_t sensor;
-  Time time;
-
-  auto operator<=>(const Key&) const = default;
-};
 
 /// One selection of one stored table: asks about it in SQL, and finds the places of the names in the answers.
 class CellSource {
@@ -19,6 +12,10 @@ class CellSource {
   CellSource(Database& database, KnownTable table, Selection selection, const Tombstones& hidden,
              std::optional<KeyOrder> via, std::stop_token stop);
 
+  /// Leaves out the rows that fail the most telling of `filters`, if few pass it.
+  void narrow(std::span<const Filter> filters);
+  /// A range that holds the time of every cell. Some that were just overwritten may widen it.
+  [[nodiscard]] TimeRange extent() const;
   /// Runs SELECT `columns` over the winning cells. `rest` follows the WHERE clause, and may add to it with AND.
   [[nodiscard]] Rows select(std::string_view columns, std::string_view rest) const;
 
@@ -35,7 +32,8 @@ class CellSource {
   PlacedSelection selection_;
   KeyOrder via_;
   std::stop_token stop_;
-  std::string where_;
+  std::string keys_;
+  std::string living_;
   std::shared_ptr<const std::vector<std::string>> column_names_;
   boost::unordered_flat_map<std::string_view, uint32_t, std::hash<std::string_view>> column_places_;
   std::optional<std::string> last_sensor_;
@@ -44,31 +42,5 @@ class CellSource {
 
 /// For ORDER BY. `time` is the expression that stands for the time.
 std::string sorting(KeyOrder order, bool descending, std::string_view time = "time");
-
-/// Cells that come in any order, on their way into a chunk.
-class GatheredCells {
- public:
-  /// Reads the rest of a row of `kCellColumns`, from the kind on. It is dropped if either place is Places::kNone.
-  void read_value(Rows& rows, Key key, uint32_t column);
-  void truncate(size_t cells) { cells_.resize(cells); }
-  [[nodiscard]] size_t size() const { return cells_.size(); }
-  [[nodiscard]] size_t size_bytes() const { return cells_.size() * sizeof(Cell) + strings_.size(); }
-  /// Leaves it empty.
-  Chunk take();
-
- private:
-  struct Cell {
-    Key key;
-    uint32_t column;
-    ValueType type;
-    uint64_t bits;
-  };
-
-  std::vector<Cell> cells_;
-  std::string strings_;
-};
-
-/// Reads a `kind`. Throws Fault::Corrupt.
-ValueType read_type(Rows& rows);
 
 }  // namespace weft::clickhouse

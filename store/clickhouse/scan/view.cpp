@@ -1,16 +1,17 @@
-#include "store/clickhouse/view.hpp"
+#include "store/clickhouse/scan/view.hpp"
 
 #include <numeric>
 
-#include "store/clickhouse/cell_scan.hpp"
-#include "store/clickhouse/summary_scan.hpp"
+#include "store/clickhouse/scan/cell_scan.hpp"
+#include "store/clickhouse/scan/summary_scan.hpp"
 #include "store/view/edges.hpp"
 
 namespace weft::clickhouse {
 namespace {
 
-/// A living sensor has its newest cells in this last stretch, which spares reading all its history.
-constexpr Duration kRecent = kHour;
+/// Most sensors have their newest cells this near to the present, or else to the last cell of any of them; and their
+/// oldest this near to the first. Looking there first spares merging all their history.
+constexpr Duration kNear = kHour;
 
 class EmptyScan final : public Scan {
  public:
@@ -42,6 +43,7 @@ std::unique_ptr<Scan> View::scan(ScanRequest request) const {
 std::unique_ptr<Scan> View::scan_under(const Tombstones& hidden, ScanRequest request) const {
   if (is_empty(request.selection)) return std::make_unique<EmptyScan>();
   CellSource source(database_, table_, std::move(request.selection), hidden, request.via, request.stop);
+  source.narrow(request.filters);
   const KeyOrder order = request.any_order ? source.via() : request.order;
   if (request.bucket_of && !has_spans(hidden)) {
     if (const auto bucket = bucket_expression(source, request.bucket_of))
@@ -72,34 +74,49 @@ Chunk View::ask_for_edge(const Tombstones& hidden, const EdgeRequest& request) c
   return cells.take();
 }
 
-Chunk View::edge_under(const Tombstones& hidden, const EdgeRequest& request) const {
+std::vector<SensorId> View::sensors_lacking(const EdgeRequest& request, const Chunk& found) const {
   const Selection& selection = request.selection;
-  const Time recent = shifted(std::min(selection.times.last, system_time()), -kRecent);
-  if (request.end == EdgeRequest::End::Oldest || recent <= selection.times.first) return ask_for_edge(hidden, request);
-
-  EdgeRequest part = request;
-  part.selection.times.first = recent;
-  std::vector<Chunk> found(2);
-  found[0] = ask_for_edge(hidden, part);
-
   std::vector<uint64_t> cells(selection.sensors.size());
-  for (const Column& column : found[0].columns) {
-    for (const uint32_t row : column.rows) ++cells[found[0].sensors[row]];
+  for (const Column& column : found.columns) {
+    for (const uint32_t row : column.rows) ++cells[found.sensors[row]];
   }
   const ColumnSet columns = ColumnSet::of(selection.columns);
-  std::vector<uint32_t> lacking;
-  part.selection = {{}, selection.columns, {selection.times.first, recent - 1}};
+  std::vector<SensorId> lacking;
   for (uint32_t place = 0; place < cells.size(); ++place) {
     const SensorId sensor = selection.sensors[place];
-    if (cells[place] >= table_.catalog->columns_of(sensor).count_shared(columns) * request.versions) continue;
-    lacking.push_back(place);
-    part.selection.sensors.push_back(sensor);
+    if (cells[place] < table_.catalog->columns_of(sensor).count_shared(columns) * request.versions)
+      lacking.push_back(sensor);
   }
-  found[1] = ask_for_edge(hidden, part);
-  for (uint32_t& sensor : found[1].sensors) sensor = lacking[sensor];
-  Chunk chunk = merge_chunks(std::move(found));
-  keep_edge(chunk, request.end, request.versions);
-  return chunk;
+  return lacking;
+}
+
+Chunk View::edge_under(const Tombstones& hidden, const EdgeRequest& request) const {
+  const bool is_newest = request.end == EdgeRequest::End::Newest;
+  const PlacedSelection whole(request.selection);
+  Selection rest = request.selection;
+  Chunk found;
+  // Searches the near end of the rest, as far as `bound`.
+  const auto search = [&](Time bound) {
+    EdgeRequest part{rest, request.end, request.versions, request.stop};
+    part.selection.times = rest.times.intersection(is_newest ? TimeRange{bound, kMaxTime} : TimeRange{kMinTime, bound});
+    std::vector<Chunk> chunks(2);
+    chunks[0] = std::move(found);
+    chunks[1] = ask_for_edge(hidden, part);
+    for (uint32_t& sensor : chunks[1].sensors) sensor = whole.sensor_places.of(rest.sensors[sensor]);
+    found = merge_chunks(std::move(chunks));
+    keep_edge(found, request.end, request.versions);
+    if (part.selection.times == rest.times) return rest.sensors.clear();
+    rest.sensors = sensors_lacking(request, found);
+    rest.times = rest.times.intersection(is_newest ? TimeRange{kMinTime, bound - 1} : TimeRange{bound + 1, kMaxTime});
+  };
+
+  if (is_newest) search(shifted(std::min(rest.times.last, system_time()), -kNear));
+  if (is_empty(rest)) return found;
+  const TimeRange extent = CellSource(database_, table_, rest, hidden, std::nullopt, request.stop).extent();
+  if (extent.empty()) return found;
+  search(is_newest ? shifted(extent.last, -kNear) : shifted(extent.first, kNear));
+  search(is_newest ? kMinTime : kMaxTime);
+  return found;
 }
 
 Chunk View::edge(const EdgeRequest& request) const {

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "store/clickhouse/catalog/mirror.hpp"
+#include "store/view/tombstone.hpp"
+
+// Conditions on a stored table, as SQL. Names become SQL here and nowhere else.
+
+namespace weft::clickhouse {
+
+/// Any bytes, as a string literal.
+std::string literal(std::string_view bytes);
+std::string time_literal(Time time);
+
+/// The keys of a selection. To keep the text short it may let in sensors and columns that are not selected.
+std::string selected_keys(const KnownTable& table, const PlacedSelection& selection);
+/// Of a selection's cells, those not deleted, erased, or under `hidden`'s tombstones without spans.
+std::string living_cells(const KnownTable& table, const PlacedSelection& selection, const Tombstones& hidden);
+/// The cells of `column` that pass a filter. Nothing if ClickHouse could not compare them exactly.
+std::optional<std::string> passing_cells(std::string_view column, const Filter& filter);
+
+/// Conditions of bounded length that together match exactly what an erasure hides.
+std::vector<std::string> erased_cells(const KnownTable& table, const Erasure& erasure);
+
+}  // namespace weft::clickhouse

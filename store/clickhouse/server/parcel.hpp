@@ -1,0 +1,26 @@
+#pragma once
+
+#include "store/disk/bytes.hpp"
+#include "store/model/time.hpp"
+#include "store/model/value.hpp"
+
+namespace weft::clickhouse {
+
+/// Of two writes the higher wins: the clock in microseconds, then 12 bits that tell daemons apart.
+using Version = uint64_t;
+
+/// A cell's columns after `tbl`, in the order of `Parcel::add_cell`, less the version.
+constexpr std::string_view kCellColumns = "sensor, col, time, kind, num, bits, str";
+
+/// What is inserted together, as RowBinary.
+struct Parcel {
+  ByteWriter entries;  ///< For `catalog`.
+  ByteWriter cells;    ///< For both stored tables.
+
+  /// `table` is as `SharedCatalog` names it. A null value deletes the cell.
+  void add_cell(std::string_view table, std::string_view sensor, std::string_view column, Time time, const Value& value,
+                Version version);
+  [[nodiscard]] size_t size_bytes() const { return entries.size() + cells.size(); }
+};
+
+}  // namespace weft::clickhouse
