@@ -3,8 +3,10 @@
 namespace weft::clickhouse {
 namespace {
 
-/// A list this short costs nothing. A longer one is left out if it has much of the table, and always if it is huge.
+/// A short list costs nothing. A longer one is left out if it has all of the table, a long one if it has much of it,
+/// and a huge one always.
 constexpr size_t kShortList = 64;
+constexpr size_t kLongList = 4096;
 constexpr size_t kLongestList = 50'000;
 /// Against a bound below this, an integer compares the same after it is rounded to a float.
 constexpr double kExactIntegers = 0x1p53;
@@ -94,7 +96,8 @@ std::string selected_keys(const KnownTable& table, const PlacedSelection& select
   std::string where = fmt::format("tbl = {} AND sensor >= {} AND sensor <= {}{}", literal(table.key),
                                   literal(names.name(selection.sensors.front())),
                                   literal(names.name(selection.sensors.back())), and_within(selection.times));
-  if (sensors <= kShortList || (sensors <= kLongestList && sensors * 2 < names.size())) {
+  const bool is_telling = sensors * (sensors < kLongList ? 1 : 2) < names.size();
+  if (sensors <= kShortList || (sensors <= kLongestList && is_telling)) {
     where += " AND sensor IN " + sensor_list(table, selection.sensors);
   }
   if (selection.columns.size() <= kShortList || selection.columns.size() < table.catalog->columns()->size()) {
