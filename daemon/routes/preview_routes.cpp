@@ -55,6 +55,7 @@ Response preview(const Request& request) {
     write_sample(batch, json);
     while (more) read_next();
     write_report(report, json);
+    json.key("overwritten").number(report.overwritten_cells);
   });
 }
 

@@ -1,4 +1,5 @@
 """The console, as a person uses it in a browser."""
+import gzip
 import hashlib
 import os
 import re
@@ -94,6 +95,17 @@ def test_the_view_lives_in_the_url(page, plant):
     for _ in range(3):
         page.driver.back()
     page.expect_grid("#readings", *rows)
+
+
+def test_a_range_ends_now_unless_the_readings_ended_before_it(page, plant):
+    plant.write([{"sensor": "old", "time": NOON - 7200, "v": 1}, {"sensor": "old", "time": NOON, "v": 2},
+                 {"sensor": "new", "time": "-2h", "v": 3}, {"sensor": "new", "time": "-1m", "v": 4}], table="ages")
+    for sensor, values, start in [("old", ["2", "1"], "2024-06-01T11:00:00"), ("new", ["4", "3"], "now-1h")]:
+        page.open(plant, table="ages", sensor=sensor)
+        page.expect_texts("#readings td.figure", *values)
+        page.click("#ranges [value=now-1h]")
+        page.expect_texts("#readings td.figure", values[0])
+        assert page.view["from"][0].startswith(start)
 
 
 def test_a_missing_table_is_named_and_shows_no_other_tables_sensors(page, plant):
@@ -206,6 +218,22 @@ def test_a_dropped_file_is_previewed_corrected_and_imported(page, weftd, tmp_pat
     page.click("#import-see")
     page.expect_texts(NAMES, "shed")
     assert weftd.rows(table="garden") == [["2024-06-01T10:00:00Z", "shed", 61.5], ["2024-06-02T10:00:00Z", "shed", 63]]
+
+
+def test_a_compressed_file_is_imported_and_charted_with_a_word_on_its_repeats(page, weftd, tmp_path):
+    file = tmp_path / "pond.v2.JSON.gz"
+    readings = ",".join(f'{{"time":{NOON + seconds},"level":{level}}}' for seconds, level in [(0, 1), (60, 2), (60, 3)])
+    file.write_bytes(gzip.compress(f'{{"log":[{readings}]}}'.encode()))
+    page.open(weftd)
+    page.expect_words("#welcome h1", "Nothing")
+    page.drop(file)
+    page.expect_words("#preview-errors", "records=log")
+    page.type("[name=records]", "log")
+    page.expect_words("#preview-errors", "for 1 value.")
+    page.click("#import-run")
+    page.click("#import-see")
+    page.expect_grid("#readings", ["time", "sensor", "level"], ["2024-06-01 14:01:00", "pond.v2", "3"],
+                     ["2024-06-01 14:00:00", "pond.v2", "1"])
 
 
 def test_status_shows_the_rate_the_sizes_and_the_refusals(page, weftd):

@@ -42,11 +42,11 @@ export function urlOf(path, query = {}) {
 /**
  * @param {string} path
  * @param {Query} query
- * @param {RequestInit} options
+ * @param {RequestInit & {headers?: Record<string, string>}} options
  */
 export async function request(path, query, options) {
   const secret = token();
-  const headers = secret === null ? undefined : { Authorization: `Bearer ${secret}` };
+  const headers = { ...options.headers, ...(secret === null ? {} : { Authorization: `Bearer ${secret}` }) };
   const response = await fetch(urlOf(path, query), { ...options, headers }).catch((error) => {
     throw error instanceof TypeError ? new Error("Weft does not answer. Is weftd running?", { cause: error }) : error;
   });

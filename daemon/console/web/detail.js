@@ -19,10 +19,7 @@ const defaultCharts = 3;
 const panel = find("div", "detail");
 const chartHolder = find("div", "charts");
 const live = find("button", "live");
-const markRange = choice(find("div", "ranges"), (from) => {
-  loading.stop(); // Choosing the same range again brings it up to date.
-  go({ from, to: "" });
-});
+const markRange = choice(find("div", "ranges"), showRange);
 const loading = new Task();
 const listening = new Task();
 
@@ -160,6 +157,17 @@ function isoTime(ms) {
  */
 function zoomTo(from, to) {
   go({ from: isoTime(from), to: isoTime(Math.max(to, from + 10)), live: "" });
+}
+
+/**
+ * A range ends now; or, where that would show nothing, as after importing an old file, at the last reading.
+ * @param {string} from `now-1h`, or empty for all.
+ */
+function showRange(from) {
+  loading.stop(); // Choosing the same range again brings it up to date.
+  const end = wholeSpan[1] + 1;
+  if (!from || currentView().live || timeOf(from) < end) go({ from, to: "" });
+  else zoomTo(end - durationMs(from.slice("now-".length)), end);
 }
 
 function zoomOut() {

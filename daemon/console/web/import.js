@@ -9,23 +9,31 @@ import { currentView, go, goAfresh } from "./view.js";
 
 /** @import { Query, Result } from "./api.js" */
 /** @typedef {{accepted: number, rejected: number, errors: {line: number, reason: string}[]}} Outcome */
+/** @typedef {Outcome & Result & {table: string | null, overwritten: number}} Preview */
 
 const picker = find("input", "file");
 const form = find("form", "import-options");
 const run = find("button", "import-run");
 const see = find("button", "import-see");
+const more = find("details", "import-more");
 const task = new Task();
 
 /** @type {File | null} */
 let file = null;
-/** @type {Outcome & {table?: string | null}} */
-let previewed = { accepted: 0, rejected: 0, errors: [] };
+/** @type {Preview} */
+let previewed = { table: null, columns: [], rows: [], accepted: 0, rejected: 0, overwritten: 0, errors: [] };
 
 /** @param {string} name */
 const field = (name) => /** @type {HTMLInputElement} */ (form.elements.namedItem(name));
 
 export function chooseFile() {
   picker.click();
+}
+
+/** What the file's name says of it, as in `roof.csv.gz`. */
+function nameParts() {
+  const [, stem, extension = "", packing = ""] = /^(.*?)(?:\.([^.]*))??(?:\.(gz|zst))?$/is.exec(file?.name ?? "") ?? [];
+  return { stem, extension, encoding: { gz: "gzip", zst: "zstd" }[packing.toLowerCase()] };
 }
 
 /** @param {File} chosen */
@@ -35,7 +43,7 @@ function open(chosen) {
   form.reset();
   form.hidden = false;
   field("table").value = currentView().table;
-  field("sensor").value = file.name.replace(/\.[^.]*$/, "");
+  field("sensor").value = nameParts().stem;
   go({ page: "import" });
   preview();
 }
@@ -49,7 +57,7 @@ function options() {
     query[name] = text && "list" in field(name).dataset ? text.split(",").map((part) => part.trim()) : text;
   }
   // The server tells JSON from line protocol by itself, but takes a body as CSV only when told to.
-  if (!/\.(json|ndjson|jsonl|lp|line)$/i.test(file?.name ?? "")) query.format = "csv";
+  if (!/^(json|ndjson|jsonl|senml|lp|line)$/i.test(nameParts().extension)) query.format = "csv";
   return query;
 }
 
@@ -58,7 +66,8 @@ function options() {
  * @param {AbortSignal} signal
  */
 function send(path, signal) {
-  return request(path, options(), { method: "POST", body: file?.slice(), signal });
+  const headers = { "Content-Encoding": nameParts().encoding ?? "identity" };
+  return request(path, options(), { method: "POST", headers, body: file?.slice(), signal });
 }
 
 /**
@@ -81,6 +90,10 @@ function tell(title, problems, action) {
 function tellOutcome({ accepted, rejected, errors }, verb, action) {
   const title = `${counted(accepted, "reading")} ${verb}${rejected ? `, ${count(rejected)} refused` : ""}`;
   const problems = errors.slice(0, 10).map(({ line, reason }) => `Line ${line}: ${reason}`);
+  if (previewed.overwritten > 0) {
+    const values = counted(previewed.overwritten, "value");
+    problems.push(`The file repeats a sensor, time and column for ${values}. The last in the file is kept.`);
+  }
   tell(title, problems, accepted > 0 ? action : undefined);
 }
 
@@ -89,11 +102,10 @@ function preview() {
   const grid = find("div", "preview-rows");
   task.start(async (signal) => {
     try {
-      /** @type {Outcome & Result} */
-      const answer = await exactJson(await send("v1/preview", signal));
-      previewed = answer;
-      tellOutcome(answer, "to import", run);
-      showReadings(grid, answer, "The file holds no readings.");
+      previewed = await exactJson(await send("v1/preview", signal));
+      tellOutcome(previewed, "to import", run);
+      showReadings(grid, previewed, previewed.rejected ? "No reading could be read." : "The file holds no readings.");
+      more.open ||= previewed.rejected > previewed.accepted;
     } catch (error) {
       if (signal.aborted || !(error instanceof Error)) throw error;
       const tooLarge = error instanceof Refusal && error.status === 413;
@@ -102,7 +114,7 @@ function preview() {
         ...(tooLarge ? ["weft import takes files of any size."] : []),
       ]);
       grid.replaceChildren();
-      find("details", "import-more").open ||= !tooLarge;
+      more.open ||= !tooLarge;
     }
   });
 }
@@ -121,7 +133,11 @@ run.onclick = () => {
     }
   });
 };
-see.onclick = () => goAfresh({ namespace: currentView().namespace, table: previewed.table ?? "" });
+see.onclick = () => {
+  const sensors = [...new Set(previewed.rows.map(([, sensor]) => String(sensor)))];
+  const sensor = sensors.length === 1 ? sensors : []; // Several are better picked from the list.
+  goAfresh({ namespace: currentView().namespace, table: previewed.table ?? "", sensor });
+};
 
 let typing = 0;
 form.oninput = () => {
