@@ -256,7 +256,7 @@ class AsioConnection final : public AcceptedConnection {
     if (failure) std::rethrow_exception(failure);
   }
 
-  /// The lane's thread also sends what the socket will take: waking this one for that would add a fifth to the time of
+  /// The lane's thread also sends what the socket will take: waking this one for that would add much to the time of
   /// a small query.
   Awaitable<> answer_on_lane() {
     const Instant start = steady_clock::now();
@@ -329,7 +329,7 @@ class AsioConnection final : public AcceptedConnection {
   Patience patience_;
   std::shared_ptr<Signal> woken_ = std::make_shared<Signal>();  ///< A wake may still be on its way when this ends.
   std::function<void()> wake_;
-  Signal worked_;
+  Signal worked_;  ///< A lane has given `exchange_` and `sender_` back.
   std::unique_ptr<Exchange> exchange_;
   bool expects_no_more_ = false;
   bool served_ = false;

@@ -51,6 +51,7 @@ Wait Receiver::fill(size_t most_bytes) {
   return Wait::Nothing;
 }
 
+/// Beast could find the end too, but then each connection that trickles its head would hold a parser.
 bool Receiver::find_head() {
   // Small clients often send a line ending after the body.
   while (rest_.starts_with('\r') || rest_.starts_with('\n')) rest_.remove_prefix(1);

@@ -19,7 +19,8 @@ enum class Wait {
   Closed,  ///< It never can be.
 };
 
-/// The bytes of one connection, in the clear or through TLS. It never blocks, and holds no buffer while idle.
+/// The bytes of one connection, in the clear or through TLS. It never blocks, and holds no buffer while idle,
+/// where Asio's TLS stream holds 34 KiB. Unlike an Asio socket's, its writes may come from any one thread at a time.
 class Transport {
  public:
   struct Read {

@@ -14,6 +14,7 @@
 #include <sys/syslog.h>
 
 #include "store/model/limits.hpp"
+#include "store/model/parallel.hpp"
 
 namespace weft {
 namespace {
@@ -69,8 +70,9 @@ void prepare_process(size_t memory_bytes) {
   // afresh, which costs as much as parsing them.
   mallopt(M_MMAP_THRESHOLD, static_cast<int>(std::min(memory_bytes / 128, 8 * kMiB)));
   mallopt(M_TRIM_THRESHOLD, static_cast<int>(std::min(memory_bytes / 32, 48 * kMiB)));
-  // Each arena keeps its own free memory, but threads that share one wait for each other.
-  mallopt(M_ARENA_MAX, static_cast<int>(std::clamp<size_t>(memory_bytes / (128 * kMiB), 1, 24)));
+  // Each arena keeps the most that its threads ever needed, and `malloc_trim` leaves the free end of it. With fewer
+  // than two for each core, the network threads wait for each other's.
+  mallopt(M_ARENA_MAX, static_cast<int>(std::clamp<size_t>(memory_bytes / (128 * kMiB), 1, 2 * parallel_width())));
 #endif
 }
 

@@ -3,11 +3,12 @@ import contextlib
 import gzip
 import resource
 import socket
+import ssl
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from harness import SANITIZED, read_reply, wait_until
+from harness import SANITIZED, make_certificate, read_reply, wait_until
 
 T = 1700000000
 MIB = 1 << 20
@@ -119,6 +120,24 @@ def test_clients_that_stop_reading_stop_no_one(small, crowd):
     small.write(f"probe v=7 {T}")
     wait_until(lambda: small.get("/v1/readings", agg="count", by="none").status == 200)
     assert_within_budget(small)
+
+
+@pytest.mark.parametrize("tls", [False, True])
+def test_a_client_that_reads_late_gets_all_of_its_answer_and_then_the_next(start_weftd, tmp_path, tls):
+    certificate, key = make_certificate(tmp_path, "late")
+    secured = {"config": f'[http]\ntls_certificate = "{certificate}"\ntls_key = "{key}"',
+               "tls": ssl.create_default_context(cafile=certificate)}
+    weftd = start_weftd(**(secured if tls else {}))
+    weftd.write(fleet(60_000))
+    connection = weftd.connect()
+    connection.connect()
+    with connection.sock as client, client.makefile("rb") as stream:
+        client.sendall(b"GET /v1/readings?shape=narrow&format=csv HTTP/1.1\r\n\r\nGET /health HTTP/1.1\r\n\r\n")
+        stream.peek(1)
+        meanwhile = weftd.get("/v1/readings", shape="narrow", format="csv").body
+        assert meanwhile.count(b"\n") == 300_001
+        assert hash(read_reply(stream).expect(200).body) == hash(meanwhile)
+        assert read_reply(stream).json["status"] == "pass"
 
 
 def test_a_query_stops_when_its_client_leaves(start_weftd):
