@@ -81,6 +81,7 @@ class HeaderSearch {
       if (winner == Winner::Earlier && *merit == best_merit && is_above_data) winner = break_tie(*found.row, row);
       if (winner == Winner::Neither) found.rival = &row;
       if (winner != Winner::Later) continue;
+      if (found.row != nullptr && holds_readings({found.row, &row})) break;
       found = {&row};
       best_merit = *merit;
     }
@@ -111,6 +112,14 @@ class HeaderSearch {
     const auto starts_with_time = [&](const SampleRow& row) { return times_.is_time(row.cell(0)); };
     return rows_[place].cells != best.cells &&
            std::ranges::none_of(rows_.subspan(first, place - first), starts_with_time);
+  }
+
+  /// Too many to be titles: what follows them is a footer, or another file's header.
+  [[nodiscard]] bool holds_readings(Sample rows) const {
+    const auto is_reading = [&](const SampleRow& row) {
+      return times_.is_time(row.cell(date_place_)) && (date_place_ == 0 || row.numeric_cells() > 0);
+    };
+    return std::ranges::count_if(rows, is_reading) > kMostDatedTitles;
   }
 
   [[nodiscard]] bool holds_time(const SampleRow& row) const {

@@ -1,5 +1,8 @@
 #include "ingest/parser.hpp"
 
+#include <algorithm>
+#include <ranges>
+
 #include <boost/unordered/unordered_flat_map.hpp>
 
 #include "ingest/csv/cells.hpp"
@@ -69,7 +72,8 @@ class CsvParser final : public Parser {
       time_ = dialect_->times.read(text);
       time_text_ = text;
     }
-    if (!time_.ok()) return is_aside() || because_of_its_time(text);
+    if (!time_.ok()) return *at_ == '#' || (is_header() ? follow_header() : because_of_its_time(text));
+    if (other_header_line_ != 0) return because_of_other_header();
     if (row_->cells().size() > dialect_->header.names.size() || row_->problem() != CsvRow::Problem::None) {
       return because("the row has more cells than the header's {}; a cell that holds the separator needs quotes",
                      dialect_->header.names.size());
@@ -88,10 +92,31 @@ class CsvParser final : public Parser {
     return because_of_time(time_.problem, text);
   }
 
-  /// A comment, or the header again, as where files were joined.
-  [[nodiscard]] bool is_aside() const {
-    const size_t place = dialect_->header.time_places[0];
-    return *at_ == '#' || (!row_->cell(place).empty() && row_->cell(place) == dialect_->header.names[place]);
+  /// Whether the row is a header, as where files were joined.
+  [[nodiscard]] bool is_header() const {
+    const size_t time_place = dialect_->header.time_places[0];
+    const std::string& time_name = dialect_->header.names[time_place];
+    if (time_name.empty()) return repeats_header();
+    const auto is_number = [](std::string_view cell) { return number_in(cell).has_value(); };
+    return row_->cell(time_place) == time_name ||
+           (std::ranges::count(row_->cells(), time_name) > 0 && std::ranges::none_of(row_->cells(), is_number) &&
+            row_->cells().size() >= dialect_->header.names.size());
+  }
+
+  [[nodiscard]] bool repeats_header() const {
+    const auto is_named = [](std::string_view name) { return !name.empty(); };
+    return std::ranges::equal(row_->cells() | std::views::transform(trimmed) | std::views::filter(is_named),
+                              dialect_->header.names | std::views::filter(is_named));
+  }
+
+  bool follow_header() {
+    other_header_line_ = repeats_header() ? 0 : line_;
+    return other_header_line_ == 0 || because_of_other_header();
+  }
+
+  bool because_of_other_header() {
+    return because("the header on line {} differs from the first; send that part as a file of its own",
+                   other_header_line_);
   }
 
   bool add_reading() {
@@ -184,6 +209,7 @@ class CsvParser final : public Parser {
   std::vector<uint32_t> slots_;  ///< Of each column of values: its column, or in a wide file its sensor.
   uint32_t wide_column_ = 0;
   uint64_t slots_generation_ = 0;
+  uint64_t other_header_line_ = 0;  ///< Unless 0, the rows now are under a header that is not the first one.
   std::string time_text_;
   TimeReading time_;
   std::string time_room_;

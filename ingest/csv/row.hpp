@@ -13,7 +13,8 @@ namespace weft {
 
 /// Splits padded text into cells, a row at a time. Lines end in LF, CRLF or CR. Spaces around a cell are dropped.
 ///
-/// libcsv would not do: it copies each byte, and an unclosed quote costs it the rest of the file, not one row.
+/// libcsv would not do: it splits at under half the speed, and an unclosed quote costs it the rest of the file, not one
+/// row.
 class CsvRow {
  public:
   enum class Problem : uint8_t { None, OpenQuote, TooManyCells };

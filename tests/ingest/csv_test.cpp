@@ -87,6 +87,21 @@ TEST(Csv, NeverTakesARowAmongTheDataForTheHeader) {
   EXPECT_EQ(parsed.refused_lines(), (Lines{2, 4}));
 }
 
+TEST(Csv, KeepsItsRowsWhateverFollowsThem) {
+  const std::string data = "2024-06-13 12:00,1\n2024-06-13 13:00,2\n2024-06-13 14:00,3\n";
+  const Rows rows{"s@1718280000 t=1", "s@1718283600 t=2", "s@1718287200 t=3"};
+  const Parsed with_footer = csv("when,t\n" + data + "Date,Signature\n");
+  EXPECT_EQ(with_footer.rows, rows);
+  EXPECT_EQ(with_footer.refused_lines(), Lines{5});
+  expect_rows("Logger,X1\nStart,2024-06-13\nEnd,2024-06-14\nSaved,2024-06-15\ntime,t\n" + data, rows);
+  for (const char* other : {"time,h\n2024-06-14,50\n", "time,h,t\n2024-06-14,50,4\n", "t,time\n4,2024-06-14\n"}) {
+    const Parsed joined = csv("time,t\n" + data + other + "time,t\n" + data);
+    EXPECT_EQ(joined.lines, (Lines{2, 3, 4, 8, 9, 10})) << other;
+    EXPECT_EQ(joined.refused_lines(), (Lines{5, 6})) << other;
+    EXPECT_TRUE(joined.says("the header on line 5 differs")) << other;
+  }
+}
+
 TEST(Csv, KeepsIdsAndTextAsTheyAre) {
   expect_rows(
       "Sensor ID,time,\"t, °C\",\"note\nline\",x,x,ok\n007,1700000000,9007199254740993,\"a "
