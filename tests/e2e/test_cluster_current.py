@@ -8,7 +8,8 @@ import pytest
 import test_query_model as model
 from clickhouse import Server, free_ports, new_database, store_settings
 from harness import ROOT
-from test_cluster_server import (open_weftd, test_a_large_delete_and_a_drop_give_their_space_back,
+from test_cluster_server import (open_weftd, test_a_fleet_is_read_whole_across_stretches_of_time,
+                                 test_a_large_delete_and_a_drop_give_their_space_back,
                                  test_filters_are_exact_and_failing_rows_stay_in_clickhouse,
                                  test_latest_values_are_found_however_long_each_column_has_been_silent,
                                  test_names_and_values_stay_text, test_totals_are_exact_and_come_without_their_cells)

@@ -141,6 +141,15 @@ def test_a_row_is_whole_where_one_query_ends_and_the_next_begins(open_weftd, ord
     assert weftd.rows(order=order, desc=desc, epoch="s") == (wanted[::-1] if desc else wanted)
 
 
+@pytest.mark.parametrize("desc", [False, True])
+def test_a_fleet_is_read_whole_across_stretches_of_time(weftd, desc):
+    times = [-9000000000, T - 10**8, *range(T, T + 600), T + 961, T + 10**5, int(time.time()) + 86400]
+    rows = [[at, f"s{sensor:02}", sensor, 7] for at in times for sensor in range(20)]
+    weftd.write("\n".join(f"readings,sensor={name} a={a},b={b} {at}" for at, name, a, b in rows), precision="s")
+    for bounds, wanted in [({}, rows), ({"from_": T + 590}, rows[592 * 20:]), ({"to": T + 1}, rows[:60])]:
+        assert weftd.rows(desc=desc, epoch="s", **bounds) == (wanted[::-1] if desc else wanted)
+
+
 def test_a_large_delete_and_a_drop_give_their_space_back(open_weftd, server):  # noqa: F811
     weftd = open_weftd()
     weftd.write("\n".join(f"readings,sensor=s{step % 4} v={step} {T + step}" for step in range(20000)))

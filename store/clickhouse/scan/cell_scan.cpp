@@ -6,35 +6,70 @@ namespace {
 constexpr size_t kHeadCells = 16384;
 /// Less than the head's cells take, so that the head alone gives a step.
 constexpr size_t kStepBytes = 384 * kKiB;
+constexpr Duration kStretchGrowth = 16;
 
 }  // namespace
 
 CellScan::CellScan(CellSource source, KeyOrder order, bool descending, Tombstones hidden)
-    : source_(std::move(source)), order_(order), descending_(descending), hidden_(std::move(hidden)) {}
+    : source_(std::move(source)),
+      order_(order),
+      descending_(descending),
+      hidden_(std::move(hidden)),
+      unasked_(source_.selection().times) {}
 
-void CellScan::ask_for_the_rest() {
-  cells_.truncate(row_start_);  // The limit may have cut that row.
-  head_cells_.reset();
-  head_bytes_ = rows_->received_bytes();
+std::string CellScan::next_stretch() {
+  if (order_ != KeyOrder::ByTime || !source_.seeks_by_time()) {
+    unasked_ = TimeRange::none();
+    return "";
+  }
+  if (descending_ ? unasked_.last == kMaxTime : unasked_.first == kMinTime) unasked_ = source_.extent();
+  TimeRange times = unasked_;
+  if (descending_) {
+    times.first = std::max(times.first, shifted(times.last, -stretch_));
+  } else if (const Time last = shifted(times.first, stretch_);
+             last < system_time()) {  // Little lies after the present.
+    times.last = std::min(times.last, last);
+  }
+  if (times == unasked_) {
+    unasked_ = TimeRange::none();
+  } else {
+    unasked_ = descending_ ? TimeRange{unasked_.first, times.first - 1} : TimeRange{times.last + 1, unasked_.last};
+  }
+  stretch_ = std::min(stretch_, kMaxTime / kStretchGrowth) * kStretchGrowth;
+  return and_within(times);
+}
+
+std::string CellScan::after_the_head() const {
   std::pair major{"sensor", literal(sensor_)};
   std::pair minor{"time", time_literal(time_)};
   if (order_ == KeyOrder::ByTime) std::swap(major, minor);
-  rows_ = source_.select(
-      kCellColumns, fmt::format("AND {0} {4}= {1} AND ({0} {4} {1} OR {2} {4}= {3}) {5}", major.first, major.second,
-                                minor.first, minor.second, descending_ ? '<' : '>', sorting(order_, descending_)));
+  return fmt::format("AND {0} {4}= {1} AND ({0} {4} {1} OR {2} {4}= {3})", major.first, major.second, minor.first,
+                     minor.second, descending_ ? '<' : '>');
+}
+
+bool CellScan::ask_for_more() {
+  const std::string sorted = sorting(order_, descending_);
+  std::string rest;
+  if (head_cells_ == kHeadCells) {
+    cells_.truncate(row_start_);
+    head_cells_.reset();
+    rest = fmt::format("{} {}", after_the_head(), sorted);
+  } else if (head_cells_ && !unasked_.empty()) {
+    rest = fmt::format("{} {} LIMIT {}", next_stretch(), sorted, kHeadCells - *head_cells_);
+  } else {
+    return false;
+  }
+  earlier_bytes_ = cost().bytes_read;
+  rows_ = source_.select(kCellColumns, rest);
+  return true;
 }
 
 bool CellScan::gather() {
-  if (!rows_)
-    rows_ = source_.select(kCellColumns, fmt::format("{} LIMIT {}", sorting(order_, descending_), kHeadCells));
   while (ready_.empty()) {
-    if (!rows_->next()) {
-      if (head_cells_ != kHeadCells) {
-        ready_ = cells_.take();
-        break;
-      }
-      ask_for_the_rest();
-      continue;
+    if (!rows_ || !rows_->next()) {
+      if (ask_for_more()) continue;
+      ready_ = cells_.take();
+      break;
     }
     if (head_cells_) ++*head_cells_;
     const std::string_view sensor = rows_->text();
@@ -63,7 +98,7 @@ std::optional<ScanStep> CellScan::next() {
 }
 
 ScanCost CellScan::cost() const {
-  return {.via = source_.via(), .bytes_read = head_bytes_ + (rows_ ? rows_->received_bytes() : 0)};
+  return {.via = source_.via(), .bytes_read = earlier_bytes_ + (rows_ ? rows_->received_bytes() : 0)};
 }
 
 }  // namespace weft::clickhouse

@@ -5,7 +5,8 @@
 namespace weft::clickhouse {
 
 /// Streams the cells themselves, less those under `hidden`'s spans. ClickHouse sorts all of a result before it sends
-/// any, and many readers stop early, so the first cells come from a query of their own that is cheap to sort.
+/// any, and many readers stop early, so the first cells, the head, come from queries that are cheap to sort.
+/// In time order each of those also reads only a stretch of time, longer than the last.
 class CellScan final : public Scan {
  public:
   CellScan(CellSource source, KeyOrder order, bool descending, Tombstones hidden);
@@ -16,15 +17,22 @@ class CellScan final : public Scan {
  private:
   /// Gathers whole rows, until there are enough for a step. False at the end.
   bool gather();
-  void ask_for_the_rest();
+  /// False if there is nothing left to ask for.
+  bool ask_for_more();
+  /// Takes the next stretch off `unasked_`, as a condition.
+  [[nodiscard]] std::string next_stretch();
+  /// From the row that the head ended in, which its limit may have cut.
+  [[nodiscard]] std::string after_the_head() const;
 
   CellSource source_;
   KeyOrder order_;
   bool descending_;
   Tombstones hidden_;
   std::optional<Rows> rows_;
-  std::optional<size_t> head_cells_ = 0;  ///< Read so far, while the first query lasts.
-  uint64_t head_bytes_ = 0;
+  uint64_t earlier_bytes_ = 0;            ///< Of the queries before `rows_`.
+  std::optional<size_t> head_cells_ = 0;  ///< Read so far, while the head lasts.
+  TimeRange unasked_;                     ///< By the head.
+  Duration stretch_ = kMinute;
 
   GatheredCells cells_;
   Chunk ready_;

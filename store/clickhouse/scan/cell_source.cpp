@@ -6,22 +6,14 @@ namespace {
 /// ClickHouse holds the keys of a filter's rows in memory.
 constexpr uint64_t kMostPassingCells = 1'000'000;
 
-/// `by_sensor` reads a whole granule for each series, and `by_time` the readings of every other sensor.
-KeyOrder cheaper_table(const TableCatalog& table, const Selection& selection) {
-  constexpr size_t kFewSensors = 16;
-  const size_t sensors = selection.sensors.size();
-  const bool are_many = sensors > kFewSensors && sensors * kFewSensors > table.sensors().size();
-  return are_many && selection.times.first != kMinTime ? KeyOrder::ByTime : KeyOrder::BySensor;
-}
-
 }  // namespace
 
 CellSource::CellSource(Database& database, KnownTable table, Selection selection, const Tombstones& hidden,
-                       std::optional<KeyOrder> via, std::stop_token stop)
+                       KeyOrder via, std::stop_token stop)
     : database_(database),
       table_(std::move(table)),
       selection_(std::move(selection)),
-      via_(via.value_or(cheaper_table(*table_.catalog, selection_))),
+      via_(via),
       stop_(std::move(stop)),
       keys_(selected_keys(table_, selection_)),
       living_(living_cells(table_, selection_, hidden)),
@@ -45,6 +37,7 @@ void CellSource::narrow(std::span<const Filter> filters) {
     fewest = cells;
   }
   if (!best) return;
+  is_narrowed_ = true;
   // An overwritten cell may let its row in, which the caller's own test then drops.
   keys_ += fmt::format(" AND (sensor, time) IN (SELECT sensor, time FROM {} WHERE {} AND {})", database_.shard(via_),
                        keys_, *best);

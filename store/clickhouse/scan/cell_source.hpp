@@ -8,9 +8,9 @@ namespace weft::clickhouse {
 /// One selection of one stored table: asks about it in SQL, and finds the places of the names in the answers.
 class CellSource {
  public:
-  /// The selection is not empty. Without `via`, the cheaper table is read.
-  CellSource(Database& database, KnownTable table, Selection selection, const Tombstones& hidden,
-             std::optional<KeyOrder> via, std::stop_token stop);
+  /// The selection is not empty.
+  CellSource(Database& database, KnownTable table, Selection selection, const Tombstones& hidden, KeyOrder via,
+             std::stop_token stop);
 
   /// Leaves out the rows that fail the most telling of `filters`, if few pass it.
   void narrow(std::span<const Filter> filters);
@@ -25,6 +25,8 @@ class CellSource {
 
   [[nodiscard]] const PlacedSelection& selection() const { return selection_; }
   [[nodiscard]] KeyOrder via() const { return via_; }
+  /// Whether a query of part of the time costs only that part.
+  [[nodiscard]] bool seeks_by_time() const { return via_ == KeyOrder::ByTime && !is_narrowed_; }
 
  private:
   Database& database_;
@@ -34,6 +36,7 @@ class CellSource {
   std::stop_token stop_;
   std::string keys_;
   std::string living_;
+  bool is_narrowed_ = false;
   std::shared_ptr<const std::vector<std::string>> column_names_;
   boost::unordered_flat_map<std::string_view, uint32_t, std::hash<std::string_view>> column_places_;
   std::optional<std::string> last_sensor_;

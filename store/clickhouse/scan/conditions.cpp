@@ -39,11 +39,6 @@ std::string column_list(const KnownTable& table, std::span<const ColumnId> colum
   return list_of(columns, [names = table.catalog->columns()](ColumnId column) { return (*names)[column]; });
 }
 
-std::string and_within(TimeRange times) {
-  return (times.first == kMinTime ? "" : " AND time >= " + time_literal(times.first)) +
-         (times.last == kMaxTime ? "" : " AND time <= " + time_literal(times.last));
-}
-
 std::string older_cells(const KnownTable& table, const Erasure& erasure, std::span<const ColumnId> columns) {
   return fmt::format("ver < toUInt64({}) AND col IN {}{}", erasure.version, column_list(table, columns),
                      and_within(erasure.times));
@@ -89,6 +84,11 @@ std::string literal(std::string_view bytes) {
 }
 
 std::string time_literal(Time time) { return fmt::format("toInt64({})", time); }
+
+std::string and_within(TimeRange times) {
+  return (times.first == kMinTime ? "" : " AND time >= " + time_literal(times.first)) +
+         (times.last == kMaxTime ? "" : " AND time <= " + time_literal(times.last));
+}
 
 std::string selected_keys(const KnownTable& table, const PlacedSelection& selection) {
   const SensorNames& names = table.catalog->sensors();

@@ -10,6 +10,8 @@ namespace weft::clickhouse {
 /// Any bytes, as a string literal.
 std::string literal(std::string_view bytes);
 std::string time_literal(Time time);
+/// Nothing, or conditions that each start with AND.
+std::string and_within(TimeRange times);
 
 /// The keys of a selection. To keep the text short it may let in sensors and columns that are not selected.
 std::string selected_keys(const KnownTable& table, const PlacedSelection& selection);

@@ -35,6 +35,14 @@ Selection View::everything() const {
   return selection;
 }
 
+/// `by_sensor` reads a whole granule for each series, and `by_time` the readings of every other sensor.
+KeyOrder View::cheaper_table(const Selection& selection, bool starts_at_a_time) const {
+  constexpr size_t kFewSensors = 16;
+  const size_t sensors = selection.sensors.size();
+  const bool are_many = sensors > kFewSensors && sensors * kFewSensors > table_.catalog->sensors().size();
+  return are_many && (starts_at_a_time || selection.times.first != kMinTime) ? KeyOrder::ByTime : KeyOrder::BySensor;
+}
+
 std::unique_ptr<Scan> View::scan(ScanRequest request) const {
   const Tombstones tombstones = hidden(request.selection, request.stop);
   return scan_under(tombstones, std::move(request));
@@ -42,7 +50,9 @@ std::unique_ptr<Scan> View::scan(ScanRequest request) const {
 
 std::unique_ptr<Scan> View::scan_under(const Tombstones& hidden, ScanRequest request) const {
   if (is_empty(request.selection)) return std::make_unique<EmptyScan>();
-  CellSource source(database_, table_, std::move(request.selection), hidden, request.via, request.stop);
+  const bool goes_by_time = request.order == KeyOrder::ByTime && !request.any_order && !request.bucket_of;
+  const KeyOrder via = request.via.value_or(cheaper_table(request.selection, goes_by_time));
+  CellSource source(database_, table_, std::move(request.selection), hidden, via, request.stop);
   source.narrow(request.filters);
   const KeyOrder order = request.any_order ? source.via() : request.order;
   if (request.bucket_of && !has_spans(hidden)) {
@@ -55,7 +65,7 @@ std::unique_ptr<Scan> View::scan_under(const Tombstones& hidden, ScanRequest req
 Chunk View::ask_for_edge(const Tombstones& hidden, const EdgeRequest& request) const {
   if (is_empty(request.selection)) return {};
   const bool is_newest = request.end == EdgeRequest::End::Newest;
-  CellSource source(database_, table_, request.selection, hidden, std::nullopt, request.stop);
+  CellSource source(database_, table_, request.selection, hidden, cheaper_table(request.selection), request.stop);
   Rows rows = request.versions == 1
                   ? source.select(fmt::format("sensor, col, {0}(time), {1}(kind, time), {1}(num, time), "
                                               "{1}(bits, time), {1}(str, time)",
@@ -112,7 +122,7 @@ Chunk View::edge_under(const Tombstones& hidden, const EdgeRequest& request) con
 
   if (is_newest) search(shifted(std::min(rest.times.last, system_time()), -kNear));
   if (is_empty(rest)) return found;
-  const TimeRange extent = CellSource(database_, table_, rest, hidden, std::nullopt, request.stop).extent();
+  const TimeRange extent = CellSource(database_, table_, rest, hidden, cheaper_table(rest), request.stop).extent();
   if (extent.empty()) return found;
   search(is_newest ? shifted(extent.last, -kNear) : shifted(extent.first, kNear));
   search(is_newest ? kMinTime : kMaxTime);

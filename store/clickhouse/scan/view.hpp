@@ -20,6 +20,8 @@ class View final : public CatalogView {
   [[nodiscard]] Selection everything() const;
 
  private:
+  /// `starts_at_a_time` says that the reader goes by time, and may stop early.
+  [[nodiscard]] KeyOrder cheaper_table(const Selection& selection, bool starts_at_a_time = false) const;
   [[nodiscard]] Chunk unlimited_edge(const EdgeRequest& request) const override { return edge_under({}, request); }
   /// `hidden` has no spans.
   [[nodiscard]] Chunk edge_under(const Tombstones& hidden, const EdgeRequest& request) const;
