@@ -23,6 +23,12 @@ def values(daemon, query, **parameters):
     return [row for one in series(daemon, query, **parameters) for row in one["values"]]
 
 
+def test_a_moving_average_recovers_from_huge_readings(weftd):
+    weftd.write([{"sensor": "a", "time": T + at, "v": v} for at, v in enumerate([1.5e308, 1.5e308, 1, 2, 4])])
+    averages = [average for _, average in values(weftd, "SELECT moving_average(v, 2) FROM readings")]
+    assert averages == [1.5e308, 7.5e307, 1.5, 3]
+
+
 def test_native_readings_have_the_tag_sensor_and_their_attributes(weftd):
     weftd.write([{"sensor": 789, "time": T, "t": 40}, {"sensor": 790, "time": T, "t": 42.5},
                  {"sensor": 791, "time": T + 1, "t": 37}])

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "query/influxql/planning/evaluation.hpp"
+#include "query/pipeline/aggregate.hpp"
 
 namespace weft::influxql {
 namespace {
@@ -85,17 +86,17 @@ struct MovingAverage {
   uint64_t size;
   Reservation memory;
   std::deque<double> window;
-  double sum = 0;
+  CarefulSum sum;  ///< So that a spike leaves no trace once it is out of the window.
 
   bool add(Point& point) {
     if (window.size() == size) {
-      sum -= window.front();
+      sum.add(-window.front());
       window.pop_front();
     } else {
       memory.resize((window.size() + 1) * sizeof(double), "give moving_average() a smaller count");
     }
-    sum += window.emplace_back(point.value.to_double());
-    point.value = finite_or_null(sum / static_cast<double>(size));
+    sum.add(window.emplace_back(point.value.to_double()));
+    point.value = finite_or_null(sum.total() / size);
     return window.size() == size;
   }
 };
