@@ -22,22 +22,29 @@ inline void add_exactly(double& sum, double& error, double addend) {
 /// Maps a double's bits to an integer that sorts as the double does, and back.
 inline int64_t sortable(int64_t bits) { return bits ^ static_cast<int64_t>(static_cast<uint64_t>(bits >> 63) >> 1U); }
 
-/// Inlined, so that it is compiled as its caller is.
-[[gnu::always_inline]] inline void find_float_bounds(std::span<const uint64_t> bits, Totals& totals) {
-  int64_t least = std::numeric_limits<int64_t>::max();
-  int64_t greatest = std::numeric_limits<int64_t>::min();
-  for (const uint64_t cell : bits) {
-    least = std::min(least, sortable(static_cast<int64_t>(cell)));
-    greatest = std::max(greatest, sortable(static_cast<int64_t>(cell)));
+/// The least and greatest of some floats.
+class FloatBounds {
+ public:
+  void add(uint64_t bits) {
+    least_ = std::min(least_, sortable(static_cast<int64_t>(bits)));
+    greatest_ = std::max(greatest_, sortable(static_cast<int64_t>(bits)));
   }
-  totals.min = {ValueType::Float, static_cast<uint64_t>(sortable(least)), {}};
-  totals.max = {ValueType::Float, static_cast<uint64_t>(sortable(greatest)), {}};
-}
+  void write_to(Totals& totals) const {
+    totals.min = {ValueType::Float, static_cast<uint64_t>(sortable(least_)), {}};
+    totals.max = {ValueType::Float, static_cast<uint64_t>(sortable(greatest_)), {}};
+  }
 
-void add_floats_in_turn(std::span<const uint64_t> bits, Totals& totals) {
-  double sum = totals.float_sum;
-  double error = totals.float_error;
+ private:
+  int64_t least_ = std::numeric_limits<int64_t>::max();
+  int64_t greatest_ = std::numeric_limits<int64_t>::min();
+};
+
+void total_floats_in_turn(std::span<const uint64_t> bits, Totals& totals) {
+  FloatBounds bounds;
+  double sum = 0;
+  double error = 0;
   for (const uint64_t cell : bits) {
+    bounds.add(cell);
     const auto number = std::bit_cast<double>(cell);
     if (std::fabs(number) < Totals::kHugeFloat) [[likely]] {
       add_exactly(sum, error, number);
@@ -45,14 +52,17 @@ void add_floats_in_turn(std::span<const uint64_t> bits, Totals& totals) {
       totals.huge_sum += number / Totals::kHugeUnit;
     }
   }
+  bounds.write_to(totals);
   totals.float_sum = sum;
   totals.float_error = error;
 }
 
-/// Finds the bounds, sums what it can side by side, and returns how many floats that was.
-WEFT_VECTORIZED size_t total_floats_in_lanes(std::span<const uint64_t> bits, Totals& totals) {
-  find_float_bounds(bits, totals);
-  if (totals.has_huge_floats()) return 0;
+WEFT_VECTORIZED void total_floats_in_lanes(std::span<const uint64_t> bits, Totals& totals) {
+  FloatBounds bounds;
+  for (const uint64_t cell : bits) bounds.add(cell);
+  bounds.write_to(totals);
+  if (totals.has_huge_floats()) return total_floats_in_turn(bits, totals);
+
   using Lanes = double __attribute__((vector_size(kLanes * sizeof(double))));
   Lanes sums{};
   Lanes errors{};
@@ -65,21 +75,15 @@ WEFT_VECTORIZED size_t total_floats_in_lanes(std::span<const uint64_t> bits, Tot
     errors += (sums - (rounded - parts)) + (addends - parts);
     sums = rounded;
   }
+  double sum = 0;
+  double error = 0;
   for (size_t lane = 0; lane < kLanes; ++lane) {
-    add_exactly(totals.float_sum, totals.float_error, sums[lane]);
-    totals.float_error += errors[lane];
+    add_exactly(sum, error, sums[lane]);
+    error += errors[lane];
   }
-  return done;
-}
-
-void total_floats(std::span<const uint64_t> bits, Totals& totals) {
-  totals.floats = bits.size();
-  if (bits.size() < 4 * kLanes) {
-    find_float_bounds(bits, totals);
-  } else {
-    bits = bits.subspan(total_floats_in_lanes(bits, totals));
-  }
-  add_floats_in_turn(bits, totals);
+  for (; done < bits.size(); ++done) add_exactly(sum, error, std::bit_cast<double>(bits[done]));
+  totals.float_sum = sum;
+  totals.float_error = error;
 }
 
 /// Signed cells are moved into the unsigned range by flipping `sign`. Halves are summed apart, so no sum wraps.
@@ -128,11 +132,10 @@ void Totals::add(ValueType type, std::span<const uint64_t> bits) {
   count = bits.size();
   if (type == ValueType::String || bits.empty()) return;
   numbers = bits.size();
-  if (type == ValueType::Float) {
-    total_floats(bits, *this);
-  } else {
-    total_integers(bits, type == ValueType::Uint ? 0 : uint64_t{1} << 63U, *this);
-  }
+  if (type != ValueType::Float) return total_integers(bits, type == ValueType::Uint ? 0 : uint64_t{1} << 63U, *this);
+  floats = bits.size();
+  if (bits.size() < 4 * kLanes) return total_floats_in_turn(bits, *this);
+  total_floats_in_lanes(bits, *this);
 }
 
 void Totals::add(const Totals& other) {
