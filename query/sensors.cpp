@@ -36,8 +36,9 @@ class SensorList final : public Answer {
     if (const auto silence = parsed(request.parameters, "silent", parse_duration)) {
       silent_since_ = shifted(result_.paging.now(), -*silence);
     }
-    if (const auto& cursor = result_.paging.start())
+    if (const auto& cursor = result_.paging.start()) {
       unlisted_ = unlisted_.subspan(result_.groups_before(cursor->sensor));
+    }
   }
 
   [[nodiscard]] std::string_view content_type() const override { return format_->content_type(); }

@@ -63,8 +63,9 @@ class Quotas {
 }  // namespace
 
 TimeRange beyond(TimeRange range, End nearest_end) {
-  if (nearest_end == End::Newest)
+  if (nearest_end == End::Newest) {
     return range.first == kMinTime ? TimeRange::none() : TimeRange{kMinTime, range.first - 1};
+  }
   return range.last == kMaxTime ? TimeRange::none() : TimeRange{range.last + 1, kMaxTime};
 }
 

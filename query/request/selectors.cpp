@@ -29,8 +29,9 @@ std::string_view trimmed(std::string_view text) {
 }
 
 std::optional<std::string_view> unquoted(std::string_view text) {
-  if (text.size() < 2 || text.front() != text.back() || (text.front() != '"' && text.front() != '\''))
+  if (text.size() < 2 || text.front() != text.back() || (text.front() != '"' && text.front() != '\'')) {
     return std::nullopt;
+  }
   return text.substr(1, text.size() - 2);
 }
 

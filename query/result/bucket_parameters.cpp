@@ -85,8 +85,9 @@ void group_by(Result& result, std::string_view by) {
 void drop_unrelated_sensors(Result& result) {
   if (!result.selectors.sensors.ids.empty()) return;
   std::vector<bool> shown(result.view->columns().size());
-  for (const ColumnId column : std::span(result.plan.selection.columns).first(result.plan.shown_columns))
+  for (const ColumnId column : std::span(result.plan.selection.columns).first(result.plan.shown_columns)) {
     shown[column] = true;
+  }
   std::erase_if(result.plan.selection.sensors, [&](SensorId sensor) {
     return std::ranges::none_of(result.view->columns_of({&sensor, 1}), [&](ColumnId column) { return shown[column]; });
   });

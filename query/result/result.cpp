@@ -71,8 +71,9 @@ void Result::widen() {
     std::vector<uint32_t> columns = always;
     for (const ColumnId sent :
          view->columns_of(groups.empty() ? std::span(&plan.selection.sensors[group], 1) : std::span(members[group]))) {
-      for (const auto& made : std::ranges::equal_range(by_source, sent, {}, [](auto each) { return each.first; }))
+      for (const auto& made : std::ranges::equal_range(by_source, sent, {}, [](auto each) { return each.first; })) {
         columns.push_back(made.second);
+      }
     }
     std::ranges::sort(columns);
     for (const uint32_t column : columns) {

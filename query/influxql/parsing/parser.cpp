@@ -187,8 +187,9 @@ class StatementParser {
       fill.kind = Filling::Kind::Linear;
     } else if (!lexer_.accept("null")) {
       const Expression number = expressions_.expression();
-      if (!number.is(Expression::Kind::Number))
+      if (!number.is(Expression::Kind::Number)) {
         lexer_.fail_here("fill() takes null, none, previous, linear or a number");
+      }
       fill = {Filling::Kind::Number, number.number};
     }
     lexer_.expect(")");

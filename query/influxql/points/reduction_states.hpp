@@ -78,8 +78,9 @@ struct BestOfEachSensor {
   void add(const Cells& cells) {
     if (cells.type == ValueType::String) return;
     Sample& kept = best.try_emplace(cells.sensor(), Sample::of(cells, 0)).first->second;
-    for (size_t cell = 0; cell < cells.size(); ++cell)
+    for (size_t cell = 0; cell < cells.size(); ++cell) {
       kept = std::min(kept, Sample::of(cells, cell), Rank<kGreatest>());
+    }
   }
   [[nodiscard]] size_t heap_bytes() const { return best.bucket_count() * (sizeof(Sample) + sizeof(uint64_t)); }
   [[nodiscard]] std::vector<Point> points() const {

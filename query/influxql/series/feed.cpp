@@ -59,8 +59,8 @@ std::optional<Chunk> Feed::start_run(size_t first_group) {
   // The store yields readings by sensor or by time, so those of several groups can only be sorted in memory.
   while (!request_.aggregation) {
     if (auto chunk = read_whole_run()) return chunk;
-    if (run_->end_group - first_group == 1) break;
-    groups_per_run_ = std::max<size_t>(1, (run_->end_group - first_group) / 8);
+    if (run_->size() == 1) break;
+    groups_per_run_ = std::max<size_t>(1, (run_->size()) / 8);
     choose_run(first_group);
   }
   pipeline_.emplace(groups_.measurement().view(), plan_run(), resources_);
@@ -101,7 +101,7 @@ std::optional<Chunk> Feed::read_whole_run() {
     return view->edge({plan_run().selection, request_.descending ? EdgeRequest::End::Newest : EdgeRequest::End::Oldest,
                        static_cast<uint32_t>(request_.rows_per_group), resources_.stop});
   }
-  if (run_->end_group - run_->first_group == 1) return std::nullopt;
+  if (run_->size() == 1) return std::nullopt;
 
   Plan plan = plan_run();
   plan.order = KeyOrder::BySensor;
@@ -131,26 +131,30 @@ std::shared_ptr<Feed::Batch> Feed::batch_of(Chunk chunk) {
   for (size_t column = 0; column < columns; ++column) bytes += batch->columns.emplace_back(rows, column).size_bytes();
   memory_.resize(memory_.bytes() + bytes, kAdvice);
   batch->bytes = bytes;
-  if (rows.empty()) return batch;
+  put_in_order(*batch);
+  return batch;
+}
 
-  const auto place_in_run = [&](uint32_t row) -> size_t {
+void Feed::put_in_order(Batch& batch) const {
+  const Chunk& rows = batch.chunk;
+  const Run& run = *run_;
+  const auto group_of = [&](uint32_t row) -> size_t {
     const uint32_t sensor = rows.sensors[row];
-    if (!request_.aggregation) return run_->groups[sensor] - run_->first_group;
-    return request_.descending ? run_->end_group - 1 - sensor - run_->first_group : sensor;
+    if (!request_.aggregation) return run.groups[sensor];
+    return request_.descending ? run.end_group - 1 - sensor : run.first_group + sensor;
   };
-  batch->order = rows_in_order(rows, request_.aggregation ? KeyOrder::BySensor : KeyOrder::ByTime);
-  if (request_.descending) std::ranges::reverse(batch->order);
-  if (!request_.aggregation && run_->end_group - run_->first_group > 1) {
-    std::vector<uint32_t> starts(run_->end_group - run_->first_group + 1);
-    for (const uint32_t row : batch->order) ++starts[place_in_run(row) + 1];
+  batch.order = rows_in_order(rows, request_.aggregation ? KeyOrder::BySensor : KeyOrder::ByTime);
+  if (request_.descending) std::ranges::reverse(batch.order);
+  if (!request_.aggregation && run.size() > 1) {
+    std::vector<uint32_t> starts(run.size() + 1);
+    for (const uint32_t row : batch.order) ++starts[group_of(row) - run.first_group + 1];
     std::partial_sum(starts.begin(), starts.end(), starts.begin());
     Buffer<uint32_t> by_group(rows.size());
-    for (const uint32_t row : batch->order) by_group[starts[place_in_run(row)]++] = row;
-    batch->order = std::move(by_group);
+    for (const uint32_t row : batch.order) by_group[starts[group_of(row) - run.first_group]++] = row;
+    batch.order = std::move(by_group);
   }
-  batch->groups.reserve(rows.size());
-  for (const uint32_t row : batch->order) batch->groups.push_back(run_->first_group + place_in_run(row));
-  return batch;
+  batch.groups.resize(rows.size());
+  std::ranges::transform(batch.order, batch.groups.begin(), group_of);
 }
 
 }  // namespace weft::influxql

@@ -41,6 +41,8 @@ class Feed {
     size_t end_group = 0;
     std::vector<uint32_t> sensors;  ///< Places in the matching sensors, ascending.
     std::vector<uint32_t> groups;   ///< Of each of those.
+
+    [[nodiscard]] size_t size() const { return end_group - first_group; }
   };
 
   struct Batch {
@@ -65,6 +67,8 @@ class Feed {
   [[nodiscard]] Plan plan_run() const;
   std::optional<Chunk> read_whole_run();
   std::shared_ptr<Batch> batch_of(Chunk chunk);
+  /// Sets the `order` and `groups` of a batch of the present run.
+  void put_in_order(Batch& batch) const;
 
   const Groups& groups_;
   FeedRequest request_;
