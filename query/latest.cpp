@@ -10,7 +10,8 @@ namespace weft {
 namespace {
 
 constexpr size_t kCellBytes = 64;  // In a chunk, and then in a sheet.
-constexpr size_t kMaxBatchSensors = 8192;
+constexpr uint64_t kMinBatchSensors = 128;
+constexpr uint64_t kMaxBatchSensors = 8192;
 
 /// Makes one row of each sensor's, timed by its newest. No sensor has two cells in a column.
 void join_rows(Chunk& chunk) {
@@ -40,15 +41,12 @@ class LatestSheets final : public Sheets {
         // Line protocol is for writing back, so each cell keeps its own time.
         joins_(versions == 1 && shape_ != Shape::Narrow && result.format != FormatName::Line),
         by_time_(plan_.order == KeyOrder::ByTime),
+        in_batches_(!by_time_ && shape_ != Shape::Wide),
         source_(result.view, plan_, result.resources),
         left_(source_.groups()),
+        most_sensors_(std::clamp(result.paging.limit(), kMinBatchSensors, kMaxBatchSensors) + 1),
         room_(*result.resources.memory) {
-    const size_t sensor_bytes = std::max<size_t>(plan_.shown_columns, 1) * versions * kCellBytes;
-    batch_ = left_.size();
-    if (!by_time_ && shape_ != Shape::Wide) go_in_batches(sensor_bytes);
-    room_.resize(shape_ == Shape::Wide ? result.heading.columns.size() * versions * kCellBytes
-                                       : std::min(batch_, left_.size()) * sensor_bytes,
-                 by_time_ ? "use order=sensor, or select less" : "ask for fewer versions or columns");
+    if (in_batches_ && result.paging.start()) skip_sensors_before(*result.paging.start());
   }
 
   bool next(Sheet& sheet) override {
@@ -68,19 +66,18 @@ class LatestSheets final : public Sheets {
   [[nodiscard]] ScanCost cost() const override { return source_.cost(); }
 
  private:
-  void go_in_batches(size_t sensor_bytes) {
-    batch_ = std::clamp<size_t>(source_.stage_bytes() / sensor_bytes, 1, kMaxBatchSensors);
-    if (result_.paging.limit() < batch_) batch_ = std::max<size_t>(result_.paging.limit() + 1, batch_ / 64);
-    if (const auto& cursor = result_.paging.start()) {
-      const size_t before = result_.groups_before(cursor->sensor);
-      left_ = plan_.descending ? left_.first(std::min(before + 1, left_.size())) : left_.subspan(before);
-    }
+  void skip_sensors_before(const Cursor& cursor) {
+    const size_t before = result_.groups_before(cursor.sensor);
+    left_ = plan_.descending ? left_.first(std::min(before + 1, left_.size())) : left_.subspan(before);
   }
 
+  /// Also reserves the memory for their cells.
   std::vector<uint32_t> take_batch() {
-    const size_t count = std::min(batch_, left_.size());
-    const auto batch = plan_.descending ? left_.last(count) : left_.first(count);
-    left_ = plan_.descending ? left_.first(left_.size() - count) : left_.subspan(count);
+    const size_t series_bytes = versions_ * kCellBytes;
+    const auto batch = in_batches_ ? source_.first_batch(left_, most_sensors_, series_bytes) : left_;
+    left_ = plan_.descending ? left_.first(left_.size() - batch.size()) : left_.subspan(batch.size());
+    room_.resize(source_.count_series(batch) * series_bytes,
+                 by_time_ ? "use order=sensor, or select less" : "ask for fewer versions or columns");
     return source_.sensors_of(batch);
   }
 
@@ -127,9 +124,10 @@ class LatestSheets final : public Sheets {
   uint32_t versions_;
   bool joins_;
   bool by_time_;
+  bool in_batches_;  ///< Of sensors. If not, a row's place depends on them all.
   Source source_;
   std::span<const uint32_t> left_;
-  size_t batch_;
+  size_t most_sensors_;  ///< In a batch.
   Reservation room_;
 };
 

@@ -73,8 +73,7 @@ class SensorList final : public Answer {
   }
 
   void append_batch(std::string& out) {
-    const size_t fitting = source_.stage_bytes() / ((result_.plan.shown_columns + 1) * kCellBytes);
-    const auto batch = unlisted_.first(std::min(std::clamp<size_t>(fitting, 1, kBatchSensors), unlisted_.size()));
+    const auto batch = source_.first_batch(unlisted_, kBatchSensors, kCellBytes);
     unlisted_ = unlisted_.subspan(batch.size());
 
     std::vector<Seen> lasts = outermost(source_.sensors_of(batch), End::Newest);

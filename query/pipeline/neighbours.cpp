@@ -54,7 +54,8 @@ void Neighbours::forget_all() {
 
 void Neighbours::skip_absent_columns(std::span<const uint32_t> groups) {
   for (const uint32_t group : groups) {
-    const std::vector<bool> has = source_.columns_of(source_.sensors_of({&group, 1}));
+    std::vector<bool> has(source_.plan().shown_columns);
+    for (const uint32_t column : source_.columns_of(source_.sensors_of({&group, 1}))) has[column] = true;
     for (uint32_t column = 0; column < columns_; ++column) {
       if (!has[source_.plan().source_of(column)]) series_[place(group, column)].found = Found::OutsideOrNever;
     }

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <numeric>
 
+#include <boost/unordered/unordered_flat_map.hpp>
+
 #include "store/model/error.hpp"
 #include "store/model/stretches.hpp"
 
@@ -11,6 +13,9 @@ namespace {
 
 using End = EdgeRequest::End;
 
+constexpr uint32_t kNotShown = ~0U;
+/// Up to here, taking each sensor to have them all costs less than asking.
+constexpr size_t kFewColumns = 32;
 constexpr size_t kListBytesPerSensor = 24;
 
 void rename_sensors(Chunk& chunk, std::span<const uint32_t> places) {
@@ -21,12 +26,11 @@ void rename_sensors(Chunk& chunk, std::span<const uint32_t> places) {
 /// How many more cells are wanted of each sensor and column.
 class Quotas {
  public:
-  Quotas(const Source& source, std::span<const uint32_t> sensors, uint32_t versions)
-      : sensors_(sensors), columns_(source.plan().shown_columns) {
+  Quotas(const Source& source, std::span<const uint32_t> sensors, uint32_t versions) {
     for (const uint32_t sensor : sensors) {
-      for (const bool has : source.columns_of({&sensor, 1})) wanted_.push_back(has ? versions : 0);
+      for (const uint32_t column : source.columns_of({&sensor, 1})) wanted_[{sensor, column}] = versions;
     }
-    open_ = wanted_.size() - std::ranges::count(wanted_, 0);
+    open_ = wanted_.size();
   }
 
   [[nodiscard]] bool met() const { return open_ == 0; }
@@ -37,8 +41,7 @@ class Quotas {
     for (const Column& column : chunk.columns) {
       Column kept{.id = column.id};
       for_each_sensor(chunk, column, [&](uint32_t sensor, size_t first, size_t last) {
-        const size_t place = std::ranges::lower_bound(sensors_, sensor) - sensors_.begin();
-        uint32_t& wanted = wanted_[place * columns_ + column.id];
+        uint32_t& wanted = wanted_[{sensor, column.id}];
         const size_t count = std::min<size_t>(wanted, last - first);
         const size_t start = end == End::Newest ? last - count : first;
         for (size_t cell = start; cell < start + count; ++cell) kept.append(column.rows[cell], column.value(cell));
@@ -54,9 +57,7 @@ class Quotas {
   }
 
  private:
-  std::span<const uint32_t> sensors_;
-  size_t columns_;
-  std::vector<uint32_t> wanted_;
+  boost::unordered_flat_map<std::pair<uint32_t, uint32_t>, uint32_t> wanted_;  ///< By sensor and column.
   size_t open_;
 };
 
@@ -116,6 +117,8 @@ Source::Source(std::shared_ptr<const TableView> view, Plan plan, Resources resou
   const size_t sensors = plan_.selection.sensors.size();
   lists_.resize(sensors * kListBytesPerSensor, "select fewer sensors");
   cost_.via = plan_.via.value_or(KeyOrder::BySensor);
+  shown_places_.assign(view_->columns().size(), kNotShown);
+  for (uint32_t place = 0; place < plan_.shown_columns; ++place) shown_places_[plan_.selection.columns[place]] = place;
   groups_.resize(sensors);
   std::iota(groups_.begin(), groups_.end(), 0U);
   if (!plan_.aggregation || plan_.aggregation->groups.empty()) return;
@@ -155,13 +158,28 @@ std::vector<uint32_t> Source::sensors_of(std::span<const uint32_t> groups) const
   return sensors;
 }
 
-std::vector<bool> Source::columns_of(std::span<const uint32_t> sensors) const {
-  const std::vector<ColumnId> sent = view_->columns_of(selection(sensors, {}, 0).sensors);
-  std::vector<bool> has(plan_.shown_columns);
-  for (size_t column = 0; column < has.size(); ++column) {
-    has[column] = std::ranges::binary_search(sent, plan_.selection.columns[column]);
+std::vector<uint32_t> Source::columns_of(std::span<const uint32_t> sensors) const {
+  std::vector<uint32_t> places = view_->columns_of(selection(sensors, {}, 0).sensors);
+  for (uint32_t& column : places) column = shown_places_[column];
+  std::erase(places, kNotShown);
+  return places;
+}
+
+size_t Source::count_series(std::span<const uint32_t> sensors) const {
+  if (plan_.shown_columns <= kFewColumns) return sensors.size() * plan_.shown_columns;
+  size_t series = 0;
+  for (const uint32_t sensor : sensors) series += columns_of({&sensor, 1}).size();
+  return series;
+}
+
+std::span<const uint32_t> Source::first_batch(std::span<const uint32_t> sensors, size_t most,
+                                              size_t series_bytes) const {
+  size_t count = 0;
+  for (size_t series = 0; count < std::min(most, sensors.size()); ++count) {
+    series += count_series(sensors.subspan(plan_.descending ? sensors.size() - 1 - count : count, 1));
+    if (count > 0 && series * series_bytes > stage_bytes()) break;
   }
-  return has;
+  return plan_.descending ? sensors.last(count) : sensors.first(count);
 }
 
 TimeRange Source::whole_buckets(TimeRange times) const {

@@ -62,8 +62,13 @@ class Source {
     return members_.empty() ? sensor : plan_.aggregation->groups[sensor];
   }
   [[nodiscard]] std::vector<uint32_t> sensors_of(std::span<const uint32_t> groups) const;
-  /// For each shown column, whether any of `sensors` was ever sent it.
-  [[nodiscard]] std::vector<bool> columns_of(std::span<const uint32_t> sensors) const;
+  /// The places of the shown columns that any of `sensors` was ever sent, in no set order.
+  [[nodiscard]] std::vector<uint32_t> columns_of(std::span<const uint32_t> sensors) const;
+  /// At most how many series, or pairs of a sensor and a shown column, `sensors` have.
+  [[nodiscard]] size_t count_series(std::span<const uint32_t> sensors) const;
+  /// From one to `most` of `sensors`, the first in the plan's direction: as many as have series that fit a stage.
+  [[nodiscard]] std::span<const uint32_t> first_batch(std::span<const uint32_t> sensors, size_t most,
+                                                      size_t series_bytes) const;
   /// The smallest range of whole buckets that holds `times`.
   [[nodiscard]] TimeRange whole_buckets(TimeRange times) const;
 
@@ -86,6 +91,7 @@ class Source {
   Plan plan_;
   Resources resources_;
   Reservation lists_;
+  std::vector<uint32_t> shown_places_;  ///< By ColumnId.
   std::vector<uint32_t> groups_;
   std::vector<uint32_t> members_;        ///< Sensors by group. Empty if each is its own.
   std::vector<uint32_t> first_members_;  ///< By group, and then their end.

@@ -29,6 +29,12 @@ def test_a_moving_average_recovers_from_huge_readings(weftd):
     assert averages == [1.5e308, 7.5e307, 1.5, 3]
 
 
+def test_fields_beside_last_come_from_its_own_row(weftd):
+    weftd.write(f"m,id=newest a=1,b=2 {T}\nm,id=lacking b=3 {T - 1}\nm,id=lacking a=4 {T}\n"
+                f"m,id=older a=5,b=6 {T}\nm,id=older b=7 {T + 1}")
+    assert values(weftd, "SELECT last(a), b FROM m GROUP BY id") == [[T, 4, None], [T, 1, 2], [T, 5, 6]]
+
+
 def test_native_readings_have_the_tag_sensor_and_their_attributes(weftd):
     weftd.write([{"sensor": 789, "time": T, "t": 40}, {"sensor": 790, "time": T, "t": 42.5},
                  {"sensor": 791, "time": T + 1, "t": 37}])

@@ -175,6 +175,13 @@ def test_floats_whose_sum_overflows_have_a_mean(shared_weftd):
         shared_weftd.flush()
 
 
+@pytest.mark.parametrize("parameters", [{}, {"order": "time"}, {"via": "by_time"}, {"versions": 3}])
+def test_latest_of_sensors_that_each_have_their_own_column(shared_weftd, parameters):
+    shared_weftd.write("\n".join(f"own,sensor={at:04} c{at}={at} {T + at}" for at in range(3000)))
+    rows = shared_weftd.rows("/v1/latest", table="own", shape="narrow", epoch="s", **parameters)
+    assert rows == [[T + at, f"{at:04}", f"c{at}", at] for at in range(3000)]
+
+
 def test_sensors_as_ndjson_and_csv(pumps):
     lines = pumps.get("/v1/sensors", format="ndjson", epoch="s", prefix="site=a").text.splitlines()
     assert list(map(json.loads, lines)) == [

@@ -158,11 +158,23 @@ class ComputedRows final : public InputRows {
     const MatchingSensors& sensors = source_.groups.sensors();
     plain.load_tags(sensors, origin.sensor, inputs);
     if (plain.columns.empty()) return;
-    const Selection row{{sensors.ids()[origin.sensor]}, plain.columns, {origin.time, origin.time}};
-    picked_row_ = source_.groups.measurement().view()->edge({.selection = row, .stop = source_.resources.stop});
+    picked_row_ = read_row(sensors.ids()[origin.sensor], origin.time);
     for (const auto& [slot, column] : plain.field_slots) {
       if (const Column* cells = picked_row_.find(column)) inputs[slot] = cells->value(0);
     }
+  }
+
+  [[nodiscard]] Chunk read_row(SensorId sensor, Time time) const {
+    const auto newest_in = [&](TimeRange times) {
+      return source_.groups.measurement().view()->edge(
+          {.selection = {{sensor}, source_.plain.columns, times}, .stop = source_.resources.stop});
+    };
+    // last() mostly picks the sensor's newest row, which the store has cached.
+    if (!plan_.interval && plan_.inputs[tracks_[0].slot].steps[0].function == Function::Last) {
+      Chunk newest = newest_in({.first = time});
+      if (newest.empty() || newest.times.back() == time) return newest;
+    }
+    return newest_in({time, time});
   }
 
   RowSource source_;
