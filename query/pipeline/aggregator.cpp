@@ -11,11 +11,15 @@ using Input = Aggregate::Input;
 constexpr size_t kRowBytes = 64;
 constexpr size_t kOutputBytes = 160;
 
+size_t row_bytes(size_t outputs) { return kRowBytes + outputs * kOutputBytes; }
+
+/// What the table will take once its slots are filled, unless its aggregates keep every value.
+size_t expected_bytes(const BucketTable& table) { return table.slots() * row_bytes(table.live_outputs()); }
+
 }  // namespace
 
 size_t Aggregator::max_rows() const {
-  const size_t row_bytes = kRowBytes + source_.plan().aggregation->outputs.size() * kOutputBytes;
-  return std::max<size_t>(1, source_.stage_bytes() / row_bytes);
+  return std::max<size_t>(1, source_.stage_bytes() / row_bytes(source_.plan().aggregation->outputs.size()));
 }
 
 std::optional<Chunk> Aggregator::aggregate(const Slice& slice, bool divisible) {
@@ -24,17 +28,19 @@ std::optional<Chunk> Aggregator::aggregate(const Slice& slice, bool divisible) {
   BucketTable table(source_, slice.groups);
   const TimeRange times = slice.times.intersection(source_.plan().selection.times);
   const std::vector<uint32_t> sensors = source_.sensors_of(slice.groups);
-  if (edges_suffice(times) && sensors.size() <= max_rows()) {
+  if (edges_suffice(times) && source_.count_series(sensors) <= max_rows() * source_.plan().shown_columns) {
     for (const End end : {End::Oldest, End::Newest}) {
       if (!source_.feeds(end == End::Oldest ? Input::Oldest : Input::Newest)) continue;
       const Chunk cells = source_.edge(sensors, times, end);
       table.locate(cells);
+      if (divisible && expected_bytes(table) > source_.stage_bytes()) return std::nullopt;
       table.add_located(cells);
     }
   } else if (!add_readings(table, slice, divisible)) {
     return std::nullopt;
   }
   if (!reserve(table.size_bytes(), divisible)) return std::nullopt;
+  used_bytes_ = std::max(room_.bytes(), expected_bytes(table));
   return table.finish();
 }
 
@@ -71,9 +77,10 @@ bool Aggregator::add_readings(BucketTable& table, const Slice& slice, bool divis
                                   .failed = holds ? FailedRows::Blanked : FailedRows::Dropped,
                                   .summaries = totals_suffice()});
   while (const auto step = reader.next()) {
-    table.add(step->summaries);
+    table.locate(step->summaries);
     table.locate(step->chunk);
-    if (divisible && table.slots() > max_rows()) return false;
+    if (divisible && expected_bytes(table) > source_.stage_bytes()) return false;
+    table.add_located(step->summaries);
     table.add_located(step->chunk);
     if (meters) table.add_located(meters->steps(step->chunk), true);
     if (holds) holds->add(step->chunk);

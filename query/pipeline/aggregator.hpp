@@ -14,12 +14,12 @@ class Aggregator {
  public:
   explicit Aggregator(Source& source) : source_(source), room_(*source.resources().memory) {}
 
-  /// How many rows fit a stage's memory, unless their aggregates keep every value.
+  /// How many rows with every output fit a stage's memory, unless their aggregates keep every value.
   [[nodiscard]] size_t max_rows() const;
   /// The slice's rows; or nothing if they outgrow a stage's memory and `divisible` says that less could be asked for.
   std::optional<Chunk> aggregate(const Slice& slice, bool divisible);
-  /// What the last slice took, which stays reserved until the next.
-  [[nodiscard]] size_t used_bytes() const { return room_.bytes(); }
+  /// How much of a stage's memory the last slice took, or could have. What it took stays reserved until the next.
+  [[nodiscard]] double fullness() const { return static_cast<double>(used_bytes_) / source_.stage_bytes(); }
 
  private:
   [[nodiscard]] bool edges_suffice(TimeRange times) const;
@@ -29,6 +29,7 @@ class Aggregator {
 
   Source& source_;
   Reservation room_;
+  size_t used_bytes_ = 0;
 
   // How things stood at the end of the last slice, which the next one often continues.
   Slice last_slice_;

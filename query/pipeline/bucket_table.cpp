@@ -20,6 +20,7 @@ BucketTable::BucketTable(const Source& source, std::span<const uint32_t> groups)
     : source_(source),
       aggregation_(*source.plan().aggregation),
       feeds_(source.plan().shown_columns),
+      dormant_outputs_(feeds_.size()),
       first_group_(groups.front()),
       newest_(groups.back() - groups.front() + 1) {
   for (const auto& [column, aggregate] : aggregation_.outputs) {
@@ -30,11 +31,13 @@ BucketTable::BucketTable(const Source& source, std::span<const uint32_t> groups)
              feed.aggregate->setting == wanted->setting;
     });
     if (shared == feeds.end()) shared = feeds.insert(shared, {wanted, wanted->make(wanted->setting)});
+    ++dormant_outputs_[column];
     by_output_.push_back(shared->accumulator.get());
   }
 }
 
 void BucketTable::locate(const Chunk& chunk) {
+  for (const Column& column : chunk.columns) wake(column.id);
   row_runs_.clear();
   const auto add_run = [&](uint32_t sensor, TimeRange bucket, uint32_t end_row) {
     row_runs_.push_back({slot_of(sensor, bucket.first), end_row});
@@ -72,20 +75,29 @@ void BucketTable::split_into_runs(const Column& column) {
   }
 }
 
-void BucketTable::add(std::span<const Summary> summaries) {
+void BucketTable::locate(std::span<const Summary> summaries) {
+  summary_slots_.clear();
   for (const Summary& summary : summaries) {
-    if (auto* states = static_cast<States<TotalsState>*>(find(summary.column, Input::Totals))) {
-      states->at(slot_of(summary.sensor, bucket_of(summary.time).first)).totals.add(summary.totals);
+    wake(summary.column);
+    summary_slots_.push_back(slot_of(summary.sensor, bucket_of(summary.time).first));
+  }
+}
+
+void BucketTable::add_located(std::span<const Summary> summaries) {
+  for (size_t place = 0; place < summaries.size(); ++place) {
+    if (auto* states = static_cast<States<TotalsState>*>(find(summaries[place].column, Input::Totals))) {
+      states->at(summary_slots_[place]).totals.add(summaries[place].totals);
     }
   }
 }
 
 HeldArea& BucketTable::held_area(uint32_t sensor, uint32_t column, Time bucket_start) {
+  wake(column);
   return static_cast<States<HeldArea>*>(find(column, Input::Holds))->at(slot_of(sensor, bucket_start));
 }
 
 size_t BucketTable::size_bytes() const {
-  size_t bytes = slots() * (kSlotBytes + by_output_.size() * kOutputCellBytes);
+  size_t bytes = slots() * (kSlotBytes + live_outputs_ * kOutputCellBytes);
   for (const std::vector<Feed>& feeds : feeds_) {
     for (const Feed& feed : feeds) bytes += feed.accumulator->size_bytes();
   }

@@ -19,9 +19,10 @@ class BucketTable {
 
   /// Makes the slots that `chunk` needs, which costs little memory until `add_located` fills them.
   void locate(const Chunk& chunk);
+  void locate(std::span<const Summary> summaries);
   /// Feeds the chunk last located, or one with the same rows, to the aggregates of readings or to those of steps.
   void add_located(const Chunk& chunk, bool as_steps = false);
-  void add(std::span<const Summary> summaries);
+  void add_located(std::span<const Summary> summaries);
   /// The bucket that holds `time`.
   TimeRange bucket_of(Time time);
   /// Where a sensor's holds in a bucket add up. Good until the next call.
@@ -29,6 +30,8 @@ class BucketTable {
   [[nodiscard]] bool feeds(uint32_t column, Aggregate::Input input) const { return find(column, input) != nullptr; }
 
   [[nodiscard]] size_t slots() const { return keys_.size(); }
+  /// How many outputs have a column that has been located. Each takes memory for every slot.
+  [[nodiscard]] size_t live_outputs() const { return live_outputs_; }
   [[nodiscard]] size_t size_bytes() const;
   /// The rows that have a value, sorted by (group, time).
   Chunk finish();
@@ -53,6 +56,7 @@ class BucketTable {
 
   [[nodiscard]] Accumulator* find(uint32_t column, Aggregate::Input input) const;
   [[nodiscard]] Buffer<uint32_t> sorted_slots() const;
+  void wake(uint32_t column) { live_outputs_ += std::exchange(dormant_outputs_[column], 0); }
   uint32_t slot_of(uint32_t sensor, Time bucket_start);
   uint32_t add_slot(Key key);
   void split_into_runs(const Column& column);
@@ -61,6 +65,8 @@ class BucketTable {
   const Aggregation& aggregation_;
   std::vector<std::vector<Feed>> feeds_;  ///< By column.
   std::vector<Accumulator*> by_output_;
+  std::vector<uint32_t> dormant_outputs_;  ///< By column: how many it has, until it is located.
+  size_t live_outputs_ = 0;
 
   std::vector<Key> keys_;  ///< By slot.
   uint32_t first_group_;
@@ -72,6 +78,7 @@ class BucketTable {
   std::vector<TimeRange> known_buckets_;  ///< A cache, as sensor after sensor asks for the same ones.
 
   std::vector<RowRun> row_runs_;
+  std::vector<uint32_t> summary_slots_;
   std::vector<CellRun> cell_runs_;
 };
 

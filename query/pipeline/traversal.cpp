@@ -69,7 +69,7 @@ class Aggregates final : public Stage {
       } else if (open || size <= allowance_ || !cut(slice)) {
         if (auto chunk = aggregator_.aggregate(slice, size > 1)) {
           pending_.pop_back();
-          grow(chunk->size());
+          grow();
           return Part{slice, std::move(*chunk)};
         }
         if (open) close_ends();
@@ -92,10 +92,8 @@ class Aggregates final : public Stage {
     std::erase_if(pending_, [](const Slice& slice) { return slice.empty(); });
   }
 
-  void grow(size_t rows) {
-    const double fullness = std::max(static_cast<double>(rows) / max_rows_,
-                                     static_cast<double>(aggregator_.used_bytes()) / source_.stage_bytes());
-    if (fullness * kGrowth < 1) allowance_ *= kGrowth;
+  void grow() {
+    if (aggregator_.fullness() * kGrowth < 1) allowance_ *= kGrowth;
     allowance_ = std::min(allowance_, traversal_.dense ? max_rows_ : std::numeric_limits<float>::max());
   }
 

@@ -182,6 +182,13 @@ def test_latest_of_sensors_that_each_have_their_own_column(shared_weftd, paramet
     assert rows == [[T + at, f"{at:04}", f"c{at}", at] for at in range(3000)]
 
 
+@pytest.mark.parametrize("agg", ["mean", "last", "median"])
+def test_aggregates_of_sensors_that_each_have_their_own_column(shared_weftd, agg):
+    shared_weftd.write("\n".join(f"apart,sensor={at:04} c{at}={at} {T + at}" for at in range(3000)))
+    rows = shared_weftd.rows(table="apart", shape="narrow", agg=agg)
+    assert rows == [[None, f"{at:04}", f"c{at}", at] for at in range(3000)]
+
+
 def test_sensors_as_ndjson_and_csv(pumps):
     lines = pumps.get("/v1/sensors", format="ndjson", epoch="s", prefix="site=a").text.splitlines()
     assert list(map(json.loads, lines)) == [
