@@ -95,7 +95,7 @@ TEST(Csv, KeepsItsRowsWhateverFollowsThem) {
   EXPECT_EQ(with_footer.refused_lines(), Lines{5});
   expect_rows("Logger,X1\nStart,2024-06-13\nEnd,2024-06-14\nSaved,2024-06-15\ntime,t\n" + data, rows);
   for (const char* other : {"time,h\n2024-06-14,50\n", "time,h,t\n2024-06-14,50,4\n", "t,time\n4,2024-06-14\n"}) {
-    const Parsed joined = csv("time,t\n" + data + other + "time,t\n" + data);
+    const Parsed joined = csv(fmt::format("time,t\n{0}{1}time,t\n{0}", data, other));
     EXPECT_EQ(joined.lines, (Lines{2, 3, 4, 8, 9, 10})) << other;
     EXPECT_EQ(joined.refused_lines(), (Lines{5, 6})) << other;
     EXPECT_TRUE(joined.says("the header on line 5 differs")) << other;
