@@ -1,3 +1,4 @@
+#include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <string_view>
@@ -24,7 +25,7 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
         const std::vector<Value> inputs(plan.inputs.size(), value);
         for (const Expression& formula : plan.formulas) {
           const Value result = evaluate(formula, inputs);
-          require(result.type != ValueType::Float || !finite(result.as_float()).is_null(), "floats are finite");
+          require(result.type != ValueType::Float || std::isfinite(result.as_float()), "floats are finite");
         }
       }
     }
