@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "store/model/stretches.hpp"
+
 namespace weft {
 namespace {
 
@@ -33,13 +35,19 @@ void PieceFinder::find_strictly(const Segment& segment, KeyOrder via, std::vecto
   if (!segment.times.overlaps(times)) return;
   const auto index = indexes_.get(segment, via);
   const auto last_place = static_cast<int64_t>(selection_.sensors.size()) - 1;
-  auto entry = std::ranges::partition_point(*index, [&](const BlockEntry& each) {
-    return via == KeyOrder::ByTime ? each.times.last < times.first
-                                   : places_between(each.last_sensor, each.last_sensor).last < 0;
+  const auto ends_before = [&](const BlockEntry& each, int64_t place) {
+    return places_between(each.last_sensor, each.last_sensor).last < place;
+  };
+  const BlockEntry* const end = std::to_address(index->end());
+  const BlockEntry* entry = std::partition_point(index->data(), end, [&](const BlockEntry& each) {
+    return via == KeyOrder::ByTime ? each.times.last < times.first : ends_before(each, 0);
   });
-  for (; entry != index->end() && (via == KeyOrder::BySensor || entry->times.first <= times.last); ++entry) {
+  for (; entry != end && (via == KeyOrder::BySensor || entry->times.first <= times.last); ++entry) {
     const Box box{places_between(entry->first_sensor, entry->last_sensor), entry->times};
     if (via == KeyOrder::BySensor && box.sensors.first > last_place) break;
+    if (via == KeyOrder::BySensor && box.sensors.empty()) {  // The next selected sensor may be far ahead.
+      entry = gallop(entry + 1, end, [&](const BlockEntry& each) { return ends_before(each, box.sensors.first); }) - 1;
+    }
     if (box.sensors.empty() || !box.times.overlaps(times)) continue;
     const size_t cells = std::min<size_t>(entry->cells, size_t{entry->rows} * selection_.columns.size());
     const uint32_t decoded_bytes = (entry->rows + cells) * kBytesPerWeight + entry->text_bytes;
