@@ -1,6 +1,6 @@
 #include "store/local/scan/pieces.hpp"
 
-#include <cmath>
+#include <utility>
 
 #include "store/model/stretches.hpp"
 
@@ -30,48 +30,55 @@ SensorRange PieceFinder::places_between(SensorId first, SensorId last) const {
           last_place != Places::kNone ? last_place : selected_before(last) - 1};
 }
 
-void PieceFinder::find_strictly(const Segment& segment, KeyOrder via, std::vector<Piece>& pieces) const {
+Piece PieceFinder::piece_of(const Segment& segment, KeyOrder via, const BlockEntry& entry, SensorRange sensors) const {
+  const size_t cells = std::min<size_t>(entry.cells, size_t{entry.rows} * selection_.columns.size());
+  const uint32_t decoded_bytes = (entry.rows + cells) * kBytesPerWeight + entry.text_bytes;
+  const size_t selected = std::min<size_t>(entry.sensors, sensors.last - sensors.first + 1);
+  const uint32_t selected_bytes = decoded_bytes * selected / std::max(entry.sensors, 1U);
+  return {{sensors, entry.times}, segment.generation, decoded_bytes, selected_bytes, &segment, via, entry};
+}
+
+void PieceFinder::find_strictly(const Segment& segment, KeyOrder via, std::vector<Piece>& pieces,
+                                size_t most_bytes) const {
   const TimeRange times = selection_.times;
   if (!segment.times.overlaps(times)) return;
   const auto index = indexes_.get(segment, via);
-  const auto last_place = static_cast<int64_t>(selection_.sensors.size()) - 1;
-  const auto ends_before = [&](const BlockEntry& each, int64_t place) {
-    return places_between(each.last_sensor, each.last_sensor).last < place;
-  };
-  const BlockEntry* const end = std::to_address(index->end());
-  const BlockEntry* entry = std::partition_point(index->data(), end, [&](const BlockEntry& each) {
-    return via == KeyOrder::ByTime ? each.times.last < times.first : ends_before(each, 0);
-  });
-  for (; entry != end && (via == KeyOrder::BySensor || entry->times.first <= times.last); ++entry) {
-    const Box box{places_between(entry->first_sensor, entry->last_sensor), entry->times};
-    if (via == KeyOrder::BySensor && box.sensors.first > last_place) break;
-    if (via == KeyOrder::BySensor && box.sensors.empty()) {  // The next selected sensor may be far ahead.
-      entry = gallop(entry + 1, end, [&](const BlockEntry& each) { return ends_before(each, box.sensors.first); }) - 1;
+  const BlockEntry* entry = index->data();
+  const BlockEntry* end = entry + index->size();
+  if (via == KeyOrder::ByTime) {
+    entry = std::partition_point(entry, end, [&](const BlockEntry& each) { return each.times.last < times.first; });
+    end = std::partition_point(entry, end, [&](const BlockEntry& each) { return each.times.first <= times.last; });
+  }
+
+  for (size_t bytes = 0; entry != end && bytes <= most_bytes;) {
+    const SensorRange sensors = places_between(entry->first_sensor, entry->last_sensor);
+    if (!sensors.empty() && entry->times.overlaps(times)) {
+      bytes += pieces.emplace_back(piece_of(segment, via, *entry, sensors)).decoded_bytes;
     }
-    if (box.sensors.empty() || !box.times.overlaps(times)) continue;
-    const size_t cells = std::min<size_t>(entry->cells, size_t{entry->rows} * selection_.columns.size());
-    const uint32_t decoded_bytes = (entry->rows + cells) * kBytesPerWeight + entry->text_bytes;
-    const size_t sensors = std::min<size_t>(entry->sensors, box.sensors.last - box.sensors.first + 1);
-    pieces.push_back({box, segment.generation, decoded_bytes,
-                      static_cast<uint32_t>(decoded_bytes * sensors / std::max(entry->sensors, 1U)), &segment, via,
-                      *entry});
+    ++entry;
+    if (via == KeyOrder::ByTime || !sensors.empty()) continue;
+    // Leaps to the next selected sensor, so that a few sensors far apart cost no more than neighbours.
+    if (std::cmp_equal(sensors.first, selection_.sensors.size())) break;
+    entry = gallop(entry, end, [&](const BlockEntry& each) {
+      return places_between(each.last_sensor, each.last_sensor).last < sensors.first;
+    });
   }
 }
 
-void PieceFinder::find(const Segment& segment, KeyOrder via, std::vector<Piece>& pieces) const {
+void PieceFinder::find(const Segment& segment, KeyOrder via, std::vector<Piece>& pieces, size_t most_bytes) const {
   try {
-    return find_strictly(segment, via, pieces);
+    return find_strictly(segment, via, pieces, most_bytes);
   } catch (const Error& error) {
     segment.files->report_damage(via, segment.copies[via].offset + segment.copies[via].blocks_bytes, error);
   }
   try {
-    find_strictly(segment, twin_of(via), pieces);
+    find_strictly(segment, twin_of(via), pieces, most_bytes);
   } catch (const Error& error) {
     segment.files->fail_beyond_repair(error);
   }
 }
 
-PieceFinder::Route PieceFinder::estimate(KeyOrder via, KeyOrder order, size_t tile_bytes, double most_work) const {
+PieceFinder::Route PieceFinder::estimate(KeyOrder via, KeyOrder order, size_t tile_bytes, size_t most_work) const {
   Route estimate{via};
   double all_selected_bytes = 0;
   std::vector<Piece> pieces;
@@ -79,9 +86,9 @@ PieceFinder::Route PieceFinder::estimate(KeyOrder via, KeyOrder order, size_t ti
     return kMergingFactor + selected_bytes / static_cast<double>(tile_bytes);
   };
   for (const auto& segment : snapshot_.contents->segments) {
-    if (estimate.work > most_work) break;
+    if (estimate.work > static_cast<double>(most_work)) break;
     pieces.clear();
-    find(*segment, via, pieces);
+    find(*segment, via, pieces, most_work);
     double work = 0;
     double selected_bytes = 0;
     for (const Piece& piece : pieces) {
@@ -99,15 +106,15 @@ PieceFinder::Route PieceFinder::estimate(KeyOrder via, KeyOrder order, size_t ti
 }
 
 PieceFinder::Route PieceFinder::choose_route(const ScanRequest& request, size_t tile_bytes) const {
-  const auto cost_of = [&](KeyOrder via, double most_work) {
+  const auto cost_of = [&](KeyOrder via, size_t most_work) {
     return estimate(via, request.any_order ? via : request.order, tile_bytes, most_work);
   };
-  if (request.via) return cost_of(*request.via, HUGE_VAL);
+  if (request.via) return cost_of(*request.via, SIZE_MAX);
 
   // The likelier table is costed first, so that a small query never goes through all of the other's index.
   const bool are_few_sensors = selection_.sensors.size() * 2 <= snapshot_.table->sensors().size();
-  const Route likely = cost_of(are_few_sensors ? KeyOrder::BySensor : request.order, HUGE_VAL);
-  const Route other = cost_of(twin_of(likely.via), likely.work);
+  const Route likely = cost_of(are_few_sensors ? KeyOrder::BySensor : request.order, SIZE_MAX);
+  const Route other = cost_of(twin_of(likely.via), static_cast<size_t>(likely.work) + 1);
   return other.work < likely.work ? other : likely;
 }
 

@@ -23,15 +23,19 @@ class PieceFinder {
   [[nodiscard]] Route choose_route(const ScanRequest& request, size_t tile_bytes) const;
 
   /// Appends the segment's pieces in `via`, or in its twin if that one's index is damaged.
-  void find(const Segment& segment, KeyOrder via, std::vector<Piece>& pieces) const;
+  /// It stops once those that it has found decode to more than `most_bytes`.
+  void find(const Segment& segment, KeyOrder via, std::vector<Piece>& pieces, size_t most_bytes = SIZE_MAX) const;
   /// The same with no second try. Throws Fault::Corrupt.
-  void find_strictly(const Segment& segment, KeyOrder via, std::vector<Piece>& pieces) const;
+  void find_strictly(const Segment& segment, KeyOrder via, std::vector<Piece>& pieces,
+                     size_t most_bytes = SIZE_MAX) const;
 
  private:
   /// The places in the selection of the sensors from one to another, in name order.
   [[nodiscard]] SensorRange places_between(SensorId first, SensorId last) const;
+  [[nodiscard]] Piece piece_of(const Segment& segment, KeyOrder via, const BlockEntry& entry,
+                               SensorRange sensors) const;
   /// Stops counting once the work is past `most_work`.
-  [[nodiscard]] Route estimate(KeyOrder via, KeyOrder order, size_t tile_bytes, double most_work) const;
+  [[nodiscard]] Route estimate(KeyOrder via, KeyOrder order, size_t tile_bytes, size_t most_work) const;
 
   const Snapshot& snapshot_;
   const PlacedSelection& selection_;
