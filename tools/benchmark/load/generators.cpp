@@ -120,6 +120,24 @@ void slow(const Extent& extent, const ReadingSink& sink) {
   rooms(extent, kHour, sink, [](std::size_t, Reading&) {});
 }
 
+/// Rooms that report each day.
+void daily(const Extent& extent, const ReadingSink& sink) {
+  rooms(extent, 24 * kHour, sink, [](std::size_t, Reading&) {});
+}
+
+/// Controllers that report a thousand columns each second.
+void controllers(const Extent& extent, const ReadingSink& sink) {
+  Random random;
+  const auto columns = numbered("c", 1000);
+  std::vector<Walk> levels(extent.sensors * columns.size(), {50, 0, 100});
+  in_rounds(extent, numbered("plc=p", extent.sensors), kSecond, sink, [&](std::size_t sensor, Reading& reading) {
+    Walk* level = &levels[sensor * columns.size()];
+    for (const std::string& column : columns) {
+      reading.fields.push_back({column, cut(level++->move(random.between(-0.3, 0.3)), 10)});
+    }
+  });
+}
+
 /// Four columns of floats that use every bit.
 void floats(const Extent& extent, const ReadingSink& sink) {
   Random random;
@@ -181,9 +199,11 @@ void backfill(const Extent& extent, const ReadingSink& sink) {
 
 void run_generator(std::string_view name, const Extent& extent, const ReadingSink& sink) {
   static const std::map<std::string_view, void (*)(const Extent&, const ReadingSink&)> generators{
-      {"fleet", generate_fleet}, {"trucks", trucks}, {"hosts", hosts},       {"building", building},
-      {"vibration", vibration},  {"slow", slow},     {"floats", floats},     {"strings", strings},
-      {"sparse", sparse},        {"tables", tables}, {"shuffled", shuffled}, {"backfill", backfill}};
+      {"fleet", generate_fleet}, {"trucks", trucks},          {"hosts", hosts},
+      {"building", building},    {"vibration", vibration},    {"slow", slow},
+      {"floats", floats},        {"strings", strings},        {"sparse", sparse},
+      {"tables", tables},        {"shuffled", shuffled},      {"backfill", backfill},
+      {"daily", daily},          {"controllers", controllers}};
   const auto found = generators.find(name);
   if (found == generators.end()) throw std::invalid_argument(fmt::format("no generator is named {}", name));
   found->second(extent, sink);

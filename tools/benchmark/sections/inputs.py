@@ -23,10 +23,12 @@ def inputs(bench: Bench) -> None:
         "Full-precision floats": Recipe("floats", 100, bench.scaled(5000)),
         "Strings": Recipe("strings", 100, bench.scaled(5000)),
         "2,000 sparse columns": Recipe("sparse", 1000, bench.scaled(400)),
+        "Rows of 1,000 columns": Recipe("controllers", 4, bench.scaled(500)),
         "2,000 tables": Recipe("tables", 2000, bench.scaled(330)),
         "Shuffled times": Recipe("shuffled", 100, bench.scaled(6600)),
         "A week-old backfill": Recipe("backfill", 100, bench.scaled(6600)),
         "Five years, hourly": Recipe("slow", bench.scaled(15), FIVE_YEARS // HOUR, START - FIVE_YEARS),
+        "Five years, daily": Recipe("daily", bench.scaled(100), FIVE_YEARS // DAY, START - FIVE_YEARS),
     }
     for name, recipe in recipes.items():
         cpu = _against_baseline(name, "CPU a value")
