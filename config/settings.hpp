@@ -9,7 +9,7 @@
 
 #include "config/address.hpp"
 #include "config/token.hpp"
-#include "store/clickhouse/options.hpp"
+#include "store/clickhouse/server/options.hpp"
 #include "store/model/limits.hpp"
 #include "store/model/parameters.hpp"
 #include "store/model/time.hpp"

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "store/clickhouse/options.hpp"
+#include "store/clickhouse/server/options.hpp"
 #include "store/model/memory_budget.hpp"
 #include "store/store.hpp"
 

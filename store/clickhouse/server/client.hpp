@@ -4,7 +4,7 @@
 #include <mutex>
 #include <vector>
 
-#include "store/clickhouse/options.hpp"
+#include "store/clickhouse/server/options.hpp"
 #include "store/clickhouse/server/rows.hpp"
 #include "store/model/error.hpp"
 #include "store/model/parameters.hpp"
