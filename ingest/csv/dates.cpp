@@ -79,6 +79,11 @@ std::optional<CivilDate> WrittenDate::in(DateOrder assumed) const {
   return (std::chrono::year(date.year) / date.month / date.day).ok() ? std::optional(date) : std::nullopt;
 }
 
+bool is_bare_date(std::string_view text) {
+  const auto date = WrittenDate::at_start_of(text);
+  return date && date->clock.empty();
+}
+
 bool is_clock(std::string_view text, bool loosely) {
   const bool marked = text.find(':') != std::string_view::npos || std::ranges::count(text, '.') >= (loosely ? 1 : 2);
   return marked && read_clock({2000, 1, 1}, text, {}).ok();

@@ -24,6 +24,8 @@ struct WrittenDate {
   [[nodiscard]] std::optional<CivilDate> in(DateOrder assumed) const;
 };
 
+/// Whether `text` is a date with no time of day.
+bool is_bare_date(std::string_view text);
 /// Whether `text` is a time of day: `18:00`, `6:00:00 PM`, `18.00.00`, or if `loosely` also `18.00`.
 bool is_clock(std::string_view text, bool loosely);
 

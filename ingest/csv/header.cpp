@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "ingest/csv/cells.hpp"
 #include "ingest/csv/header_row.hpp"
 #include "ingest/csv/time_columns.hpp"
 #include "ingest/key_rules.hpp"
@@ -13,6 +14,8 @@ namespace weft {
 namespace {
 
 bool is_row_number(std::string_view cell) { return std::ranges::all_of(cell, is_digit); }
+
+size_t whole_digits(std::string_view number) { return std::ranges::find_if_not(number, is_digit) - number.begin(); }
 
 /// The top of a file, as it reads with one separator.
 class Attempt {
@@ -51,6 +54,7 @@ class Attempt {
     }
     refuse_packed_dates();
     skip_rows_of_units();
+    find_readings_above();
     return std::move(header_);
   }
 
@@ -62,6 +66,7 @@ class Attempt {
            "the file has no header: a row that names its time column and at least one other; add one, or check "
            "separator");
     }
+    header_.line = found_.row->line;
     start_data_after(*found_.row);
     data_ = std::span(rows_).subspan(found_.row - rows_.data() + 1);
     header_.names = found_.row->cells;
@@ -90,6 +95,39 @@ class Attempt {
       const std::string time = row.joined(header_.time_places);
       if ((!time.empty() && is_digit(time[0])) || !row.is_mostly_words()) return;
       start_data_after(row);
+    }
+  }
+
+  /// Titles hold times too: the day of the export, or a number that only could be one.
+  [[nodiscard]] bool resembles(std::string_view time, std::string_view data_time) const {
+    if (times_.is_date(time)) return data_time.empty() || is_bare_date(data_time) || !is_bare_date(time);
+    return times_.read(time).ok() && !times_.is_date(data_time) && whole_digits(time) == whole_digits(data_time);
+  }
+
+  /// As where files were joined, or the first lost its header. A reading has a time and a number, or else a time
+  /// under an earlier row that names the time column.
+  void find_readings_above() {
+    const auto dated = std::ranges::find_if(data_, [&](const SampleRow& row) { return is_dated(row); });
+    const std::string data_time = dated == data_.end() ? "" : dated->joined(header_.time_places);
+    const std::string& time_name = header_.names[header_.time_places[0]];
+    std::optional<size_t> named_place;
+    for (const SampleRow& row : Sample(rows_.data(), found_.row)) {
+      if (*row.start == '#' || row.filled_cells() < 2) continue;
+      const auto is_time = [&](std::string_view time) { return resembles(time, data_time); };
+      const auto is_time_with_number = [&](std::string_view time) {
+        return is_time(time) && row.numeric_cells() > (csv_number(time, '.') ? 1U : 0U);
+      };
+      const std::string time = row.joined(header_.time_places);
+      const bool is_under_name = named_place && (is_time(row.cell(*named_place)) || is_time(time));
+      if (is_under_name || is_time_with_number(time) || is_time_with_number(row.cell(0))) {
+        header_.readings_above.push_back(row.line);
+      } else if (const auto name = std::ranges::find(row.cells, time_name); name != row.cells.end()) {
+        const auto is_date_or_clock = [&](std::string_view cell) {
+          return times_.is_date(cell) || is_clock(cell, false);
+        };
+        const bool is_label = std::ranges::any_of(row.cells, is_date_or_clock);  // Such as `Date,2024-07-01`.
+        if (!is_label) named_place = name - row.cells.begin();
+      }
     }
   }
 

@@ -21,6 +21,8 @@ struct CsvHeader {
   bool has_row_numbers = false;  ///< In the first column.
   const char* data = nullptr;    ///< The first row after the header and any rows of units.
   uint64_t data_line = 0;
+  uint64_t line = 0;
+  std::vector<uint64_t> readings_above;  ///< The lines of rows that are no titles, though the header follows them.
 
   /// Looks at the first rows of padded `text`. Nothing if it has no cell at all. Throws Fault::Invalid.
   static std::optional<CsvHeader> of(std::string_view text, const WriteOptions& options, const CsvTimes& times);

@@ -81,7 +81,7 @@ class HeaderSearch {
       if (winner == Winner::Earlier && *merit == best_merit && is_above_data) winner = break_tie(*found.row, row);
       if (winner == Winner::Neither) found.rival = &row;
       if (winner != Winner::Later) continue;
-      if (found.row != nullptr && holds_readings({found.row, &row})) break;
+      if (found.row != nullptr && holds_readings(*found.row, place)) break;
       found = {&row};
       best_merit = *merit;
     }
@@ -114,12 +114,15 @@ class HeaderSearch {
            std::ranges::none_of(rows_.subspan(first, place - first), starts_with_time);
   }
 
-  /// Too many to be titles: what follows them is a footer, or another file's header.
-  [[nodiscard]] bool holds_readings(Sample rows) const {
+  /// Whether the rows from `best` on are data, and the one at `place` a footer or another file's header: they are too
+  /// many to be titles, or no data follows it.
+  [[nodiscard]] bool holds_readings(const SampleRow& best, size_t place) const {
     const auto is_reading = [&](const SampleRow& row) {
       return times_.is_time(row.cell(date_place_)) && (date_place_ == 0 || row.numeric_cells() > 0);
     };
-    return std::ranges::count_if(rows, is_reading) > kMostDatedTitles;
+    const bool heads_data =
+        std::ranges::any_of(rows_.subspan(place + 1), [&](const SampleRow& row) { return holds_time(row); });
+    return std::ranges::count_if(Sample(&best, &rows_[place]), is_reading) > (heads_data ? kMostDatedTitles : 0);
   }
 
   [[nodiscard]] bool holds_time(const SampleRow& row) const {

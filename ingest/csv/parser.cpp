@@ -46,6 +46,13 @@ class CsvParser final : public Parser {
     row_.emplace(dialect_->header.separator, options_.limits);
     at_ = dialect_->header.data;
     line_ = dialect_->header.data_line;
+    for (const uint64_t line : dialect_->header.readings_above) {
+      because(
+          "the row looks like a reading, but is above the header on line {}; send that part as a file of its own, "
+          "or remove it if it is a title",
+          dialect_->header.line);
+      refuse(line);
+    }
     return true;
   }
 

@@ -58,12 +58,7 @@ class TimeColumns {
  private:
   /// Never past the header, though a row may be wider.
   [[nodiscard]] bool holds_bare_dates(size_t place) const {
-    return place < names_.size() && mostly(
-                                        data_, place,
-                                        [](std::string_view cell) {
-                                          const auto date = WrittenDate::at_start_of(cell);
-                                          return date && date->clock.empty();
-                                        });
+    return place < names_.size() && mostly(data_, place, is_bare_date);
   }
 
   [[nodiscard]] bool holds_clocks(size_t place, bool loosely) const {

@@ -102,6 +102,45 @@ TEST(Csv, KeepsItsRowsWhateverFollowsThem) {
   }
 }
 
+TEST(Csv, KeepsEvenOneRowAboveAFooter) {
+  const Parsed parsed = csv("when,t\n2024-06-13 12:00,1\nDate,Signature\n");
+  EXPECT_EQ(parsed.rows, Rows{"s@1718280000 t=1"});
+  EXPECT_EQ(parsed.refused_lines(), Lines{3});
+}
+
+TEST(Csv, RefusesReadingsAboveTheHeader) {
+  const std::string two = "2024-06-13 12:00,1\n2024-06-13 13:00,2\n";
+  struct Case {
+    std::string body;
+    Lines stored;
+    Lines refused;
+  };
+  for (const auto& [body, stored, refused] : std::vector<Case>{
+           {"time,t\n" + two + "time,t,h\n2024-06-14 12:00,3,4\n", {5}, {2, 3}},
+           {two + two + "time,t\n2024-06-14 12:00,3\n", {6}, {1, 2, 3, 4}},
+           {"when,t\n" + two + "Signed,Date,Place\nme,2024-07-01,here\n", {5}, {2, 3}},
+           {"device,time,v\na,1700000000,1\na,1700000001,1\na,1700000002,1\ndevice,time,v,w\na,1700000003,1,2\n",
+            {6},
+            {2, 3, 4}},
+           {"door,time\nopen,2024-06-13 12:00\ntime,door,t\n2024-06-14 12:00,shut,2\n", {4}, {2}},
+           {"Date,Time,t\n2024-06-13,12:00,1\nDate,Time,t,h\n2024-06-14,12:00,1,2\n", {4}, {2}},
+       }) {
+    const Parsed parsed = csv(body);
+    EXPECT_EQ(parsed.lines, stored) << body << parsed.error;
+    EXPECT_EQ(parsed.refused_lines(), refused) << body;
+    EXPECT_TRUE(parsed.says(fmt::format("above the header on line {}", stored[0] - 1))) << body;
+  }
+}
+
+TEST(Csv, SkipsTitlesThatHoldTimesAndNumbers) {
+  for (const char* top : {"Date,Serial\n2024-07-01,4471\n\n", "2024-07-01 08:15,Shed logger\n", "2024-07-01 08:15\n",
+                          "Saved,2024-07-01 08:15,4471\n", "north,east\n52.52,13.41\n\n", "1700000000,4471\n",
+                          "time,2024-07-01 08:15\n\n"}) {
+    expect_rows(fmt::format("{}time,t,h\n2024-06-13 12:00,1,2\n", top), {"s@1718280000 t=1 h=2"});
+  }
+  expect_rows("north,east\n52.52,13.41\n\ntime,t\n1700000000,1\n", {"s@1700000000 t=1"}, "sensor=s&precision=s");
+}
+
 TEST(Csv, KeepsIdsAndTextAsTheyAre) {
   expect_rows(
       "Sensor ID,time,\"t, °C\",\"note\nline\",x,x,ok\n007,1700000000,9007199254740993,\"a "
