@@ -36,7 +36,7 @@ std::string FileName::text() const {
     case FileKind::Damaged:
       return fmt::format("{:08}.log.{}.damaged", number, copy);
     case FileKind::Incoming:
-      return "incoming";
+      return "weft.incoming";
   }
   return {};
 }

@@ -213,6 +213,20 @@ def test_backups_taken_under_load_are_whole_and_restore(weftd, start_weftd, tmp_
     assert restored.query("/v1/tables/m")["settings"]["max_future"] == "2d"
 
 
+def test_a_backup_spares_the_other_files_in_its_folder(weftd, tmp_path):
+    weftd.write("m v=1")
+    stick = tmp_path / "stick"
+    stick.mkdir()
+    others = [stick / name for name in ("notes.txt", "incoming", "20240601.log")]
+    for other in others:
+        other.write_text("mine")
+    refused = weftd.client("backup", stick)
+    assert refused.returncode == 2 and "20240601.log is not Weft's" in refused.stderr
+    others[-1] = others[-1].rename(stick / "june.log")
+    assert weftd.client("backup", stick).returncode == 0
+    assert [other.read_text() for other in others] == ["mine"] * 3
+
+
 def test_verify_names_a_damaged_file_which_the_daemon_then_rebuilds(weftd):
     weftd.write(lines("m", "a", range(1000)), precision="s")
     assert "checked 1000 cells" in weftd.client("verify").stdout

@@ -40,10 +40,24 @@ bool has_both_copies(const std::vector<CheckedPart>& damaged) {
       names, [&](FileName name) { return name.copy == 0 && names.contains({name.kind, name.number, 1}); });
 }
 
+/// Other programs name their logs by date, as in 20240101.log. One of Weft's whose first commit was cut short may
+/// have only a part of its magic, or zeros.
+void refuse_foreign_logs(const Folder& folder) {
+  for (const FileName& name : folder.list()) {
+    if (name.kind != FileKind::Log) continue;
+    std::string magic(kFileHeaderBytes - sizeof kFormatVersion, '\0');
+    magic.resize(folder.open(name)->read(0, magic));
+    if (name.header().starts_with(magic) || magic == std::string(magic.size(), '\0')) continue;
+    fail(Fault::Invalid, "{} is not Weft's, but is named like its logs; move it, or give the backup its own folder",
+         (folder.path() / name.text()).string());
+  }
+}
+
 }  // namespace
 
 BackupFolder::BackupFolder(std::shared_ptr<FileSystem> files, const std::filesystem::path& path)
     : folder_(std::move(files), path) {
+  refuse_foreign_logs(folder_);
   if (!has_manifest(folder_)) return;
   const Manifest manifest = read_manifest(folder_);
   earlier_ = {manifest.sequence, manifest.store_id};

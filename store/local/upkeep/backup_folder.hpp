@@ -16,7 +16,8 @@ struct CopyReport {
 /// the folder stays the backup that it was, whatever interrupts it.
 class BackupFolder {
  public:
-  /// Creates the folder if need be, and reads through what it holds.
+  /// Creates the folder if need be, and reads through what it holds. Throws Fault::Invalid if `finish` would take
+  /// another program's file for a leftover.
   BackupFolder(std::shared_ptr<FileSystem> files, const std::filesystem::path& path);
 
   /// The files that it has intact, which need not be sent.
