@@ -79,6 +79,7 @@ class Daemon {
   void reload() {
     sd_notify(0, "RELOADING=1");
     try {
+      if (!flags_.config) fail(Fault::Invalid, "weftd was started with no settings file; restart it with --config");
       const Settings fresh = load_checked_settings(flags_);
       if (fresh.http.tls_key.empty() != settings_.http.tls_key.empty()) {
         fail(Fault::Invalid, "turning TLS on or off takes a restart");

@@ -42,7 +42,7 @@ std::string secret_of(const Caller& caller) {
 const Token& token_of(const Caller& caller, const std::vector<Token>& tokens) {
   const std::string secret = secret_of(caller);
   if (secret.empty()) {
-    fail(Fault::Unauthorized, "this needs a token: send the header `Authorization: Bearer TOKEN`, or set WEFT_TOKEN");
+    fail(Fault::Unauthorized, "this needs a token: send the header `Authorization: Bearer TOKEN`");
   }
   const TokenHash hash = hash_secret(secret);
   // Sorting by hash lets a fleet have a token for each device; the search's timing tells only of hashes.

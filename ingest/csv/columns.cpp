@@ -47,7 +47,9 @@ std::vector<size_t> sensor_places_in(const CsvHeader& header, const KeyOptions& 
 CsvColumns CsvColumns::of(const CsvHeader& header, const WriteOptions& options, bool has_default_sensor) {
   const KeyOptions& keys = options.keys;
   if (header.names.size() > options.limits.table_columns + kMaxKeyParts) {
-    fail(Fault::Invalid, "the header has more than the limit of {} columns", options.limits.table_columns);
+    fail(Fault::Invalid,
+         "the header has more than the limit of {} columns; if curl's -d dropped the line ends, use --data-binary",
+         options.limits.table_columns);
   }
   CsvColumns columns;
   columns.values.reserve(header.names.size());

@@ -23,7 +23,8 @@ Buckets parse_every(std::string_view text, const cctz::time_zone& zone) {
     if (unit == "d" || unit == "w") return Buckets::of_days(unit == "w" ? count * 7 : count, zone);
     return Buckets::of_months(unit == "y" ? count * 12 : count, zone);
   }
-  if (text.ends_with("mo") || text.ends_with('y')) {
+  if (const auto word = text.substr(std::min(text.find_first_not_of("0123456789."), text.size()));
+      word.starts_with("mo") || word.starts_with('y')) {
     fail(Fault::Invalid, "{} is not a whole number of months or years, as in 3mo or 1y", in_quotes(text));
   }
   const Duration width = parse_duration(text);

@@ -28,8 +28,9 @@ std::shared_ptr<TableCatalog> Catalog::get(const TableName& name) const {
   std::vector<std::string_view> names;
   names.reserve(others.size());
   for (const auto& other : others) names.push_back(other->name().table);
-  fail(Fault::NotFound, "namespace {} has no table {}{}", in_quotes(name.space), in_quotes(name.table),
-       suggestion(name.table, names));
+  std::string advice = suggestion(name.table, names);
+  if (advice.empty() && !names.empty()) advice = "; GET /v1/tables lists those that it has";
+  fail(Fault::NotFound, "namespace {} has no table {}{}", in_quotes(name.space), in_quotes(name.table), advice);
 }
 
 std::vector<std::string> Catalog::namespaces() const {

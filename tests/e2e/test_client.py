@@ -58,7 +58,8 @@ def test_a_daemon_that_is_down_or_wants_a_token_has_its_own_exit_code(start_weft
     succeeds(subprocess.run([BIN / "weft", "token", "me", "--scope", "read", "--config", settings],
                             capture_output=True))
     weftd = start_weftd(config=settings.read_text())
-    assert weftd.client("query").returncode == 4
+    refused = weftd.client("query")
+    assert refused.returncode == 4 and refused.stderr.count("WEFT_TOKEN") == 1
     assert weftd.client("import", "--url", f"127.0.0.1:{free_port()}", input="m v=1").returncode == 3
 
 
@@ -93,9 +94,17 @@ def test_import_settles_a_dialect_once_for_a_stream_of_many_pieces(weftd):
 def test_import_says_how_to_follow_its_advice(shared_weftd):
     log = "at,level\n20240601,4\n"
     refused = shared_weftd.client("import", "--dry-run", "--sensor", "a", "--time_key", "at", input=log)
-    assert "time_format=%Y%m%d" in refused.stderr and "--NAME VALUE" in refused.stderr
-    followed = shared_weftd.client("import", "--dry-run", "--sensor", "a", "--time_format", "%Y%m%d", input=log)
+    assert "add --time-format %Y%m%d, or precision" in refused.stderr
+    followed = shared_weftd.client("import", "--dry-run", "--sensor", "a", "--time-format", "%Y%m%d", input=log)
     assert "2024-06-01T00:00:00Z" in followed.stdout
+
+
+@pytest.mark.parametrize("log, says", [
+    ("time,v\n2024-06-01,4", "sensor_id, device, device_id or entity_id, with --sensor-key KEY, or with --sensor ID"),
+    ("sensor,time,v\na,2024-06-01,4\na,x sensor=1,4", '"x sensor=1" is not a time; '),
+    ('{"log":[{"time":"2024-06-01","v":4}]}', "add --records log\n")])
+def test_imports_advice_names_its_own_options(shared_weftd, log, says):
+    assert says in shared_weftd.client("import", "--dry-run", input=log).stderr
 
 
 def test_import_takes_a_files_format_from_its_name(weftd, tmp_path):

@@ -219,11 +219,16 @@ def test_search_needs_every_word_in_any_case(pumps):
     ({"filter": "rpm=>1"}, "filter"), ({"from": "yesterday"}, "from"), ({"tz": "Mars/Olympus"}, "tz"),
     ({"limit": -1}, "limit"), ({"shape": "tall"}, "wide"), ({"agg": "avg"}, "mean"), ({"agg": "p101"}, "p99.9"),
     ({"agg": ["min", "min"]}, "twice"), ({"every": "0s"}, "every"), ({"every": "1.5mo"}, "whole number"),
+    ({"every": "1month"}, "3mo"), ({"every": "2years"}, "1y"), ({"every": "1day"}, "d or w"),
     ({"every": "1m", "by": "room"}, "room"), ({"by": "site"}, "agg="), ({"fill": "previous"}, "every="),
     ({"every": "1m", "fill": "nan"}, "fill"), ({"via": "index"}, "by_time"),
     ({"from": "9999-12-31"}, "2261"), ({"to": "0001-01-01"}, "1678")])
 def test_a_mistake_is_named(pumps, parameters, says):
     pumps.get("/v1/readings", **parameters).expect(400, says)
+
+
+def test_an_unknown_table_says_how_to_find_the_others(pumps):
+    pumps.get("/v1/readings", table="nothing-like-it").expect(404, "GET /v1/tables")
 
 
 def test_what_is_too_large_is_refused_at_once(pumps):

@@ -103,6 +103,19 @@ def test_systemd_hears_of_readiness_liveness_reloading_and_stopping(start_weftd,
         assert weftd.process.wait(PATIENCE_SECONDS) == 0
 
 
+def test_a_reload_says_when_there_is_no_file_to_read(tmp_path):
+    log = tmp_path / "log"
+    with log.open("w") as sink:
+        process = subprocess.Popen([BIN / "weftd", "--http", "127.0.0.1:0", "--udp", "off"], cwd=tmp_path, stderr=sink)
+    try:
+        wait_until(lambda: "weftd is ready" in log.read_text(), "the start")
+        process.send_signal(signal.SIGHUP)
+        wait_until(lambda: "restart it with --config" in log.read_text(), "the advice")
+    finally:
+        process.kill()
+        process.wait()
+
+
 def test_the_journal_gets_priorities_and_no_times(tmp_path):
     weftd = Weftd(tmp_path)
     weftd.log_file.touch()

@@ -39,7 +39,8 @@ Error error_in(const HttpReply& reply) {
     return {fault_of(reply.status),
             fmt::format("the server answered {} {}; check --url", reply.status, in_quotes(reply.body))};
   }
-  return {fault_of(reply.status), fmt::format("{}{}", message, reply.status == 401 ? " (weft sends WEFT_TOKEN)" : "")};
+  const std::string_view hint = reply.status == 401 ? " (weft takes the token from WEFT_TOKEN)" : "";
+  return {fault_of(reply.status), fmt::format("{}{}", message, hint)};
 }
 
 std::optional<Report> partial_write_in(const HttpReply& reply) {

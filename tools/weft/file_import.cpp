@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <chrono>
 #include <filesystem>
+#include <iterator>
 
 #include "ingest/reader.hpp"
 #include "ingest/text/text.hpp"
@@ -47,14 +48,33 @@ std::optional<InputFormat> format_of_file(std::filesystem::path path, std::strin
   return InputFormat::Csv;
 }
 
-/// The parsers' advice names a URL's parameters, which are options here.
-std::string_view options_hint(std::string_view advice) {
-  const std::string_view fix = advice.substr(std::min(advice.size(), advice.rfind("; ")));
-  const bool names_one = std::ranges::any_of(kWriteParameters, [&](std::string_view name) {
-    const bool is_a_plain_word = name.find('_') == std::string_view::npos;
-    return fix.find(fmt::format("{}{}", name, is_a_plain_word ? "=" : "")) != std::string_view::npos;
-  });
-  return names_one ? " (here a parameter NAME=VALUE is given as --NAME VALUE)" : "";
+/// The write parameter that `text` starts with. A plain word counts only before a `=`.
+std::string_view parameter_at(std::string_view text) {
+  const std::string_view word = text.substr(0, text.find_first_not_of("abcdefghijklmnopqrstuvwxyz_"));
+  const bool is_marked = word.find('_') != std::string_view::npos || text.substr(word.size()).starts_with('=');
+  return is_marked && std::ranges::count(kWriteParameters, word) != 0 ? word : "";
+}
+
+/// The advice that ends a parser's message names a URL's parameters, which are options here.
+std::string with_options(std::string_view message) {
+  const size_t advice = message.rfind("; ");
+  if (advice == std::string_view::npos) return std::string(message);
+  std::string result(message.substr(0, advice));
+  for (std::string_view rest = message.substr(advice); !rest.empty();) {
+    const std::string_view name = rest.front() == ' ' || rest.front() == '&' ? parameter_at(rest.substr(1)) : "";
+    if (name.empty()) {
+      result += rest.front();
+    } else {
+      result += " --";
+      std::ranges::replace_copy(name, std::back_inserter(result), '_', '-');
+    }
+    rest.remove_prefix(1 + name.size());
+    if (!name.empty() && rest.starts_with('=')) {
+      result += ' ';
+      rest.remove_prefix(1);
+    }
+  }
+  return result;
 }
 
 class FileImport {
@@ -71,8 +91,8 @@ class FileImport {
       read_all();
     } catch (const Error& error) {
       const uint64_t stored = uploader_ ? uploader_->take_report().accepted : 0;
-      fail(error.fault(), "{}: {}{}{}", name_, error.what(),
-           stored == 0 ? "" : fmt::format(" (at least {} readings were stored)", stored), options_hint(error.what()));
+      fail(error.fault(), "{}: {}{}", name_, with_options(error.what()),
+           stored == 0 ? "" : fmt::format(" (at least {} readings were stored)", stored));
     }
     tell_summary();
     return rejected() == 0;
@@ -120,10 +140,8 @@ class FileImport {
     show(file);
   }
 
-  void tell_of(const Refusal& refusal) {
-    const std::string_view hint = has_hinted_ ? "" : options_hint(refusal.reason);
-    has_hinted_ = has_hinted_ || !hint.empty();
-    tell(fmt::format("{}: line {}: {}{}", name_, refusal.line, refusal.reason, hint));
+  void tell_of(const Refusal& refusal) const {
+    tell(fmt::format("{}: line {}: {}", name_, refusal.line, with_options(refusal.reason)));
   }
 
   void tell_refusals() {
@@ -173,7 +191,6 @@ class FileImport {
   Report stored_;
   std::optional<Refusal> remark_;
   uint64_t told_ = 0;
-  bool has_hinted_ = false;
   bool previewed_ = false;
 };
 

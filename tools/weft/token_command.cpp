@@ -52,7 +52,8 @@ ExitCode run(const Parameters& arguments) {
 
   if (const auto path = arguments.one("config")) {
     add_to_settings(token, std::string(*path));
-    tell(fmt::format("Added the token's hash to {}. It counts after `systemctl reload weft`, or SIGHUP.", *path));
+    tell(fmt::format("Added the token's hash to {}.", *path));
+    tell("Start weftd with that file as its --config. If it was, run `systemctl reload weft`, or send it SIGHUP.");
   } else {
     tell_lines("Add this to weftd's settings, and send it SIGHUP:\n\n" + to_toml(token));
   }
