@@ -227,7 +227,7 @@ class AsioConnection final : public AcceptedConnection {
       if (patience_.phase() != Phase::Working) starved_since = steady_clock::now();
       const auto longest = body.size() < kMiB ? kLongestWaitForRoom : kLongestWaitToGrow;
       if (!co_await wait_for_room(server_.bodies_wanted_at, starved_since, longest)) {
-        fail(Fault::Unavailable, "other requests hold the memory that this one needs; retry shortly");
+        fail_for_want_of_memory();
       }
     }
   }

@@ -80,7 +80,7 @@ void Exchange::run() noexcept {
     }
     if (lane() == Lane::Query || lane() == Lane::Change) pool_user_.emplace(site_.services.budget.queries);
     // With no room even for this, queries whose clients have stopped reading would pile up without bound.
-    if (lane() == Lane::Query) pieces_memory_.resize(kLeastPieceBytes, "ask for less");
+    if (lane() == Lane::Query && !pieces_memory_.try_resize(kLeastPieceBytes)) fail_for_want_of_memory();
     if (route_->method == "DELETE" && !request_->body.view().empty()) {  // Going unread, it would widen the delete.
       fail(Fault::Invalid, "a delete takes its parameters in the URL, and no body");
     }
@@ -119,6 +119,8 @@ void Exchange::pull() {
 
 void Exchange::begin_body() {
   if (response_.stream) pull();
+  // By now a long answer holds about what it will need. This is the last moment at which it can wait instead of break.
+  if (flow_ == Flow::More && lane() == Lane::Query) site_.services.budget.queries.throw_if_crowded();
   if (flow_ == Flow::Waiting) pool_user_.reset();  // A live feed stays for long, and holds next to nothing.
   if (flow_ != Flow::Waiting && response_.body.size() >= kLeastCompressedBytes) {
     compressor_ = Compressor::for_client(parser_.head().accept_encoding);

@@ -7,12 +7,18 @@
 
 namespace weft {
 
+/// Throws Fault::Unavailable.
+[[noreturn]] void fail_for_want_of_memory();
+
 /// One share of the memory budget. Thread-safe. It counts; it does not allocate.
 class MemoryPool {
  public:
   explicit MemoryPool(size_t capacity_bytes) : capacity_bytes_(capacity_bytes) {}
   [[nodiscard]] size_t capacity_bytes() const { return capacity_bytes_; }
   [[nodiscard]] size_t used_bytes() const { return used_bytes_.load(std::memory_order_relaxed); }
+
+  /// Throws Fault::Unavailable if it is past its capacity and has several users. For work that can still be put off.
+  void throw_if_crowded() const;
 
  private:
   friend class PoolUser;
@@ -44,10 +50,10 @@ class Reservation {
 
   /// False, and unchanged, if the pool has too little left. Shrinking always works.
   [[nodiscard]] bool try_resize(size_t bytes);
-  /// Throws Fault::TooLarge, with `advice`, if there could never be room; Fault::Unavailable if there is none now.
+  /// For what work cannot do without. A refusal could break off an answer, so it may take the pool a third past its
+  /// capacity, and waits a little for that. Throws Fault::TooLarge, with `advice`, if there could never be room; else
+  /// Fault::Unavailable.
   void resize(size_t bytes, std::string_view advice);
-  /// The same for an answer under way, which a refusal would break off: it may take the pool a third past its capacity.
-  void overdraw(size_t bytes, std::string_view advice);
   /// Counts memory that is in use already, even past the pool's capacity.
   void force_resize(size_t bytes);
   [[nodiscard]] size_t bytes() const { return bytes_; }

@@ -59,7 +59,7 @@ Chunk search_edge(const EdgeRequest& request, const TableCatalog& table, MemoryP
       for (uint32_t& sensor : chunk.sensors) sensor = scanned[sensor];
       found = merged(std::move(found), std::move(chunk));
       keep_edge(found, request.end, request.versions);
-      found_memory.overdraw(2 * found.size_bytes(), "ask for fewer versions or columns");
+      found_memory.resize(2 * found.size_bytes(), "ask for fewer versions or columns");
 
       std::vector<uint64_t> cells(selection.sensors.size());
       for (const Column& column : found.columns) {

@@ -2,6 +2,7 @@
 import json
 import os
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -79,3 +80,20 @@ def test_a_query_that_could_never_fit_is_told_so_and_not_to_retry(start_weftd):
         weftd.post("/write?precision=s", lines).expect(204)
     weftd.get("/v1/readings?agg=median").expect(413, "use a smaller every=")
     assert len(weftd.rows(agg="median", every="1d")) == 24
+
+
+def test_long_answers_wait_their_turn_and_are_not_broken_off(start_weftd):
+    weftd = start_weftd("--memory", "64MiB")
+    lines = "".join(f"readings,id=s{row % 50} v={row % 13} {row // 50}\n" for row in range(200_000))
+    weftd.post("/write?precision=s", lines).expect(204)
+    weftd.flush()
+
+    def ask(query):
+        while (reply := weftd.get(f"/v1/readings?format=csv&{query}")).status == 503:
+            pass
+        return reply.expect(200).body.count(b"\n")
+
+    with ThreadPoolExecutor(12) as clients:
+        counts = list(clients.map(ask, ["order=time", "order=sensor", "shape=narrow", "every=1s"] * 6))
+    assert counts == [200_001] * 24
+    assert weftd.peak_memory_bytes() <= BUDGET_BYTES

@@ -81,23 +81,22 @@ void LocalScan::add_unflushed(KeyOrder order) {
   }
 }
 
-std::unique_ptr<LocalScan::Round> LocalScan::start_round(bool needed) {
+std::unique_ptr<LocalScan::Round> LocalScan::start_round(Reservation memory, bool needed) {
   if (stop_.stop_requested()) fail(Fault::Unavailable, "the query was cancelled");
-  std::unique_ptr<Round> round(new Round{Reservation(memory_)});
+  std::unique_ptr<Round> round(new Round{std::move(memory)});
   std::vector<Tile>& tiles = round->tiles;
   size_t work_bytes = 0;
+  size_t bytes = 0;
   while (cutter_ && tiles.size() < kMostTilesAhead && (tiles.size() < parallel_width() || work_bytes < ahead_bytes_)) {
     std::optional<Tile> tile = cutter_->next();
     if (!tile) break;
     // A merge holds its input and its output, and a block is decoded whole before it is trimmed.
-    const size_t bytes = round->memory.bytes() + (tile->pieces.size() > 1 ? 2 * tile->selected_bytes() : 0) +
-                         std::ranges::max(tile->pieces, {}, &Piece::decoded_bytes)->decoded_bytes;
-    const bool is_first = tiles.empty() && needed;
-    if (is_first && rounds_ == 0) {
-      round->memory.resize(bytes, kAdvice);
-    } else if (is_first) {
-      round->memory.overdraw(bytes, kAdvice);
-    } else if (bytes > 2 * tile_bytes_ || !round->memory.try_resize(bytes)) {
+    bytes += (tile->pieces.size() > 1 ? 2 * tile->selected_bytes() : 0) +
+             std::ranges::max(tile->pieces, {}, &Piece::decoded_bytes)->decoded_bytes;
+    const size_t held_bytes = std::max(bytes, round->memory.bytes());
+    if (tiles.empty() && needed) {
+      round->memory.resize(held_bytes, kAdvice);
+    } else if (bytes > 2 * tile_bytes_ || !round->memory.try_resize(held_bytes)) {
       cutter_->put_back(std::move(*tile));
       break;
     }
@@ -135,12 +134,15 @@ std::optional<TileContent> LocalScan::next_content() {
       TileContent& content = current_->contents[given_++];
       if (!content.step.chunk.empty() || !content.step.summaries.empty() || content.copied) return std::move(content);
     }
+    // A round hands its memory to the next, so that other queries cannot take it in between.
+    Reservation memory = current_ ? std::move(current_->memory) : Reservation(memory_);
     current_.reset();
-    current_ = coming_ ? std::move(coming_) : start_round(true);
+    current_ = coming_ ? std::move(coming_) : start_round(std::move(memory), true);
     if (!current_) return std::nullopt;
     given_ = 0;
     finish_round(*current_);
-    if (++rounds_ > 1) coming_ = start_round(false);  // Many scans are abandoned after their first rows.
+    // Many scans are abandoned after their first rows.
+    if (++rounds_ > 1) coming_ = start_round(Reservation(memory_), false);
   }
 }
 

@@ -31,7 +31,7 @@ class LocalScan final : public Scan {
   void plan(const ScanRequest& request);
   void add_unflushed(KeyOrder order);
   /// Null at the end, or if there is no memory for a round that is not `needed` yet.
-  std::unique_ptr<Round> start_round(bool needed);
+  std::unique_ptr<Round> start_round(Reservation memory, bool needed);
   void finish_round(Round& round);
 
   Snapshot snapshot_;
