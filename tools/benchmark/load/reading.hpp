@@ -6,7 +6,7 @@
 #include <string_view>
 #include <variant>
 
-#include <boost/container/static_vector.hpp>
+#include <boost/container/small_vector.hpp>
 
 namespace weft::load {
 
@@ -22,7 +22,7 @@ struct Reading {
   std::string_view table;
   std::string_view tags;  ///< As line protocol writes them: `name=a,site=b`.
   std::int64_t time_ns = 0;
-  boost::container::static_vector<Field, 10> fields;
+  boost::container::small_vector<Field, 10> fields;
 };
 
 using ReadingSink = std::function<void(const Reading&)>;
