@@ -10,6 +10,7 @@ constexpr size_t kMostTileBytes = 16 * kMiB;
 constexpr size_t kMostAheadBytes = 2 * kMiB;
 constexpr size_t kWorthSharingBytes = 256 * kKiB;
 constexpr size_t kMostTilesAhead = 256;
+constexpr size_t kLongScanPieces = 16;
 constexpr size_t kUnflushedPieceWeight = 64 * kKiB;
 /// Each column has a cost in each piece, so very wide rows get larger ones.
 constexpr size_t kLeastPieceRows = 64;
@@ -87,7 +88,9 @@ std::unique_ptr<LocalScan::Round> LocalScan::start_round(Reservation memory, boo
   std::vector<Tile>& tiles = round->tiles;
   size_t work_bytes = 0;
   size_t bytes = 0;
-  while (cutter_ && tiles.size() < kMostTilesAhead && (tiles.size() < parallel_width() || work_bytes < ahead_bytes_)) {
+  // Of a long scan, often only the first page is wanted, and one tile as a rule holds it.
+  const size_t least_tiles = rounds_ == 0 && pieces_.size() >= kLongScanPieces ? 1 : parallel_width();
+  while (cutter_ && tiles.size() < kMostTilesAhead && (tiles.size() < least_tiles || work_bytes < ahead_bytes_)) {
     std::optional<Tile> tile = cutter_->next();
     if (!tile) break;
     // A merge holds its input and its output, and a block is decoded whole before it is trimmed.
