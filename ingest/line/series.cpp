@@ -39,7 +39,7 @@ const char* LineSeries::read(std::string_view text) {
 
   size_t comma = find_unescaped(text, ',');
   const std::string_view table = text.substr(0, comma);
-  table_ = unescaped(table.starts_with("\\#") ? table.substr(1) : table);
+  table_ = unescaped(table.starts_with("\\#") || table.starts_with("\\\t") ? table.substr(1) : table);
   sensor_ = comma == std::string_view::npos ? "" : text.substr(comma + 1);
   bool sorted = true;
   bool escape = has_escapes_;

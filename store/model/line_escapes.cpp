@@ -34,7 +34,8 @@ bool take_canonical_name(std::string_view& rest, char end, std::string& name) {
 }  // namespace
 
 void append_line_table(std::string& out, std::string_view table) {
-  if (table.starts_with('#')) out += '\\';  // Or the line would be a comment.
+  // Or the line would be a comment, or indented.
+  if (table.starts_with('#') || table.starts_with('\t')) out += '\\';
   append_escaped(out, table, [](char byte) { return byte != '=' && is_line_escapable(byte); });
 }
 

@@ -54,7 +54,7 @@ std::optional<std::string> name_problem(std::string_view name, size_t max_bytes)
   if (unusual == 0) return std::nullopt;
   if (!simdjson::validate_utf8(name.data(), name.size())) return "is not UTF-8";
   for (; !name.empty(); name.remove_prefix(1)) {
-    if (starts_with_control(name)) return "holds a control character";
+    if (name[0] != '\t' && starts_with_control(name)) return "holds a control character";
   }
   return std::nullopt;
 }

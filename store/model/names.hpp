@@ -26,7 +26,7 @@ struct Attribute {
   auto operator<=>(const Attribute&) const = default;
 };
 
-/// Why `name` cannot be an id or a name (too long, not UTF-8, a control character), or nothing if it can.
+/// Why `name` cannot be an id or a name (too long, not UTF-8, a control character but tab), or nothing.
 std::optional<std::string> name_problem(std::string_view name, size_t max_bytes);
 
 /// The attributes that an id itself carries, sorted by name: its tags if it is in line protocol's sorted and escaped

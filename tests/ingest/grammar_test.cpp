@@ -77,7 +77,7 @@ TEST(Names, AColumnHasOneSpelling) {
 
 TEST(Names, BadTextIsRefusedAndQuotedSafely) {
   EXPECT_EQ(name_problem("°C", 3), std::nullopt);
-  for (const char* name : {"long", "a\t", "\x7f", "\xC2\x9B", "\xC3"}) EXPECT_TRUE(name_problem(name, 3)) << name;
+  for (const char* name : {"long", "a\n", "\x7f", "\xC2\x9B", "\xC3"}) EXPECT_TRUE(name_problem(name, 3)) << name;
   EXPECT_EQ(in_quotes("é\x1b\xff\xC2\x9B"), R"("é\x1b\xff\xc2\x9b")");
   EXPECT_EQ(in_quotes(std::string(500, 'x')), '"' + std::string(80, 'x') + "...\"");
 }
