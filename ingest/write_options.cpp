@@ -7,6 +7,7 @@
 #include "ingest/text/charset.hpp"
 #include "ingest/text/text.hpp"
 #include "ingest/text/time_format.hpp"
+#include "store/model/csv_marks.hpp"
 #include "store/model/error.hpp"
 #include "store/model/time_grammar.hpp"
 
@@ -60,21 +61,6 @@ std::vector<std::string> list_of(const Parameters& parameters, std::string_view 
   return values;
 }
 
-std::optional<char> mark_of(const Parameters& parameters, std::string_view name, std::string_view allowed) {
-  auto text = parameters.one(name);
-  if (!text) return std::nullopt;
-  if (text == "comma") text = ",";
-  if (text == "semicolon") text = ";";
-  if (text == "tab" || text == "\\t") text = "\t";
-  if (text == "space") text = " ";
-  if (text == "point") text = ".";
-  if (text->size() != 1 || allowed.find(text->front()) == std::string_view::npos) {
-    fail(Fault::Invalid, "{} is {}, but must be {}", name, Quoted{*text},
-         name == "decimal" ? "point or comma" : "comma, semicolon, tab, space or |");
-  }
-  return text->front();
-}
-
 void read_keys(const Parameters& parameters, const Limits& limits, KeyOptions& keys) {
   keys.sensor = list_of(parameters, "sensor_key", kMaxKeyParts);
   keys.time = list_of(parameters, "time_key", kMaxKeyParts);
@@ -120,8 +106,8 @@ WriteOptions WriteOptions::from(const Parameters& parameters, const Limits& limi
   if (!options.time_format.empty()) TimeFormat::check(options.time_format);
   options.missing = list_of(parameters, "missing");
   read_keys(parameters, limits, options.keys);
-  options.csv = {mark_of(parameters, "separator", ",;\t |"), mark_of(parameters, "decimal", ".,"),
-                 parameters.choice("shape", kShapes) == 0U};
+  const CsvMarks marks = CsvMarks::from(parameters);
+  options.csv = {marks.separator, marks.decimal, parameters.choice("shape", kShapes) == 0U};
   return options;
 }
 

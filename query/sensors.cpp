@@ -46,7 +46,7 @@ class SensorList final : public Answer {
   bool next(std::string& out) override {
     if (rows_left_ == result_.paging.limit()) {
       if (result_.format == FormatName::Json) begin_json_table(out, kColumns);
-      if (result_.format == FormatName::Csv) out += fmt::format("{}\n", fmt::join(kColumns, ","));
+      if (result_.format == FormatName::Csv) append_csv_row(out, kColumns);
     }
     const uint64_t rows_before = rows_left_;
     while (!unlisted_.empty() && !cursor_ && rows_left_ == rows_before) append_batch(out);
@@ -108,10 +108,18 @@ class SensorList final : public Answer {
       row.key(kColumns[2]).time(last, times_).key(kColumns[3]).raw(attributes).end_object();
       out += '\n';
     } else {
-      row.raw(csv_field(sensor)).time(first.time, times_).time(last, times_).raw(csv_field(attributes));
-      out += '\n';
+      append_csv_row(out, {csv_field(sensor), csv_time(first.time), csv_time(last), csv_field(attributes)});
     }
     --rows_left_;
+  }
+
+  void append_csv_row(std::string& out, const std::array<std::string_view, kColumns.size()>& fields) const {
+    out += fmt::format("{}\n", fmt::join(fields, std::string_view(&result_.heading.csv.separator, 1)));
+  }
+
+  std::string csv_time(Time time) {
+    std::array<char, TimeWriter::kBytes> text{};
+    return {text.data(), times_.write(text.data(), time)};
   }
 
   [[nodiscard]] std::string csv_field(std::string_view text) const {

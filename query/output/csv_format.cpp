@@ -18,14 +18,14 @@ bool runs_as_formula(std::string_view text) {
 
 class Csv final : public FieldFormat<Csv> {
  public:
-  using FieldFormat::FieldFormat;
+  explicit Csv(const Heading& heading) : FieldFormat(heading), style_(heading.csv) {}
 
   [[nodiscard]] std::string_view content_type() const override { return "text/csv; charset=utf-8"; }
 
   void begin(std::string& out) const override {
     Labels header;
     for (const std::string_view name : heading().field_names()) {
-      header.add(max_bytes(name), [&](char* at) { return put(write_text(at, name), ","); });
+      header.add(max_bytes(name), [&](char* at) { return separate(write_text(at, name), 0); });
     }
     out += header.joined();
     out.back() = '\n';
@@ -34,9 +34,9 @@ class Csv final : public FieldFormat<Csv> {
   static constexpr bool kQuotesTimes = false;
 
   static char* write_text(char* out, std::string_view text) {
-    // Spreadsheets also split at semicolons and tabs, by their locale.
+    // Any separator is quoted, since a spreadsheet splits at its locale's.
     const bool quoted = std::ranges::any_of(text, [](char byte) {
-      return byte == ',' || byte == '"' || byte == ';' || static_cast<unsigned char>(byte) < ' ';
+      return byte == ',' || byte == '"' || byte == ';' || byte == '|' || static_cast<unsigned char>(byte) < ' ';
     });
     if (quoted) *out++ = '"';
     if (runs_as_formula(text)) *out++ = '\'';
@@ -47,10 +47,29 @@ class Csv final : public FieldFormat<Csv> {
     return quoted ? put(out, "\"") : out;
   }
 
+  /// Always with a fraction or an exponent: readers guess a column's type from its first rows, and round the rest.
+  [[gnu::always_inline]] char* write_float(char* out, double number) const {
+    return style_.decimal == '.' ? weft::write_float(out, number, WholeFloats::Pointed) : write_with_comma(out, number);
+  }
+
   static char* write_missing(char* out) { return out; }
   static char* open_row(char* out, bool /*first*/) { return out; }
-  static char* separate(char* out, size_t /*field*/) { return put(out, ","); }
+  char* separate(char* out, size_t /*field*/) const {
+    *out = style_.separator;
+    return out + 1;
+  }
   static char* close_row(char* out) { return put(out, "\n"); }
+
+ private:
+  char* write_with_comma(char* out, double number) const {
+    const bool quoted = style_.separator == ',';
+    if (quoted) *out++ = '"';
+    char* end = weft::write_float(out, number, WholeFloats::Pointed);
+    std::replace(out, end, '.', ',');
+    return quoted ? put(end, "\"") : end;
+  }
+
+  CsvStyle style_;
 };
 
 }  // namespace

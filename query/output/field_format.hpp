@@ -9,7 +9,7 @@ namespace weft {
 
 /// A format in which every row has all of the heading's fields, in order. `Syntax` derives from it, and supplies:
 ///
-///     kQuotesTimes, write_text(out, text), write_missing(out),
+///     kQuotesTimes, write_text(out, text), write_float(out, number), write_missing(out),
 ///     open_row(out, first), separate(out, field), close_row(out)
 template <typename Syntax>
 class FieldFormat : public Format {
@@ -69,9 +69,9 @@ class FieldFormat : public Format {
     for (size_t cell = 0; cell < std::min<size_t>(cells.size(), 16); cell += 4) __builtin_prefetch(&cells[cell]);
   }
 
-  [[gnu::always_inline]] static char* write_value(char* out, const Sheet& sheet, const Sheet::Cell& cell) {
+  [[gnu::always_inline]] char* write_value(char* out, const Sheet& sheet, const Sheet::Cell& cell) const {
     if (cell.type == ValueType::Float) [[likely]] {
-      return write_float(out, std::bit_cast<double>(cell.bits));
+      return static_cast<const Syntax&>(*this).write_float(out, std::bit_cast<double>(cell.bits));
     }
     if (cell.type == ValueType::Null) return Syntax::write_missing(out);
     if (cell.type == ValueType::String) return Syntax::write_text(out, sheet.text(cell));

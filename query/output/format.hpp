@@ -13,6 +13,11 @@
 
 namespace weft {
 
+struct CsvStyle {
+  char separator = ',';
+  char decimal = '.';
+};
+
 /// What a result's rows have in common.
 struct Heading {
   std::string table;
@@ -20,6 +25,7 @@ struct Heading {
   std::vector<std::string> columns;  ///< By `Sheet::Cell::column`.
   TimeStyle times;
   bool timed = true;  ///< If not, every time is null.
+  CsvStyle csv;
 
   /// Those of a row's fields, in order: `time` and the rest.
   [[nodiscard]] std::vector<std::string_view> field_names() const;

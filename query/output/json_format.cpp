@@ -11,6 +11,7 @@ class JsonValues : public FieldFormat<Syntax> {  // NOLINT(bugprone-crtp-constru
 
   static constexpr bool kQuotesTimes = true;
   static char* write_text(char* out, std::string_view text) { return write_json_string(out, text); }
+  [[gnu::always_inline]] static char* write_float(char* out, double number) { return weft::write_float(out, number); }
   static char* write_missing(char* out) { return Format::put(out, "null"); }
 };
 

@@ -15,13 +15,13 @@ constinit const std::array<uint32_t, 10'000> kFourDigits = [] {
   return table;
 }();
 
-char* write_any_float(char* out, double number) {
-  // Many JSON readers take -0 for the integer zero.
-  if (number == 0 && std::signbit(number)) return std::ranges::copy(std::string_view("-0.0"), out).out;
-  // Weft itself takes a whole number past 2^53 for an integer.
-  const bool looks_integer = std::fabs(number) > 0x1p53 && std::fabs(number) < 1e16;
+char* write_any_float(char* out, double number, WholeFloats wholes) {
+  const double size = std::fabs(number);
+  // Many JSON readers take -0 for the integer zero, and Weft itself takes a whole number past 2^53 for an integer.
+  const bool needs_point = wholes == WholeFloats::Pointed || size == 0 || size > 0x1p53;
+  const bool has_digits_only = size < 1e16 && size == std::floor(size);  // From there on, it has an exponent.
   out = fmt::format_to(out, FMT_COMPILE("{}"), number);
-  return looks_integer ? std::ranges::copy(std::string_view(".0"), out).out : out;
+  return needs_point && has_digits_only ? std::ranges::copy(std::string_view(".0"), out).out : out;
 }
 
 }  // namespace weft

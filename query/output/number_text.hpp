@@ -55,22 +55,30 @@ inline char* write_signed(char* out, int64_t number) {
   return write_unsigned(out + (number < 0), number < 0 ? -bits : bits);
 }
 
-char* write_any_float(char* out, double number);
+/// Whether a whole float is `19` or `19.0`.
+enum class WholeFloats { Bare, Pointed };
+
+char* write_any_float(char* out, double number, WholeFloats wholes);
 
 /// The fewest digits that read back as `number`, which is finite.
-[[gnu::always_inline]] inline char* write_float(char* out, double number) {
+[[gnu::always_inline]] inline char* write_float(char* out, double number, WholeFloats wholes = WholeFloats::Bare) {
   const double size = std::fabs(number);
   if (!(size < 1e7) || std::bit_cast<uint64_t>(number) == std::bit_cast<uint64_t>(-0.0)) {
-    return write_any_float(out, number);
+    return write_any_float(out, number, wholes);
   }
   const auto whole = static_cast<int32_t>(size);
   *out = '-';
   char* const point = write_short(out + (number < 0), whole);
-  if (whole == size) return point;
+  if (whole == size) {
+    if (wholes == WholeFloats::Bare) return point;
+    point[0] = '.';
+    point[1] = '0';
+    return point + 2;
+  }
 
   // No two decimals of 15 digits are the same double. So one that reads back exactly is, less its zeros, the shortest.
   const auto scaled = static_cast<int64_t>(size * kEightDigitLimit + 0.5);  // NOLINT(bugprone-incorrect-roundings)
-  if (static_cast<double>(scaled) / kEightDigitLimit != size) return write_any_float(out, number);
+  if (static_cast<double>(scaled) / kEightDigitLimit != size) return write_any_float(out, number, wholes);
   *point = '.';
   const uint64_t digits = eight_digits(scaled - int64_t{whole} * kEightDigitLimit);
   return write_digits(point + 1, digits, 8 - std::countl_zero(digits) / 8);

@@ -4,6 +4,8 @@
 #include <ranges>
 
 #include "query/request/parameter_values.hpp"
+#include "store/model/csv_marks.hpp"
+#include "store/model/error.hpp"
 
 namespace weft {
 namespace {
@@ -52,6 +54,15 @@ Shape requested_shape(const QueryRequest& request, Shape usual) {
 KeyOrder requested_order(const Parameters& parameters, KeyOrder usual) {
   const auto named = parameters.choice("order", kOrders);
   return named ? static_cast<KeyOrder>(*named) : usual;
+}
+
+CsvStyle requested_csv_style(const QueryRequest& request) {
+  const auto [separator, decimal] = CsvMarks::from(request.parameters);
+  if ((separator || decimal) && requested_format(request) != FormatName::Csv) {
+    fail(Fault::Invalid, "{} is for CSV; add format=csv", separator ? "separator" : "decimal");
+  }
+  if (separator == ' ') fail(Fault::Invalid, "spaces would hide the empty cells; use separator=tab");
+  return {separator.value_or(decimal == ',' ? ';' : ','), decimal.value_or('.')};
 }
 
 TimeStyle requested_times(const Parameters& parameters, const Selectors& selectors) {

@@ -25,6 +25,7 @@ Result::Result(Store& store, const QueryRequest& request, Paging page, Shape sha
       plan(selectors.select(*view)),
       names_(*resources.memory) {
   resources.now = paging.now();
+  heading.csv = requested_csv_style(request);
   if (const auto via = request.parameters.choice("via", kTables)) plan.via = static_cast<KeyOrder>(*via);
   for (uint32_t column = 0; column < plan.shown_columns; ++column) {
     heading.columns.push_back(view->columns()[plan.selection.columns[column]]);

@@ -27,7 +27,7 @@ def test_write_keeps_types_and_takes_any_column_name(weftd):
 def test_query_prints_csv_in_a_pipe_and_a_harmless_table_on_a_terminal(weftd):
     weftd.write(f'readings,sensor=a s="\x1b[2J",v=1.5 {T}\nreadings,sensor=°b v=100 {T}')
     assert succeeds(weftd.client("query", "--column", "v", "epoch=s")).stdout.splitlines() == [
-        "time,sensor,v", f"{T},a,1.5", f"{T},°b,100"]
+        "time,sensor,v", f"{T},a,1.5", f"{T},°b,100.0"]
     screen, terminal = pty.openpty()
     succeeds(weftd.client("query", "--epoch", "s", capture_output=False, stdout=terminal))
     os.close(terminal)

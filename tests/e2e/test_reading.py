@@ -59,8 +59,31 @@ def test_csv_defuses_formulas_and_quotes_separators(shared_weftd):
     shared_weftd.write([{"sensor": "+cmd", "time": T + at, "=v": value} for at, value in enumerate(values)], table="f")
     header, *rows = csv.reader(io.StringIO(shared_weftd.get("/v1/readings", table="f", format="csv").text))
     assert header == ["time", "sensor", "'=v"]
-    defused = ["'=1+1", "'-2+3", "' @x", "-4.5", values[4], "-7"]
+    defused = ["'=1+1", "'-2+3", "' @x", "-4.5", values[4], "-7.0"]
     assert [row[1:] for row in rows] == [["'+cmd", text] for text in defused]
+
+
+def test_csv_writes_every_float_as_one(shared_weftd):
+    texts = {"0": "0.0", "-0": "-0.0", "-19": "-19.0", "53.2": "53.2", "1e7": "10000000.0", "1e15": "1000000000000000.0",
+             "12345678.5": "12345678.5", "1e16": "1e+16", "1e-9": "1e-09", "7i": "7", "7u": "7"}
+    shared_weftd.write("\n".join(f"floats v={value} {T + at}" for at, value in enumerate(texts)))
+    lines = shared_weftd.get("/v1/readings", table="floats", format="csv").text.splitlines()
+    assert [line.split(",")[2] for line in lines[1:]] == list(texts.values())
+
+
+@pytest.mark.parametrize("marks, header, row", [
+    ({"decimal": "comma"}, "time;sensor;n;s;v", '{};a.b;2,0;"1.5|x";-0,25'),
+    ({"separator": "tab"}, "time\tsensor\tn\ts\tv", '{}\ta.b\t2.0\t"1.5|x"\t-0.25'),
+    ({"separator": "comma", "decimal": "comma"}, "time,sensor,n,s,v", '{},a.b,"2,0","1.5|x","-0,25"')])
+def test_csv_takes_the_marks_of_other_locales(shared_weftd, marks, header, row):
+    shared_weftd.write(f'marks,sensor=a.b n=2,s="1.5|x",v=-0.25 {T}')
+    for path in ("/v1/readings", "/v1/latest"):
+        text = shared_weftd.get(path, table="marks", format="csv", epoch="s", **marks).expect(200).text
+        assert text.splitlines() == [header, row.format(T)]
+    listed = shared_weftd.get("/v1/sensors", table="marks", format="csv", epoch="s", **marks).text
+    assert list(csv.reader(io.StringIO(listed), delimiter=header[4])) == [
+        ["sensor", "first", "last", "attributes"], ["a.b", str(T), str(T), '{"sensor":"a.b"}']]
+    shared_weftd.get("/v1/readings", table="marks", **marks).expect(400, "format=csv")
 
 
 @pytest.mark.parametrize("parameters, fractions", [
@@ -69,7 +92,7 @@ def test_csv_defuses_formulas_and_quotes_separators(shared_weftd):
 def test_csv_times_share_one_width(shared_weftd, parameters, fractions):
     shared_weftd.write("\n".join(f"widths v=1 {T * 10**6 + at}" for at in (0, 250_000, 250_001)))
     lines = shared_weftd.get("/v1/readings", table="widths", format="csv", **parameters).text.splitlines()
-    assert lines[1:] == [f"2025-01-01T12:00:00{fraction}Z,,1" for fraction in fractions]
+    assert lines[1:] == [f"2025-01-01T12:00:00{fraction}Z,,1.0" for fraction in fractions]
 
 
 @pytest.mark.parametrize("accept, chosen", [
@@ -82,7 +105,7 @@ def test_accept_chooses_the_format(pumps, accept, chosen):
 def test_a_long_result_is_whole_in_every_format(shared_weftd):
     count = 40_000
     shared_weftd.write("\n".join(f'long,sensor=s{at % 7} n={at},s="{at:x}" {T + at}' for at in range(count)))
-    wanted = [[T + at, f"s{at % 7}", at, f"{at:x}"] for at in range(count)]
+    wanted = [[T + at, f"s{at % 7}", float(at), f"{at:x}"] for at in range(count)]
     text = {name: shared_weftd.get("/v1/readings", table="long", epoch="s", format=name).text
             for name in ("json", "ndjson", "csv")}
     assert json.loads(text["json"])["rows"] == wanted

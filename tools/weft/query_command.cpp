@@ -32,6 +32,8 @@ constexpr auto kParameters = std::to_array<Option>({
     {"tz", "ZONE", "The zone of times, typed and shown"},
     {"epoch", "UNIT", "Show times as numbers of s, ms, us or ns"},
     {"format", "FORMAT", "table (on a terminal), csv (in a pipe), json, ndjson or line"},
+    {"separator", "MARK", "CSV: comma, semicolon, tab or |"},
+    {"decimal", "MARK", "CSV: point or comma"},
     {"explain", "", "Show how the query ran instead"},
 });
 
@@ -54,8 +56,9 @@ ExitCode run(const Parameters& arguments) {
   for (const auto& [name, value] : given.entries()) {
     if (name != "format") call.parameters.add(name, value);
   }
+  const bool wants_table = isatty(STDOUT_FILENO) != 0 && !given.one("separator") && !given.one("decimal");
   const std::string_view format =
-      given.flag("explain") ? "json" : given.one("format").value_or(isatty(STDOUT_FILENO) != 0 ? "table" : "csv");
+      given.flag("explain") ? "json" : given.one("format").value_or(wants_table ? "table" : "csv");
 
   HttpClient client(arguments);
   if (format == "table") {
