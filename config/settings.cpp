@@ -30,6 +30,8 @@ void read_limits(Section& section, Limits& limits) {
   section.read_size("record", 64, kGiB, limits.record_bytes);
   section.read_size("string", 1, 16 * kMiB, limits.string_bytes);
   section.read_size("name", 16, 32 * kKiB, limits.name_bytes);
+  limits.id_bytes = std::max(limits.id_bytes, limits.name_bytes);
+  section.read_size("id", 16, 32 * kKiB, limits.id_bytes);
   const auto read_count = [&](std::string_view key, size_t most, size_t& count) {
     count = section.count(key, 1, most).value_or(count);
   };

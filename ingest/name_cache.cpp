@@ -14,7 +14,7 @@ NameCache& NameCache::of_this_thread() {
 }
 
 void NameCache::prepare(Batch& batch, const WriteOptions& options) {
-  if (size_bytes_ > kCacheBytes || name_bytes_ != options.limits.name_bytes) {
+  if (size_bytes_ > kCacheBytes || name_bytes_ != options.limits.name_bytes || id_bytes_ != options.limits.id_bytes) {
     tables_.set_.clear();
     sensors_.set_.clear();
     columns_.set_.clear();
@@ -23,6 +23,7 @@ void NameCache::prepare(Batch& batch, const WriteOptions& options) {
     arena_.release();
     size_bytes_ = 0;
     name_bytes_ = options.limits.name_bytes;
+    id_bytes_ = options.limits.id_bytes;
   }
   batch_ = &batch;
   if (batch.generation() == batch_generation_ && options.table.space == space_) return;
@@ -51,7 +52,7 @@ Entry& NameCache::add(Entries<Entry>& entries, const CacheKey& key) {
 
 template <typename Entry>
 Entry* NameCache::add_column(Entries<Entry>& entries, const CacheKey& key, CachedTable& table, std::string_view name) {
-  if (!allows("column name", name, false)) return nullptr;
+  if (!allows("column name", name, name_bytes_)) return nullptr;
   Entry& column = add(entries, key);
   column.name = keep(canonical_column(name), column.key.text);
   column.table = &table;
@@ -66,22 +67,24 @@ std::string_view NameCache::keep(std::string_view text, std::string_view lasting
   return {copy, text.copy(copy, text.size())};
 }
 
-bool NameCache::allows(std::string_view kind, std::string_view name, bool may_be_empty) {
-  if (name.empty() ? may_be_empty : !name_problem(name, name_bytes_)) return true;
+bool NameCache::allows(std::string_view kind, std::string_view name, size_t max_bytes) {
+  if (!name.empty() && !name_problem(name, max_bytes)) return true;
   refused_kind_ = kind;
-  refused_name_ = name.substr(0, name_bytes_ + 1);
+  refused_name_ = name.substr(0, max_bytes + 1);
+  refused_limit_bytes_ = max_bytes;
   return false;
 }
 
 std::string NameCache::problem() const {
   if (refused_name_.empty()) return fmt::format("a {} is empty", refused_kind_);
-  return fmt::format("{} {} {}", refused_kind_, Quoted{refused_name_}, *name_problem(refused_name_, name_bytes_));
+  return fmt::format("{} {} {}", refused_kind_, Quoted{refused_name_},
+                     *name_problem(refused_name_, refused_limit_bytes_));
 }
 
 CachedTable* NameCache::table(std::string_view name) {
   const auto key = CacheKey::of(nullptr, name);
   if (CachedTable* known = tables_.find(key)) return known;
-  if (!allows("table name", name, false)) return nullptr;
+  if (!allows("table name", name, name_bytes_)) return nullptr;
   CachedTable& table = add(tables_, key);
   table.name = table.key.text;
   return &table;
@@ -100,7 +103,7 @@ CachedMember* NameCache::column(CachedTable& table, std::string_view name) {
 }
 
 CachedMember* NameCache::add_series(const CacheKey& key, CachedTable& table, std::string_view id) {
-  if (!allows("sensor id", id, true)) return nullptr;
+  if (!id.empty() && !allows("sensor id", id, id_bytes_)) return nullptr;
   CachedMember& sensor = add(sensors_, key);
   sensor.name = keep(id, sensor.key.text);
   sensor.table = &table;

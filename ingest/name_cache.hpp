@@ -145,7 +145,7 @@ class NameCache {
   Entry* add_column(Entries<Entry>& entries, const CacheKey& key, CachedTable& table, std::string_view name);
   /// A lasting copy of `text`, which shares the bytes of `lasting` if that ends with it.
   std::string_view keep(std::string_view text, std::string_view lasting = {});
-  bool allows(std::string_view kind, std::string_view name, bool may_be_empty);
+  bool allows(std::string_view kind, std::string_view name, size_t max_bytes);
 
   std::pmr::monotonic_buffer_resource arena_;
   size_t size_bytes_ = 0;
@@ -160,11 +160,13 @@ class NameCache {
   std::string space_;
   uint64_t epoch_ = 0;
   size_t name_bytes_ = 0;
+  size_t id_bytes_ = 0;
   KeyOptions rules_;
   uint64_t rules_epoch_ = 1;
 
   std::string_view refused_kind_;
   std::string refused_name_;
+  size_t refused_limit_bytes_ = 0;
 };
 
 }  // namespace weft

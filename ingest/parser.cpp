@@ -111,7 +111,7 @@ std::optional<std::string_view> Parser::default_sensor() const {
 }
 
 const TimeContext& Parser::time_context() {
-  if (!time_context_) time_context_ = {system_time(), options_.precision, options_.zone};
+  if (!time_context_) time_context_ = {origin_.timed_only ? 0 : system_time(), options_.precision, options_.zone};
   return *time_context_;
 }
 

@@ -47,7 +47,7 @@ class Parser {
 
   /// Closes the open row. With no time, it gets one of arrival.
   void accept(uint32_t sensor, std::optional<Time> time, uint64_t line) {
-    if (time) [[likely]] {
+    if (time && *time >= options_.min_time) [[likely]] {
       batch_->end_row(sensor, *time, line);
       ++report_.accepted;
     } else {

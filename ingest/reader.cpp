@@ -95,9 +95,11 @@ std::string_view Reader::unread() const { return input_->unread(); }
 void Reader::resume(PaddedText text, bool last) { input_->resume(text.view(), last); }
 
 void read_message(const WriteOptions& options, PaddedText message, Batch& batch, Report& report,
-                  const MessageOrigin& origin) {
+                  const MessageOrigin& origin, const BatchLimit& limit) {
   try {
-    TextInput({options, report, origin}, message.view(), true).read(batch, SIZE_MAX, false);
+    TextInput input({options, report, origin}, message.view(), true);
+    while (input.read(batch, limit.bytes, false) && limit.drain()) {
+    }
   } catch (const Error& error) {
     report.refuse(1, [&] { return error.what(); });
   }

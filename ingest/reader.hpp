@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <memory>
 #include <string_view>
 
@@ -41,12 +42,19 @@ class Reader {
 /// What is known of a message apart from its bytes.
 struct MessageOrigin {
   TopicNames topic;
-  bool timed_only = false;  ///< Leaves out readings with no time of their own, as of a message that is being replayed.
+  /// For a message of unknown age: leaves out readings with no time of their own, and counts relative times from 1970.
+  bool timed_only = false;
+};
+
+/// For a message whose readings may not all fit in memory.
+struct BatchLimit {
+  size_t bytes = SIZE_MAX;
+  std::function<bool()> drain;  ///< Empties the batch when it has that size, or returns false to give up.
 };
 
 /// Appends all of a datagram or an MQTT message to `batch`, sharing slots with the messages already there.
 /// Never throws for bad input: a message that is refused whole counts as one refusal.
 void read_message(const WriteOptions& options, PaddedText message, Batch& batch, Report& report,
-                  const MessageOrigin& origin = {});
+                  const MessageOrigin& origin = {}, const BatchLimit& limit = {});
 
 }  // namespace weft

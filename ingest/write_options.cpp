@@ -49,7 +49,7 @@ void set_name(std::string& name, const Parameters& parameters, std::string_view 
   if (given->empty() && parameter != "sensor") {
     fail(Fault::Invalid, "{} is empty; name one, or leave it out", parameter);
   }
-  if (const auto problem = name_problem(*given, limits.name_bytes)) {
+  if (const auto problem = name_problem(*given, parameter == "sensor" ? limits.id_bytes : limits.name_bytes)) {
     fail(Fault::Invalid, "{} {} {}", parameter, Quoted{*given}, *problem);
   }
   name = *given;
@@ -102,6 +102,7 @@ WriteOptions WriteOptions::from(const Parameters& parameters, const Limits& limi
   }
   if (const auto precision = parameters.one("precision")) options.precision = parse_precision(*precision);
   if (const auto zone = parameters.one("tz")) options.zone = parse_zone(*zone);
+  if (const auto time = parameters.one("min_time")) options.min_time = parse_time(*time, {.now = system_time()});
   set_name(options.time_format, parameters, "time_format", limits);
   if (!options.time_format.empty()) TimeFormat::check(options.time_format);
   options.missing = list_of(parameters, "missing");

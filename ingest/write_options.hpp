@@ -45,7 +45,7 @@ struct CsvOptions {
 constexpr auto kWriteParameters = std::to_array<std::string_view>(
     {"namespace", "table",   "sensor",      "format",  "precision", "tz",      "sensor_key", "time_key",  "column_key",
      "value_key", "records", "keep",        "drop",    "strip",     "numbers", "pairs",      "pair_name", "pair_value",
-     "shape",     "column",  "time_format", "missing", "separator", "decimal", "charset"});
+     "shape",     "column",  "time_format", "missing", "separator", "decimal", "charset",    "min_time"});
 
 /// How to read a body. A default-made one reads line protocol or JSON into the default namespace.
 struct WriteOptions {
@@ -55,6 +55,7 @@ struct WriteOptions {
   bool detects_senml = true;          ///< Whether JSON that looks like SenML is read as that.
   std::optional<Duration> precision;
   cctz::time_zone zone;
+  Time min_time = kMinTime;  ///< An earlier time is from a clock that is not set yet, and counts as none.
   std::string time_format;
   std::string charset;           ///< Empty for UTF-8.
   std::string column = "value";  ///< Of bare values, and of a file with one column per sensor.

@@ -4,6 +4,7 @@
 
 #include "store/model/error.hpp"
 #include "store/model/names.hpp"
+#include "store/model/policy_names.hpp"
 
 namespace weft {
 
@@ -12,7 +13,7 @@ bool Grant::has(Scope scope) const {
 }
 
 bool Grant::reaches_namespace(std::string_view space) const {
-  return !token_ || !token_->space || *token_->space == space;
+  return !token_ || !token_->space || *token_->space == space || policy_of(space, *token_->space);
 }
 
 void Grant::require(Scope scope) const {

@@ -15,6 +15,7 @@ class Grant {
   explicit Grant(std::shared_ptr<const Token> token) : token_(std::move(token)) {}
 
   [[nodiscard]] bool has(Scope scope) const;
+  /// A token for the namespace `DB` also reaches its retention policies, `DB/POLICY`.
   [[nodiscard]] bool reaches_namespace(std::string_view space) const;
   /// What every sensor that it reaches starts with.
   [[nodiscard]] std::string_view prefix() const { return token_ ? std::string_view(token_->prefix) : ""; }

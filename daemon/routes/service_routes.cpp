@@ -14,9 +14,14 @@ Response health(const Request& request) {
   });
 }
 
-/// Clients choose their dialect by this version.
-Response ping(const Request&) {
-  return {.status = 204, .headers = "X-Influxdb-Version: 1.8.10\r\nX-Influxdb-Build: Weft " WEFT_VERSION "\r\n"};
+Response ping(const Request& request) {
+  constexpr std::string_view kVersion = "1.8.10";  // Clients choose their dialect by it.
+  const std::string_view verbose = request.parameters.one("verbose").value_or("");
+  Response response = verbose.empty() || verbose == "false" || verbose == "0"
+                          ? no_content()
+                          : json_response([&](JsonWriter& json) { json.key("version").string(kVersion); });
+  response.headers = fmt::format("X-Influxdb-Version: {}\r\nX-Influxdb-Build: Weft " WEFT_VERSION "\r\n", kVersion);
+  return response;
 }
 
 Response metrics(const Request& request) {

@@ -1,5 +1,6 @@
 #include "daemon/routes/route_table.hpp"
 #include "daemon/upload/upload.hpp"
+#include "store/model/policy_names.hpp"
 
 namespace weft {
 namespace {
@@ -8,15 +9,26 @@ Response write_readings(const Request& request) {
   return upload(request, write_options(request.parameters, request.services.settings, request.head.content_type));
 }
 
+/// `db` and `rp`, or `bucket` as DB or DB/POLICY.
+std::string influx_namespace(const Parameters& parameters) {
+  std::string_view database = parameters.one("db").value_or("");
+  std::string_view policy = parameters.one("rp").value_or("");
+  if (const std::string_view bucket = parameters.one("bucket").value_or(""); !bucket.empty()) {
+    if (!database.empty()) fail(Fault::Invalid, "give either db or bucket, not both");
+    database = database_of(bucket);
+    policy = policy_of(bucket, database).value_or(policy);
+  }
+  return namespace_of_policy(database.empty() ? kDefaultNamespace : database, policy);
+}
+
 /// InfluxDB's clients send parameters that mean nothing here, and empty ones for what they leave unsaid.
 Response write_as_influx(const Request& request) {
   Parameters parameters;
   parameters.add("format", "line");
+  parameters.add("namespace", influx_namespace(request.parameters));
   PartialWrite partial = PartialWrite::Accepted;
   for (const auto& [name, value] : request.parameters.entries()) {
     if (value.empty()) continue;
-    if (name == "db") parameters.add("namespace", value);
-    if (name == "bucket") parameters.add("namespace", value.substr(0, value.find('/')));
     if (name == "precision") parameters.add(name, value);
     if (name == "accept_partial" && !request.parameters.flag(name)) partial = PartialWrite::Refused;
   }

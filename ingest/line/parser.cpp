@@ -82,9 +82,9 @@ class LineParser final : public Parser {
   }
   [[nodiscard]] bool ends_value(const char* at) const { return *at == ',' || *at == ' ' || ends_line(at); }
 
-  /// The text from `at` that could be a name in its escaped form.
-  [[nodiscard]] std::string_view name_room(const char* at) const {
-    return {at, std::min<size_t>(end_ - at, 4 * options_.limits.name_bytes + 16)};
+  /// The text from `at` that could be names of `bytes` in their escaped form.
+  [[nodiscard]] std::string_view name_room(const char* at, size_t bytes) const {
+    return {at, std::min<size_t>(end_ - at, 2 * bytes + 16)};
   }
   [[nodiscard]] std::string_view rest_of_line(const char* at) const { return trimmed({at, find_byte(at, end_, '\n')}); }
 
@@ -120,8 +120,8 @@ class LineParser final : public Parser {
   }
 
   [[gnu::noinline]] CachedMember* learn_series(const CacheKey& key) {
-    if (key.text.size() > name_room(at_).size()) {
-      because("the measurement or its tags are longer than the limit of {} bytes", options_.limits.name_bytes);
+    if (key.text.size() > name_room(at_, options_.limits.name_bytes + options_.limits.id_bytes).size()) {
+      because("the measurement and its tags are longer than the limit of {} bytes", options_.limits.id_bytes);
       return nullptr;
     }
     if (key.text.find('\n') != kNotFound || key.text.ends_with('\r')) return no_fields();
@@ -163,7 +163,8 @@ class LineParser final : public Parser {
       if (later != nullptr && later->expected.is_at(at)) return later;
     }
     const char* stop = at;
-    for (const char* limit = at + name_room(at).size(); stop < limit && *stop != '=' && !ends_value(stop); ++stop) {
+    const char* limit = at + name_room(at, options_.limits.name_bytes).size();
+    for (; stop < limit && *stop != '=' && !ends_value(stop); ++stop) {
       if (*stop == '\\' && is_line_escapable(stop[1])) ++stop;
     }
     const auto key = CacheKey::of(&table, {at, stop});
@@ -185,9 +186,7 @@ class LineParser final : public Parser {
 
   LineField* learn_field(const CacheKey& key, CachedTable& table) {
     LineField* field = nullptr;
-    if (key.text == "time") {
-      because("a field cannot be named \"time\"; put the time after the fields, or name the field \":time\"");
-    } else if (batch_->open_fields().size() + skipped_cells_ >= options_.limits.table_columns) {
+    if (batch_->open_fields().size() + skipped_cells_ >= options_.limits.table_columns) {
       because("the line has more fields than the limit of {} columns", options_.limits.table_columns);
     } else {
       text_.clear();

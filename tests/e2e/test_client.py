@@ -182,8 +182,11 @@ def test_import_reads_an_influxdb_export_into_its_databases(weftd):
         "# INFLUXDB EXPORT: 1677-09-21T00:12:43Z - 2262-04-11T23:47:16Z", "# DDL",
         "CREATE DATABASE one WITH NAME autogen", "# DML",
         "# CONTEXT-DATABASE:one", "# CONTEXT-RETENTION-POLICY:autogen",
-        "m,host=a x=1i 5", "m,host=a y=2 5", "# CONTEXT-DATABASE:two words", "m x=3 6"])))
+        "m,host=a x=1i 5", "m,host=a y=2 5",
+        "# CONTEXT-DATABASE:one", "# CONTEXT-RETENTION-POLICY:hourly", "m,host=a x=9i 5",
+        "# CONTEXT-DATABASE:two words", "m x=3 6"])))
     assert weftd.rows(namespace="one", table="m", epoch="ns") == [[5, "host=a", 1, 2]]
+    assert weftd.rows(namespace="one/hourly", table="m", epoch="ns") == [[5, "host=a", 9]]
     assert weftd.rows(namespace="two words", table="m", epoch="ns") == [[6, "", 3]]
 
 

@@ -16,6 +16,10 @@ T = 1700000000
     ("/write?db=v1&rp=&precision=&consistency=any", T * 10**9, "v1"),
     ("/write?db=minutes&precision=m", 28_333_333, "minutes"),
     ("/api/v2/write?org=o&orgID=1&bucket=v2/autogen&precision=us", T * 10**6, "v2"),
+    ("/write?db=farm&rp=hourly&precision=s", T, "farm/hourly"),
+    ("/write?db=field&rp=default&precision=s", T, "field"),
+    ("/write?rp=hourly&precision=s", T, "default/hourly"),
+    ("/api/v2/write?bucket=v2/weekly&precision=s", T, "v2/weekly"),
     ("/api/v3/write_lp?db=v3&precision=millisecond&accept_partial=true&no_sync=true", T * 1000, "v3")])
 def test_each_generation_names_its_namespace_and_precision(shared_weftd, path, written, space):
     shared_weftd.post(path, f"m v=1 {written}", {"Content-Type": "application/json"}).expect(204)
@@ -30,6 +34,23 @@ def test_a_write_that_accepts_no_part_stores_all_or_nothing(weftd, lines):
     weftd.get("/v1/readings").expect(404)
     weftd.post(path, good).expect(204)
     assert weftd.rows(agg="count") == [[None, "", lines]]
+
+
+def test_a_verbose_ping_is_200_with_the_version(shared_weftd):
+    verbose = shared_weftd.get("/ping", verbose="true").expect(200)
+    assert verbose.json == {"version": verbose.headers["X-Influxdb-Version"]}
+    shared_weftd.get("/ping", verbose="false").expect(204)
+
+
+def test_a_token_for_a_database_reaches_its_policies_and_no_other_database(start_weftd):
+    weftd = start_weftd(config=token_table("farm", "admin", namespace="farm"), token="farm")
+    weftd.post("/write?db=farm&rp=hourly", "m v=1").expect(204)
+    weftd.post("/write?db=farmer&rp=hourly", "m v=1").expect(403)
+    weftd.put("/v1/namespaces/farm/daily", "").expect(204)
+    assert weftd.query("/v1/namespaces")["namespaces"] == ["farm/daily", "farm/hourly"]
+    for path in "farm/daily", "farm%2Fhourly":
+        weftd.delete(f"/v1/namespaces/{path}").expect(204)
+    assert weftd.query("/v1/namespaces")["namespaces"] == []
 
 
 def test_errors_suit_every_generation(shared_weftd):

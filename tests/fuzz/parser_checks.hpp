@@ -17,7 +17,7 @@ inline void check_batch(const Batch& batch, const Limits& limits) {
     const Batch::Name& sensor = batch.sensors()[row.sensor];
     const TableName& table = batch.tables()[sensor.table];
     require(!table.table.empty() && !name_problem(table.table, limits.name_bytes), "a table's name is valid");
-    require(!name_problem(batch.name_text(sensor), limits.name_bytes), "an id is valid");
+    require(!name_problem(batch.name_text(sensor), limits.id_bytes), "an id is valid");
     for (size_t cell = 0; const Field field : batch.fields(batch.layouts()[row.layout])) {
       const Batch::Name& column = batch.columns()[field.column()];
       const std::string_view name = batch.name_text(column);
@@ -37,7 +37,8 @@ inline void check_parser(InputFormat format, const uint8_t* data, size_t size) {
   const std::string_view input(reinterpret_cast<const char*>(data), size);
   const std::string_view form = input.substr(0, input.find('\n'));
   const std::string_view body = input.substr(std::min(size, form.size() + 1));
-  const Limits limits{.record_bytes = 400, .string_bytes = 100, .name_bytes = 60, .json_depth = 6, .table_columns = 20};
+  const Limits limits{
+      .record_bytes = 400, .string_bytes = 100, .id_bytes = 80, .name_bytes = 60, .json_depth = 6, .table_columns = 20};
   for (const size_t first_bytes : {body.size(), body.size() * 3 / 4}) {
     try {
       WriteOptions options = WriteOptions::from(Parameters::from_form(form), limits);

@@ -263,6 +263,17 @@ TEST(ExampleMappings, Shelly) {
             Rows{});
 }
 
+TEST(ExampleMappings, ADeviceWithNoClockYetIsDatedOnArrival) {
+  for (const std::string time : {"1970-01-01T00:00:12", "1970-01-01T00:00:12+01:00", "1971-03-01T00:00:00"}) {
+    EXPECT_EQ(mapped("tasmota", "tele/{sensor}/SENSOR", "tele/a/SENSOR", R"({"v":1,"Time":")" + time + "\"}"),
+              Rows{"tasmota:a@now v=1"});
+  }
+  for (const std::string uptime : {"0", "12.34", "86400", "200000000.5", "null"}) {
+    EXPECT_EQ(mapped("shelly", "+/events/rpc", "a/events/rpc", R"({"src":"a","params":{"v":1,"ts":)" + uptime + "}}"),
+              Rows{"shelly:a@now v=1"});
+  }
+}
+
 TEST(ExampleMappings, Rtl433) {
   const auto rows = [](std::string payload) {
     return mapped("rtl_433", "rtl_433/+/events", "rtl_433/pi/events", std::move(payload));

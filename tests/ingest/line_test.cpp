@@ -57,6 +57,19 @@ TEST(Line, UnescapesNamesAndStrings) {
             Rows{R"(°C in,door=:@1700000000 a b=c='q"\\n' :sensor=1 x=2 :time=3)"});
 }
 
+TEST(Line, AFieldMayBeNamedTime) {
+  EXPECT_EQ(parse("m time=3,v=1 1700000000").rows, Rows{"m:@1700000000 :time=3 v=1"});
+}
+
+TEST(Line, NamesMayHoldTabs) {
+  EXPECT_EQ(parse("\\\tm,a\tb=c\td e\tf=1 1700000000").rows, Rows{"\tm:a\tb=c\td@1700000000 e\tf=1"});
+}
+
+TEST(Line, TagsMayComeToSixteenKibibytes) {
+  const std::string tags = "a=" + std::string(16 * kKiB - 2, 'x');
+  EXPECT_EQ(parse("m," + tags + " v=1 1700000000").rows, Rows{"m:" + tags + "@1700000000 v=1"});
+}
+
 TEST(Line, TakesCommentsSpacesAndAnyLineEnd) {
   const Parsed parsed = parse("\xEF\xBB\xBF# note\r\n\r\n  m   s=\"a\nb\"   1700000000 \r\nm v=2\r\nm v=3i\r");
   EXPECT_EQ(parsed.rows, (Rows{"m:@1700000000 s='a\nb'", "m:@now v=2", "m:@now v=3i"}));
@@ -75,7 +88,6 @@ TEST(Line, ABadLineCostsThatLineAndSaysWhy) {
       {"m,a= v=1", "no value"},
       {"m,=b v=1", "no key"},
       {"m,a=1,a=2 v=1", "twice"},
-      {"m time=1", "\"time\""},
       {"m v=on", "double quotes"},
       {"m v=1.5i 1700000000", "1.5i"},
       {"m v=-1u", "-1u"},
@@ -95,7 +107,8 @@ TEST(Line, ABadLineCostsThatLineAndSaysWhy) {
       {"m v=1 99999999999999999999", "64 bits"},
       {"m v=1 9999999999999999999", "years"},
       {"m v=1 1700000000 x", "whole number"},
-      {"m,a=" + std::string(2000, 'x') + " v=1", "limit"},
+      {"m,a=" + std::string(16 * kKiB - 1, 'x') + " v=1", "limit of 16384"},
+      {"m " + std::string(kKiB + 1, 'x') + "=1", "limit of 1024"},
       {"m v=\"" + std::string(70'000, 'x') + "\"", "limit"},
       {"m v=1" + std::string(2 * kMiB, '0'), "longer than the limit"}};
   for (const auto& [line, words] : cases) {

@@ -7,6 +7,7 @@
 #include "ingest/text/text.hpp"
 #include "query/output/json_writer.hpp"
 #include "store/model/error.hpp"
+#include "store/model/policy_names.hpp"
 #include "store/model/table_settings.hpp"
 #include "store/model/time_grammar.hpp"
 #include "tools/weft/terminal.hpp"
@@ -18,6 +19,7 @@ namespace dom = simdjson::dom;
 
 constexpr std::string_view kMark = "# weft ";
 constexpr std::string_view kInfluxDatabase = "# CONTEXT-DATABASE:";
+constexpr std::string_view kInfluxPolicy = "# CONTEXT-RETENTION-POLICY:";
 constexpr uint64_t kVersion = 1;
 
 void print_comment(std::string_view kind, const std::function<void(JsonWriter&)>& write_members) {
@@ -109,11 +111,15 @@ bool is_export(std::string_view start_of_file) {
 }
 
 ExportComments::ExportComments(std::optional<std::string_view> space)
-    : space_is_given_(space), space_(space.value_or(kDefaultNamespace)) {}
+    : space_is_given_(space), database_(space.value_or(kDefaultNamespace)), space_(database_) {}
 
 std::optional<HttpCall> ExportComments::follow(std::string_view comment) {
-  if (comment.starts_with(kInfluxDatabase) && !space_is_given_) {
-    space_ = trimmed(comment.substr(kInfluxDatabase.size()));
+  if (comment.starts_with(kInfluxDatabase)) {
+    if (!space_is_given_) database_ = trimmed(comment.substr(kInfluxDatabase.size()));
+    space_ = database_;
+  }
+  if (comment.starts_with(kInfluxPolicy)) {
+    space_ = namespace_of_policy(database_, trimmed(comment.substr(kInfluxPolicy.size())));
   }
   if (!comment.starts_with(kMark)) return std::nullopt;
   const std::string_view rest = comment.substr(kMark.size());
@@ -137,7 +143,8 @@ std::optional<HttpCall> ExportComments::follow_own(std::string_view kind, const 
     if (static_cast<uint64_t>(members["version"]) > kVersion) {
       fail(Fault::Invalid, "a newer Weft made this export; upgrade");
     }
-    if (!space_is_given_) space_ = std::string_view(members["namespace"]);
+    if (!space_is_given_) database_ = std::string_view(members["namespace"]);
+    space_ = database_;
     is_open_ = true;
     return std::nullopt;
   }

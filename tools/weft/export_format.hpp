@@ -13,7 +13,7 @@
 //     # weft attributes {"table":"readings","sensor":"789","attributes":{...}}
 //     # weft end
 //
-// The files of `influx_inspect export` are alike, with comments that name the database.
+// The files of `influx_inspect export` are alike, with comments that name the database and its retention policy.
 
 namespace weft {
 
@@ -39,6 +39,7 @@ class ExportComments {
   std::optional<HttpCall> follow_own(std::string_view kind, const std::string& json);
 
   bool space_is_given_;
+  std::string database_;  ///< The namespace, less any retention policy.
   std::string space_;
   bool is_open_ = false;
   std::string body_;

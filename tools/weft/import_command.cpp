@@ -18,6 +18,7 @@ constexpr auto kParameters = std::to_array<Option>({
     {"format", "FORMAT", "csv, json, line or senml (default: by the file's name and first lines)"},
     {"tz", "ZONE", "The zone of times with no offset (default: UTC)"},
     {"precision", "UNIT", "The unit of times that are numbers: s, ms, us or ns"},
+    {"min_time", "TIME", "Dates a reading with an earlier time on arrival"},
     {"time_format", "FORMAT", "How times are spelled, such as '%d/%m/%Y %H:%M'"},
     {"time_key", "KEY", "The time's column or key; repeat it to join several", Option::Repeatable},
     {"sensor_key", "KEY", "The sensor's column or key; repeat it to join several", Option::Repeatable},
