@@ -8,8 +8,8 @@ from harness import BIN, ROOT, SANITIZED
 
 BUILD = BIN.parent
 PROGRAM_FILES = {"bin/weftd", "bin/weft", "lib/systemd/system/weft.service", "lib/systemd/system/weft.socket",
-                 "lib/sysusers.d/weft.conf", "lib/sysctl.d/60-weft.conf", "share/man/man1/weft.1.gz",
-                 "share/man/man8/weftd.8.gz"}
+                 "lib/systemd/system/weft-clock.service", "lib/sysusers.d/weft.conf", "lib/sysctl.d/60-weft.conf",
+                 "share/man/man1/weft.1.gz", "share/man/man8/weftd.8.gz"}
 
 pytestmark = pytest.mark.skipif(SANITIZED, reason="only release builds are packaged")
 
@@ -49,6 +49,16 @@ def test_the_package_holds_the_programs_units_settings_and_manuals(deb, unpacked
         mode, owner, *_, name = line.split()
         assert (mode, owner) == ("drwxr-xr-x" if name.endswith("/") else "-rwxr-xr-x" if "/bin/" in name
                                  else "-rw-r--r--", "root/root"), name
+
+
+def test_the_service_waits_for_the_clock_but_never_without_end():
+    def words(unit, key):
+        return " ".join(re.findall(rf"^{key}=(.*)", (ROOT / "systemd" / unit).read_text(), re.MULTILINE)).split()
+
+    assert "weft-clock.service" in set(words("weft.service", "Wants")) & set(words("weft.service", "After"))
+    assert "time-sync.target" not in words("weft.service", "After") + words("weft-clock.service", "After")
+    assert words("weft-clock.service", "ExecStart")[0] == "-timeout"
+    output("systemd-analyze", "verify", "--man=no", ROOT / "systemd/weft-clock.service")
 
 
 def test_the_packaged_programs_run_and_agree_with_its_version(deb, unpacked):
