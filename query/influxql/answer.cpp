@@ -52,7 +52,8 @@ class QueryAnswer final : public Answer {
  public:
   QueryAnswer(Store& store, const Parameters& parameters, const Resources& resources)
       : statements_(statements_in(parameters, resources.limits)),
-        database_{&store, std::string(given(parameters, "db").value_or(kDefaultNamespace)), resources},
+        database_{&store, std::string(given(parameters, "db").value_or(kDefaultNamespace)),
+                  std::string(given(parameters, "rp").value_or("")), resources},
         epoch_(epoch_unit(parameters)),
         envelope_(chunk_rows(parameters)) {}
 

@@ -9,8 +9,9 @@
 
 namespace weft::influxql {
 
-/// InfluxDB's /query, without HTTP. It reads the parameters `q`, `db`, `epoch`, `params`, `chunked` and `chunk_size`,
-/// and throws Fault::Invalid if one is malformed. Statements run as the answer is read, so `store` must outlive it.
+/// InfluxDB's /query, without HTTP. It reads the parameters `q`, `db`, `rp`, `epoch`, `params`, `chunked` and
+/// `chunk_size`, and throws Fault::Invalid if one is malformed. Statements run as the answer is read, so `store` must
+/// outlive it.
 ///
 /// A statement that fails has an `error` in its result, and those after it are not run. What is no fault of the
 /// statement (a token that does not allow it, a busy or failing store) is thrown instead while nothing has been sent.

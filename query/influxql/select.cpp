@@ -32,7 +32,7 @@ class Selected final : public Results {
  public:
   Selected(const Statement& statement, const Database& database)
       : resources_(database.resources),
-        measurements_(measurements_of(database, statement.measurements)),
+        measurements_(measurements_of(database, statement, UnnamedPolicy::Default)),
         plan_(plan_select(statement, measurements_, resources_)),
         inputs_(plan_.inputs.size()),
         values_(shows_inputs_as_they_are(plan_) ? 0 : plan_.formulas.size()) {

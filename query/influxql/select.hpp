@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "query/influxql/planning/measurement.hpp"
+#include "query/influxql/planning/database.hpp"
 #include "query/influxql/results.hpp"
 
 namespace weft::influxql {

@@ -56,11 +56,88 @@ def test_a_field_and_a_tag_may_share_a_name(weftd):
     assert values(weftd, "SHOW FIELD KEYS") == [["sensor", "string"], ["v", "float"]]
 
 
-def test_a_column_of_mixed_types_counts_its_numbers(weftd):
-    weftd.write("\n".join(f"m v={value} {T + at}" for at, value in enumerate(["40i", "39.5", '"offline"', "t"])))
-    assert values(weftd, "SELECT v FROM m") == [[T, 40], [T + 1, 39.5], [T + 2, "offline"], [T + 3, True]]
-    assert values(weftd, "SELECT count(v), sum(v), min(v), percentile(v, 100) FROM m") == [[0, 4, 80.5, 1, 40]]
-    assert values(weftd, "SELECT difference(v) FROM m") == [[T + 1, -0.5]]
+@pytest.mark.parametrize("flushed", [False, True])
+def test_a_field_that_holds_numbers_gives_only_numbers(weftd, flushed):
+    cells = ['"starting"', "40i", "39.5", "t", '"offline"', '"gone"']
+    weftd.write("\n".join(f"m,id=a v={value} {T + at}" for at, value in enumerate(cells)) + f'\nm,id=b v="new" {T}')
+    if flushed:
+        weftd.flush()
+    for query, rows in [
+            ("SELECT v FROM m", [[T + 1, 40], [T + 2, 39.5], [T + 3, 1]]),
+            ("SELECT count(v), sum(v), min(v), percentile(v, 100) FROM m", [[0, 3, 80.5, 1, 40]]),
+            ("SELECT first(v), last(v) FROM m GROUP BY id", [[0, 40, 1]]),
+            ("SELECT v FROM m LIMIT 2", [[T + 1, 40], [T + 2, 39.5]]),
+            ("SELECT last(*) FROM m", [[T + 3, 1]]),
+            ("SELECT v FROM m WHERE id = 'b'", []),
+            (f"SELECT v FROM m WHERE time > {T + 3}s", []),
+            ("SHOW FIELD KEYS", [["v", "float"]]),
+            ("SELECT v::string FROM m WHERE id = 'a'", [[T, "starting"], [T + 4, "offline"], [T + 5, "gone"]]),
+            ("SELECT v::boolean FROM m", [[T + 3, True]]),
+            ("SELECT count(v::string), count(v), last(v::string) FROM m", [[0, 4, 3, "gone"]]),
+            ("SELECT v, v::string FROM m WHERE id = 'a' LIMIT 2", [[T, None, "starting"], [T + 1, 40, None]]),
+            ("SELECT v::string FROM m WHERE v::string =~ /off/", [[T + 4, "offline"]])]:
+        assert json.dumps(values(weftd, query)) == json.dumps(rows), query
+
+
+def test_fields_of_bools_and_of_text_keep_their_types(weftd):
+    weftd.write(f'm on="unknown",note="a" {T}\nm on=t,note="b" {T + 1}\nm on="unknown" {T + 2}')
+    assert json.dumps(values(weftd, "SELECT * FROM m")) == json.dumps([[T, "a", None], [T + 1, "b", True]])
+    assert values(weftd, "SHOW FIELD KEYS") == [["note", "string"], ["on", "boolean"]]
+
+
+def test_totals_of_stored_blocks_leave_out_a_numeric_fields_text(weftd):
+    for column, cell in ("v", lambda at: at if at % 10 else '"off"'), ("note", lambda at: '"text"'):
+        weftd.write("\n".join(f"m,id=a {column}={cell(at)} {T + at}" for at in range(1000)))
+    weftd.write("\n".join(f'm,id=b v="off" {T + at}' for at in range(1000)))
+    weftd.compact()
+    assert values(weftd, "SELECT count(v), count(note) FROM m GROUP BY id") == [[0, 900, 1000]]
+
+
+def test_a_field_may_be_named_time_and_a_tag_hold_a_tab(weftd):
+    weftd.write(f"m,place=a\tb time=5,v=1 {T}")
+    assert values(weftd, """SELECT "time"::field, v, place FROM m WHERE place = 'a\tb'""") == [[T, 5, 1, "a\tb"]]
+
+
+def test_sensors_with_ids_of_sixteen_kibibytes_are_stored_and_found(weftd):
+    labels = [f"{number:03}".ljust(16 * 1024 - len("label="), "x") for number in range(40)]
+    weftd.write("\n".join(f"m,label={label} v={number} {T}" for number, label in enumerate(labels)))
+    weftd.flush()
+    weftd.restart()
+    assert values(weftd, f"SELECT v FROM m WHERE label = '{labels[7]}'") == [[T, 7]]
+    assert values(weftd, "SELECT sum(v) FROM m WHERE label !~ /^000/") == [[0, 780]]
+    assert weftd.rows(table="m", sensor="label=" + labels[7], epoch="s") == [[T, "label=" + labels[7], 7]]
+    assert len(weftd.rows("/v1/latest", table="m")) == 40
+
+
+def test_show_follows_conditions_on_time_and_fields(weftd):
+    weftd.write(f"m,room=attic,old=yes v=9 {T}\nm,room=hall v=1 {T}\nm,room=hall v=2 {T + 60}\n"
+                f"m,room=lab w=3 {T + 120}\nn,room=shed v=4 {T}")
+    for condition, rooms in [(f"time > {T}s", ["hall", "lab"]), (f"time <= {T}s", ["attic", "hall"]),
+                             ("v > 1", ["attic", "hall"]), (f"v > 1 AND time <= {T}s", ["attic"]),
+                             ("v = 9 OR room = 'lab'", ["attic", "lab"]), (f"time > {T + 120}s", [])]:
+        listed = values(weftd, f"SHOW TAG VALUES FROM m WITH KEY = room WHERE {condition}")
+        assert listed == [["room", room] for room in rooms], condition
+    assert values(weftd, f"SHOW TAG KEYS WHERE time > {T}s") == [["room"]]
+    assert values(weftd, f"SHOW MEASUREMENTS WHERE time > {T}s") == [["m"]]
+    assert values(weftd, "SHOW SERIES WHERE v = 4") == [["n,room=shed"]]
+
+
+def test_retention_policies_stay_apart(weftd):
+    weftd.post("/write?db=farm&rp=hourly", f"rain,id=a mm=3 {T}\nrain,id=b mm=4 {T + 1}\nwind v=1 {T}").expect(204)
+    assert values(weftd, "SELECT mm FROM rain", db="farm") == []
+    weftd.post("/write?db=farm", f"rain,id=a mm=1 {T}").expect(204)
+    hourly = [[T, 3], [T + 1, 4]]
+    for query, rows in [("SELECT mm FROM rain", [[T, 1]]), ('SELECT mm FROM "default".rain', [[T, 1]]),
+                        ("SELECT mm FROM other.rain", [[T, 1]]), ("SELECT mm FROM hourly.rain", hourly),
+                        ("SELECT mm FROM farm.hourly./^r/", hourly), ("SHOW DATABASES", [["farm"]]),
+                        ("SHOW MEASUREMENTS", [["rain"], ["wind"]]),
+                        ("SHOW SERIES FROM rain", [["rain,id=a"], ["rain,id=b"]]),
+                        ("SHOW TAG VALUES FROM autogen.rain WITH KEY = id", [["id", "a"]]),
+                        ("SHOW FIELD KEYS FROM hourly.wind", [["v", "float"]])]:
+        assert values(weftd, query, db="farm") == rows, query
+    assert values(weftd, "SELECT mm FROM rain", db="farm", rp="hourly") == hourly
+    policies = values(weftd, "SHOW RETENTION POLICIES ON farm")
+    assert [(policy[0], policy[-1]) for policy in policies] == [("autogen", True), ("hourly", False)]
 
 
 def test_the_listed_differences_from_influxdb(weftd):
@@ -104,7 +181,6 @@ def test_mistakes_are_named(weftd):
     weftd.get("/query", q="SHOW SERIES", epoch="fortnights").expect(400, "fortnights")
     weftd.get("/query", q="SHOW SERIES", params="[]").expect(400, "JSON object")
     for query, cause in [("SELECT v FROM typo..m", "database not found"), ('CREATE DATABASE ""', "is empty"),
-                         ("SHOW SERIES WHERE v > 1", "only on tags"),
                          ("SELECT v FROM m WHERE mean(v) > 1", "not supported in WHERE"),
                          ("SELECT mean(v) FROM m WHERE time > 0 GROUP BY time(1s)", "widen GROUP BY time()")]:
         assert cause in results(weftd, query)[0]["error"]
@@ -141,7 +217,7 @@ def test_a_token_reaches_only_its_scope_namespace_and_sensors(start_weftd):
                         ("SHOW TAG VALUES WITH KEY =~ /./", [["sensor", "barn/1"]])]:
         assert values(daemon, query, **barn) == rows, query
     for query in ["SELECT v FROM home..m", "SHOW TAG KEYS ON home", "SHOW RETENTION POLICIES ON home",
-                  "CREATE DATABASE farm"]:
+                  "SELECT v FROM home.hourly.m", "CREATE DATABASE farm"]:
         daemon.get("/query", q=query, **barn).expect(403)
 
 

@@ -162,7 +162,11 @@ Expression ExpressionParser::with_suffix(Expression name) {
     name.cast = ValueType::Float;
   } else if (lexer_.accept("integer")) {
     name.cast = ValueType::Int;
-  } else if (!lexer_.accept("field") && !lexer_.accept("string") && !lexer_.accept("boolean")) {
+  } else if (lexer_.accept("string")) {
+    name.role = Role::Text;
+  } else if (lexer_.accept("boolean")) {
+    name.role = Role::Bools;
+  } else if (!lexer_.accept("field")) {
     lexer_.fail_expecting("tag, field, float, integer, string or boolean");
   }
   return name;

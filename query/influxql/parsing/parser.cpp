@@ -133,7 +133,7 @@ class StatementParser {
     } while (lexer_.accept(","));
   }
 
-  /// `[[database.]policy.]measurement`. A namespace has no retention policies, so any name will do for one.
+  /// `[[database.]policy.]measurement`.
   void measurement() {
     if (lexer_.at("(")) lexer_.fail_here("subqueries are not supported");
     std::vector<std::string> qualifiers;
@@ -148,6 +148,7 @@ class StatementParser {
       }
       statement_.database = qualifiers[0];
     }
+    if (!qualifiers.empty()) choice.policy = qualifiers.back();
     statement_.measurements.push_back(std::move(choice));
   }
 

@@ -39,8 +39,10 @@ enum class Operator : uint8_t {
   BitAnd,
 };
 
-/// What a `::tag` or `::field` suffix narrows a name or a wildcard to.
-enum class Role : uint8_t { Any, Tag, Field };
+/// What a suffix narrows a name or a wildcard to: `::tag`, `::field`, or a field's `::string` or `::boolean` cells.
+enum class Role : uint8_t { Any, Tag, Field, Text, Bools };
+
+constexpr bool is_field(Role role) { return role != Role::Any && role != Role::Tag; }
 
 struct Expression {
   enum class Kind : uint8_t {
@@ -80,6 +82,7 @@ struct Expression {
 struct NameChoice {
   std::string name;
   std::optional<Pattern> pattern;
+  std::string policy;  ///< A measurement's retention policy, if it names one.
 };
 
 inline bool any_covers(std::span<const NameChoice> choices, std::string_view name) {

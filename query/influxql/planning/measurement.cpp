@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <set>
 
+#include "query/influxql/series/places.hpp"
+
 namespace weft::influxql {
 namespace {
 
@@ -11,39 +13,55 @@ std::string field_name(const std::string& column) {
   return column == ":sensor" || column == ":column" ? column.substr(1) : column;
 }
 
-/// Runs `look_up`, and returns whether what it asked the store for exists.
-template <typename LookUp>
-bool found(LookUp look_up) {
-  try {
-    look_up();
-    return true;
-  } catch (const Error& error) {
-    if (error.fault() != Fault::NotFound) throw;
-    return false;
-  }
-}
-
-}  // namespace
-
-std::optional<ColumnId> Measurement::column(std::string_view name, Role role) const {
-  if (role == Role::Tag) return std::nullopt;
-  const auto columns = view_->columns();
+std::optional<ColumnId> stored_column(const TableView& view, std::string_view name) {
+  const auto columns = view.columns();
   const auto column = std::ranges::find(columns, canonical_column(name));
   if (column == columns.end()) return std::nullopt;
   return static_cast<ColumnId>(column - columns.begin());
 }
 
+std::optional<FieldKind> kind_asked(Role role) {
+  if (role == Role::Text) return FieldKind::Text;
+  return role == Role::Bools ? std::optional(FieldKind::Bool) : std::nullopt;
+}
+
+void add_typed_columns(const Expression& expression, const TableView& view, std::vector<TypedColumn>& columns) {
+  for (const Expression& operand : expression.operands) add_typed_columns(operand, view, columns);
+  const auto kind = kind_asked(expression.role);
+  if (!kind || !expression.is(Expression::Kind::Name)) return;
+  if (const auto column = stored_column(view, expression.text)) place_in(columns, {*column, *kind});
+}
+
+}  // namespace
+
+Measurement::Measurement(std::string name, std::shared_ptr<const TableView> stored, const Statement& statement,
+                         const Resources& resources)
+    : name_(std::move(name)), stored_(std::move(stored)) {
+  std::vector<TypedColumn> typed;
+  for (const SelectedField& field : statement.fields) add_typed_columns(field.expression, *stored_, typed);
+  if (statement.condition) add_typed_columns(*statement.condition, *stored_, typed);
+  view_ = std::make_shared<TypedView>(stored_, std::move(typed), resources);
+}
+
+std::optional<ColumnId> Measurement::column(std::string_view name, Role role) const {
+  const auto column = role == Role::Tag ? std::nullopt : stored_column(*stored_, name);
+  const auto kind = kind_asked(role);
+  return column && kind ? view_->id_of({*column, *kind}) : column;
+}
+
 std::map<std::string, ValueType> Measurement::fields(const Resources& resources) const {
   constexpr size_t kSensorsAtOnce = 64;
   const std::vector<SensorId> all = view_->sensors({});
-  std::vector<ColumnId> untyped = view_->columns_of(all);
+  std::vector<ColumnId> untyped = stored_->columns_of(all);
   std::map<std::string, ValueType> types;
   for (auto first = all.begin(); first != all.end() && !untyped.empty();) {
     const auto end = std::ranges::next(first, kSensorsAtOnce, all.end());
-    const Chunk newest = view_->edge({.selection = {{first, end}, untyped}, .stop = resources.stop});
+    const Selection selection{{first, end}, untyped};
+    const Chunk newest = stored_->edge({.selection = selection, .stop = resources.stop});
+    view_->types().learn(newest, selection);
     for (auto column = newest.columns.rbegin(); column != newest.columns.rend(); ++column) {
-      // Numbers sort first, so one sensor that says "offline" does not make a field text.
-      types[field_name(view_->columns()[untyped[column->id]])] = std::ranges::min(column->types);
+      const ColumnId id = untyped[column->id];
+      types[field_name(stored_->columns()[id])] = view_->types().type_of(id);
       untyped.erase(untyped.begin() + column->id);
     }
     first = end;
@@ -58,30 +76,6 @@ std::vector<std::string> Measurement::tag_keys(std::span<const SensorId> sensors
     for (Attribute& attribute : view_->attributes(*sensor)) keys.insert(std::move(attribute.name));
   }
   return {keys.begin(), keys.end()};
-}
-
-void require_database(const Database& database) {
-  if (!found([&] { return database.store->tables(database.name); }) && database.name != kDefaultNamespace) {
-    fail(Fault::NotFound, "database not found: {}", in_quotes(database.name));
-  }
-}
-
-std::vector<Measurement> measurements_of(const Database& database, std::span<const NameChoice> choices) {
-  std::set<std::string> names;
-  if (!choices.empty() && std::ranges::none_of(choices, [](const auto& choice) { return bool(choice.pattern); })) {
-    for (const NameChoice& choice : choices) names.insert(choice.name);
-  } else {
-    found([&] {
-      for (const TableSummary& table : database.store->tables(database.name)) {
-        if (choices.empty() || any_covers(choices, table.name.table)) names.insert(table.name.table);
-      }
-    });
-  }
-  std::vector<Measurement> measurements;
-  for (const std::string& name : names) {
-    found([&] { measurements.emplace_back(name, database.store->read({database.name, name})); });
-  }
-  return measurements;
 }
 
 }  // namespace weft::influxql

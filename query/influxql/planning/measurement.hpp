@@ -7,30 +7,28 @@
 #include <vector>
 
 #include "query/influxql/parsing/syntax.hpp"
+#include "query/influxql/planning/typed_view.hpp"
 #include "query/pipeline/resources.hpp"
-#include "store/store.hpp"
+#include "store/model/error.hpp"
 
 namespace weft::influxql {
-
-/// What a statement runs against.
-struct Database {
-  Store* store = nullptr;
-  std::string name;  ///< Of a namespace.
-  Resources resources;
-};
 
 /// A snapshot of a table, in InfluxDB's terms: its columns are fields, and its sensors' attributes are tags.
 class Measurement {
  public:
-  Measurement(std::string name, std::shared_ptr<const TableView> view)
-      : name_(std::move(name)), view_(std::move(view)) {}
+  /// Only for use in `statement`, which says what is read as `::string` or `::boolean`.
+  Measurement(std::string name, std::shared_ptr<const TableView> stored, const Statement& statement,
+              const Resources& resources);
 
   [[nodiscard]] const std::string& name() const { return name_; }
-  [[nodiscard]] const std::shared_ptr<const TableView>& view() const { return view_; }
+  /// In which each field has one type.
+  [[nodiscard]] std::shared_ptr<const TableView> view() const { return view_; }
+  /// With cells of every type.
+  [[nodiscard]] const std::shared_ptr<const TableView>& stored() const { return stored_; }
 
   /// The column that a name stands for. If there is none, it is a tag's name.
   [[nodiscard]] std::optional<ColumnId> column(std::string_view name, Role role) const;
-  /// Each field that has a reading, with the type of a recent one.
+  /// Each field that has a reading, with its type.
   [[nodiscard]] std::map<std::string, ValueType> fields(const Resources& resources) const;
   /// Sorted.
   [[nodiscard]] std::vector<std::string> tag_keys() const { return tag_keys(view_->sensors({})); }
@@ -39,13 +37,8 @@ class Measurement {
 
  private:
   std::string name_;
-  std::shared_ptr<const TableView> view_;
+  std::shared_ptr<const TableView> stored_;
+  std::shared_ptr<const TypedView> view_;
 };
-
-/// Throws Fault::NotFound unless the database exists. The default one always does.
-void require_database(const Database& database);
-
-/// The measurements that any of `choices` covers, or without choices all, sorted by name. An unknown one is left out.
-std::vector<Measurement> measurements_of(const Database& database, std::span<const NameChoice> choices);
 
 }  // namespace weft::influxql

@@ -110,7 +110,7 @@ class Resolver {
       if (plan_.interval && is_transformation(step.function)) {
         fail(Fault::Invalid, R"(with GROUP BY time(), {0}() needs an aggregate, as in {0}(mean("value")))", call.text);
       }
-      return {argument.text, argument.role == Role::Tag ? Role::Tag : Role::Field, {std::move(step)}};
+      return {argument.text, argument.role == Role::Any ? Role::Field : argument.role, {std::move(step)}};
     }
     const bool counts_distinct = step.function == Function::Count && argument.is_call("distinct");
     if (!argument.is(Kind::Call) || is_math_call(argument) || (!counts_distinct && !is_transformation(step.function))) {

@@ -16,7 +16,7 @@ using Names = std::map<std::pair<std::string, bool>, ValueType>;
 bool is_wild(const Expression& expression) { return expression.is(Kind::Wildcard) || expression.is(Kind::Regex); }
 
 bool covers(const Expression& wild, std::string_view name, Role role) {
-  return wild.pattern ? wild.pattern->found_in(name) : wild.role == Role::Any || wild.role == role;
+  return wild.pattern ? wild.pattern->found_in(name) : wild.role == Role::Any || is_field(wild.role) == is_field(role);
 }
 
 /// The call whose first argument is no call, or null if `expression` is none.

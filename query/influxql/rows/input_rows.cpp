@@ -52,7 +52,7 @@ PlainInputs::PlainInputs(const SelectPlan& plan, const Measurement& measurement)
     if (!input.steps.empty()) continue;
     if (const auto column = measurement.column(input.name, input.role)) {
       field_slots.emplace_back(slot, place_in(columns, *column));
-    } else if (input.role != Role::Field) {
+    } else if (!is_field(input.role)) {
       tag_slots.emplace_back(slot, plan.grouping.size() + place_in(tag_keys, input.name));
     }
   }

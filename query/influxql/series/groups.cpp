@@ -40,7 +40,7 @@ Groups::Groups(const Measurement& measurement, const SelectPlan& plan, std::span
 void Groups::keep_page(const SelectPlan& plan, const Resources& resources) {
   const Buckets weeks = Buckets::of_days(7, cctz::utc_time_zone());
   const TimeRange times{weeks.of(plan.condition.times.first).first, weeks.of(plan.condition.times.last).last};
-  const TableView& view = *measurement_.view();
+  const TableView& view = *measurement_.stored();
   const auto has_readings = [&](uint32_t place) {
     const std::vector<SensorId> sensor{sensors_.ids()[place]};
     return !view.edge({.selection = {sensor, view.columns_of(sensor), times}, .stop = resources.stop}).empty();

@@ -24,7 +24,7 @@ std::vector<Attribute> listed_attributes(const Measurement& measurement, const E
   if (!term.is(Operator::Equal) && !term.is(Operator::Matches)) return {};
   const Expression& name = term.operands[0];
   const Expression& wanted = term.operands[1];
-  if (!name.is(Kind::Name) || name.role == Role::Field || measurement.column(name.text, name.role)) return {};
+  if (!name.is(Kind::Name) || is_field(name.role) || measurement.column(name.text, name.role)) return {};
   if (wanted.is(Kind::String)) listed.push_back({name.text, wanted.text});
   if (term.is(Operator::Matches)) {
     for (std::string& text : wanted.pattern->listed_texts()) listed.push_back({name.text, std::move(text)});
@@ -81,7 +81,7 @@ MatchingSensors::MatchingSensors(const Measurement& measurement, std::span<const
 Expression MatchingSensors::bind(const Measurement& measurement, Expression term) {
   if (term.is(Kind::Name)) {
     const std::optional<ColumnId> column = measurement.column(term.text, term.role);
-    if (!column && term.role == Role::Field) return Expression::of_number({});
+    if (!column && is_field(term.role)) return Expression::of_number({});
     const size_t place = column ? place_in(tested_columns_, *column) : place_in(tag_keys_, term.text);
     return {.kind = Kind::Input, .cast = term.cast, .slot = place_in(operands_, {column.has_value(), place})};
   }

@@ -1,0 +1,173 @@
+#include "query/influxql/planning/typed_view.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include "query/influxql/series/places.hpp"
+#include "query/pipeline/source.hpp"
+
+namespace weft::influxql {
+namespace {
+
+/// Leaves the cells that a field of `kind` gives. Returns the rows of the others.
+std::vector<uint32_t> keep_kind(Column& column, FieldKind kind) {
+  std::vector<uint32_t> dropped;
+  if (kind_of(column.uniform_type()) == kind) return dropped;
+  size_t kept = 0;
+  for (size_t cell = 0; cell < column.size(); ++cell) {
+    const bool counts_as_number = kind == FieldKind::Number && column.types[cell] == ValueType::Bool;
+    const ValueType type = counts_as_number ? ValueType::Int : column.types[cell];
+    if (kind_of(type) != kind) {
+      dropped.push_back(column.rows[cell]);
+      continue;
+    }
+    column.rows[kept] = column.rows[cell];
+    column.types[kept] = type;
+    column.bits[kept++] = column.bits[cell];
+  }
+  column.resize(kept);
+  return dropped;
+}
+
+}  // namespace
+
+/// One selection: what to ask the stored table for, and how to make the selected columns of what that gives.
+class TypedView::Reading {
+ public:
+  /// By a column's place in the selection, the places of the sensors that lost a cell of it, ascending.
+  using Losses = std::map<uint32_t, std::vector<uint32_t>>;
+
+  Reading(const TypedView& view, const Selection& selection)
+      : view_(view), ids_(selection.columns), stored_(selection) {
+    if (std::ranges::none_of(ids_, [&](ColumnId id) { return extra(id) != nullptr; })) return;
+    stored_.columns.clear();
+    for (const ColumnId id : ids_) places_.push_back(place_in(stored_.columns, extra(id) ? extra(id)->stored : id));
+  }
+
+  [[nodiscard]] const Selection& stored() const { return stored_; }
+  [[nodiscard]] bool has_extras() const { return !places_.empty(); }
+  [[nodiscard]] uint32_t stored_place(uint32_t place) const { return has_extras() ? places_[place] : place; }
+
+  Losses retype(Chunk& chunk) const {
+    view_.types_.learn(chunk, stored_);
+    if (has_extras()) chunk.columns = selected_columns(chunk);
+    Losses losses;
+    for (Column& column : chunk.columns) {
+      for (const uint32_t row : keep_kind(column, kind_at(column.id))) {
+        std::vector<uint32_t>& sensors = losses[column.id];
+        if (sensors.empty() || sensors.back() != chunk.sensors[row]) sensors.push_back(chunk.sensors[row]);
+      }
+    }
+    if (!losses.empty()) chunk.drop_empty_rows();
+    return losses;
+  }
+
+  /// Only without extras.
+  void retype(std::vector<Summary>& summaries) const {
+    view_.types_.learn(summaries, stored_);
+    for (Summary& summary : summaries) {
+      Totals& totals = summary.totals;
+      if (totals.numbers != 0 || kind_at(summary.column) != FieldKind::Text) totals.count = totals.numbers;
+    }
+    std::erase_if(summaries, [](const Summary& summary) { return summary.totals.count == 0; });
+  }
+
+ private:
+  [[nodiscard]] const TypedColumn* extra(ColumnId id) const {
+    const size_t own = view_.stored_->columns().size();
+    return id < own ? nullptr : &view_.extras_[id - own];
+  }
+
+  [[nodiscard]] FieldKind kind_at(uint32_t place) const {
+    const TypedColumn* column = extra(ids_[place]);
+    return column != nullptr ? column->kind : kind_of(view_.types_.type_of(ids_[place]));
+  }
+
+  [[nodiscard]] std::vector<Column> selected_columns(const Chunk& chunk) const {
+    std::vector<Column> columns;
+    for (uint32_t place = 0; place < places_.size(); ++place) {
+      if (const Column* column = chunk.find(places_[place])) columns.emplace_back(*column).id = place;
+    }
+    return columns;
+  }
+
+  const TypedView& view_;
+  std::vector<ColumnId> ids_;
+  Selection stored_;
+  std::vector<uint32_t> places_;  ///< Of each column in `stored_`, if any is an extra.
+};
+
+class TypedView::TypedScan final : public Scan {
+ public:
+  TypedScan(std::shared_ptr<const TypedView> view, ScanRequest request)
+      : view_(std::move(view)), reading_(*view_, request.selection) {
+    request.selection.columns = reading_.stored().columns;
+    for (Filter& filter : request.filters) filter.column = reading_.stored_place(filter.column);
+    if (reading_.has_extras()) request.bucket_of = {};
+    scan_ = view_->stored_->scan(std::move(request));
+  }
+
+  std::optional<ScanStep> next() override {
+    while (std::optional<ScanStep> step = scan_->next()) {
+      reading_.retype(step->chunk);
+      reading_.retype(step->summaries);
+      if (!step->chunk.empty() || !step->summaries.empty()) return step;
+    }
+    return std::nullopt;
+  }
+
+  [[nodiscard]] ScanCost cost() const override { return scan_->cost(); }
+
+ private:
+  std::shared_ptr<const TypedView> view_;
+  Reading reading_;
+  std::unique_ptr<Scan> scan_;
+};
+
+TypedView::TypedView(std::shared_ptr<const TableView> stored, std::vector<TypedColumn> extras, Resources resources)
+    : stored_(std::move(stored)),
+      extras_(std::move(extras)),
+      resources_(std::move(resources)),
+      types_(stored_, resources_.stop) {
+  if (extras_.empty()) return;
+  names_.assign(stored_->columns().begin(), stored_->columns().end());
+  for (const TypedColumn& extra : extras_) names_.push_back(stored_->columns()[extra.stored]);
+}
+
+ColumnId TypedView::id_of(TypedColumn column) const {
+  return stored_->columns().size() + (std::ranges::find(extras_, column) - extras_.begin());
+}
+
+std::vector<ColumnId> TypedView::columns_of(std::span<const SensorId> sensors) const {
+  std::vector<ColumnId> ids = stored_->columns_of(sensors);
+  for (const TypedColumn& extra : extras_) {
+    if (std::ranges::binary_search(ids, extra.stored)) ids.push_back(id_of(extra));
+  }
+  return ids;
+}
+
+std::unique_ptr<Scan> TypedView::scan(ScanRequest request) const {
+  return std::make_unique<TypedScan>(shared_from_this(), std::move(request));
+}
+
+Chunk TypedView::edge(const EdgeRequest& request) const {
+  const Reading reading(*this, request.selection);
+  Chunk nearest = stored_->edge({reading.stored(), request.end, request.versions, request.stop});
+  const Reading::Losses losses = reading.retype(nearest);
+  if (losses.empty()) return nearest;
+  std::vector<Chunk> parts;
+  parts.push_back(std::move(nearest));
+  for (const auto& [column, sensors] : losses) parts.push_back(search(request, column, sensors));
+  return merge_chunks(std::move(parts));
+}
+
+Chunk TypedView::search(const EdgeRequest& request, uint32_t column, const std::vector<uint32_t>& sensors) const {
+  const Selection& all = request.selection;
+  Source source(shared_from_this(), {.selection = {all.sensors, {all.columns[column]}, all.times}, .shown_columns = 1},
+                resources_);
+  Chunk found = source.search(sensors, all.times, request.end, request.versions);
+  for (Column& cells : found.columns) cells.id = column;
+  return found;
+}
+
+}  // namespace weft::influxql

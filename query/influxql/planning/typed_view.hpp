@@ -1,0 +1,60 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "query/influxql/planning/field_types.hpp"
+#include "query/pipeline/resources.hpp"
+
+namespace weft::influxql {
+
+/// The cells of one kind in a stored column, as `FIELD::string` asks for them.
+struct TypedColumn {
+  ColumnId stored;
+  FieldKind kind;
+
+  bool operator==(const TypedColumn&) const = default;
+};
+
+/// A table in which each column has one type, as InfluxDB's clients assume. A column that holds numbers gives only
+/// those, with its bools as 0 and 1; one that holds bools leaves out its text. Unlike other views, for one thread.
+class TypedView final : public TableView, public std::enable_shared_from_this<TypedView> {
+ public:
+  /// `extras` become further columns, after the table's own.
+  TypedView(std::shared_ptr<const TableView> stored, std::vector<TypedColumn> extras, Resources resources);
+
+  /// `column` is one of the extras.
+  [[nodiscard]] ColumnId id_of(TypedColumn column) const;
+  [[nodiscard]] FieldTypes& types() const { return types_; }
+
+  [[nodiscard]] const TableSettings& settings() const override { return stored_->settings(); }
+  [[nodiscard]] std::span<const std::string> columns() const override {
+    return extras_.empty() ? stored_->columns() : names_;
+  }
+  [[nodiscard]] std::vector<SensorId> sensors(const SensorSelector& selector) const override {
+    return stored_->sensors(selector);
+  }
+  [[nodiscard]] std::string_view sensor_name(SensorId sensor) const override { return stored_->sensor_name(sensor); }
+  [[nodiscard]] std::vector<Attribute> attributes(SensorId sensor) const override {
+    return stored_->attributes(sensor);
+  }
+  [[nodiscard]] std::vector<std::string> attribute_names() const override { return stored_->attribute_names(); }
+  [[nodiscard]] std::vector<ColumnId> columns_of(std::span<const SensorId> sensors) const override;
+  [[nodiscard]] std::unique_ptr<Scan> scan(ScanRequest request) const override;
+  [[nodiscard]] Chunk edge(const EdgeRequest& request) const override;
+
+ private:
+  class Reading;
+  class TypedScan;
+
+  /// The edge of one column for some sensors, which are places in `request`'s selection, found by a scan.
+  [[nodiscard]] Chunk search(const EdgeRequest& request, uint32_t column, const std::vector<uint32_t>& sensors) const;
+
+  std::shared_ptr<const TableView> stored_;
+  std::vector<TypedColumn> extras_;
+  std::vector<std::string> names_;  ///< Only if there are extras.
+  Resources resources_;
+  mutable FieldTypes types_;
+};
+
+}  // namespace weft::influxql
