@@ -47,7 +47,7 @@ class Daemon {
       spdlog::info("listening for UDP on {}", udp.address.text());
       inputs_.push_back(start_udp_input(std::move(udp), *store_, services_));
     }
-    for (const MqttSettings& mqtt : settings_.mqtt) inputs_.push_back(start_mqtt_input(mqtt, *store_, services_));
+    std::ranges::move(start_mqtt_inputs(*store_, services_), std::back_inserter(inputs_));
     server_.emplace(std::move(listeners.http), Site{*store_, services_, gate_}, std::move(tls));
   }
 

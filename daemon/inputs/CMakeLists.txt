@@ -1,2 +1,2 @@
 pkg_check_modules(mosquitto REQUIRED IMPORTED_TARGET libmosquitto)
-weft_library(weft_inputs weft_services weft_system PkgConfig::mosquitto)
+weft_library(weft_inputs weft_disk weft_services weft_system PkgConfig::mosquitto)

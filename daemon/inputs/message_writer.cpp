@@ -13,6 +13,7 @@ namespace {
 using std::chrono::steady_clock;
 
 constexpr std::chrono::milliseconds kRetryPause{100};
+constexpr size_t kLargestDatagramBytes = 64 * kKiB;
 
 std::string text_of(const MessageWriter::Source& source) {
   const auto* address = std::get_if<SocketAddress>(&source);
@@ -32,20 +33,49 @@ MessageWriter::~MessageWriter() {
   if (answer_.valid()) answer_.wait();
 }
 
-void MessageWriter::add(const WriteOptions& options, char* text, size_t size, Source source,
-                        const MessageOrigin& origin) {
+Time MessageWriter::add(const WriteOptions& options, char* text, size_t size, const Source& source,
+                        const MessageOrigin& origin, const Sieve& sieve, const std::stop_token& stop) {
+  Batch& parsed = sieve ? unsieved_ : filling_.batch;
+  size_t first_row = parsed.rows().size();
+  Time newest = kMinTime;
+  const auto end_part = [&] {
+    for (const Batch::Row& row : parsed.rows().subspan(std::exchange(first_row, 0))) {
+      newest = std::max(newest, row.time);
+    }
+    if (sieve) {
+      sieve(unsieved_, filling_.batch);
+      unsieved_.clear();
+    }
+    note_source(source);
+  };
+  BatchLimit limit;
+  if (size > kLargestDatagramBytes) {
+    limit.bytes = most_bytes_;
+    limit.drain = [&] {
+      end_part();
+      gave_up_ = full() ? !settle(stop) : gave_up_;
+      first_row = parsed.rows().size();
+      return !gave_up_;
+    };
+  }
   Report report;
-  read_message(options, PaddedText(text, size), filling_.batch, report, origin);
+  read_message(options, PaddedText(text, size), parsed, report, origin, limit);
+  end_part();
+
   Activity::InputCounters& counters = services_.activity.of(input_);
   counters.received_bytes += size;
   if (report.skipped_cells != 0) counters.skipped_cells += report.skipped_cells;
   if (report.rejected != 0) services_.activity.reject(input_, text_of(source), report);
+  return newest;
+}
 
+void MessageWriter::note_source(const Source& source) {
   const size_t rows = filling_.batch.rows().size();
   if (rows == 0) {
     filling_.batch.clear();  // Of names that no row uses, which would otherwise fill it for good.
   } else if (filling_.empty() || filling_.sources.back().first != rows) {
-    filling_.sources.emplace_back(rows, std::move(source));
+    filling_.sources.emplace_back(rows, source);
+    if (const auto* topic = std::get_if<std::string>(&source)) filling_.topic_bytes += topic->size();
   }
 }
 
@@ -72,6 +102,7 @@ void MessageWriter::collect(const WriteResult& result) {
   }
   writing_.batch.clear();
   writing_.sources.clear();
+  writing_.topic_bytes = 0;
 }
 
 void MessageWriter::advance() {
@@ -96,7 +127,7 @@ bool MessageWriter::settle(const std::stop_token& stop) {
       std::this_thread::sleep_for(kRetryPause);
     }
   }
-  return true;
+  return !gave_up_;
 }
 
 }  // namespace weft

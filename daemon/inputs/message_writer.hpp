@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <functional>
 #include <future>
 #include <stop_token>
 #include <string>
@@ -18,13 +19,17 @@ class MessageWriter {
  public:
   /// The sender's address, or the topic.
   using Source = std::variant<SocketAddress, std::string>;
+  /// Copies those of the parsed readings that are to be stored.
+  using Sieve = std::function<void(const Batch& parsed, Batch& kept)>;
 
   MessageWriter(Input input, Store& store, Services& services);
   /// Waits for the store to let go of the batch that it has.
   ~MessageWriter();
 
-  /// `text` has room for `size + kTextPadding` bytes.
-  void add(const WriteOptions& options, char* text, size_t size, Source source, const MessageOrigin& origin = {});
+  /// `text` has room for `size + kTextPadding` bytes. Returns the time of its newest reading, or kMinTime.
+  /// A message that is larger than any datagram is stored in parts, so that this may block as `settle` does.
+  Time add(const WriteOptions& options, char* text, size_t size, const Source& source, const MessageOrigin& origin = {},
+           const Sieve& sieve = {}, const std::stop_token& stop = {});
   /// Whether it holds all that it may, so the caller should stop receiving.
   [[nodiscard]] bool full() const { return filling_.size_bytes() >= most_bytes_; }
   /// Whether every message so far is on disk or refused.
@@ -39,11 +44,16 @@ class MessageWriter {
   struct Group {
     Batch batch;
     std::vector<std::pair<size_t, Source>> sources;  ///< Each with the row after its last.
+    size_t topic_bytes = 0;
 
     [[nodiscard]] bool empty() const { return sources.empty(); }
-    [[nodiscard]] size_t size_bytes() const { return batch.size_bytes() + sources.size() * sizeof(sources[0]); }
+    [[nodiscard]] size_t size_bytes() const {
+      return batch.size_bytes() + topic_bytes + sources.size() * sizeof(sources[0]);
+    }
   };
 
+  /// Notes where the rows come from that have been added since the last call.
+  void note_source(const Source& source);
   void collect(const WriteResult& result);
 
   Input input_;
@@ -53,6 +63,8 @@ class MessageWriter {
   Reservation memory_;
   Group filling_;
   Group writing_;
+  Batch unsieved_;
+  bool gave_up_ = false;             ///< On the rest of a message, which must then never be acknowledged.
   std::future<WriteResult> answer_;  ///< Valid while the store has `writing_`.
   std::optional<std::chrono::steady_clock::time_point> retry_at_;
 };

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <thread>
+#include <vector>
 
 #include "daemon/services/services.hpp"
 
@@ -9,7 +10,8 @@ namespace weft {
 /// Throws Fault::Invalid, naming the line, for a topic or a mapping that makes no sense.
 void check_mqtt(const MqttSettings& mqtt, const Settings& settings);
 
-/// Starts a thread that stays subscribed to a broker. It acknowledges a message only once that is on disk, or refused.
-std::jthread start_mqtt_input(const MqttSettings& mqtt, Store& store, Services& services);
+/// Starts a thread for each broker of the settings, which stays subscribed to it. It acknowledges a message only once
+/// that is on disk, or refused.
+std::vector<std::jthread> start_mqtt_inputs(Store& store, Services& services);
 
 }  // namespace weft

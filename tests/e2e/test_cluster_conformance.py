@@ -6,8 +6,13 @@ import pytest
 import test_query_model as model
 from clickhouse import new_database, server, store_settings
 from test_client import test_export_and_import_move_a_namespace_exactly
+from test_influxql import (test_a_field_that_holds_numbers_gives_only_numbers, test_retention_policies_stay_apart,
+                           test_sensors_with_ids_of_sixteen_kibibytes_are_stored_and_found,
+                           test_show_follows_conditions_on_time_and_fields,
+                           test_totals_of_stored_blocks_leave_out_a_numeric_fields_text)
 from test_management import *
-from test_mqtt import broker, test_topics_name_sensors_and_columns_for_json_lines_and_bare_values
+from test_mqtt import (broker, test_a_replay_stores_what_was_missed_once_and_replaces_nothing,
+                       test_topics_name_sensors_and_columns_for_json_lines_and_bare_values)
 from test_reading import *
 from test_udp import test_datagrams_are_stored_and_bad_ones_listed, test_stopping_stores_the_datagrams_that_have_arrived
 

@@ -3,9 +3,11 @@ import getpass
 import resource
 import socket
 import subprocess
+import threading
+from contextlib import ExitStack, contextmanager, suppress
 
 import pytest
-from harness import PATIENCE_SECONDS, free_port, make_certificate, wait_until
+from harness import PATIENCE_SECONDS, SANITIZED, free_port, make_certificate, wait_until
 
 T = 1700000000
 
@@ -40,6 +42,14 @@ class Broker:
                         *self.client_flags, *(["-l"] if len(messages) > 1 else ["-m", *messages])],
                        input="\n".join(messages) + "\n", text=True, check=True, timeout=PATIENCE_SECONDS)
 
+    def retain(self, topic, message):
+        """At QoS 0, so that the session does not queue it."""
+        self.folder.joinpath("message").write_text(message)
+        before = self.count("Received PUBLISH")
+        subprocess.run(["mosquitto_pub", "-h", "127.0.0.1", "-p", str(self.port), "-r", "-t", topic,
+                        "-f", self.folder / "message"], check=True, timeout=PATIENCE_SECONDS)
+        wait_until(lambda: self.count("Received PUBLISH") > before, "the broker to have the message")
+
     def count(self, logged):
         return self.log_file.read_text().count(logged)
 
@@ -63,6 +73,15 @@ def subscribed(weftd, times=1):
 def stored(weftd, **parameters):
     reply = weftd.get("/v1/readings", epoch="s", **parameters)
     return [] if reply.status == 404 else reply.json["rows"]
+
+
+def caught_up(weftd, broker):
+    """Waits until all that the broker had for a subscription to `s/{sensor}` is stored."""
+    subscribed(weftd)
+    marks = len(stored(weftd, table="mark"))
+    broker.publish("s/mark", f"mark v=1 {T + marks}")
+    wait_until(lambda: len(stored(weftd, table="mark")) > marks, "the mark")
+    return weftd
 
 
 def numbered(first, end):
@@ -137,15 +156,123 @@ def test_killing_the_daemon_and_restarting_the_broker_mid_stream_lose_nothing(st
 
 def test_a_retained_message_is_not_a_new_reading_on_each_connection(start_weftd, broker):
     weftd = subscribed(start_weftd(config=broker.start().settings("s/{sensor}")))
-    broker.publish("s/untimed", "5", flags=["-r"])
-    broker.publish("s/timed", f'{{"time":{T},"value":6}}', flags=["-r"])
-    before = wait_until(lambda: len(rows := stored(weftd)) == 2 and rows)
+    broker.retain("s/untimed", "5")
+    broker.retain("s/timed", f'{{"time":{T},"value":6}}')
+    broker.retain("s/relative", '{"time":"-90s","value":7}')
+    before = stored(caught_up(weftd, broker))
+    assert len(before) == 3
     for _ in range(2):
         weftd.stop()
+        assert stored(caught_up(weftd.start(), broker)) == before
+        assert weftd.metrics()["weft_mqtt_messages_total"] == 4
+        assert weftd.metrics()['weft_readings_accepted_total{input="mqtt"}'] == 1
+
+
+@pytest.mark.parametrize("event", ["kill", "broker restart", "new session", "lost file"])
+def test_a_replay_undoes_no_correction_and_no_delete(start_weftd, broker, event):
+    weftd = subscribed(start_weftd(config=broker.start().settings("s/{sensor}")))
+    for sensor in "corrected", "deleted":
+        broker.retain(f"s/{sensor}", f'{{"time":{T},"v":999}}')
+    broker.publish("s/deleted", f'{{"time":{T + 1},"v":1}}')
+    caught_up(weftd, broker).write({"sensor": "corrected", "time": T, "v": 9.99})
+    weftd.delete("/v1/readings", sensor="deleted").expect(200)
+    if event == "broker restart":
+        broker.stop()
+        broker.start()
+        subscribed(weftd, 2)
+    else:
+        weftd.kill()
+        if event == "new session":
+            weftd.config_file.write_text(broker.settings("s/{sensor}", more='client_id = "other"'))
+        if event == "lost file":
+            (weftd.data / "mqtt.topics").unlink()
         weftd.start()
-        wait_until(lambda: weftd.metrics()["weft_mqtt_messages_total"] >= 2, "the retained messages")
+    assert stored(caught_up(weftd, broker)) == [[T, "corrected", 9.99]]
+
+
+def test_a_replay_stores_what_was_missed_once_and_replaces_nothing(start_weftd, broker):
+    broker.start().retain("s/a", f'{{"time":{T},"v":1}}')
+    weftd = caught_up(start_weftd(config=broker.settings("s/{sensor}")), broker)
+    weftd.write({"sensor": "a", "time": T + 1, "v": 2.5})
     weftd.stop()
-    assert stored(weftd.start()) == before
+    broker.retain("s/a", f'{{"time":{T + 1},"v":2,"w":3}}')
+    assert stored(caught_up(weftd.start(), broker)) == [[T, "a", 1, None], [T + 1, "a", 2.5, 3]]
+    weftd.delete("/v1/readings", sensor="a").expect(200)
+    weftd.stop()
+    assert stored(caught_up(weftd.start(), broker)) == []
+
+
+def test_overlapping_subscriptions_store_a_message_once(start_weftd, broker):
+    broker.start("allow_anonymous true\nallow_duplicate_messages true")
+    weftd = subscribed(start_weftd(config=broker.settings("s/{sensor}", "+/a", "s/#")), 3)
+    broker.publish("s/a", *["1", "1", "2"] * 100)
+    assert [row[1:] for row in stored(caught_up(weftd, broker))] == [["a", 1], ["a", 1], ["a", 2]] * 100
+
+
+def test_messages_stay_within_the_memory_budget(start_weftd, broker):
+    broker.start().retain("s/huge", "x" * (100 << 20))
+    weftd = subscribed(start_weftd("--memory", "64MiB", config=broker.settings("s/{sensor}")))
+    broker.retain("s/large", "x" * (5 << 20))
+    tiny_readings = 500_000
+    broker.retain("s/many", "m v=1\n" * tiny_readings)
+    caught_up(weftd, broker)
+    assert SANITIZED or weftd.peak_memory_bytes() < 64 << 20
+    assert weftd.rows(table="m", agg="count") == [[None, "many", tiny_readings]]
+    reject, = weftd.query("/v1/rejects")["rejects"]
+    assert reject["source"] == "s/large" and "larger than 3MiB" in reject["reason"]
+
+
+@contextmanager
+def only_version_3(broker, refusal):
+    """The port of a relay to the broker, which answers MQTT 5 with `refusal` and hangs up."""
+    def relay(source, sink):
+        with suppress(OSError):
+            while part := source.recv(4096):
+                sink.sendall(part)
+            sink.shutdown(socket.SHUT_RDWR)
+
+    def serve():
+        with suppress(OSError):
+            while True:
+                with listener.accept()[0] as client:
+                    if b"MQTT\5" in client.recv(4096, socket.MSG_PEEK):
+                        client.recv(4096)
+                        client.sendall(refusal)
+                        continue
+                    with socket.create_connection(("127.0.0.1", broker.port)) as server:
+                        threading.Thread(target=relay, args=(server, client), daemon=True).start()
+                        relay(client, server)
+
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        threading.Thread(target=serve, daemon=True).start()
+        yield listener.getsockname()[1]
+
+
+@pytest.mark.parametrize("refusal", [b"\x20\x02\x00\x01", b""])
+def test_a_broker_without_version_5_is_spoken_to_in_3(start_weftd, broker, refusal):
+    with only_version_3(broker.start(), refusal) as port:
+        settings = broker.settings("s/{sensor}").replace(f"port = {broker.port}", f"port = {port}")
+        assert "version 3.1.1" in caught_up(start_weftd(config=settings), broker).log
+
+
+@pytest.mark.skipif(SANITIZED, reason="the sanitizers have to be loaded first")
+def test_each_address_of_the_host_is_tried(start_weftd, broker, tmp_path):
+    hosts = tmp_path / "hosts"
+    with ExitStack() as deaf_sockets, hosts.open("w", buffering=1) as lines:
+        for family, address in (socket.AF_INET6, "::1"), (socket.AF_INET, "127.0.0.2"):
+            with suppress(OSError):  # Not every machine has IPv6.
+                deaf_sockets.enter_context(socket.socket(family)).bind((address, broker.port))
+                lines.write(f"{address} broker.test\n")
+        lines.write("127.0.0.1 broker.test\n")
+        settings = broker.start().settings("s/{sensor}").replace("127.0.0.1", "broker.test")
+        weftd = start_weftd(config=settings, env={"LD_PRELOAD": "libnss_wrapper.so", "NSS_WRAPPER_HOSTS": str(hosts)})
+        assert "no connection" not in subscribed(weftd).log
+
+
+def test_a_broker_that_never_answers_does_not_hold_up_a_stop(start_weftd, broker):
+    with socket.create_server(("127.0.0.1", broker.port), backlog=0), \
+            socket.create_connection(("127.0.0.1", broker.port)):  # With its backlog full, the next one hangs.
+        start_weftd(config=broker.settings("s/{sensor}")).stop()
 
 
 def test_it_waits_for_a_broker_that_starts_later(start_weftd, broker):
