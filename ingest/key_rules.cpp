@@ -46,15 +46,17 @@ bool same_key(std::string_view left, std::string_view right) {
 
 KeyClaim named_claim(std::string_view path, const KeyOptions& keys) {
   using Named = std::pair<KeyRole, std::span<const std::string>>;
+  KeyClaim alike;
   for (const auto& [role, names] :
        {Named{KeyRole::Sensor, keys.sensor}, Named{KeyRole::Timestamp, keys.time},
         Named{KeyRole::Column, {&keys.column, 1}}, Named{KeyRole::Value, {&keys.value, 1}}}) {
     for (size_t part = 0; part < names.size(); ++part) {
       if (names[part].empty() || !same_key(path, names[part])) continue;
-      return {role, static_cast<uint8_t>(part), static_cast<uint8_t>(path != names[part])};
+      if (path == names[part]) return {role, static_cast<uint8_t>(part), 0};
+      if (alike.role == KeyRole::Plain) alike = {role, static_cast<uint8_t>(part), 1};
     }
   }
-  return {};
+  return alike;
 }
 
 KeyClaim usual_claim(std::string_view path) {
@@ -102,6 +104,18 @@ KeyClaim claim_of(std::string_view path, const KeyOptions& keys) {
   if (const KeyClaim named = named_claim(path, keys); named.role != KeyRole::Plain) return named;
   const KeyClaim usual = usual_claim(path);
   return is_named(usual.role, keys) ? KeyClaim() : usual;
+}
+
+std::string likely_keys(std::span<const KeySample> keys) {
+  constexpr size_t kMostShown = 8;
+  const bool any_likely = std::ranges::any_of(keys, &KeySample::is_likely);
+  std::vector<std::string> shown;
+  for (const auto& [name, is_likely] : keys) {
+    if (name.empty() || is_likely != any_likely || shown.size() > kMostShown) continue;
+    shown.push_back(shown.size() < kMostShown ? in_quotes(name) : "...");
+  }
+  if (shown.empty()) return {};
+  return fmt::format(" ({} {})", any_likely ? "perhaps" : "it has", fmt::join(shown, any_likely ? " or " : ", "));
 }
 
 bool is_listed(std::string_view path, std::span<const std::string> patterns) {

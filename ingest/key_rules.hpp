@@ -32,6 +32,12 @@ constexpr std::string_view kNoSensorAdvice =
 
 /// Names match whatever their case, spaces, `_` and `-`, but the exact spelling ranks first.
 KeyClaim claim_of(std::string_view path, const KeyOptions& keys);
+struct KeySample {
+  std::string_view name;
+  bool is_likely;
+};
+/// For a message about a missing key: ` (perhaps "a" or "b")`, or if none is likely ` (it has "a", "b", ...)`.
+std::string likely_keys(std::span<const KeySample> keys);
 /// Whether a pattern matches `path`, or a path that it lies under.
 bool is_listed(std::string_view path, std::span<const std::string> patterns);
 /// The column of a plain key; nothing if it is not kept.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "ingest/findings.hpp"
 #include "ingest/text/number.hpp"
 #include "store/model/error.hpp"
 
@@ -15,7 +16,19 @@ constexpr size_t kBodyBytesPerOverwriteRow = 16;
 
 }  // namespace
 
+Parser::Parser(const ParseJob& job)
+    : options_(job.options),
+      report_(job.report),
+      origin_(job.origin),
+      pass_(job.pass),
+      findings_(job.findings),
+      counts_overwrites_(job.counts_overwrites) {
+  if (findings_ == nullptr || !findings_->duplicates) return;
+  if (pass_ != Pass::Store || findings_->duplicates->moves_rows()) duplicates_ = &*findings_->duplicates;
+}
+
 void Parser::feed(std::string_view text, bool last) {
+  ++piece_;
   at_ = text.data();
   end_ = at_ + text.size();
   last_ = last;
@@ -49,10 +62,18 @@ void Parser::note_overwrites(size_t first_row, size_t text_bytes, bool finishes)
   if (finishes) report_.overwritten_cells += overwrites_->count();
 }
 
+void Parser::accept_checked(uint32_t sensor, Time time, uint64_t line) {
+  time = duplicates_->place(*batch_, sensor, time, line);
+  if (pass_ != Pass::Store) return batch_->abandon_row();
+  batch_->end_row(sensor, time, line);
+  ++report_.accepted;
+}
+
 void Parser::accept_untimed(uint32_t sensor, uint64_t line) {
-  if (origin_.timed_only) {
-    batch_->abandon_row();
-    return;
+  if (origin_.timed_only || pass_ != Pass::Store) return batch_->abandon_row();
+  if (options_.refuses_untimed == true) {
+    because("the reading has no time; {}", kUntimedAdvice);
+    return refuse(line);
   }
   if (!arrivals_) arrivals_.emplace();
   batch_->end_row(sensor, arrivals_->time_for(*batch_, sensor), line);
@@ -111,8 +132,16 @@ std::optional<std::string_view> Parser::default_sensor() const {
 }
 
 const TimeContext& Parser::time_context() {
-  if (!time_context_) time_context_ = {origin_.timed_only ? 0 : system_time(), options_.precision, options_.zone};
+  if (!time_context_) {
+    const Time now = origin_.timed_only ? 0 : findings_ == nullptr ? system_time() : findings_->now;
+    time_context_ = {now, options_.precision, options_.zone};
+  }
   return *time_context_;
+}
+
+Time Parser::local_time_of(const TimeReading& reading, std::string_view sensor, std::string_view column) {
+  if (!local_clock_) local_clock_ = std::make_unique<LocalClock>();
+  return local_clock_->time_of(hash_text(column, hash_text(sensor)), reading, time_context().now);
 }
 
 }  // namespace weft

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "ingest/arrivals.hpp"
+#include "ingest/local_clock.hpp"
 #include "ingest/name_cache.hpp"
 #include "ingest/overwrites.hpp"
 #include "ingest/reader.hpp"
@@ -16,17 +17,32 @@
 
 namespace weft {
 
+class Duplicates;
+struct Findings;
+
+/// Why a body is being gone through.
+enum class Pass : uint8_t {
+  Survey,  ///< To settle how it is to be read.
+  Check,   ///< For duplicates.
+  Store,
+};
+
 /// What a parser works for. All of it outlives the parser.
 struct ParseJob {
   const WriteOptions& options;
   Report& report;
   const MessageOrigin& origin;
+  bool counts_overwrites = false;
+  Pass pass = Pass::Store;
+  Findings* findings = nullptr;  ///< Null if there is only one pass.
 };
+
+constexpr std::string_view kUntimedAdvice = "to date it on arrival, add untimed=arrival";
 
 /// What the formats share: the place in the text, the way into the batch, and the way out to the report.
 class Parser {
  public:
-  explicit Parser(const ParseJob& job) : options_(job.options), report_(job.report), origin_(job.origin) {}
+  explicit Parser(const ParseJob& job);
   virtual ~Parser() = default;
 
   /// `text` is padded. As `Reader::resume`.
@@ -34,7 +50,6 @@ class Parser {
   /// As `Reader::read`.
   bool read(Batch& batch, size_t batch_bytes);
   [[nodiscard]] std::string_view unread() const { return {at_, end_}; }
-  void count_overwrites() { counts_overwrites_ = true; }
 
  protected:
   /// Parses the records that start before `stop`. Returns false if it met one that runs past the end of a piece.
@@ -47,9 +62,12 @@ class Parser {
 
   /// Closes the open row. With no time, it gets one of arrival.
   void accept(uint32_t sensor, std::optional<Time> time, uint64_t line) {
-    if (time && *time >= options_.min_time) [[likely]] {
+    const bool is_timed = time && *time >= options_.min_time;
+    if (is_timed && duplicates_ == nullptr) [[likely]] {
       batch_->end_row(sensor, *time, line);
       ++report_.accepted;
+    } else if (is_timed) {
+      accept_checked(sensor, *time, line);
     } else {
       accept_untimed(sensor, line);
     }
@@ -98,19 +116,26 @@ class Parser {
   /// The sensor of a reading that names none, if there is one.
   [[nodiscard]] std::optional<std::string_view> default_sensor() const;
   const TimeContext& time_context();
+  /// The moment that a time on a local clock means, if the clock showed it twice. Takes each row in turn.
+  Time local_time_of(const TimeReading& reading, std::string_view sensor, std::string_view column);
 
   const WriteOptions& options_;
   Report& report_;
   const MessageOrigin& origin_;
+  const Pass pass_;
+  Findings* const findings_;
+  Duplicates* duplicates_ = nullptr;  ///< Null unless this pass goes through it.
   Batch* batch_ = nullptr;
   NameCache* names_ = nullptr;
   const char* at_ = nullptr;
   const char* end_ = nullptr;
-  bool last_ = true;  ///< Whether the stream ends at `end_`.
+  bool last_ = true;    ///< Whether the stream ends at `end_`.
+  uint64_t piece_ = 0;  ///< How many have been fed.
   uint64_t line_ = 1;
   uint32_t skipped_cells_ = 0;  ///< In the open row.
 
  private:
+  void accept_checked(uint32_t sensor, Time time, uint64_t line);
   void accept_untimed(uint32_t sensor, uint64_t line);
   void note_overwrites(size_t first_row, size_t text_bytes, bool finishes);
 
@@ -122,7 +147,8 @@ class Parser {
   std::optional<TimeContext> time_context_;
   std::vector<Value> missing_numbers_;
   std::optional<Arrivals> arrivals_;
-  bool counts_overwrites_ = false;
+  std::unique_ptr<LocalClock> local_clock_;
+  bool counts_overwrites_;
   std::unique_ptr<Overwrites> overwrites_;
 };
 

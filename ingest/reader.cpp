@@ -1,5 +1,7 @@
 #include "ingest/reader.hpp"
 
+#include "ingest/binary_files.hpp"
+#include "ingest/findings.hpp"
 #include "ingest/parser.hpp"
 #include "ingest/text/charset.hpp"
 #include "store/model/error.hpp"
@@ -8,6 +10,7 @@ namespace weft {
 namespace {
 
 const MessageOrigin kNoOrigin;
+constexpr size_t kScratchBytes = 256 * kKiB;
 
 InputFormat format_of(std::string_view text, const ParseJob& job) {
   if (job.options.format) return *job.options.format;
@@ -31,19 +34,45 @@ std::unique_ptr<Parser> make_parser(InputFormat format, const ParseJob& job) {
   }
 }
 
+/// For a body that is gone through before any of it is stored.
+struct Checks {
+  Findings findings;
+  Batch scratch;
+  Report report;
+};
+
 }  // namespace
 
-/// Brings text to UTF-8, and hands it to the parser of its format.
+/// Brings text to UTF-8, and hands it to a new parser of its format for each pass.
 class TextInput {
  public:
-  TextInput(const ParseJob& job, std::string_view text, bool last) : job_(job), text_(text), last_(last) {}
+  TextInput(const ParseJob& job, std::string_view text, bool whole, std::pmr::memory_resource& memory)
+      : job_(job), memory_(memory), text_(text), whole_(whole), last_(whole) {}
 
-  bool read(Batch& batch, size_t batch_bytes, bool counts_overwrites) {
-    if (!std::exchange(fed_, true)) feed(counts_overwrites);
+  bool read(Batch& batch, size_t batch_bytes) {
+    if (!std::exchange(fed_, true)) feed();
+    if (wants_start()) return false;
+    for (size_t checked_bytes = 0; is_checking();) {
+      if (checked_bytes > batch_bytes) return true;
+      const size_t before = parser_->unread().size();
+      const bool more = parser_->read(checks_->scratch, 0);
+      checked_bytes += before - parser_->unread().size();
+      if (checks_->scratch.size_bytes() > kScratchBytes) checks_->scratch.clear();
+      if (more) continue;
+      if (!last_) return false;
+      end_pass();
+      if (!whole_) return false;
+      start_pass(start_);
+    }
     return parser_->read(batch, batch_bytes);
   }
 
-  [[nodiscard]] std::string_view unread() const { return charset_ || !fed_ ? text_ : parser_->unread(); }
+  [[nodiscard]] bool is_checking() const { return job_.pass != Pass::Store; }
+  [[nodiscard]] bool wants_start() const { return fed_ && !parser_; }
+  [[nodiscard]] std::string_view unread() const {
+    if (wants_start()) return {};
+    return charset_ || !fed_ ? text_ : parser_->unread();
+  }
 
   void resume(std::string_view text, bool last) {
     text_ = text;
@@ -52,18 +81,54 @@ class TextInput {
   }
 
  private:
-  void feed(bool counts_overwrites) {
-    std::string_view text = job_.options.charset.empty() ? text_ : converted();
-    if (!parser_) {
-      text = without_byte_order_mark(text);
-      if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF")) {
-        fail(Fault::Invalid, "the text is not UTF-8; add charset=utf-16");
-      }
-      const InputFormat format = format_of(text, job_);
-      parser_ = make_parser(format, job_);
-      if (counts_overwrites && format != InputFormat::Line) parser_->count_overwrites();
+  void feed() {
+    if (!format_) refuse_binary_file(text_);
+    const std::string_view text = job_.options.charset.empty() ? text_ : converted();
+    if (parser_) return parser_->feed(text, last_);
+    start_ = without_byte_order_mark(text);
+    if (start_.starts_with("\xFF\xFE") || start_.starts_with("\xFE\xFF")) {
+      fail(Fault::Invalid, "the text is not UTF-8; add charset=utf-16");
+    }
+    if (!format_) plan_passes();
+    start_pass(start_);
+  }
+
+  void plan_passes() {
+    const WriteOptions& options = job_.options;
+    format_ = format_of(start_, job_);
+    const bool is_csv = format_ == InputFormat::Csv;
+    const bool is_json = format_ == InputFormat::Json || format_ == InputFormat::Senml;
+    const bool has_units = is_json && may_be_senml(start_, options) && (!whole_ || may_have_senml_units(start_));
+    const auto policy = options.duplicates.value_or(is_csv ? DuplicatePolicy::Refuse : DuplicatePolicy::Last);
+    job_.counts_overwrites = job_.counts_overwrites && format_ != InputFormat::Line;
+    if (!is_csv && !has_units && policy == DuplicatePolicy::Last) return;
+
+    checks_ = std::make_unique<Checks>();
+    job_.findings = &checks_->findings;
+    job_.pass = is_csv || has_units ? Pass::Survey : Pass::Check;
+    if (has_units) job_.findings->units.emplace(memory_);
+    if (policy != DuplicatePolicy::Last) job_.findings->duplicates.emplace(policy, is_csv && options.csv.wide, memory_);
+  }
+
+  void start_pass(std::string_view text) {
+    if (is_checking()) {
+      parser_ = make_parser(*format_, {job_.options, checks_->report, job_.origin, false, job_.pass, job_.findings});
+    } else {
+      parser_ = make_parser(*format_, job_);
     }
     parser_->feed(text, last_);
+  }
+
+  void end_pass() {
+    auto& duplicates = job_.findings->duplicates;
+    if (job_.pass == Pass::Check) duplicates->end_pass();
+    job_.pass = duplicates && duplicates->wants_pass() ? Pass::Check : Pass::Store;
+    if (!is_checking() && duplicates && !duplicates->has_repeats()) job_.counts_overwrites = false;
+    parser_.reset();
+    checks_->scratch = {};
+    if (whole_) return;
+    charset_.reset();
+    converted_.clear();
   }
 
   std::string_view converted() {
@@ -74,21 +139,31 @@ class TextInput {
   }
 
   ParseJob job_;
+  std::pmr::memory_resource& memory_;
   std::string_view text_;
+  std::string_view start_;  ///< The first piece, as parsers take it.
+  bool whole_;
   bool last_;
   bool fed_ = false;
+  std::optional<InputFormat> format_;
   std::unique_ptr<Charset> charset_;
   std::string converted_;
+  std::unique_ptr<Checks> checks_;
   std::unique_ptr<Parser> parser_;
 };
 
-Reader::Reader(const WriteOptions& options, PaddedText text, Report& report, bool whole)
-    : input_(std::make_unique<TextInput>(ParseJob{options, report, kNoOrigin}, text.view(), whole)) {}
+Reader::Reader(const WriteOptions& options, PaddedText text, Report& report, bool whole,
+               std::pmr::memory_resource& memory)
+    : input_(std::make_unique<TextInput>(ParseJob{options, report, kNoOrigin, true}, text.view(), whole, memory)) {}
 
 Reader::Reader(Reader&& other) noexcept = default;
 Reader::~Reader() = default;
 
-bool Reader::read(Batch& batch, size_t batch_bytes) { return input_->read(batch, batch_bytes, true); }
+bool Reader::read(Batch& batch, size_t batch_bytes) { return input_->read(batch, batch_bytes); }
+
+bool Reader::is_checking() const { return input_->is_checking(); }
+
+bool Reader::wants_start() const { return input_->wants_start(); }
 
 std::string_view Reader::unread() const { return input_->unread(); }
 
@@ -97,8 +172,8 @@ void Reader::resume(PaddedText text, bool last) { input_->resume(text.view(), la
 void read_message(const WriteOptions& options, PaddedText message, Batch& batch, Report& report,
                   const MessageOrigin& origin, const BatchLimit& limit) {
   try {
-    TextInput input({options, report, origin}, message.view(), true);
-    while (input.read(batch, limit.bytes, false) && limit.drain()) {
+    TextInput input({options, report, origin}, message.view(), true, *std::pmr::new_delete_resource());
+    while (input.read(batch, limit.bytes) && (batch.size_bytes() < limit.bytes || limit.drain())) {
     }
   } catch (const Error& error) {
     report.refuse(1, [&] { return error.what(); });

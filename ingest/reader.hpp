@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <functional>
 #include <memory>
+#include <memory_resource>
 #include <string_view>
 
 #include "ingest/report.hpp"
@@ -19,16 +20,24 @@ namespace weft {
 class TextInput;
 
 /// Reads one body, a bounded part at a time. Cheap to make. `options`, the text and `report` must outlive it.
+///
+/// Some bodies are gone through before any reading is given: CSV, SenML with units, and any that is checked for
+/// duplicates. What grows with the body in those passes comes from `memory`, which may throw `Error` to refuse it.
 class Reader {
  public:
-  /// `whole` is false if `text` is only the first piece of a stream, from which a CSV dialect is settled: see `resume`.
-  Reader(const WriteOptions& options, PaddedText text, Report& report, bool whole = true);
+  /// `whole` is false if `text` is only the first piece of a stream, which holds any CSV header: see `resume`.
+  Reader(const WriteOptions& options, PaddedText text, Report& report, bool whole = true,
+         std::pmr::memory_resource& memory = *std::pmr::new_delete_resource());
   Reader(Reader&& other) noexcept;
   ~Reader();
 
-  /// Appends readings to `batch` until it holds about `batch_bytes`. Returns whether the text has more.
-  /// A bad reading goes to the report. A body that is refused whole throws Fault::Invalid from the first call.
+  /// Appends readings to `batch` until it holds about `batch_bytes`, or checks that much text. Returns whether there is
+  /// more to do. A bad reading goes to the report. A body that is refused whole throws before any reading is given.
   bool read(Batch& batch, size_t batch_bytes);
+  /// Whether what has been read so far is being checked, and will be read again.
+  [[nodiscard]] bool is_checking() const;
+  /// Whether a stream, having been read to its end, is to be resumed from its first piece.
+  [[nodiscard]] bool wants_start() const;
 
   /// The end of a piece that `read` has finished with: up to a record's limit, or one whole document.
   [[nodiscard]] std::string_view unread() const;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <charconv>
 
 #include "ingest/key_rules.hpp"
 #include "ingest/text/charset.hpp"
@@ -61,6 +62,16 @@ std::vector<std::string> list_of(const Parameters& parameters, std::string_view 
   return values;
 }
 
+std::optional<uint64_t> header_line_in(const Parameters& parameters) {
+  const auto text = parameters.one("header_line");
+  if (!text) return std::nullopt;
+  uint64_t line = 0;
+  if (std::from_chars(text->begin(), text->end(), line).ptr != text->end() || line == 0) {
+    fail(Fault::Invalid, "header_line is {}, but must be the number of a line, from 1", Quoted{*text});
+  }
+  return line;
+}
+
 void read_keys(const Parameters& parameters, const Limits& limits, KeyOptions& keys) {
   keys.sensor = list_of(parameters, "sensor_key", kMaxKeyParts);
   keys.time = list_of(parameters, "time_key", kMaxKeyParts);
@@ -80,6 +91,8 @@ void read_keys(const Parameters& parameters, const Limits& limits, KeyOptions& k
 WriteOptions WriteOptions::from(const Parameters& parameters, const Limits& limits, std::string_view content_type) {
   static constexpr std::array<std::string_view, 6> kFormats{"json", "line", "csv", "senml", "value", "ndjson"};
   static constexpr std::array<std::string_view, 3> kShapes{"wide", "rows", "narrow"};
+  static constexpr std::array<std::string_view, 3> kPolicies{"refuse", "last", "keep"};
+  static constexpr std::array<std::string_view, 2> kUntimed{"refuse", "arrival"};
   WriteOptions options;
   options.limits = limits;
   const std::string type = lower_case(content_type);
@@ -103,12 +116,16 @@ WriteOptions WriteOptions::from(const Parameters& parameters, const Limits& limi
   if (const auto precision = parameters.one("precision")) options.precision = parse_precision(*precision);
   if (const auto zone = parameters.one("tz")) options.zone = parse_zone(*zone);
   if (const auto time = parameters.one("min_time")) options.min_time = parse_time(*time, {.now = system_time()});
+  options.zone_is_given = parameters.one("tz").has_value();
+  if (const auto policy = parameters.choice("duplicates", kPolicies))
+    options.duplicates = static_cast<DuplicatePolicy>(*policy);
+  if (const auto untimed = parameters.choice("untimed", kUntimed)) options.refuses_untimed = *untimed == 0;
   set_name(options.time_format, parameters, "time_format", limits);
   if (!options.time_format.empty()) TimeFormat::check(options.time_format);
   options.missing = list_of(parameters, "missing");
   read_keys(parameters, limits, options.keys);
   const CsvMarks marks = CsvMarks::from(parameters);
-  options.csv = {marks.separator, marks.decimal, parameters.choice("shape", kShapes) == 0U};
+  options.csv = {marks.separator, marks.decimal, parameters.choice("shape", kShapes) == 0U, header_line_in(parameters)};
   return options;
 }
 

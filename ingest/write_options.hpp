@@ -18,6 +18,9 @@ namespace weft {
 /// `Value` is one bare value, as MQTT devices publish.
 enum class InputFormat { Json, Line, Csv, Senml, Value };
 
+/// What becomes of two rows of one body that give a cell different values. Keep moves the later on by a nanosecond.
+enum class DuplicatePolicy { Refuse, Last, Keep };
+
 /// Which keys of a JSON object, or columns of a file, mean what. All are dotted paths; `*` in a list matches any text.
 struct KeyOptions {
   std::vector<std::string> sensor;  ///< Joined with `/`. Empty: the usual names.
@@ -39,13 +42,15 @@ struct CsvOptions {
   std::optional<char> separator;
   std::optional<char> decimal;
   bool wide = false;  ///< One column per sensor.
+  std::optional<uint64_t> header_line;
 };
 
 /// The names that `WriteOptions::from` accepts.
 constexpr auto kWriteParameters = std::to_array<std::string_view>(
-    {"namespace", "table",   "sensor",      "format",  "precision", "tz",      "sensor_key", "time_key",  "column_key",
-     "value_key", "records", "keep",        "drop",    "strip",     "numbers", "pairs",      "pair_name", "pair_value",
-     "shape",     "column",  "time_format", "missing", "separator", "decimal", "charset",    "min_time"});
+    {"namespace",  "table",       "sensor",     "format",  "precision",   "tz",      "sensor_key", "time_key",
+     "column_key", "value_key",   "records",    "keep",    "drop",        "strip",   "numbers",    "pairs",
+     "pair_name",  "pair_value",  "shape",      "column",  "time_format", "missing", "separator",  "decimal",
+     "charset",    "header_line", "duplicates", "untimed", "min_time"});
 
 /// How to read a body. A default-made one reads line protocol or JSON into the default namespace.
 struct WriteOptions {
@@ -56,11 +61,14 @@ struct WriteOptions {
   std::optional<Duration> precision;
   cctz::time_zone zone;
   Time min_time = kMinTime;  ///< An earlier time is from a clock that is not set yet, and counts as none.
+  bool zone_is_given = false;
   std::string time_format;
   std::string charset;           ///< Empty for UTF-8.
   std::string column = "value";  ///< Of bare values, and of a file with one column per sensor.
   std::string records;
   std::vector<std::string> missing;
+  std::optional<DuplicatePolicy> duplicates;  ///< Without it, Refuse for CSV and otherwise Last.
+  std::optional<bool> refuses_untimed;        ///< Unless so, readings without a time are dated on arrival.
   KeyOptions keys;
   CsvOptions csv;
   Limits limits;

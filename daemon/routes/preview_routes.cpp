@@ -1,4 +1,5 @@
 #include "daemon/routes/route_table.hpp"
+#include "daemon/upload/check_memory.hpp"
 #include "daemon/upload/lent_batch.hpp"
 #include "daemon/upload/write_outcome.hpp"
 #include "ingest/first_rows.hpp"
@@ -42,7 +43,8 @@ Response preview(const Request& request) {
   request.grant.require_namespace(options.table.space);
   const size_t most_bytes = batch_bytes(request.services.budget);
   Report report;
-  Reader reader(options, request.body, report);
+  CheckMemory memory(request.services.budget, request.body.view().size());
+  Reader reader(options, request.body, report, true, memory);
   Batch batch;
   bool more = true;
   const auto read_next = [&] {

@@ -1,5 +1,6 @@
 #include "daemon/upload/upload.hpp"
 
+#include "daemon/upload/check_memory.hpp"
 #include "daemon/upload/lent_batch.hpp"
 #include "daemon/upload/shared_upload.hpp"
 #include "daemon/upload/write_outcome.hpp"
@@ -14,7 +15,8 @@ class Upload final : public Deferred {
   Upload(const Request& request, WriteOptions&& options, PartialWrite partial)
       : request_(request),
         options_(std::move(options)),
-        reader_(options_, request.body, outcome_.report()),
+        check_memory_(request.services.budget, request.body.view().size()),
+        reader_(options_, request.body, outcome_.report(), true, check_memory_),
         batch_(request.services.budget) {
     if (partial == PartialWrite::Refused) trial_.emplace(options_, request.body, trial_report_);
   }
@@ -60,6 +62,7 @@ class Upload final : public Deferred {
   const Request& request_;
   WriteOptions options_;
   WriteOutcome outcome_;
+  CheckMemory check_memory_;
   Reader reader_;
   Report trial_report_;
   std::optional<Reader> trial_;  ///< Goes through the whole body first, and stores nothing.

@@ -32,6 +32,11 @@ void check_name(std::string_view name, const Limits& limits) {
   }
 }
 
+bool could_be_id(std::string_view cell) {
+  return !cell.empty() && !csv_number(cell, '.') && !csv_number(cell, ',') && !looks_like_time(cell) &&
+         !is_clock(cell, false);
+}
+
 std::vector<size_t> sensor_places_in(const CsvHeader& header, const KeyOptions& keys) {
   std::vector<size_t> places;
   for (size_t part = 0; part < std::max<size_t>(1, keys.sensor.size()); ++part) {
@@ -57,7 +62,8 @@ CsvColumns CsvColumns::of(const CsvHeader& header, const WriteOptions& options, 
   if (!options.csv.wide) {
     columns.sensor_places = sensor_places_in(header, keys);
     if (columns.sensor_places.empty() && !has_default_sensor) {
-      fail(Fault::Invalid, "the file has no sensor; {}, or if each column is a sensor add shape=wide", kNoSensorAdvice);
+      fail(Fault::Invalid, "the file has no sensor{}; {}, or if each column is a sensor add shape=wide",
+           header.likely_columns(could_be_id), kNoSensorAdvice);
     }
     columns.column_place = header.place_of(KeyRole::Column);
     value_place = header.place_of(KeyRole::Value);

@@ -43,6 +43,13 @@ char take_mark(std::string_view& text, std::string_view marks) {
   return text.size() == before.size() ? '\0' : before[0];
 }
 
+/// Whether `text` is a date in some order, and perhaps a time of day.
+bool is_written_date(std::string_view text) {
+  const auto date = WrittenDate::at_start_of(text);
+  return date && (date->in(DateOrder::DayFirst) || date->in(DateOrder::MonthFirst) || date->in(DateOrder::YearFirst)) &&
+         read_clock({2000, 1, 1}, date->clock, {}).ok();
+}
+
 }  // namespace
 
 std::optional<WrittenDate> WrittenDate::at_start_of(std::string_view text) {
@@ -79,6 +86,22 @@ std::optional<CivilDate> WrittenDate::in(DateOrder assumed) const {
   return (std::chrono::year(date.year) / date.month / date.day).ok() ? std::optional(date) : std::nullopt;
 }
 
+bool looks_like_time(std::string_view text) {
+  constexpr TimeRange kTheseDecades{600'000'000 * kSecond, 4'200'000'000 * kSecond};
+  if (is_written_date(text)) return true;
+  const TimeReading reading = read_time(text.substr(0, text.find(',')), {});
+  return reading.ok() && kTheseDecades.contains(reading.time);
+}
+
+std::optional<std::string_view> packed_date_format(std::string_view text) {
+  for (const std::string_view format : {"%Y%m%d", "%Y%m%d%H%M", "%Y%m%d%H%M%S"}) {
+    if (text.size() != format.size() + 2 || text < "19" || text >= "21" || !std::ranges::all_of(text, is_digit))
+      continue;
+    if (read_time(fmt::format("{}T{:0<4}", text.substr(0, 8), text.substr(8)), {}).ok()) return format;
+  }
+  return std::nullopt;
+}
+
 bool is_bare_date(std::string_view text) {
   const auto date = WrittenDate::at_start_of(text);
   return date && date->clock.empty();
@@ -89,16 +112,14 @@ bool is_clock(std::string_view text, bool loosely) {
   return marked && read_clock({2000, 1, 1}, text, {}).ok();
 }
 
-CsvTimes::CsvTimes(const WriteOptions& options) : context_{system_time(), options.precision, options.zone} {
-  if (!options.time_format.empty()) format_.emplace(options.time_format, options.zone);
+CsvTimes::CsvTimes(const WriteOptions& options, cctz::time_zone zone, Time now)
+    : context_{now, options.precision, zone} {
+  if (!options.time_format.empty()) format_.emplace(options.time_format, zone);
 }
 
 bool CsvTimes::is_date(std::string_view text) const {
   if (format_ && format_->read(text).problem != TimeProblem::NotATime) return true;
-  const auto date = WrittenDate::at_start_of(text);
-  if (!date) return text.size() > 8 && text[8] == 'T' && read_time(text, context_).ok();
-  return (date->in(DateOrder::DayFirst) || date->in(DateOrder::MonthFirst) || date->in(DateOrder::YearFirst)) &&
-         read_clock({2000, 1, 1}, date->clock, {}).ok();
+  return is_written_date(text) || (text.size() > 8 && text[8] == 'T' && read_time(text, context_).ok());
 }
 
 bool CsvTimes::is_time(std::string_view text) const {

@@ -24,6 +24,10 @@ struct WrittenDate {
   [[nodiscard]] std::optional<CivilDate> in(DateOrder assumed) const;
 };
 
+/// Whether `text` could be a time to anyone who saw it: a date, or a count since 1970 that ends in these decades.
+bool looks_like_time(std::string_view text);
+/// If `text` could be a date without marks, its time_format. As a number, 202406011200 would be a time in 1976.
+std::optional<std::string_view> packed_date_format(std::string_view text);
 /// Whether `text` is a date with no time of day.
 bool is_bare_date(std::string_view text);
 /// Whether `text` is a time of day: `18:00`, `6:00:00 PM`, `18.00.00`, or if `loosely` also `18.00`.
@@ -32,7 +36,7 @@ bool is_clock(std::string_view text, bool loosely);
 /// Reads the times of one file.
 class CsvTimes {
  public:
-  explicit CsvTimes(const WriteOptions& options);
+  CsvTimes(const WriteOptions& options, cctz::time_zone zone, Time now);
 
   /// Whether `text` is a date in some order, or fits `time_format`.
   [[nodiscard]] bool is_date(std::string_view text) const;
@@ -42,7 +46,8 @@ class CsvTimes {
 
   [[nodiscard]] bool has_format() const { return format_.has_value(); }
   /// For dates that do not tell their own, which are otherwise not read.
-  void assume(DateOrder order) { order_ = order; }
+  void assume(std::optional<DateOrder> order) { order_ = order; }
+  [[nodiscard]] std::optional<DateOrder> order() const { return order_; }
 
  private:
   TimeContext context_;

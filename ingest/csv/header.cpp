@@ -4,6 +4,7 @@
 
 #include "ingest/csv/cells.hpp"
 #include "ingest/csv/header_row.hpp"
+#include "ingest/csv/header_zone.hpp"
 #include "ingest/csv/time_columns.hpp"
 #include "ingest/key_rules.hpp"
 #include "ingest/text/number.hpp"
@@ -30,7 +31,7 @@ class Attempt {
   };
 
   Attempt(std::string_view text, char separator, const WriteOptions& options, const CsvTimes& times)
-      : options_(options), times_(times), rows_(sample_rows(text, separator, options.limits)) {
+      : options_(options), times_(times), rows_(sample_rows(text, separator, options)) {
     header_.separator = separator;
     try {
       read_header();
@@ -45,29 +46,32 @@ class Attempt {
     return {fitting, problem_.empty(), fitting > 0 ? 0 : header_.names.size()};
   }
 
-  CsvHeader settle() {
+  CsvHeader settle(const char* start) {
     if (!problem_.empty()) throw Error(Fault::Invalid, problem_);
     if (found_.rival != nullptr) {
+      const auto [upper, lower] = std::minmax(found_.row, found_.rival);
       fail(Fault::Invalid,
-           "lines {} and {} could each be the header; name its time column with time_key=COLUMN, or remove the other",
-           found_.row->line, found_.rival->line);
+           "lines {} ({}) and {} ({}) could each hold the names of the columns; choose with header_line=N", upper->line,
+           Quoted{upper->cells[1]}, lower->line, Quoted{lower->cells[1]});
     }
     refuse_packed_dates();
-    skip_rows_of_units();
-    find_readings_above();
+    const SampleRow& last = last_row_of_header();
+    header_.data_offset = last.end - start;
+    header_.data_line = last.next_line;
+    if (!options_.zone_is_given && times_need_zone()) header_.zone = zone_in_header(header_, {rows_.data(), &last + 1});
+    if (!options_.csv.header_line) find_readings_above();
     return std::move(header_);
   }
 
  private:
   void read_header() {
-    found_ = find_header_row(rows_, options_.keys, times_);
+    found_ = options_.csv.header_line ? given_header_row() : find_header_row(rows_, options_.keys, times_);
     if (found_.row == nullptr) {
       fail(Fault::Invalid,
            "the file has no header: a row that names its time column and at least one other; add one, or check "
            "separator");
     }
     header_.line = found_.row->line;
-    start_data_after(*found_.row);
     data_ = std::span(rows_).subspan(found_.row - rows_.data() + 1);
     header_.names = found_.row->cells;
     header_.claims.reserve(header_.names.size());
@@ -78,72 +82,74 @@ class Attempt {
     }
     const bool is_index = header_.names[0].empty() || header_.names[0] == "Unnamed: 0";
     header_.has_row_numbers = is_index && mostly(data_, 0, is_row_number);
+    const auto reading = std::ranges::find_if(data_, [](const SampleRow& row) { return row.numeric_cells() > 0; });
+    if (!data_.empty()) header_.first_values = (reading == data_.end() ? data_.back() : *reading).cells;
     header_.time_places = find_time_columns(header_, data_, options_.keys, times_);
   }
 
-  void start_data_after(const SampleRow& row) {
-    header_.data = row.end;
-    header_.data_line = row.next_line;
+  [[nodiscard]] HeaderRow given_header_row() const {
+    const auto row = std::ranges::find(rows_, *options_.csv.header_line, &SampleRow::line);
+    if (row != rows_.end() &&
+        std::ranges::none_of(row->cells, [&](std::string_view cell) { return times_.is_date(cell); })) {
+      return {&*row};
+    }
+    fail(Fault::Invalid, "line {} holds no names of columns; check header_line", *options_.csv.header_line);
   }
 
   [[nodiscard]] bool is_dated(const SampleRow& row) const { return times_.is_time(row.joined(header_.time_places)); }
 
-  void skip_rows_of_units() {
-    const auto first_dated = std::ranges::find_if(data_, [&](const SampleRow& row) { return is_dated(row); });
-    if (first_dated == data_.end()) return;
-    for (const SampleRow& row : std::span(data_.begin(), first_dated)) {
-      const std::string time = row.joined(header_.time_places);
-      if ((!time.empty() && is_digit(time[0])) || !row.is_mostly_words()) return;
-      start_data_after(row);
-    }
-  }
-
-  /// Titles hold times too: the day of the export, or a number that only could be one.
-  [[nodiscard]] bool resembles(std::string_view time, std::string_view data_time) const {
-    if (times_.is_date(time)) return data_time.empty() || is_bare_date(data_time) || !is_bare_date(time);
-    return times_.read(time).ok() && !times_.is_date(data_time) && whole_digits(time) == whole_digits(data_time);
-  }
-
-  /// As where files were joined, or the first lost its header. A reading has a time and a number, or else a time
-  /// under an earlier row that names the time column.
-  void find_readings_above() {
+  [[nodiscard]] std::string first_time() const {
     const auto dated = std::ranges::find_if(data_, [&](const SampleRow& row) { return is_dated(row); });
-    const std::string data_time = dated == data_.end() ? "" : dated->joined(header_.time_places);
-    const std::string& time_name = header_.names[header_.time_places[0]];
-    std::optional<size_t> named_place;
-    for (const SampleRow& row : Sample(rows_.data(), found_.row)) {
-      if (*row.start == '#' || row.filled_cells() < 2) continue;
-      const auto is_time = [&](std::string_view time) { return resembles(time, data_time); };
-      const auto is_time_with_number = [&](std::string_view time) {
-        return is_time(time) && row.numeric_cells() > (csv_number(time, '.') ? 1U : 0U);
-      };
+    return dated == data_.end() ? "" : dated->joined(header_.time_places);
+  }
+
+  [[nodiscard]] bool times_need_zone() const {
+    const CsvTimes shifted(options_, cctz::fixed_time_zone(std::chrono::hours(1)), system_time());
+    const std::string time = first_time();
+    return times_.is_date(time) && (!times_.read(time).ok() || times_.read(time).time != shifted.read(time).time);
+  }
+
+  /// The names, or the last row of units under them.
+  [[nodiscard]] const SampleRow& last_row_of_header() const {
+    const auto first_dated = std::ranges::find_if(data_, [&](const SampleRow& row) { return is_dated(row); });
+    const auto is_units = [&](const SampleRow& row) {
       const std::string time = row.joined(header_.time_places);
-      const bool is_under_name = named_place && (is_time(row.cell(*named_place)) || is_time(time));
-      if (is_under_name || is_time_with_number(time) || is_time_with_number(row.cell(0))) {
+      return (time.empty() || !is_digit(time[0])) && row.is_mostly_words();
+    };
+    if (first_dated == data_.end()) return *found_.row;
+    return found_.row[std::find_if_not(data_.begin(), first_dated, is_units) - data_.begin()];
+  }
+
+  /// As where files were joined, or the first lost its header: rows with a time where the readings have theirs, or
+  /// first, or under an earlier row that names the time column.
+  void find_readings_above() {
+    const std::string data_time = first_time();
+    const auto is_time = [&](std::string_view time) {
+      if (times_.is_date(time)) return true;
+      return times_.read(time).ok() && !times_.is_date(data_time) && whole_digits(time) == whole_digits(data_time);
+    };
+    size_t named_place = 0;
+    for (const SampleRow& row : Sample(rows_.data(), found_.row)) {
+      if (*row.start == '#' || row.filled_cells() < 2 || row.cells[0].ends_with(':')) continue;
+      if (is_time(row.joined(header_.time_places)) || is_time(row.cell(0)) || is_time(row.cell(named_place))) {
         header_.readings_above.push_back(row.line);
-      } else if (const auto name = std::ranges::find(row.cells, time_name); name != row.cells.end()) {
-        const auto is_date_or_clock = [&](std::string_view cell) {
-          return times_.is_date(cell) || is_clock(cell, false);
-        };
-        const bool is_label = std::ranges::any_of(row.cells, is_date_or_clock);  // Such as `Date,2024-07-01`.
-        if (!is_label) named_place = name - row.cells.begin();
       }
+      const auto name = std::ranges::find(row.cells, header_.names[header_.time_places[0]]);
+      if (name != row.cells.end()) named_place = name - row.cells.begin();
     }
   }
 
-  /// As a number, 202406011200 would be a time in 1976.
   void refuse_packed_dates() const {
     if (times_.has_format() || options_.precision || header_.time_places.size() != 1) return;
-    for (const std::string_view format : {"%Y%m%d", "%Y%m%d%H%M", "%Y%m%d%H%M%S"}) {
-      const auto fits = [&](std::string_view cell) {
-        if (cell.size() != format.size() + 2 || !is_row_number(cell) || cell < "19" || cell >= "21") return false;
-        const std::string iso = fmt::format("{}T{:0<4}", cell.substr(0, 8), cell.substr(8));
-        return read_time(iso, {}).ok();
-      };
-      if (mostly(data_, header_.time_places[0], fits)) {
-        fail(Fault::Invalid, "the times could be dates without marks, or numbers; add time_format={}, or precision",
-             format);
-      }
+    std::optional<std::string_view> format;
+    const auto is_packed = [&](std::string_view cell) {
+      const auto own = packed_date_format(cell);
+      if (own) format = own;
+      return own.has_value();
+    };
+    if (mostly(data_, header_.time_places[0], is_packed)) {
+      fail(Fault::Invalid, "the times could be dates without marks, or numbers; add time_format={}, or precision",
+           *format);
     }
   }
 
@@ -196,12 +202,24 @@ std::optional<size_t> CsvHeader::place_of(KeyRole role, size_t part) const {
   return best;
 }
 
-void CsvHeader::fail_for_lack_of(std::string_view parameter, std::string_view key) const {
-  const std::vector<std::string_view> known(names.begin(), names.end());
-  fail(Fault::Invalid, "the header has no column {} for {}{}", Quoted{key}, parameter, suggestion(key, known));
+std::string CsvHeader::likely_columns(bool (*test)(std::string_view)) const {
+  std::vector<KeySample> columns;
+  for (size_t place = 0; place < names.size(); ++place) {
+    columns.push_back({names[place], place < first_values.size() && test(first_values[place])});
+  }
+  return likely_keys(columns);
 }
 
-std::optional<CsvHeader> CsvHeader::of(std::string_view text, const WriteOptions& options, const CsvTimes& times) {
+void CsvHeader::fail_for_lack_of(std::string_view parameter, std::string_view key) const {
+  const std::vector<std::string_view> known(names.begin(), names.end());
+  const std::string near = suggestion(key, known);
+  fail(Fault::Invalid, "the header has no column {} for {}{}", Quoted{key}, parameter,
+       near.empty() ? likely_columns([](std::string_view) { return false; }) : near);
+}
+
+std::optional<CsvHeader> CsvHeader::of(std::string_view text, const WriteOptions& options) {
+  const char* start = text.data();
+  const CsvTimes times(options, options.zone, system_time());
   const auto declared = take_separator_line(text);
   const bool is_blank = text.find_first_not_of(" \t\r\n,;|\"") == std::string_view::npos;
   if (is_blank && text.size() <= options.limits.record_bytes) return std::nullopt;
@@ -217,7 +235,7 @@ std::optional<CsvHeader> CsvHeader::of(std::string_view text, const WriteOptions
     best.emplace(std::move(attempt));
     rival.reset();
   }
-  CsvHeader header = best->settle();
+  CsvHeader header = best->settle(start);
   if (rival) {
     fail(Fault::Invalid, "the cells could be parted by {} or by {}; choose with separator=comma, semicolon or tab",
          Quoted{{&header.separator, 1}}, Quoted{{&*rival, 1}});

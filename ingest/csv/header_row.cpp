@@ -1,155 +1,131 @@
 #include "ingest/csv/header_row.hpp"
 
 #include <algorithm>
-#include <array>
+#include <map>
+#include <tuple>
 
 #include "ingest/key_rules.hpp"
-#include "ingest/text/text.hpp"
+#include "ingest/text/number.hpp"
 
 namespace weft {
 namespace {
 
-/// Titles may hold this many dates, such as when the file starts and when it was saved.
+/// Titles may hold this many dates where the readings have theirs, such as when the file starts and ends.
 constexpr ptrdiff_t kMostDatedTitles = 2;
 
-constexpr auto kUnits = std::to_array<std::string_view>(
-    {"-",  "UTC", "GMT", "s",    "ms",  "C",  "F",   "K",   "degC", "degF", "V",    "mV",  "A",
-     "mA", "W",   "kW",  "Wh",   "kWh", "Hz", "Pa",  "hPa", "kPa",  "bar",  "mbar", "psi", "m",
-     "mm", "cm",  "m/s", "km/h", "kg",  "l",  "ppm", "ppb", "lux",  "dB",   "dBm",  "rpm"});
-constexpr auto kWordsForTime = std::to_array<std::string_view>({"time", "date", "zeit", "datum", "fecha", "heure"});
-
 bool is_plainly_a_unit(std::string_view cell) {
-  const bool is_bracketed =
-      (cell.starts_with('[') && cell.ends_with(']')) || (cell.starts_with('(') && cell.ends_with(')'));
-  const std::string lower = lower_case(cell);
-  const bool spells_a_time = lower.find("yy") != std::string::npos || lower.starts_with("hh");
-  return cell.empty() || cell.starts_with("°") || cell.starts_with('%') || is_bracketed || spells_a_time;
+  return cell.starts_with("°") || cell.starts_with('%') || cell.starts_with('[') || cell.starts_with('(');
 }
 
-bool looks_like_units(const SampleRow& row) {
-  const size_t known = std::ranges::count_if(
-      row.cells, [](std::string_view cell) { return std::ranges::find(kUnits, cell) != kUnits.end(); });
-  return 2 * known > row.cells.size() || std::ranges::any_of(row.cells, is_plainly_a_unit);
-}
+/// The cells that could name a column. That of an index is often empty.
+size_t headings(const SampleRow& row) { return row.filled_cells() + (row.cells[0].empty() ? 1 : 0); }
 
-/// Such as `Serial,4471` or `Time,12:00`.
-bool is_label_and_value(const SampleRow& row) {
-  return row.filled_cells() == 2 && (row.numeric_cells() == 1 || is_clock(row.cell(1), false));
-}
-
-bool has_word_for_time(std::string_view cell) {
-  const std::string lower = lower_case(cell);
-  return std::ranges::any_of(kWordsForTime,
-                             [&](std::string_view word) { return lower.find(word) != std::string::npos; });
-}
-
-/// Greater for a likelier header. A title is narrower than the data, or set off from it by a gap.
-struct Merit {
-  bool names_time_and_is_wide = false;
-  bool is_wide = false;  ///< It has names for over half of the data's columns.
-  bool names_time = false;
-  size_t names = 0;
-  unsigned gaps_before = 0;
-
-  auto operator<=>(const Merit&) const = default;
-};
-
+/// A file is stacks of rows that are no readings, each with readings under it. The header is in the first stack, unless
+/// that and its few readings are only titles.
 class HeaderSearch {
  public:
-  HeaderSearch(Sample rows, const KeyOptions& keys, const CsvTimes& times)
-      : rows_(rows), keys_(keys), times_(times), last_dated_(rows.size()) {
-    for (const SampleRow& row : rows.subspan(rows.size() / 2)) width_ = std::max(width_, row.cells.size());
+  HeaderSearch(Sample rows, const KeyOptions& keys, const CsvTimes& times) : rows_(rows), keys_(keys), times_(times) {
+    std::map<size_t, size_t> votes;
     for (const SampleRow& row : rows) {
-      const auto date = std::ranges::find_if(row.cells, [&](std::string_view cell) { return times.is_date(cell); });
-      is_dated_.push_back(date != row.cells.end());
-      if (!is_dated_.back()) continue;
-      last_dated_ = is_dated_.size() - 1;
-      date_place_ = date - row.cells.begin();
+      auto time = std::ranges::find_if(row.cells, [&](std::string_view cell) { return times.is_date(cell); });
+      if (time == row.cells.end()) time = std::ranges::find_if(row.cells, looks_like_time);
+      if (time == row.cells.end()) continue;
+      const size_t place = time - row.cells.begin();
+      if (++votes[place] >= votes[time_place_.value_or(place)]) time_place_ = place;
     }
+    std::vector<size_t> widths;
+    for (const SampleRow& row : rows) {
+      if (is_reading(row)) widths.push_back(row.cells.size());
+    }
+    std::ranges::sort(widths);
+    width_ = widths.empty() ? 0 : widths[widths.size() / 2];
   }
 
-  HeaderRow run() {
+  [[nodiscard]] HeaderRow run() const {
+    const auto reading = [&](const SampleRow& row) { return is_reading(row); };
     HeaderRow found;
-    Merit best_merit;
-    for (size_t place = 0; place < rows_.size(); ++place) {
-      std::optional<Merit> merit = merit_of(place);
-      if (!merit) continue;
-      const SampleRow& row = rows_[place];
-      const bool is_above_data = found.row == nullptr || precedes_data(place, *merit, *found.row);
-      if (is_above_data) merit->gaps_before = row.block;
-      Winner winner = found.row == nullptr || *merit > best_merit ? Winner::Later : Winner::Earlier;
-      if (winner == Winner::Earlier && *merit == best_merit && is_above_data) winner = break_tie(*found.row, row);
-      if (winner == Winner::Neither) found.rival = &row;
-      if (winner != Winner::Later) continue;
-      if (found.row != nullptr && holds_readings(*found.row, place)) break;
-      found = {&row};
-      best_merit = *merit;
+    for (auto stack = rows_.begin(); stack != rows_.end();) {
+      const auto readings = std::find_if(stack, rows_.end(), reading);
+      const HeaderRow next = choose_in({stack, readings});
+      stack = std::find_if_not(readings, rows_.end(), reading);
+      if (next.row != nullptr &&
+          (found.row == nullptr || (stack != readings && follows_titles(*next.row, *found.row)))) {
+        found = next;
+      }
+      const bool is_sure = found.row != nullptr && (time_place_ || names_time(*found.row));
+      if (is_sure && std::count_if(found.row, std::to_address(stack), reading) > kMostDatedTitles) break;
     }
     return found;
   }
 
  private:
-  enum class Winner { Earlier, Later, Neither };
-
-  /// Nothing for a row that cannot be the header.
-  [[nodiscard]] std::optional<Merit> merit_of(size_t place) const {
-    const SampleRow& row = rows_[place];
-    const size_t headings = row.filled_cells() + (row.cells[0].empty() ? 1 : 0);  // An index's is often empty.
-    if (is_dated_[place] || headings < 2 || row.cells[0].ends_with(':')) return std::nullopt;
-    const bool names_time = std::ranges::any_of(
-        row.cells, [&](std::string_view cell) { return claim_of(cell, keys_).role == KeyRole::Timestamp; });
-    if (!names_time && (place > last_dated_ || row.numeric_cells() == row.filled_cells())) return std::nullopt;
-    const size_t names = std::min(width_, headings);
-    const bool is_wide = 2 * names > width_;
-    return Merit{names_time && is_wide, is_wide, names_time, names};
+  [[nodiscard]] bool names_time(const SampleRow& row) const {
+    return std::ranges::any_of(row.cells,
+                               [&](std::string_view cell) { return claim_of(cell, keys_).role == KeyRole::Timestamp; });
   }
 
-  /// Whether the rows from `best` to `place` may all be titles. If not, this one is among the data.
-  [[nodiscard]] bool precedes_data(size_t place, const Merit& merit, const SampleRow& best) const {
-    const size_t first = &best - rows_.data();
-    if (std::count(is_dated_.begin() + first, is_dated_.begin() + place, true) > kMostDatedTitles) return false;
-    if (!merit.names_time) return true;
-    const auto starts_with_time = [&](const SampleRow& row) { return times_.is_time(row.cell(0)); };
-    return rows_[place].cells != best.cells &&
-           std::ranges::none_of(rows_.subspan(first, place - first), starts_with_time);
+  [[nodiscard]] bool is_reading(const SampleRow& row) const {
+    if (!time_place_) return row.numeric_cells() > 0 && !names_time(row);
+    const std::string_view cell = row.cell(*time_place_);
+    return row.filled_cells() > 1 && (times_.is_date(cell) || looks_like_time(cell));
   }
 
-  /// Whether the rows from `best` on are data, and the one at `place` a footer or another file's header: they are too
-  /// many to be titles, or no data follows it.
-  [[nodiscard]] bool holds_readings(const SampleRow& best, size_t place) const {
-    const auto is_reading = [&](const SampleRow& row) {
-      return times_.is_time(row.cell(date_place_)) && (date_place_ == 0 || row.numeric_cells() > 0);
+  [[nodiscard]] bool could_be_header(const SampleRow& row) const {
+    const std::string_view time = time_place_ ? row.cell(*time_place_) : "";
+    return headings(row) > 1 && !row.cells[0].ends_with(':') && (time.empty() || !is_digit(time[0])) &&
+           std::ranges::none_of(row.cells, [&](std::string_view cell) { return times_.is_date(cell); });
+  }
+
+  /// Such as `,°C,%`, under a row that has a name for the time.
+  [[nodiscard]] bool holds_units(const SampleRow& row) const {
+    const size_t place = time_place_.value_or(0);
+    return &row != rows_.data() && !(&row - 1)->cell(place).empty() && row.cell(place).empty() &&
+           std::ranges::any_of(row.cells, is_plainly_a_unit);
+  }
+
+  [[nodiscard]] bool follows_titles(const SampleRow& row, const SampleRow& earlier) const {
+    if (row.cells == earlier.cells) return false;
+    return names_time(row) || headings(row) > headings(earlier) || (is_set_off(&row - 1, row) && !names_time(earlier));
+  }
+
+  /// Whether empty lines part the two, in a file that does not have them after every row.
+  [[nodiscard]] bool is_set_off(const SampleRow* above, const SampleRow& row) const {
+    return above->block != row.block && (&row == &rows_.back() || (&row + 1)->block == row.block);
+  }
+
+  [[nodiscard]] HeaderRow choose_in(Sample stack) const {
+    const auto merit = [&](const SampleRow& row) {
+      return std::tuple(2 * headings(row) > width_, !holds_units(row), row.cells.size() >= width_, names_time(row),
+                        row.is_mostly_words());
     };
-    const bool heads_data =
-        std::ranges::any_of(rows_.subspan(place + 1), [&](const SampleRow& row) { return holds_time(row); });
-    return std::ranges::count_if(Sample(&best, &rows_[place]), is_reading) > (heads_data ? kMostDatedTitles : 0);
-  }
-
-  [[nodiscard]] bool holds_time(const SampleRow& row) const {
-    return std::ranges::any_of(row.cells, [&](std::string_view cell) { return times_.is_time(cell); });
-  }
-
-  /// They are a title and the header, or else the header and a row of units or of data.
-  [[nodiscard]] Winner break_tie(const SampleRow& earlier, const SampleRow& later) const {
-    if (is_label_and_value(earlier) && !later.cells[0].empty()) return Winner::Later;
-    const SampleRow& above = *std::prev(&later);
-    const bool is_among_data = holds_time(later) || (&above != &earlier && holds_time(above));
-    if (is_among_data || later.cells == earlier.cells || looks_like_units(later)) return Winner::Earlier;
-    const bool earlier_heads_dates = has_word_for_time(earlier.cell(date_place_));
-    if (earlier_heads_dates != has_word_for_time(later.cell(date_place_))) {
-      return earlier_heads_dates ? Winner::Earlier : Winner::Later;
+    HeaderRow found;
+    for (const SampleRow& row : stack) {
+      if (could_be_header(row) && (found.row == nullptr || merit(row) >= merit(*found.row))) found.row = &row;
     }
-    if (!later.is_mostly_words()) return Winner::Earlier;
-    return earlier.numeric_cells() > 0 && later.numeric_cells() == 0 ? Winner::Later : Winner::Neither;
+    for (const SampleRow& row : stack) {
+      if (could_be_header(row) && is_rival(row, *found.row)) found.rival = &row;
+    }
+    return found;
+  }
+
+  [[nodiscard]] bool is_rival(const SampleRow& row, const SampleRow& best) const {
+    if (row.cells == best.cells || holds_units(row) || (&row < &best && is_set_off(&row, best))) return false;
+    const bool fits =
+        headings(row) >= std::min(width_, headings(best)) && row.cells.size() <= std::max(width_, best.cells.size());
+    const bool is_label_and_number = &row < &best && row.cells.size() == 2 && row.numeric_cells() == 1;
+    if (!names_time(best)) return (fits && !is_label_and_number) || names_time(row);
+    // Under a row that names the time come units. Over it, a title is a label and its value, or holds some number.
+    if (&row > &best) return fits && names_time(row);
+    const bool is_label = row.cells.size() == 2 && !row.cells[0].empty() && !names_time(row);
+    const bool holds_value = row.numeric_cells() > 0 || is_clock(row.cell(1), false);
+    return fits && !is_label && !holds_value && (keys_.time.empty() || names_time(row));
   }
 
   Sample rows_;
   const KeyOptions& keys_;
   const CsvTimes& times_;
-  size_t width_ = 0;  ///< Of the data.
-  std::vector<bool> is_dated_;
-  size_t last_dated_;
-  size_t date_place_ = 0;  ///< In the last dated row.
+  std::optional<size_t> time_place_;  ///< Where most rows have a date, if any has.
+  size_t width_ = 0;                  ///< Of the usual reading.
 };
 
 }  // namespace

@@ -6,10 +6,10 @@ namespace weft {
 
 struct HeaderRow {
   const SampleRow* row = nullptr;    ///< Null if there is none.
-  const SampleRow* rival = nullptr;  ///< A later row that could as well be the header.
+  const SampleRow* rival = nullptr;  ///< Another that could as well hold the names.
 };
 
-/// Finds the row that names the columns, among rows of titles, units and data.
+/// Finds the row that names the columns, among rows of titles, units and readings.
 HeaderRow find_header_row(Sample rows, const KeyOptions& keys, const CsvTimes& times);
 
 }  // namespace weft

@@ -1,59 +1,34 @@
-#include "ingest/parser.hpp"
-
 #include <algorithm>
 #include <ranges>
 
-#include <boost/unordered/unordered_flat_map.hpp>
-
 #include "ingest/csv/cells.hpp"
-#include "ingest/csv/row.hpp"
-#include "ingest/csv/survey.hpp"
+#include "ingest/csv/pass.hpp"
+#include "ingest/findings.hpp"
 #include "ingest/text/number.hpp"
 
 namespace weft {
 namespace {
 
-class CsvParser final : public Parser {
+class CsvParser final : public CsvPass {
  public:
-  using Parser::Parser;
+  using CsvPass::CsvPass;
 
  private:
   bool parse(const char* stop) override {
     table_ = &default_table();
-    if (!dialect_ && !settle()) return last_;
-    find_slots();
-    while (at_ < stop) {
-      const char* next = row_->split(at_, end_);
-      if (next == end_ && !last_) return false;
-      const bool fits = static_cast<size_t>(next - at_) <= options_.limits.record_bytes;
-      if (!(fits ? add_row() : because_of_length())) refuse(line_);
-      line_ += row_->lines();
-      at_ = next;
-    }
-    return true;
+    if (dialect_ != nullptr) find_slots();
+    return CsvPass::parse(stop);
   }
 
-  bool settle() {
-    const CsvTimes times(options_);
-    auto header = CsvHeader::of(unread(), options_, times);
-    if (!header) {
-      if (last_) at_ = end_;
-      return false;
-    }
-    auto columns = CsvColumns::of(*header, options_, default_sensor().has_value());
-    dialect_ = {*std::move(header), std::move(columns), times};
-    survey(*dialect_, end_, last_, options_);
-    row_.emplace(dialect_->header.separator, options_.limits);
-    at_ = dialect_->header.data;
-    line_ = dialect_->header.data_line;
+  void start() override {
+    find_slots();
     for (const uint64_t line : dialect_->header.readings_above) {
       because(
-          "the row looks like a reading, but is above the header on line {}; send that part as a file of its own, "
-          "or remove it if it is a title",
+          "the row looks like a reading, but is above the header; send that part as a file of its own, or if it is a "
+          "title add header_line={}",
           dialect_->header.line);
       refuse(line);
     }
-    return true;
   }
 
   /// The header's names were checked when it was read.
@@ -68,18 +43,14 @@ class CsvParser final : public Parser {
     if (options_.csv.wide) wide_column_ = batch_->add_column(table, canonical_column(options_.column));
   }
 
-  bool add_row() {
+  bool take_row(std::string_view text) override {
     if (row_->problem() == CsvRow::Problem::OpenQuote) {
-      return *at_ == '#' ||
+      return text[0] == '#' ||
              because("a quote is not closed at the end of its cell; a quote within quotes is written twice");
     }
     if (row_->cells().empty() && row_->problem() == CsvRow::Problem::None) return true;
-    const std::string_view text = trimmed(joined_cells(*row_, dialect_->header.time_places, ' ', time_room_));
-    if (text != time_text_ || text.empty()) {
-      time_ = dialect_->times.read(text);
-      time_text_ = text;
-    }
-    if (!time_.ok()) return *at_ == '#' || (is_header() ? follow_header() : because_of_its_time(text));
+    if (find_time()) time_ = dialect_->times.read(time_text_);
+    if (!time_.ok()) return text[0] == '#' || (is_header() ? follow_header() : because_of_its_time(time_text_));
     if (other_header_line_ != 0) return because_of_other_header();
     if (row_->cells().size() > dialect_->header.names.size() || row_->problem() != CsvRow::Problem::None) {
       return because("the row has more cells than the header's {}; a cell that holds the separator needs quotes",
@@ -128,18 +99,16 @@ class CsvParser final : public Parser {
 
   bool add_reading() {
     const CsvColumns& columns = dialect_->columns;
-    std::string_view id = joined_cells(*row_, columns.sensor_places, '/', sensor_room_);
+    const std::string_view id = row_sensor();
+    const Time time = row_time(id);
     if (id.empty() && !default_sensor()) {
       return because("the row has no sensor; fill it in, or add sensor=ID for such rows");
     }
-    if (id.empty()) id = *default_sensor();
     CachedMember* sensor = sensor_named(*table_, id);
     if (sensor == nullptr) return false;
 
-    std::string_view narrow_name;
     if (columns.column_place) {
-      narrow_name = row_->cell(*columns.column_place);
-      CachedMember* column = names_->column(*table_, narrow_name);
+      CachedMember* column = names_->column(*table_, row_column());
       if (column == nullptr) return because_of_name();
       slots_[0] = names_->column_slot(*column);
     }
@@ -149,12 +118,12 @@ class CsvParser final : public Parser {
       Value value;
       if (!read_cell(columns.values[i], value) || !add_cell(slots_[i], value)) return false;
     }
-    accept(names_->sensor_slot(*sensor), time_of(id, narrow_name), line_);
+    accept(names_->sensor_slot(*sensor), time, line_);
     return true;
   }
 
   bool add_readings_of_each_sensor() {
-    const Time time = time_of({}, {});
+    const Time time = row_time({});
     const size_t count = dialect_->columns.values_within(row_->cells().size());
     report_.skipped_cells += slots_.size() - count;
     for (size_t i = 0; i < count; ++i) {
@@ -192,41 +161,19 @@ class CsvParser final : public Parser {
                    point == '.' ? "point" : "comma");
   }
 
-  /// The row's time. Of two that a local clock showed alike, the one that carries on from the series' previous row.
-  Time time_of(std::string_view sensor, std::string_view column) {
-    if (!is_local_) return time_.time;
-    const Time first = time_.time;
-    const Time second = shifted(first, time_.repeat_seconds * kSecond);
-    const auto [entry, is_new] = series_.try_emplace(hash_text(column, hash_text(sensor)), Series{first});
-    Series& series = entry->second;
-    if (first == second && first != series.time) series.falls = first < series.time;
-    if (is_new) return first;
-    series.time = series.falls ? (second < series.time ? second : first) : (first > series.time ? first : second);
-    return series.time;
-  }
-
-  struct Series {
-    Time time;           ///< Of its last row.
-    bool falls = false;  ///< Whether its rows come newest first.
-  };
-
-  std::optional<CsvDialect> dialect_;
-  std::optional<CsvRow> row_;
   CachedTable* table_ = nullptr;
   std::vector<uint32_t> slots_;  ///< Of each column of values: its column, or in a wide file its sensor.
   uint32_t wide_column_ = 0;
   uint64_t slots_generation_ = 0;
   uint64_t other_header_line_ = 0;  ///< Unless 0, the rows now are under a header that is not the first one.
-  std::string time_text_;
-  TimeReading time_;
-  std::string time_room_;
-  std::string sensor_room_;
-  bool is_local_ = options_.zone != cctz::time_zone();
-  boost::unordered_flat_map<uint64_t, Series> series_;
 };
 
 }  // namespace
 
-std::unique_ptr<Parser> make_csv_parser(const ParseJob& job) { return std::make_unique<CsvParser>(job); }
+std::unique_ptr<Parser> make_csv_parser(const ParseJob& job) {
+  const bool is_outline =
+      job.pass == Pass::Survey || (job.pass == Pass::Check && job.findings->duplicates->takes_outlines());
+  return is_outline ? make_csv_outliner(job) : std::make_unique<CsvParser>(job);
+}
 
 }  // namespace weft

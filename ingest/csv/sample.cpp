@@ -28,7 +28,8 @@ size_t SampleRow::numeric_cells() const {
                                [](const std::string& cell) { return csv_number(cell, '.') || csv_number(cell, ','); });
 }
 
-std::vector<SampleRow> sample_rows(std::string_view text, char separator, const Limits& limits) {
+std::vector<SampleRow> sample_rows(std::string_view text, char separator, const WriteOptions& options) {
+  const Limits& limits = options.limits;
   std::vector<SampleRow> rows;
   CsvRow row(separator, limits);
   const char* end = text.data() + text.size();
@@ -39,6 +40,7 @@ std::vector<SampleRow> sample_rows(std::string_view text, char separator, const 
   for (const char* at = text.data(); at < stop && rows.size() < kSampleRows && cells < kSampleCells;
        line += row.lines()) {
     const char* start = std::exchange(at, row.split(at, end));
+    if (line < options.csv.header_line && (2 * rows.size() >= kSampleRows || 2 * cells >= kSampleCells)) continue;
     cells += row.cells().size();
     if (row.cells().empty() || static_cast<size_t>(at - start) > limits.record_bytes) {
       ++block;

@@ -32,8 +32,8 @@ struct SampleRow {
 
 using Sample = std::span<const SampleRow>;
 
-/// `text` is padded.
-std::vector<SampleRow> sample_rows(std::string_view text, char separator, const Limits& limits);
+/// `text` is padded. They reach past `header_line`, however far down that is.
+std::vector<SampleRow> sample_rows(std::string_view text, char separator, const WriteOptions& options);
 
 /// Whether `test` holds for at least half of a column's cells that have a digit.
 bool mostly(Sample rows, size_t place, const std::function<bool(std::string_view)>& test);

@@ -14,7 +14,7 @@ using Places = std::vector<size_t>;
 class TimeColumns {
  public:
   TimeColumns(const CsvHeader& header, Sample data, const CsvTimes& times)
-      : names_(header.names), data_(data), times_(times) {}
+      : header_(header), names_(header.names), data_(data), times_(times) {}
 
   [[nodiscard]] size_t only_column_of_dates() const {
     Places dates;
@@ -24,8 +24,9 @@ class TimeColumns {
     }
     if (dates.empty()) {
       fail(Fault::Invalid,
-           "the file has no time column; name it with time_key=COLUMN, repeated if it is in several, and if need be "
-           "give time_format");
+           "the file has no time column{}; name it with time_key=COLUMN, repeated if it is in several, and if need be "
+           "give time_format",
+           header_.likely_columns(looks_like_time));
     }
     if (dates.size() > 1) {
       fail(Fault::Invalid, "both {} and {} hold dates; choose with time_key=COLUMN", Quoted{names_[dates[0]]},
@@ -76,6 +77,7 @@ class TimeColumns {
     return dates.size() == 1 ? std::optional(dates[0]) : std::nullopt;
   }
 
+  const CsvHeader& header_;
   std::span<const std::string> names_;
   Sample data_;
   const CsvTimes& times_;

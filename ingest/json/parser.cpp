@@ -15,13 +15,18 @@ bool JsonParser::parse(const char* stop) {
       line_ += *at_++ == '\n' ? 1 : 0;
     } else if (*at_ == (array_.open ? ']' : '[')) {
       array_.open = !array_.open;
-      pack_ = {};
+      start_pack();
       ++at_;
     } else if (!take_value()) {
       return false;
     }
   }
   return true;
+}
+
+void JsonParser::start_pack() {
+  pack_ = {};
+  ++packs_;
 }
 
 void JsonParser::finish() {
@@ -91,7 +96,8 @@ bool JsonParser::read_fields(std::string_view record) {
 bool JsonParser::add_record(uint64_t line) {
   const Fields fields = fields_->fields();
   if (kind_ == Kind::Unknown) kind_ = looks_like_senml(fields) ? Kind::Senml : Kind::Readings;
-  return kind_ == Kind::Senml ? add_senml(fields, line) : add_reading(fields, line);
+  if (kind_ == Kind::Senml) return add_senml(fields, line);
+  return pass_ == Pass::Survey || add_reading(fields, line);
 }
 
 void JsonParser::open_document(std::string_view text, uint64_t line) {
@@ -105,7 +111,7 @@ void JsonParser::open_document(std::string_view text, uint64_t line) {
     at_ = records.data() + (is_array ? 1 : 0);
     vouch_for(document.end);
     document_ = std::move(document);
-    pack_ = {};
+    start_pack();
   } else {
     at_ = document.end;
     refuse(line);

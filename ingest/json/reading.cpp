@@ -1,5 +1,7 @@
 #include <algorithm>
 
+#include "ingest/csv/dates.hpp"
+#include "ingest/findings.hpp"
 #include "ingest/json/parser.hpp"
 #include "ingest/text/number.hpp"
 
@@ -19,13 +21,28 @@ bool has_role(std::span<const JsonField> fields, KeyRole role) {
   return std::ranges::any_of(fields, [&](const JsonField& field) { return field.key->claim.role == role; });
 }
 
+bool holds_time(const JsonField& field) { return looks_like_time(field.value.text); }
+
+bool could_be_id(const JsonField& field) {
+  const std::string name = lower_case(field.key->key.text);
+  return (field.value.type == ValueType::String && !holds_time(field)) || name == "id" || name.ends_with("_id");
+}
+
+std::string likely_keys_in(std::span<const JsonField> fields, bool (*test)(const JsonField&)) {
+  std::vector<KeySample> keys;
+  for (const JsonField& field : fields) keys.push_back({field.key->path, test(field)});
+  return likely_keys(keys);
+}
+
 }  // namespace
 
 bool JsonParser::because_of_absent_key(std::string_view parameter, std::string_view key, Fields fields) {
   if (!wants_reasons()) return false;
   std::vector<std::string_view> paths;
   for (const JsonField& field : fields) paths.push_back(field.key->path);
-  return because("the reading has no key {} for {}{}", Quoted{key}, parameter, suggestion(key, paths));
+  const std::string near = suggestion(key, paths);
+  return because("the reading has no key {} for {}{}", Quoted{key}, parameter,
+                 near.empty() ? likely_keys_in(fields, [](const JsonField&) { return false; }) : near);
 }
 
 std::optional<std::string_view> JsonParser::joined(const JsonRoles::Parts& parts, char mark) {
@@ -43,7 +60,7 @@ std::optional<std::string_view> JsonParser::sensor_in(const JsonRoles& roles) {
   return roles.sensor[0] == nullptr ? std::nullopt : std::optional(roles.sensor[0]->value.text);
 }
 
-bool JsonParser::read_time(const JsonRoles& roles, std::optional<Time>& time) {
+bool JsonParser::read_time(const JsonRoles& roles, std::optional<TimeReading>& time) {
   if (options_.keys.time.size() <= 1) return roles.time[0] == nullptr || read_time(roles.time[0]->value, time);
   const auto text = joined(roles.time, ' ');
   for (size_t part = 0; text && part < options_.keys.time.size(); ++part) {
@@ -53,7 +70,7 @@ bool JsonParser::read_time(const JsonRoles& roles, std::optional<Time>& time) {
   return !text || read_time(Value::of_string(*text), time);
 }
 
-bool JsonParser::read_time(const Value& value, std::optional<Time>& time) {
+bool JsonParser::read_time(const Value& value, std::optional<TimeReading>& time) {
   if (value.type == ValueType::Bool) return because_of_time(TimeProblem::NotATime, value.bits != 0 ? "true" : "false");
   TimeReading reading;
   if (!options_.time_format.empty()) {
@@ -65,36 +82,55 @@ bool JsonParser::read_time(const Value& value, std::optional<Time>& time) {
     reading = weft::read_time(value.text, time_context());
   }
   if (!reading.ok()) return because_of_time(reading.problem, value.text);
-  time = reading.time;
+  // A date without marks, taken as a count, lands in the 1970s.
+  constexpr Time kYear1980 = 315'532'800 * kSecond;
+  if (reading.time < kYear1980 && !options_.precision && !time_format_) [[unlikely]] {
+    if (const auto format = packed_date_format(value.text)) {
+      return because("time {} could be a date without marks, or a number; add time_format={}, or precision",
+                     Quoted{value.text}, *format);
+    }
+  }
+  time = reading;
   return true;
 }
 
 /// Leaves `time` empty for a reading that is to be dated on arrival, and fails for one that should have had its own.
-bool JsonParser::find_time_of_untimed(Fields fields, std::optional<Time>& time) {
+bool JsonParser::find_time_of_untimed(Fields fields, std::optional<TimeReading>& time) {
   if (document_) {
     if (document_->time_is_bad) return because("the reading has no time, and its document's cannot be read");
     time = document_->time;
     if (time) return true;
   }
-  const auto timed = std::ranges::find_if(fields, [](const JsonField& field) { return field.key->dates_an_element; });
+  // A schedule's steps have times too, but of the day.
+  const auto timed = std::ranges::find_if(fields, [&](const JsonField& field) {
+    if (!field.key->dates_an_element) return false;
+    std::optional<TimeReading> own;
+    return holds_time(field) || read_time(field.value, own);
+  });
   if (timed != fields.end()) {
     const std::string_view path = timed->key->parent->parent->path;
     return because("the document has no time, but holds timed objects in {}; to read those, add records={}",
                    Quoted{path}, name_problem(path, options_.limits.name_bytes) ? "PATH" : path);
   }
-  return options_.keys.time.empty() || has_role(fields, KeyRole::Timestamp) ||
-         because_of_absent_key("time_key", options_.keys.time[0], fields);
+  if (has_role(fields, KeyRole::Timestamp)) return true;
+  if (!options_.keys.time.empty()) return because_of_absent_key("time_key", options_.keys.time[0], fields);
+  if (options_.refuses_untimed != true) return true;
+  return wants_reasons() && because("the reading has no time{}; name its key with time_key=KEY, or {}",
+                                    likely_keys_in(fields, holds_time), kUntimedAdvice);
 }
 
-CachedMember* JsonParser::find_sensor(const JsonRoles& roles) {
+CachedMember* JsonParser::find_sensor(Fields fields, const JsonRoles& roles) {
   auto id = sensor_in(roles);
   if (!id && document_) id = document_->sensor;
   if (!id) id = default_sensor();
   if (id) return sensor_named(*table_, *id);
+  if (!wants_reasons()) return nullptr;
+  const std::string likely = likely_keys_in(fields, could_be_id);
   if (options_.keys.sensor.empty()) {
-    because("the reading has no sensor; {}", kNoSensorAdvice);
+    because("the reading has no sensor{}; {}", likely, kNoSensorAdvice);
   } else {
-    because("the reading has no sensor at {}; check sensor_key, or add sensor=ID", Quoted{options_.keys.sensor[0]});
+    because("the reading has no sensor at {}{}; check sensor_key, or add sensor=ID", Quoted{options_.keys.sensor[0]},
+            likely);
   }
   return nullptr;
 }
@@ -157,12 +193,17 @@ bool JsonParser::add_reading(Fields fields, uint64_t line) {
   // A topic that names the sensor outranks keys that only might.
   if (!origin_.topic.sensor.empty() && options_.keys.sensor.empty()) roles.sensor = {};
 
-  std::optional<Time> time;
-  if (!read_time(roles, time) || (!time && !find_time_of_untimed(fields, time))) return false;
-  CachedMember* sensor = find_sensor(roles);
+  std::optional<TimeReading> reading;
+  if (!read_time(roles, reading)) return false;
+  const bool has_own_time = reading.has_value();
+  if (!has_own_time && !find_time_of_untimed(fields, reading)) return false;
+  CachedMember* sensor = find_sensor(fields, roles);
   if (sensor == nullptr || !add_cells(fields, roles)) return false;
   if (batch_->open_fields().empty() && skipped_cells_ == 0 && !may_be_empty(fields)) return false;
-  accept(names_->sensor_slot(*sensor), time, line);
+  if (is_local_ && has_own_time) {
+    reading->time = local_time_of(*reading, sensor->name, roles.column == nullptr ? "" : roles.column->value.text);
+  }
+  accept(names_->sensor_slot(*sensor), reading ? std::optional(reading->time) : std::nullopt, line);
   return true;
 }
 
@@ -181,11 +222,21 @@ bool JsonParser::add_senml(Fields fields, uint64_t line) {
   if (!record.value && !record.sum) {
     return !record.name || because("the SenML record has no value: none of v, vs, vb, vd and s");
   }
+  if (pass_ == Pass::Survey) {
+    findings_->units->see(packs_, record);
+    return true;
+  }
+  if (record.time && record.counts_from_now && options_.refuses_untimed == true) {
+    return because("the SenML record's time counts from now; {}", kUntimedAdvice);
+  }
   std::string_view column = record.name.value_or("");
   auto id = record.base_name.empty() ? default_sensor() : record.base_name;
   if (!id && column.empty()) return because("the SenML record has no name; give it bn or n, or add sensor=ID");
   if (!id) id = std::exchange(column, "");
   if (column.empty()) column = options_.column;
+  if (findings_ != nullptr && findings_->units && !record.unit.empty() && findings_->units->is_mixed(packs_, record)) {
+    column = joined_.assign(column).append(".").append(record.unit);
+  }
   CachedMember* sensor = sensor_named(*table_, *id);
   if (sensor == nullptr) return false;
 

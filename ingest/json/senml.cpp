@@ -18,6 +18,8 @@ constexpr std::array<std::string_view, 4> kBaseLabels{"bn", "bt", "bv", "bs"};
 struct Labelled {
   const Value* bn = nullptr;
   const Value* n = nullptr;
+  const Value* bu = nullptr;
+  const Value* u = nullptr;
   const Value* bt = nullptr;
   const Value* t = nullptr;
   const Value* bv = nullptr;
@@ -47,6 +49,8 @@ struct Labelled {
     if (label == "bt") return number(bt);
     if (label == "bv") return number(bv);
     if (label == "bs") return number(bs);
+    if (label == "u" && value.type == ValueType::String) u = &value;
+    if (label == "bu" && value.type == ValueType::String) bu = &value;
     if (label == "vs" || label == "vd") return string(text);
     if (label == "vb") return put(vb, value.type == ValueType::Bool, "must be true or false");
     if (label == "bver" && value.to_double() > kNewestVersion) return "is newer than version 10";
@@ -68,6 +72,10 @@ TimeReading seconds_in(const Value* value) {
 
 bool has_label(std::span<const JsonField> fields, std::string_view label) {
   return std::ranges::any_of(fields, [&](const JsonField& field) { return field.key->path == label; });
+}
+
+uint64_t name_hash(uint64_t pack, const SenmlRecord& record) {
+  return hash_text(record.name.value_or(""), hash_text(record.base_name, pack));
 }
 
 }  // namespace
@@ -96,6 +104,7 @@ SenmlProblem SenmlPack::resolve(std::span<const JsonField> fields, SenmlRecord& 
   }
   // Even a record that is refused sets these, or those that follow would go to the sensor and time before it.
   if (own.bn != nullptr) base_name_ = own.bn->text;
+  if (own.bu != nullptr) base_unit_ = own.bu->text;
   if (own.bt != nullptr) base_time_ = seconds_in(own.bt);
   if (own.bv != nullptr) base_value_ = own.bv->to_double();
   if (own.bs != nullptr) base_sum_ = own.bs->to_double();
@@ -110,6 +119,7 @@ SenmlProblem SenmlPack::resolve(std::span<const JsonField> fields, SenmlRecord& 
   if (time != 0) record.time = time;
   record.counts_from_now = time < kFirstAbsoluteTime;
   record.base_name = base_name_;
+  record.unit = own.u == nullptr ? std::string_view(base_unit_) : own.u->text;
   if (own.n != nullptr) record.name = own.n->text;
   if (own.v != nullptr) record.value = with_base(*own.v, base_value_);
   if (own.text != nullptr) record.value = *own.text;
@@ -117,6 +127,26 @@ SenmlProblem SenmlPack::resolve(std::span<const JsonField> fields, SenmlRecord& 
   if (own.s != nullptr) record.sum = with_base(*own.s, base_sum_);
   return {};
 }
+
+void SenmlUnits::see(uint64_t pack, const SenmlRecord& record) {
+  if (std::exchange(pack_, pack) != pack) first_units_ = HashMap<uint64_t>(first_units_.get_allocator());
+  const uint64_t name = name_hash(pack, record);
+  const uint64_t unit = hash_text(record.unit);
+  if (first_units_.try_emplace(name, unit).first->second != unit) mixed_.insert(name);
+}
+
+bool SenmlUnits::is_mixed(uint64_t pack, const SenmlRecord& record) const {
+  return !mixed_.empty() && mixed_.contains(name_hash(pack, record));
+}
+
+bool may_be_senml(std::string_view text, const WriteOptions& options) {
+  if (options.format == InputFormat::Senml) return true;
+  if (!options.detects_senml || !trimmed(text).starts_with('[')) return false;
+  const std::string_view first = text.substr(0, text.find('}'));
+  return first.find("bn\"") != std::string_view::npos || first.find("\"n\"") != std::string_view::npos;
+}
+
+bool may_have_senml_units(std::string_view text) { return text.find("u\"") != std::string_view::npos; }
 
 bool has_senml_base_name(std::span<const JsonField> fields) { return has_label(fields, "bn"); }
 

@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "ingest/hash_tables.hpp"
 #include "ingest/json/fields.hpp"
 #include "store/model/time_reading.hpp"
 
@@ -15,6 +16,7 @@ namespace weft {
 struct SenmlRecord {
   std::string_view base_name;
   std::optional<std::string_view> name;
+  std::string_view unit;
   std::optional<Time> time;
   bool counts_from_now = false;
   std::optional<Value> value;
@@ -39,11 +41,31 @@ class SenmlPack {
   void lose_base(std::string_view label);
 
   std::string base_name_;
+  std::string base_unit_;
   TimeReading base_time_;
   double base_value_ = 0;
   double base_sum_ = 0;
   std::vector<std::string_view> lost_labels_;
 };
+
+/// The names that have several units within their pack. It sees all of a body's records before it is asked.
+class SenmlUnits {
+ public:
+  explicit SenmlUnits(std::pmr::memory_resource& memory) : first_units_(&memory), mixed_(&memory) {}
+
+  /// `pack` counts the body's packs.
+  void see(uint64_t pack, const SenmlRecord& record);
+  [[nodiscard]] bool is_mixed(uint64_t pack, const SenmlRecord& record) const;
+
+ private:
+  uint64_t pack_ = 0;
+  HashMap<uint64_t> first_units_;  ///< Of the names in that pack.
+  HashSet mixed_;
+};
+
+/// Quick looks at the text of JSON, which may wrongly say yes.
+bool may_be_senml(std::string_view text, const WriteOptions& options);
+bool may_have_senml_units(std::string_view text);
 
 bool has_senml_base_name(std::span<const JsonField> fields);
 bool has_senml_name_and_value(std::span<const JsonField> fields);

@@ -1,5 +1,7 @@
 #include "ingest/text/time_format.hpp"
 
+#include <algorithm>
+
 #include "ingest/text/text.hpp"
 #include "store/model/error.hpp"
 
@@ -16,13 +18,13 @@ void each_code(std::string_view format, auto visit) {
   }
 }
 
-bool has_code(std::string_view format, std::string_view letters) {
-  bool found = false;
-  each_code(format, [&](char letter, bool is_code) {
-    found = found || (is_code && letters.find(letter) != std::string_view::npos);
-  });
-  return found;
+size_t count_codes(std::string_view format, std::string_view letters) {
+  size_t count = 0;
+  each_code(format, [&](char letter, bool is_code) { count += is_code ? std::ranges::count(letters, letter) : 0; });
+  return count;
 }
+
+bool has_code(std::string_view format, std::string_view letters) { return count_codes(format, letters) > 0; }
 
 /// What precedes a code's letter in cctz's spelling. Its plain %Y would take every digit of 20240601.
 std::string_view lead_of(char letter) {
@@ -44,6 +46,15 @@ void TimeFormat::check(std::string_view format) {
   if (!has_code(format, "YyFDs") || !has_code(format, "mbBhFDs") || !has_code(format, "deFDs")) {
     fail(Fault::Invalid, "time_format {} must give the year, the month and the day, as in %d/%m/%Y %H:%M",
          Quoted{format});
+  }
+  using Part = std::pair<std::string_view, std::string_view>;
+  for (const auto& [part, letters] : {Part{"year", "YyFDs"}, Part{"month", "mbBhFDs"}, Part{"day", "deFDs"},
+                                      Part{"hour", "HITRrs"}, Part{"minute", "MTRrs"}, Part{"second", "STrs"},
+                                      Part{"fraction", "f"}, Part{"half of the day", "pr"}, Part{"offset", "z"}}) {
+    if (count_codes(format, letters) < 2) continue;
+    fail(Fault::Invalid,
+         "time_format {} gives the {} twice; give each part once, with %m for months and %M for minutes",
+         Quoted{format}, part);
   }
   if (has_code(format, "I") != has_code(format, "p")) {
     fail(Fault::Invalid, "time_format {} would mistake the hour; use %I with %p for AM and PM, or else %H alone",

@@ -161,16 +161,31 @@ std::optional<Duration> take_time_of_day(std::string_view& text) {
   return minute > 59 || second > 60 || time > kDay ? std::nullopt : std::optional(time);
 }
 
-/// The seconds east of UTC that all of `text` gives.
+/// Takes a zone's abbreviation, which says nothing without an offset: several zones share one.
+bool take_zone_name(std::string_view& text) {
+  const size_t size = std::min(text.find_first_not_of("ABCDEFGHIJKLMNOPQRSTUVWXYZ"), text.size());
+  if (size < 3 || size > 5) return false;
+  text.remove_prefix(size);
+  return true;
+}
+
+/// The seconds east of UTC that all of `text` gives: `Z`, `+02:00`, `GMT+2`, `CEST+0200` or `+0200 CEST`.
 std::optional<int> read_offset(std::string_view text) {
   bool east = take(text, " ");  // What a plus becomes in a URL.
-  if ((take_any(text, "Zz") || take(text, "UTC") || take(text, "GMT")) && text.empty()) return 0;
+  const bool is_from_utc = take_any(text, "Zz") || take(text, "UTC") || take(text, "GMT");
+  if (is_from_utc && text.empty()) return 0;
+  // In POSIX's `EST+05` the sign is the other way round, so after a name only a full offset is taken.
+  if (!is_from_utc && take_zone_name(text) && text.size() < sizeof "+0200" - 1) return std::nullopt;
+  if (const size_t space = text.rfind(' '); space != 0 && space != std::string_view::npos) {
+    if (std::string_view name = text.substr(space + 1); take_zone_name(name) && name.empty())
+      text = text.substr(0, space);
+  }
   const bool west = take(text, "-");
-  east = !west && (take(text, "+") || east);
+  east = !west && (take_any(text, "+ ") || east);
   int hours = 0;
   int minutes = 0;
   int seconds = 0;
-  if ((!east && !west) || !take_digits(text, 2, 2, hours)) return std::nullopt;
+  if ((!east && !west) || !take_digits(text, is_from_utc ? 1 : 2, 2, hours)) return std::nullopt;
   if ((take(text, ":") || !text.empty()) && !take_digits(text, 2, 2, minutes)) return std::nullopt;
   if (take(text, ":") && !take_digits(text, 2, 2, seconds)) return std::nullopt;
   if (!text.empty() || hours > 23 || minutes > 59 || seconds > 59) return std::nullopt;

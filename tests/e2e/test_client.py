@@ -91,6 +91,53 @@ def test_import_settles_a_dialect_once_for_a_stream_of_many_pieces(weftd):
     assert weftd.rows(epoch="s")[1:] == [[1719792000 + 60 * i, "a", 1234] for i in range(900)]
 
 
+@pytest.mark.parametrize("source", ["file", "gzip", "pipe"])
+def test_import_checks_all_of_a_long_file_before_it_stores_any(weftd, tmp_path, source):
+    rows = [f"{T + i},{i},{'x' * 50_000}" for i in range(800)]
+    text = "\n".join(["time,v,note", *rows, f"{T + 1},-1,"])
+    path = tmp_path / "long.csv"
+    path.write_bytes(gzip.compress(text.encode(), 1) if source == "gzip" else text.encode())
+
+    def run(*options):
+        if source == "pipe":
+            return weftd.client("import", "--sensor", "a", "--drop", "note", *options, input=text)
+        return weftd.client("import", "--sensor", "a", "--drop", "note", *options, path)
+
+    refused = run()
+    assert refused.returncode == 2 and "lines 3 and 802" in refused.stderr and "--duplicates keep" in refused.stderr
+    weftd.get("/v1/readings").expect(404)
+    for _ in range(2):
+        assert succeeds(run("--duplicates", "keep")).stderr.endswith("stored 801 readings\n")
+    stored = weftd.rows(epoch="ns")
+    assert len(stored) == 801 and stored[1:3] == [[(T + 1) * 10**9, "a", 1], [(T + 1) * 10**9 + 1, "a", -1]]
+
+
+def test_import_checks_a_shuffled_file_in_temporary_files(tmp_path):
+    count = 1_500_000
+    path = tmp_path / "shuffled.csv"
+    path.write_text("time,v\n" + "".join(f"{T + i * 7919 % count},1\n" for i in range(count)) + f"{T + 7919 * 180},2\n")
+
+    def run(folder):
+        return subprocess.run([BIN / "weft", "import", "--dry-run", "--sensor", "a", path], capture_output=True,
+                              text=True, env=os.environ | {"TMPDIR": str(folder)})
+
+    assert f"lines 182 and {count + 2}" in run(tmp_path).stderr
+    assert list(tmp_path.iterdir()) == [path]
+    homeless = run(tmp_path / "absent")
+    assert homeless.returncode == 3 and "TMPDIR" in homeless.stderr
+
+
+def test_import_asks_of_json_what_it_asks_of_csv(weftd):
+    twice = weftd.client("import", "--sensor", "a", input=f'[{{"time":{T},"v":1}},{{"time":{T},"v":2}}]')
+    assert twice.returncode == 2 and "--duplicates last" in twice.stderr
+    untimed = weftd.client("import", "--sensor", "a", input=f'[{{"ts":{T},"v":1}}]')
+    assert untimed.returncode == 1 and '(perhaps "ts"); name its key with --time-key KEY' in untimed.stderr
+    weftd.get("/v1/readings").expect(404)
+    succeeds(weftd.client("import", "--sensor", "a", "--untimed", "arrival", input='{"v":1}'))
+    succeeds(weftd.client("import", input=f"m v=1 {T}\nm v=2 {T}"))
+    assert weftd.rows(table="m", epoch="s") == [[T, "", 2]]
+
+
 def test_import_says_how_to_follow_its_advice(shared_weftd):
     log = "at,level\n20240601,4\n"
     refused = shared_weftd.client("import", "--dry-run", "--sensor", "a", "--time_key", "at", input=log)
@@ -151,6 +198,25 @@ def test_import_sends_the_same_again_after_a_503_or_a_lost_connection():
         server.shutdown()
     succeeds(process)
     assert len(bodies) == 3 and len(set(bodies)) == 1 and len(bodies[0].split()) == 3
+
+
+def test_import_waits_for_a_daemon_that_is_not_up_yet_if_told_how_long():
+    class Stores(BaseHTTPRequestHandler):
+        def do_POST(self):
+            self.rfile.read(int(self.headers["Content-Length"]))
+            self.send_response(204)
+            self.end_headers()
+
+    with HTTPServer(("127.0.0.1", 0), Stores, bind_and_activate=False) as server:
+        server.server_bind()
+        command = [BIN / "weft", "import", "--url", f"127.0.0.1:{server.server_port}", "--retry-for", "1m"]
+        with subprocess.Popen(command, stdin=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+            process.stdin.write(b"m v=1")
+            process.stdin.close()
+            assert b"retrying" in process.stderr.readline()
+            server.server_activate()
+            server.handle_request()
+            assert process.wait() == 0
 
 
 def test_export_and_import_move_a_namespace_exactly(start_weftd):

@@ -229,6 +229,8 @@ def test_a_compressed_file_is_imported_and_charted_with_a_word_on_its_repeats(pa
     page.drop(file)
     page.expect_words("#preview-errors", "records=log")
     page.type("[name=records]", "log")
+    page.expect_words("#preview-errors", "lines 2 and 3")
+    page.type("[name=duplicates]", "last")
     page.expect_words("#preview-errors", "for 1 value.")
     page.click("#import-run")
     page.click("#import-see")

@@ -40,3 +40,25 @@ def test_the_largest_body_is_taken_with_the_widest_zstd_window(start_weftd):
     packed = subprocess.check_output(["zstd", "-c", "--long=27"], input=body.encode())
     weftd.post("/v1/readings", packed, {"Content-Encoding": "zstd"}).expect(204)
     assert weftd.rows(epoch="s") == [[T, "", 1]]
+
+
+def test_a_large_body_stores_nothing_if_its_last_row_contradicts_its_first(weftd):
+    body = "time,v\n" + "".join(f"{T + i},{i}\n" for i in range(300_000)) + f"{T},-1\n"
+    weftd.post("/v1/readings", body, format="csv", sensor="a").expect(400, "lines 2 and 300002")
+    weftd.get("/v1/readings").expect(404)
+    weftd.post("/v1/readings", body, format="csv", sensor="a", duplicates="last").expect(204)
+    assert weftd.rows(epoch="s", limit=1) == [[T, "a", -1]]
+
+
+def test_the_check_for_duplicates_keeps_to_the_memory_budget(start_weftd):
+    weftd = start_weftd("--memory", "64MiB")
+    count = 500_000
+    times = [T + i * 7919 % count for i in range(count)]
+
+    def post(some):
+        return weftd.post("/v1/readings", "time,v\n" + "".join(f"{at},1\n" for at in some), format="csv", sensor="a")
+
+    post(times).expect(413, "sort it by time")
+    weftd.get("/v1/readings").expect(404)
+    post(times[:100_000]).expect(204)
+    post(sorted(times)).expect(204)

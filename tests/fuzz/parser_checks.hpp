@@ -59,6 +59,11 @@ inline void check_parser(InputFormat format, const uint8_t* data, size_t size) {
         reader.resume(PaddedText(piece), true);
         drain();
       }
+      while (reader.wants_start()) {
+        piece = body;
+        reader.resume(PaddedText(piece), true);
+        drain();
+      }
       for (const Refusal& refusal : report.refusals) {
         require(refusal.line > 0 && !refusal.reason.empty() && is_utf8(refusal.reason), "a refusal can be shown");
       }

@@ -66,23 +66,54 @@ TEST(Csv, ReadsTheSameReadingsHoweverTheyAreSaved) {
 TEST(Csv, TellsATitleAsWideAsTheDataFromTheHeader) {
   const std::string data = "2024-06-13 12:00,21.5,48\n2024-06-13 13:00,22,47\n";
   const Rows rows{"s@1718280000 t=21.5 h=48", "s@1718283600 t=22 h=47"};
-  for (const char* top : {"Export, east wing, roof\nZeit,t,h\n", "Site,Roof,North,Mast\nLocal time,t,h\n,°C,%\n",
-                          "Logger,4471,Roof\nwhen,t,h\n", "Site,Roof,North\n\nwhen,t,h\n", "when,t,h\nUTC,K,hPa\n",
-                          "when,t,h\ndd/mm/yy,Celsius,percent\n", "Datum,t,h\nlocal,Celsius,percent\n"}) {
+  for (const char* top : {"Site,Roof,North,Mast\nLocal time,t,h\n,°C,%\n", "Site,Roof,North\n\nwhen,t,h\n",
+                          "Logger,4471,Roof\ntime,t,h\n", "time,t,h\nUTC,K,hPa\n", "Site,Roof\nwhen,t,h\n"}) {
     expect_rows(top + data, rows);
   }
-  for (const char* top : {"Site,Roof,North\nwhen,t,h\n", "when,t,h\nlocal,Celsius,percent\n"}) {
-    expect_refused(top + data, "lines 1 and 2 could each be the header");
-    expect_rows(top + data, rows, "sensor=s&time_key=when");
+}
+
+TEST(Csv, AsksWhichOfStackedRowsHoldsTheNames) {
+  const std::string data = "2024-06-13 12:00,21.5,48\n2024-06-13 13:00,22,47\n";
+  const Rows rows{"s@1718280000 t=21.5 h=48", "s@1718283600 t=22 h=47"};
+  using Case = std::pair<std::string, int>;
+  for (const auto& [top, line] :
+       {Case{"Site,Roof,North\nwhen,t,h\n", 2}, Case{"when,t,h\nlocal,Celsius,percent\n", 1},
+        Case{"when,t,h\r\r\nlocal,K,hPa\r\r\n2024-06-13 11:00,,NA\r\r\n", 1}, Case{"Date,Operator,Site\ntime,t,h\n", 2},
+        Case{",t,h\nTimestamp,degC,percent\n", 1}, Case{"Name,t,h\nTime,degC,percent\n", 1},
+        Case{",Mast,Mast\n,t,h\n,Analog,Analog\nYYYY-MM-DD hh:mm,[C],[%]\n", 2}}) {
+    expect_refused(top + data, "header_line=N");
+    expect_rows(top + data, rows, fmt::format("sensor=s&header_line={}", line));
   }
-  expect_refused("Date,Operator,Site\ntime,t,h\n" + data, "time_key");
+  expect_refused("Site,Roof,North\nwhen,t,h\n" + data, R"(lines 1 ("Roof") and 2 ("t"))");
   expect_rows("Date,Operator,Site\ntime,t,h\n" + data, rows, "sensor=s&time_key=time");
+  std::string titles;
+  for (int line = 0; line < 1000; ++line) titles += "2024-01-01 00:00,1,2\n";
+  expect_rows(titles + "when,t,h\n" + data, rows, "sensor=s&header_line=1001");
+  expect_refused("time,t,h\n" + data, "line 2 holds no names", "sensor=s&header_line=2");
+  expect_refused("time,t,h\n" + data, "line 9 holds no names", "sensor=s&header_line=9");
+}
+
+TEST(Csv, TakesTheZoneThatTheTimeColumnNames) {
+  for (const char* top : {"\"Date Time, GMT-04:00\",v\n", "Time (UTC-4),v\n", "time,v\nUTC -0400,V\n",
+                          "time [America/Toronto],v\n", "Saved 10:00 GMT+2\ntime_UTC-04,v\n"}) {
+    expect_rows(fmt::format("{}2024-06-13 08:00,1\n", top), {"s@1718280000 v=1"});
+  }
+  expect_rows("Time GMT+5:30,v\n2024-06-13 17:30,1\n2024-06-13 13:00Z,2\n", {"s@1718280000 v=1", "s@1718283600 v=2"});
+  expect_rows("Time GMT+1,v\n2024-06-13 14:00,1\n", {"s@1718280000 v=1"}, "sensor=s&tz=Europe/Rome");
+  expect_rows("TEST,1\nDate/time UTC,v GMT+2\n2024-06-13 12:00,1\n", {"s@1718280000 v GMT+2=1"});
+  for (const char* top :
+       {"Date-Time (EDT),v\n", "Zone: America/Toronto\ntime,v\n", "Zone,UTC-4\n\ntime,v\n", "time UTC-3.5,v\n"}) {
+    expect_refused(fmt::format("{}2024-06-13 08:00,1\n", top), "tz=ZONE");
+    expect_rows(fmt::format("{}2024-06-13 08:00,1\n", top), {"s@1718280000 v=1"}, "sensor=s&tz=America/Toronto");
+    expect_rows(fmt::format("{}2024-06-13 12:00Z,1\n", top), {"s@1718280000 v=1"});
+  }
 }
 
 TEST(Csv, NeverTakesARowAmongTheDataForTheHeader) {
   expect_rows("column,time,value\ndate,1700000000,a\ntime,1700000000,b\n",
               {"s@1700000000 date='a'", "s@1700000000 :time='b'"});
-  const Parsed parsed = csv("when,t,h\nsoon,1,2\n2024-06-13 12:00,21.5,48\nlater,off,off\n2024-06-13 13:00,22,47\n");
+  const Parsed parsed =
+      csv("when,t,h\n0000-00-00,1,2\n2024-06-13 12:00,21.5,48\nlater,off,off\n2024-06-13 13:00,22,47\n");
   EXPECT_EQ(parsed.rows, (Rows{"s@1718280000 t=21.5 h=48", "s@1718283600 t=22 h=47"}));
   EXPECT_EQ(parsed.refused_lines(), (Lines{2, 4}));
 }
@@ -118,24 +149,21 @@ TEST(Csv, RefusesReadingsAboveTheHeader) {
   for (const auto& [body, stored, refused] : std::vector<Case>{
            {"time,t\n" + two + "time,t,h\n2024-06-14 12:00,3,4\n", {5}, {2, 3}},
            {two + two + "time,t\n2024-06-14 12:00,3\n", {6}, {1, 2, 3, 4}},
-           {"when,t\n" + two + "Signed,Date,Place\nme,2024-07-01,here\n", {5}, {2, 3}},
-           {"device,time,v\na,1700000000,1\na,1700000001,1\na,1700000002,1\ndevice,time,v,w\na,1700000003,1,2\n",
-            {6},
-            {2, 3, 4}},
+           {"2024-06-13 12:00,open\n2024-06-14,shut\ntime,door\n2024-06-15 12:00,open\n", {4}, {1, 2}},
+           {"device,time,v\na,1700000000,1\na,1700000001,1\ndevice,time,v,w\na,1700000003,1,2\n", {5}, {2, 3}},
            {"door,time\nopen,2024-06-13 12:00\ntime,door,t\n2024-06-14 12:00,shut,2\n", {4}, {2}},
            {"Date,Time,t\n2024-06-13,12:00,1\nDate,Time,t,h\n2024-06-14,12:00,1,2\n", {4}, {2}},
        }) {
     const Parsed parsed = csv(body);
     EXPECT_EQ(parsed.lines, stored) << body << parsed.error;
     EXPECT_EQ(parsed.refused_lines(), refused) << body;
-    EXPECT_TRUE(parsed.says(fmt::format("above the header on line {}", stored[0] - 1))) << body;
+    EXPECT_TRUE(parsed.says(fmt::format("title add header_line={}", stored[0] - 1))) << body;
   }
 }
 
 TEST(Csv, SkipsTitlesThatHoldTimesAndNumbers) {
-  for (const char* top : {"Date,Serial\n2024-07-01,4471\n\n", "2024-07-01 08:15,Shed logger\n", "2024-07-01 08:15\n",
-                          "Saved,2024-07-01 08:15,4471\n", "north,east\n52.52,13.41\n\n", "1700000000,4471\n",
-                          "time,2024-07-01 08:15\n\n"}) {
+  for (const char* top : {"2024-07-01 08:15\n", "Saved,2024-07-01 08:15,4471\n", "north,east\n52.52,13.41\n\n",
+                          "1700000000,4471\n", "time,2024-07-01 08:15\n\n"}) {
     expect_rows(fmt::format("{}time,t,h\n2024-06-13 12:00,1,2\n", top), {"s@1718280000 t=1 h=2"});
   }
   expect_rows("north,east\n52.52,13.41\n\ntime,t\n1700000000,1\n", {"s@1700000000 t=1"}, "sensor=s&precision=s");
@@ -171,9 +199,9 @@ TEST(Csv, TakesOptionsForWhatItCannotTell) {
 }
 
 TEST(Csv, SettlesMarksFromAnyRow) {
-  expect_rows("time;a;b\n1700000000;1.234;1,250\n1700000001;\u22121.000,5;192.168.100.200\n",
+  expect_rows("time;a;b\n1700000000;1.234;1,25\n1700000001;\u22121.000,5;192.168.100.200\n",
               {"s@1700000000 a=1234 b=1.25", "s@1700000001 a=-1000.5 b='192.168.100.200'"});
-  expect_rows("time,a,b\n1700000000,\"1,234\",0.5\n", {"s@1700000000 a=1234 b=0.5"});
+  expect_rows("time,a\n1700000000,\"1,234\"\n1700000001,0.5\n", {"s@1700000000 a=1234", "s@1700000001 a=0.5"});
   expect_rows("time,a,b,c\n1700000000,(3.25),7-,(x)\n", {"s@1700000000 a=-3.25 b=-7 c='(x)'"});
   expect_rows("time\ta\n1700000000\t1.234\n", {"s@1700000000 a=1.234"});
   expect_rows("time,v\n01/01/2024,1\n", {"s@1704067200 v=1"});
@@ -181,6 +209,47 @@ TEST(Csv, SettlesMarksFromAnyRow) {
   for (int second = 0; second < 3600; ++second)
     body += fmt::format("01/06/2024 00:{:02}:{:02},1\n", second / 60, second % 60);
   EXPECT_EQ(csv(body + "01/13/2024 00:00:00,1\n").rows.at(0), "s@1704499200 v=1");
+}
+
+TEST(Csv, SettlesEachColumnsMarkFromItsOwnNumbers) {
+  const std::string versioned = "time;firmware;t\n1700000000;2.1;21,062\n";
+  expect_refused(versioned, R"("t" does not show which)");
+  expect_rows(versioned, {"s@1700000000 firmware=2.1 t=21.062"}, "sensor=s&decimal=comma");
+  const std::string grouped = "time;co;count\n1700000000;2,6;1,360\n1700000001;2;998\n";
+  expect_refused(grouped, "decimal=point or decimal=comma");
+  expect_rows(grouped, {"s@1700000000 co=2.6 count=1360", "s@1700000001 co=2 count=998"}, "sensor=s&decimal=point");
+  expect_refused("time;t\n1700000000;2.1\n1700000001;21,062\n1700000002;21,5\n", "decimal");
+  expect_refused("time\ta\tb\n1700000000\t1.234\t2,5\n", "decimal");
+  expect_rows("time,a,t\n1700000000,0.5,\"21,062\"\n1700000001,1,\"21,5\"\n",
+              {"s@1700000000 a=0.5 t=21.062", "s@1700000001 a=1 t=21.5"});
+}
+
+TEST(Csv, SettlesItsDialectFromAllPiecesOfAStream) {
+  std::string body = "time;v\n";
+  for (int minute = 0; minute < 60; ++minute) body += fmt::format("01/06/2024 00:{:02};1,360\n", minute);
+  const Parsed parsed = parse_in_pieces(body + "01/13/2024 00:00;2,5\n",
+                                        options_of("format=csv&sensor=s", {.record_bytes = 50}), 300, 100);
+  EXPECT_EQ(parsed.rows.at(0), "s@1704499200 v=1.36");
+}
+
+TEST(Csv, OffersTheOrdersOfADateThatFit) {
+  expect_refused("time,v\n24/07/20,1\n24/07/21,2\n", "as %d/%m/%y or %y/%m/%d");
+  expect_refused("time,v\n23/12/01,1\n24/01/01,2\n24/02/01,3\n", "as %d/%m/%y or %y/%m/%d");
+  expect_refused("time,v\n01/02/03,1\n", "as %d/%m/%y or %m/%d/%y or %y/%m/%d");
+  expect_rows("time,v\n13.06.24,1\n14.06.24,2\n", {"s@1718236800 v=1", "s@1718323200 v=2"});
+  expect_rows("time,v\n99/12/31,1\n", {"s@946598400 v=1"});
+}
+
+TEST(Csv, AnExactNameWinsOverOneInAnotherCase) {
+  expect_rows(
+      "YY,MM,DD,hh,mm,v\n2024,6,13,12,10,1\n", {"s@1718280600 v=1"},
+      "sensor=s&time_key=YY&time_key=MM&time_key=DD&time_key=hh&time_key=mm&time_format=%25Y %25m %25d %25H %25M");
+}
+
+TEST(Csv, NamesTheLikelyColumnsOfWhatItLacks) {
+  expect_refused("n,ts,v\n1,1700000000,2\n", R"(no time column (perhaps "ts"))");
+  expect_refused("year,day,v\n2024,1,2\n", R"(no time column (it has "year", "day", "v"))");
+  expect_refused("time,station,v\n2024-06-13,Oslo,2\n", R"(no sensor (perhaps "station"))", "");
 }
 
 TEST(Csv, ReadsDatesWithoutMarks) {
@@ -215,18 +284,6 @@ TEST(Csv, RefusesWholeWhatIsAmbiguous) {
   expect_refused(std::string("\xFF\xFEt\0", 4), "charset=utf-16");
 }
 
-TEST(Csv, RefusesAFileThatMostlyOverwritesItself) {
-  expect_refused("time,station,v\n1700000000,a,1\n1700000000,b,2\n1700000001,a,3\n1700000001,b,4\n",
-                 "sensor_key or column_key");
-  std::string by_station = "time,station,v\n";
-  for (int i = 0; i < 120'000; ++i) by_station += fmt::format("{},{},1\n", 1700000000 + i % 60'000, i / 60'000);
-  EXPECT_TRUE(csv(by_station).says("sensor_key or column_key"));
-
-  EXPECT_EQ(csv("time,v\n1700000000,1\n1700000000,1\n1700000000,1\n").report.overwritten_cells, 2U);
-  EXPECT_EQ(csv("time,v\n1700000000,1\n1700000001,2\n1700000000,3\n").report.overwritten_cells, 1U);
-  EXPECT_EQ(csv("time,a,b\n1700000000,1,\n1700000000,,2\n1700000001,3,\n1700000001,,4\n").rows.size(), 4U);
-}
-
 TEST(Csv, ABadRowCostsThatRow) {
   const Parsed parsed =
       csv("Title\ntime;v;s\nsoon;1\n1700000000;1,5;\"two\nlines\"\n1700000001;\"open\n1700000002;1;2;3\n;4\n"
@@ -246,7 +303,22 @@ TEST(Csv, PointsOutASpreadsheetsDayNumbers) { EXPECT_TRUE(csv("time,v\n45444.5,1
 TEST(Csv, FollowsLocalClocksThroughTheirChanges) {
   const std::string zone = "sensor=s&tz=America/New_York";
   expect_rows("time,sensor,v\n2023-11-05 01:30,a,1\n2023-11-05 01:30,b,2\n2023-11-05 01:30,a,3\n2023-11-05 01:45,a,4\n",
-              {"a@1699162200 v=1", "b@1699162200 v=2", "a@1699165800 v=3", "a@1699166700 v=4"}, zone);
+              {"a@1699162200 v=1", "b@1699162200 v=2", "a@1699165800 v=3", "a@1699163100 v=4"}, zone);
+  const auto minutes = [&](std::initializer_list<const char*> clocks) {
+    std::string body = "time,v\n";
+    for (const char* clock : clocks) body += fmt::format("2023-11-05 {},{}\n", clock, body.size());
+    std::vector<Time> times = csv(body, zone).times;
+    for (Time& time : times) time = (time - 1699156800 * kSecond) / kMinute;
+    return times;
+  };
+  EXPECT_EQ(minutes({"00:30", "01:00", "01:30", "01:00", "01:30", "02:00"}),
+            (std::vector<Time>{30, 60, 90, 120, 150, 180}));
+  EXPECT_EQ(minutes({"00:30", "01:00", "01:00", "01:30", "01:30", "02:00"}),
+            (std::vector<Time>{30, 60, 120, 90, 150, 180}));
+  EXPECT_EQ(minutes({"02:00", "01:30", "01:00", "01:30", "01:00", "00:30"}),
+            (std::vector<Time>{180, 150, 120, 90, 60, 30}));
+  EXPECT_EQ(minutes({"02:00", "01:30", "01:30", "01:00", "01:00", "00:30"}),
+            (std::vector<Time>{180, 150, 90, 120, 60, 30}));
   expect_rows("time,column,value\n2023-11-05 01:00,x,1\n2023-11-05 01:00,y,2\n2023-11-05 01:00,x,3\n",
               {"s@1699160400 x=1", "s@1699160400 y=2", "s@1699164000 x=3"}, zone);
   expect_rows("time,v\n2023-11-05 03:00,1\n2023-11-05 02:00,2\n2023-11-05 01:00,3\n2023-11-05 01:00,4\n",

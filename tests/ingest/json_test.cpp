@@ -163,6 +163,51 @@ TEST(Json, ADocumentOfTimedObjectsNamesThem) {
   EXPECT_EQ(parse(large, "records=data").report.accepted, 30'001U);
 }
 
+TEST(Json, AScheduleIsNoBatchOfReadings) {
+  EXPECT_EQ(parse(R"({"t":19.5,"plan":[{"time":390,"to":20},{"time":"22:30","to":16}]})", "sensor=s").rows,
+            Rows{"s@now t=19.5 plan.0.time=390 plan.0.to=20 plan.1.time='22:30' plan.1.to=16"});
+  EXPECT_TRUE(parse(R"({"t":1,"log":[{"time":"13/06/2024 12:00","v":1}]})", "sensor=s").says("records=log"));
+}
+
+TEST(Json, MessagesNameTheLikelyKeys) {
+  const char* body = R"({"n":7,"ts":1700000000,"seen":"2024-06-13 12:00","station":"roof"})";
+  EXPECT_TRUE(parse(body).says(R"(no sensor (perhaps "station"))"));
+  EXPECT_TRUE(parse(body, "sensor=s&untimed=refuse").says(R"(no time (perhaps "ts" or "seen"))"));
+  EXPECT_TRUE(parse(R"({"a":1,"b":2})", "sensor=s&untimed=refuse").says(R"(no time (it has "a", "b"))"));
+}
+
+TEST(Json, NothingIsDatedOnArrivalIfThatIsRefused) {
+  for (const char* body :
+       {R"({"v":1})", R"({"time":null,"v":1})", R"([{"n":"a","v":1}])", R"([{"n":"a","t":-5,"v":1}])", "m v=1"}) {
+    const Parsed parsed = parse(body, "sensor=s&untimed=refuse");
+    EXPECT_EQ(parsed.rows, Rows{}) << body;
+    EXPECT_TRUE(parsed.says("untimed=arrival")) << body;
+  }
+}
+
+TEST(Json, ADateWithoutMarksIsNoCountSince1970) {
+  EXPECT_TRUE(parse(R"({"time":202406131200,"v":1})", "sensor=s").says("time_format=%Y%m%d%H%M"));
+}
+
+TEST(Json, FollowsALocalClockThroughItsRepeatedHour) {
+  EXPECT_EQ(
+      parse(R"([{"time":"2023-11-05 01:30","v":1},{"time":"2023-11-05 01:10","v":2}])", "sensor=s&tz=America/New_York")
+          .rows,
+      (Rows{"s@1699162200 v=1", "s@1699164600 v=2"}));
+}
+
+TEST(Json, AnOffsetMayHaveItsZonesName) {
+  for (const char* zone :
+       {"14:00:00 CEST+0200", "14:00:00 +0200 CEST", "14:00 GMT+2", "08:00 EDT-04:00", "12:00 +0000 UTC"}) {
+    EXPECT_EQ(parse(fmt::format(R"({{"time":"2024-06-13 {}","v":1}})", zone), "sensor=s").rows,
+              Rows{"s@1718280000 v=1"})
+        << zone;
+  }
+  for (const char* zone : {"14:00 CEST", "07:00 EST+05", "14:00 +02 later"}) {
+    EXPECT_TRUE(parse(fmt::format(R"({{"time":"2024-06-13 {}","v":1}})", zone), "sensor=s").says("not a time")) << zone;
+  }
+}
+
 TEST(Json, MappingParametersChooseAndConvert) {
   const std::string body =
       R"({"id":"n","d":{"t":"21.5","code":"007","x":{"raw":1}},"list":[{"k":"P1","v":"8.2","u":"g"},{"v":3,"k":"P2"}]})";
@@ -178,6 +223,17 @@ TEST(Json, CountsCellsWrittenTwice) {
   const auto twice = [](const char* body) { return parse(body, "sensor=s&precision=s").report.overwritten_cells; };
   EXPECT_EQ(twice(R"([{"time":1,"a":1},{"time":1,"b":1},{"time":0,"a":1},{"time":1,"a":1,"sensor":"t"}])"), 0U);
   EXPECT_EQ(twice(R"([{"time":1,"a":1,"b":1},{"time":2,"a":1},{"time":1,"b":"x",":a":2,"c":1},{"time":1,"a":3}])"), 3U);
+}
+
+TEST(Senml, RecordsOfOneNameAndPackAreToldApartByUnit) {
+  const std::string body =
+      R"([{"bn":"a","bt":1700000000,"bu":"%RH","v":55},{"u":"lon","v":4.5},{"n":"p","u":"Pa","v":9},{"t":60,"v":56}]
+                              [{"bn":"a","bt":1700000120,"u":"%RH","v":57},{"n":"e","u":"W","s":1},{"n":"e","u":"J","v":2,"s":3}])";
+  const Rows rows{"a@1700000000 value.%RH=55",   "a@1700000000 value.lon=4.5", "a@1700000000 p=9",
+                  "a@1700000060 value.%RH=56",   "a@1700000120 value=57",      "a@1700000120 e.W=1",
+                  "a@1700000120 e.J=2 e.J.sum=3"};
+  EXPECT_EQ(parse(body).rows, rows);
+  EXPECT_EQ(parse_in_pieces(body, options_of("duplicates=refuse", {.record_bytes = 60}), 50, 9).rows, rows);
 }
 
 TEST(Senml, AppliesBaseFields) {

@@ -88,12 +88,18 @@ Parsed parse_message(std::string message, const WriteOptions& options, const Mes
 Parsed parse_in_pieces(std::string_view body, const WriteOptions& options, size_t first_bytes, size_t piece_bytes) {
   Parsed parsed;
   std::string piece(body.substr(0, first_bytes));
-  body.remove_prefix(piece.size());
-  Reader reader(options, PaddedText(piece), parsed.report, body.empty());
-  for (drain(reader, parsed); !body.empty(); drain(reader, parsed)) {
-    piece = std::string(reader.unread()).append(body.substr(0, piece_bytes));
-    body.remove_prefix(std::min(body.size(), piece_bytes));
-    reader.resume(PaddedText(piece), body.empty());
+  std::string_view rest = body.substr(piece.size());
+  try {
+    Reader reader(options, PaddedText(piece), parsed.report, rest.empty());
+    for (drain(reader, parsed); !rest.empty() || reader.wants_start(); drain(reader, parsed)) {
+      if (reader.wants_start()) rest = body;
+      const std::string_view more = rest.substr(0, reader.wants_start() ? first_bytes : piece_bytes);
+      piece = std::string(reader.unread()).append(more);
+      rest.remove_prefix(more.size());
+      reader.resume(PaddedText(piece), rest.empty());
+    }
+  } catch (const Error& error) {
+    parsed.error = error.what();
   }
   return parsed;
 }

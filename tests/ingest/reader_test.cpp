@@ -6,6 +6,7 @@
 #include <zlib.h>
 #include <zstd.h>
 
+#include "ingest/local_clock.hpp"
 #include "ingest/text/inflater.hpp"
 #include "store/model/error.hpp"
 #include "tests/ingest/parsed.hpp"
@@ -99,6 +100,25 @@ TEST(Reader, PiecesReadAsTheWholeDoes) {
   }
 }
 
+TEST(Reader, NamesAFileThatIsNotText) {
+  using namespace std::string_literals;
+  using Case = std::pair<std::string, const char*>;
+  for (const auto& [start, kind] : {Case{"PAR1\x15\x04", "Parquet"}, Case{"\xD0\xCF\x11\xE0\xA1\xB1", ".xls"},
+                                    Case{"SQLite format 3\0\x10"s, "SQLite"}, Case{"checksumDUCK\x43\0\0"s, "DuckDB"},
+                                    Case{"PK\x03\x04", "workbook"}, Case{"\x1F\x8B\x08", "gzip"}}) {
+    for (const char* form : {"", "format=csv", "format=csv&charset=latin1"})
+      EXPECT_TRUE(parse(start, form).says(kind)) << kind;
+  }
+  EXPECT_EQ(parse("PAR1,time\n5,1700000000\n", "format=csv&sensor=s").rows, Rows{"s@1700000000 PAR1=5"});
+}
+
+TEST(LocalClock, ALiveReadingInTheRepeatedHourIsTheOneNearItsArrival) {
+  const TimeReading reading{10 * kHour, 3600};
+  EXPECT_EQ(LocalClock().time_of(0, reading, 10 * kHour + kSecond), 10 * kHour);
+  EXPECT_EQ(LocalClock().time_of(0, reading, 11 * kHour + kSecond), 11 * kHour);
+  EXPECT_EQ(LocalClock().time_of(0, reading, 20 * kHour), 10 * kHour);
+}
+
 TEST(Messages, ShareSlots) {
   Batch batch;
   Report report;
@@ -140,10 +160,26 @@ TEST(TopicPattern, NamesLevelsAndMakesAFilter) {
 }
 
 TEST(WriteOptions, RefusesBadParameters) {
-  for (const char* form :
-       {"senser=a", "format=xml", "table=", "table=a%0Ab", "precision=days", "tz=../etc/passwd", "separator=ab",
-        "decimal=;", "charset=martian", "time_format=%25H:%25M", "time_format=%25Y %25j",
-        "time_format=%25F %25H:%25M %25p", "time_format=%25F %25I:%25M", "time_format=%25s.%25f", "shape=round"}) {
+  for (const char* form : {"senser=a",
+                           "format=xml",
+                           "table=",
+                           "table=a%0Ab",
+                           "precision=days",
+                           "tz=../etc/passwd",
+                           "separator=ab",
+                           "decimal=;",
+                           "charset=martian",
+                           "time_format=%25H:%25M",
+                           "time_format=%25Y %25j",
+                           "time_format=%25F %25H:%25M %25p",
+                           "time_format=%25F %25I:%25M",
+                           "time_format=%25s.%25f",
+                           "shape=round",
+                           "time_format=%25F %25H:%25m",
+                           "time_format=%25F %25R - %25R",
+                           "header_line=0",
+                           "header_line=2x",
+                           "duplicates=first"}) {
     EXPECT_EQ(fault_of([&] { options_of(form); }), Fault::Invalid) << form;
   }
 }

@@ -73,7 +73,7 @@ ExitCode run(const Parameters& arguments) {
   flush();
   tell(
       fmt::format("Wrote a day of made-up readings to the namespace {}, and adding more each second. Watch them at {}/",
-                  in_quotes(space), uploader.finish().url()));
+                  in_quotes(space), uploader.url()));
   for (Time time = start; time < end; time += kSecond) {
     std::this_thread::sleep_for(std::chrono::nanoseconds(time - system_time()));
     send(time);

@@ -18,7 +18,7 @@
 namespace weft {
 namespace {
 
-/// A CSV dialect is settled from the first piece, so that is the largest.
+/// A file that fits the first piece is read from its disk only once, however often it is gone through.
 constexpr size_t kFirstPieceBytes = 32 * kMiB;
 constexpr size_t kPieceBytes = 4 * kMiB;
 constexpr size_t kMaxUnreadBytes = 1024 * kMiB;
@@ -35,8 +35,7 @@ bool holds_line_protocol(std::string_view text) {
   return report.accepted > 0 && report.accepted * 4 >= report.rejected;
 }
 
-/// Nothing where the reader can tell by itself.
-std::optional<InputFormat> format_of_file(std::filesystem::path path, std::string_view text) {
+InputFormat format_of_file(std::filesystem::path path, std::string_view text) {
   if (path.extension() == ".gz" || path.extension() == ".zst") path.replace_extension();
   const auto is = [&](std::string_view extension) { return lower_case(path.extension().native()) == extension; };
   if (is(".csv") || is(".tsv")) return InputFormat::Csv;
@@ -44,8 +43,8 @@ std::optional<InputFormat> format_of_file(std::filesystem::path path, std::strin
   if (is(".lp")) return InputFormat::Line;
   if (is(".json") || is(".ndjson") || is(".jsonl")) return InputFormat::Json;
   text = trimmed(without_byte_order_mark(text));
-  if (text.starts_with('{') || text.starts_with('[') || holds_line_protocol(text)) return std::nullopt;
-  return InputFormat::Csv;
+  if (text.starts_with('{') || text.starts_with('[')) return InputFormat::Json;
+  return holds_line_protocol(text) ? InputFormat::Line : InputFormat::Csv;
 }
 
 /// The write parameter that `text` starts with. A plain word counts only before a `=`.
@@ -82,7 +81,8 @@ class FileImport {
   FileImport(const std::string& path, WriteOptions options, std::optional<std::string_view> space,
              const Parameters& arguments)
       : path_(path), name_(path == "-" ? "standard input" : path), options_(std::move(options)), comments_(space) {
-    const Duration patience = parse_duration(arguments.one("retry_for").value_or("10m"));
+    std::optional<Duration> patience;
+    if (const auto given = arguments.one("retry_for")) patience = parse_duration(*given);
     if (!arguments.flag("dry_run")) uploader_.emplace(arguments, patience);
   }
 
@@ -102,22 +102,39 @@ class FileImport {
   void read_all() {
     InputFile file(path_);
     const PaddedText first = file.next_piece({}, kFirstPieceBytes);
-    if (is_export(first.view())) {
-      options_.is_export = true;
-      options_.format = InputFormat::Line;
-      options_.precision = options_.precision.value_or(1);
-    }
-    if (!options_.format) options_.format = format_of_file(path_, first.view());
-    Reader reader(options_, first, parsed_, file.ended());
-    for (read_piece(reader, file); !file.ended(); read_piece(reader, file)) {
+    complete_options(first.view());
+    PagedMemory paged;
+    std::pmr::monotonic_buffer_resource memory(&paged);
+    Reader reader(options_, first, parsed_, file.ended(), memory);
+    for (read_piece(reader, file); !file.ended() || reader.wants_start(); read_piece(reader, file)) {
+      if (reader.is_checking() || reader.wants_start()) file.retain_piece();
       const std::string_view unread = reader.unread();
       if (unread.size() >= kMaxUnreadBytes) fail(Fault::TooLarge, "a record or document is over 1 GiB; split it");
+      if (reader.wants_start()) {
+        file.rewind();
+        start_ = std::chrono::steady_clock::now();
+      }
       const PaddedText piece = file.next_piece(unread, std::max(kPieceBytes, unread.size()));
       reader.resume(piece, file.ended());
     }
     if (uploader_) uploader_->finish();
     tell_refusals();
     comments_.finish();
+  }
+
+  void complete_options(std::string_view start) {
+    if (is_export(start)) {
+      if (options_.duplicates.value_or(DuplicatePolicy::Last) != DuplicatePolicy::Last) {
+        fail(Fault::Invalid, "in an export the later of two values is the true one; leave out --duplicates");
+      }
+      options_.is_export = true;
+      options_.format = InputFormat::Line;
+      options_.precision = options_.precision.value_or(1);
+    }
+    if (!options_.format) options_.format = format_of_file(path_, start);
+    if (options_.format == InputFormat::Line || options_.format == InputFormat::Value) return;
+    options_.duplicates = options_.duplicates.value_or(DuplicatePolicy::Refuse);
+    options_.refuses_untimed = options_.refuses_untimed.value_or(true);
   }
 
   void read_piece(Reader& reader, const InputFile& file) {
@@ -134,7 +151,7 @@ class FileImport {
         if (remark_) tell_of(*remark_);
       }
       const auto call = comments_.follow(std::exchange(parsed_.comment, {}));
-      if (call && uploader_) uploader_->finish().call(*call);
+      if (call && uploader_) uploader_->call(*call);
       tell_refusals();
     }
     show(file);
@@ -164,8 +181,8 @@ class FileImport {
     }
     const double megabytes = static_cast<double>(file.inflated_bytes()) / 1e6;
     const std::chrono::duration<double> seconds = std::chrono::steady_clock::now() - start_;
-    show_progress(fmt::format("{}{:.0f} MB  {:.0f} MB/s  {} readings", bar, megabytes, megabytes / seconds.count(),
-                              parsed_.accepted));
+    show_progress(fmt::format("{}{:.0f} MB  {:.0f} MB/s  {}", bar, megabytes, megabytes / seconds.count(),
+                              parsed_.accepted == 0 ? "checking" : fmt::format("{} readings", parsed_.accepted)));
   }
 
   [[nodiscard]] uint64_t rejected() const { return parsed_.rejected + stored_.rejected; }

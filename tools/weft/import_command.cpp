@@ -25,9 +25,12 @@ constexpr auto kParameters = std::to_array<Option>({
     {"column_key", "KEY", "In narrow data, the one that names the column"},
     {"value_key", "KEY", "In narrow data, the one that holds the value"},
     {"missing", "TEXT", "A value that means no reading; repeatable", Option::Repeatable},
+    {"duplicates", "HOW", "For rows that differ on a cell: refuse (default), last or keep"},
+    {"untimed", "HOW", "For JSON with no time: refuse (default) or arrival"},
     {"keep", "PATH", "Store only these columns; repeatable", Option::Repeatable},
     {"drop", "PATH", "Leave out these columns; repeatable", Option::Repeatable},
     {"charset", "NAME", "The text's encoding, if not UTF-8"},
+    {"header_line", "N", "CSV: the line that holds the names"},
     {"separator", "MARK", "CSV: comma, semicolon, tab, space or |"},
     {"decimal", "MARK", "CSV: point or comma"},
     {"shape", "wide", "CSV: each column is a sensor"},
@@ -76,7 +79,7 @@ Command import_command() {
                   {{"dry_run", "", "Store nothing; show how the first rows read, and check them all"},
                    {"config", "FILE", "weftd's settings, for their mappings and limits"},
                    {"mapping", "NAME", "Read as that mapping says"},
-                   {"retry_for", "DURATION", "How long to wait for a busy or restarting daemon (default: 10m)"}},
+                   {"retry_for", "DURATION", "How long to wait for the daemon (default: 10m, once it has answered)"}},
                   run};
   command.options.insert(command.options.end(), kParameters.begin(), kParameters.end());
   return command;

@@ -1,7 +1,9 @@
 #include "tools/weft/input_file.hpp"
 
+#include <algorithm>
 #include <cstring>
 #include <system_error>
+#include <utility>
 
 #include <sys/stat.h>
 
@@ -21,17 +23,41 @@ InputFile::InputFile(const std::string& path)
     : file_(path == "-" ? stdin : std::fopen(path.c_str(), "rbe"), std::fclose), raw_(kRawBytes) {
   struct stat status{};
   if (!file_ || fstat(fileno(file_.get()), &status) != 0) fail_to_read();
-  if (S_ISREG(status.st_mode)) file_bytes_ = status.st_size;
+  can_seek_ = S_ISREG(status.st_mode);
+  if (can_seek_) file_bytes_ = status.st_size;
+  start();
+}
+
+void InputFile::start() {
   pending_ = {raw_.data(), read_raw(raw_)};
   if (pending_.starts_with("\x1F\x8B")) inflater_.emplace(Compression::Gzip, SIZE_MAX);
   if (pending_.starts_with("\x28\xB5\x2F\xFD")) inflater_.emplace(Compression::Zstd, SIZE_MAX);
-  if (pending_.starts_with("PK\x03\x04")) {
-    fail(Fault::Invalid, "it is a workbook or a zip archive; save it as CSV, or unpack it");
+}
+
+void InputFile::retain_piece() {
+  if (can_seek_) return;
+  if (!copy_) copy_ = temporary_file();
+  if (std::fwrite(fresh_.data(), 1, fresh_.size(), copy_.get()) != fresh_.size() || std::fflush(copy_.get()) != 0) {
+    fail_for_temporary_file(errno);
   }
 }
 
+void InputFile::rewind() {
+  if (copy_) {
+    file_ = std::move(copy_);
+    can_seek_ = true;
+    read_bytes_ = inflated_bytes_;
+  }
+  if (fseeko(file_.get(), -static_cast<off_t>(read_bytes_), SEEK_CUR) != 0) fail_to_read();
+  most_bytes_ = file_bytes_ = std::exchange(read_bytes_, 0);
+  inflated_bytes_ = 0;
+  inflater_.reset();
+  start();
+}
+
 size_t InputFile::read_raw(std::span<char> output) {
-  const size_t size = std::fread(output.data(), 1, output.size(), file_.get());
+  const size_t size =
+      std::fread(output.data(), 1, std::min<uint64_t>(output.size(), most_bytes_ - read_bytes_), file_.get());
   if (std::ferror(file_.get()) != 0) fail_to_read();
   read_bytes_ += size;
   return size;
@@ -57,6 +83,7 @@ PaddedText InputFile::next_piece(std::string_view unread, size_t bytes) {
   if (!unread.empty()) std::memmove(piece_.data(), unread.data(), unread.size());
   piece_.resize(unread.size() + bytes + kTextPadding);
   const size_t size = read(std::span(piece_).subspan(unread.size(), bytes));
+  fresh_ = {piece_.data() + unread.size(), size};
   ended_ = size < bytes;
   inflated_bytes_ += size;
   return {piece_.data(), unread.size() + size};

@@ -1,8 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <cstdio>
-#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -10,6 +8,7 @@
 #include "ingest/text/inflater.hpp"
 #include "ingest/text/padded_text.hpp"
 #include "store/model/buffer.hpp"
+#include "tools/weft/temporary_storage.hpp"
 
 namespace weft {
 
@@ -20,16 +19,24 @@ class InputFile {
 
   /// `unread`, which is the end of the last piece, and up to `bytes` more.
   PaddedText next_piece(std::string_view unread, size_t bytes);
+  /// Makes sure that the last piece can be read again: a pipe's is copied to a temporary file.
+  void retain_piece();
+  /// Goes back to the start, once it has ended and all its pieces were retained. What was added since is left out.
+  void rewind();
   [[nodiscard]] bool ended() const { return ended_; }
   /// From 0 to 1, if the file's size is known.
   [[nodiscard]] std::optional<double> share_read() const;
   [[nodiscard]] uint64_t inflated_bytes() const { return inflated_bytes_; }
 
  private:
+  void start();
   size_t read_raw(std::span<char> output);
   size_t read(std::span<char> output);
 
-  std::unique_ptr<FILE, int (*)(FILE*)> file_;
+  File file_;
+  File copy_{nullptr, std::fclose};
+  bool can_seek_ = false;
+  uint64_t most_bytes_ = UINT64_MAX;
   uint64_t file_bytes_ = 0;
   uint64_t read_bytes_ = 0;
   uint64_t inflated_bytes_ = 0;
@@ -37,6 +44,7 @@ class InputFile {
   std::string_view pending_;  ///< In `raw_`.
   std::optional<Inflater> inflater_;
   Buffer<char> piece_;
+  std::string_view fresh_;  ///< The part of the piece that the one before did not have.
   bool ended_ = false;
 };
 

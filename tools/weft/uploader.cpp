@@ -13,6 +13,7 @@ namespace weft {
 namespace {
 
 constexpr size_t kPartBytes = 4 * kMiB;
+constexpr Duration kUsualPatience = 10 * kMinute;
 
 void add(Report& sum, Report&& part) {
   sum.accepted += part.accepted;
@@ -33,10 +34,14 @@ void Uploader::send(const std::string& space, const Batch& batch) {
   }
 }
 
-HttpClient& Uploader::finish() {
+void Uploader::finish() {
   start_filled_part();
   wait();
-  return client_;
+}
+
+void Uploader::call(const HttpCall& call) {
+  finish();
+  if (const HttpReply reply = send_patiently(call); !reply.ok()) throw error_in(reply);
 }
 
 Report Uploader::take_report() {
@@ -91,17 +96,18 @@ void Uploader::post(size_t start, std::span<const Row> rows, Report& report) {
 
 HttpReply Uploader::send_patiently(const HttpCall& call) {
   using std::chrono::steady_clock;
-  const auto deadline = steady_clock::now() + std::chrono::nanoseconds(patience_);
+  const auto start = steady_clock::now();
   for (bool told = false;; told = true) {
     unsigned pause_seconds = 1;
     try {
       HttpReply reply = client_.send(call);
-      has_answered_ = true;
+      patience_ = patience_.value_or(kUsualPatience);
       if (reply.status < 502 || reply.status > 504) return reply;
       pause_seconds = std::clamp(reply.retry_after_seconds, 1U, 30U);
       throw error_in(reply);
     } catch (const Error& error) {
-      if (error.fault() != Fault::Unavailable || !has_answered_ || steady_clock::now() >= deadline) throw;
+      const bool is_patient = steady_clock::now() - start < std::chrono::nanoseconds(patience_.value_or(0));
+      if (error.fault() != Fault::Unavailable || !is_patient) throw;
       if (!told) tell(fmt::format("weft: retrying: {}", error.what()));
     }
     std::this_thread::sleep_for(std::chrono::seconds(pause_seconds));

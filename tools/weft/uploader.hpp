@@ -1,6 +1,7 @@
 #pragma once
 
 #include <future>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -14,13 +15,17 @@ namespace weft {
 /// Sends batches in order, one request while the next is made. Every reading has its time, so it retries freely.
 class Uploader {
  public:
-  /// Gives up on a daemon that is unavailable for `patience`, or that it never reached.
-  Uploader(const Parameters& arguments, Duration patience) : client_(arguments), patience_(patience) {}
+  /// Gives up on a daemon that is unavailable for `patience`. Without that, it waits for some minutes, but only for one
+  /// that it has reached before: the address may be mistyped.
+  Uploader(const Parameters& arguments, std::optional<Duration> patience) : client_(arguments), patience_(patience) {}
 
   /// Throws what made an earlier request fail.
   void send(const std::string& space, const Batch& batch);
-  /// Returns when all that was sent is stored, and the client is free for other calls.
-  HttpClient& finish();
+  /// Returns when all that was sent is stored.
+  void finish();
+  /// Makes a call that is safe to repeat, after all that was sent. Throws if it fails.
+  void call(const HttpCall& call);
+  [[nodiscard]] std::string url() const { return client_.url(); }
   /// What the daemon has made of the readings so far, by their rows' lines. The refusals are given only once.
   Report take_report();
 
@@ -41,8 +46,7 @@ class Uploader {
   HttpReply send_patiently(const HttpCall& call);
 
   HttpClient client_;
-  Duration patience_;
-  bool has_answered_ = false;
+  std::optional<Duration> patience_;
   Part filling_;
   Part sending_;
   Report report_;

@@ -58,6 +58,10 @@ function options() {
   }
   // The server tells JSON from line protocol by itself, but takes a body as CSV only when told to.
   if (!/^(json|ndjson|jsonl|senml|lp|line)$/i.test(nameParts().extension)) query.format = "csv";
+  if (!/^(lp|line)$/i.test(nameParts().extension)) {
+    query.duplicates ||= "refuse";
+    query.untimed ||= "refuse";
+  }
   return query;
 }
 
@@ -92,7 +96,8 @@ function tellOutcome({ accepted, rejected, errors }, verb, action) {
   const problems = errors.slice(0, 10).map(({ line, reason }) => `Line ${line}: ${reason}`);
   if (previewed.overwritten > 0) {
     const values = counted(previewed.overwritten, "value");
-    problems.push(`The file repeats a sensor, time and column for ${values}. The last in the file is kept.`);
+    const kept = field("duplicates").value === "last" ? "The last in the file is kept." : "Equal ones are stored once.";
+    problems.push(`The file repeats a sensor, time and column for ${values}. ${kept}`);
   }
   tell(title, problems, accepted > 0 ? action : undefined);
 }

@@ -1,0 +1,67 @@
+#include "ingest/csv/pass.hpp"
+#include "ingest/csv/survey.hpp"
+#include "ingest/findings.hpp"
+
+namespace weft {
+namespace {
+
+class CsvOutliner final : public CsvPass {
+ public:
+  using CsvPass::CsvPass;
+
+ private:
+  void start() override {
+    table_hash_ = hash_text(default_table().name);
+    if (pass_ == Pass::Survey) marks_.emplace(dialect_->columns.values);
+  }
+
+  bool take_row(std::string_view text) override {
+    if (row_->cells().empty() || row_->problem() != CsvRow::Problem::None) return true;
+    if (marks_ && may_hold_commas()) marks_->see(*row_, dialect_->columns.values_within(row_->cells().size()), line_);
+    if (find_time()) read_row_time();
+    if (duplicates_ == nullptr || !time_.ok()) return true;
+    const std::string_view sensor = row_sensor();
+    const uint64_t column = dialect_->columns.column_place ? hash_text(canonical_column(row_column())) : 0;
+    duplicates_->outline(Duplicates::sensor_hash(table_hash_, sensor), column, row_time(sensor),
+                         duplicates_->compares_content() ? hash_text(trimmed(text)) : 0);
+    return true;
+  }
+
+  /// Between commas, only a cell in quotes can. The rows of a piece that has none say nothing that is not usual.
+  bool may_hold_commas() {
+    if (!may_hold_commas_ && std::exchange(searched_piece_, piece_) != piece_) {
+      may_hold_commas_ =
+          dialect_->header.separator != ',' || options_.csv.decimal == ',' || find_byte(at_, end_, '"') != end_;
+    }
+    return may_hold_commas_;
+  }
+
+  void read_row_time() {
+    if (pass_ == Pass::Survey && !dialect_->times.has_format()) {
+      orders_.see(time_text_, line_);
+      if (!dialect_->times.order()) dialect_->times.assume(orders_.likeliest());
+    }
+    if (duplicates_ != nullptr) time_ = dialect_->times.read(time_text_);
+  }
+
+  void finish() override {
+    if (!marks_) return;
+    const std::optional<DateOrder> order = orders_.settle();
+    marks_->settle(dialect_->header.separator, options_.csv.decimal);
+    // The outlines took the order that the first date allowed, which saves a pass unless it was wrong.
+    if (duplicates_ != nullptr) order == dialect_->times.order() ? duplicates_->end_pass() : duplicates_->restart();
+    dialect_->times.assume(order);
+  }
+
+  uint64_t table_hash_ = 0;
+  bool may_hold_commas_ = false;
+  uint64_t searched_piece_ = 0;
+  OrderSurvey orders_;
+  std::optional<MarkSurvey> marks_;
+};
+
+}  // namespace
+
+std::unique_ptr<Parser> make_csv_outliner(const ParseJob& job) { return std::make_unique<CsvOutliner>(job); }
+
+}  // namespace weft

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "ingest/csv/dialect.hpp"
+#include "ingest/csv/row.hpp"
+#include "ingest/parser.hpp"
+
+namespace weft {
+
+/// What each pass over a CSV file does: finds the header, unless an earlier one has, and splits the rows under it.
+class CsvPass : public Parser {
+ public:
+  using Parser::Parser;
+
+ protected:
+  /// Called once, before the first row.
+  virtual void start() = 0;
+  /// Takes `row_`, whose text is `text`. Returns false, with a reason, to refuse it.
+  virtual bool take_row(std::string_view text) = 0;
+
+  bool parse(const char* stop) override;
+
+  /// Takes the row's time into `time_text_`, and returns whether that differs from the last row's.
+  bool find_time() {
+    const std::string_view text = trimmed(joined_cells(*row_, dialect_->header.time_places, ' ', time_room_));
+    if (text == time_text_) return false;
+    time_text_ = text;
+    return true;
+  }
+  /// Empty if it has none.
+  std::string_view row_sensor() {
+    const std::string_view id = joined_cells(*row_, dialect_->columns.sensor_places, '/', sensor_room_);
+    return id.empty() ? default_sensor().value_or("") : id;
+  }
+  /// Empty unless the file is narrow.
+  [[nodiscard]] std::string_view row_column() const {
+    return dialect_->columns.column_place ? row_->cell(*dialect_->columns.column_place) : "";
+  }
+  Time row_time(std::string_view sensor) { return is_local_ ? local_time_of(time_, sensor, row_column()) : time_.time; }
+
+  CsvDialect* dialect_ = nullptr;
+  std::optional<CsvRow> row_;
+  std::string time_text_;
+  TimeReading time_ = TimeReading::failed(TimeProblem::NotATime);
+
+ private:
+  bool go_to_data();
+
+  bool is_local_ = false;
+  std::string time_room_;
+  std::string sensor_room_;
+};
+
+/// A pass that reads no values: it settles the dialect, and outlines each row for the check of duplicates.
+std::unique_ptr<Parser> make_csv_outliner(const ParseJob& job);
+
+}  // namespace weft
