@@ -2,6 +2,7 @@
 import getpass
 import resource
 import socket
+import struct
 import subprocess
 import threading
 from contextlib import ExitStack, contextmanager, suppress
@@ -200,6 +201,20 @@ def test_a_replay_stores_what_was_missed_once_and_replaces_nothing(start_weftd, 
     weftd.delete("/v1/readings", sensor="a").expect(200)
     weftd.stop()
     assert stored(caught_up(weftd.start(), broker)) == []
+
+
+def test_topics_that_no_longer_fit_in_memory_still_count_as_seen(start_weftd, broker):
+    weftd = subscribed(start_weftd("--memory", "64MiB", config=broker.start().settings("s/{sensor}")))
+    broker.retain("s/deleted", f'{{"time":{T},"v":999}}')
+    caught_up(weftd, broker).delete("/v1/readings", sensor="deleted").expect(200)
+    weftd.stop()
+    with (weftd.data / "mqtt.topics").open("ab") as file:  # More newer topics than it keeps, and a torn record.
+        file.write(b"".join(struct.pack("<Qq", topic, (T + 1 + topic) * 10**9) for topic in range(70_000)) + b"torn")
+    broker.retain("s/missed", f'{{"time":{T + 70_000},"v":1}}')
+    for _ in range(2):
+        assert stored(caught_up(weftd.start(), broker)) == [[T + 70_000, "missed", 1]]
+        weftd.stop()
+    assert (weftd.data / "mqtt.topics").stat().st_size < 16 * 65_536
 
 
 def test_overlapping_subscriptions_store_a_message_once(start_weftd, broker):
