@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <set>
 
-#include "query/influxql/series/places.hpp"
+#include "query/influxql/planning/place_in.hpp"
 
 namespace weft::influxql {
 namespace {

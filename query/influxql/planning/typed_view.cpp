@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <map>
 
-#include "query/influxql/series/places.hpp"
+#include "query/influxql/planning/place_in.hpp"
 #include "query/pipeline/source.hpp"
 
 namespace weft::influxql {

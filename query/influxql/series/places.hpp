@@ -4,17 +4,10 @@
 #include <cstdint>
 #include <vector>
 
+#include "query/influxql/planning/place_in.hpp"
 #include "store/model/chunk.hpp"
 
 namespace weft::influxql {
-
-/// The place of `item` in `list`, to which it is added if need be.
-template <typename Item>
-uint32_t place_in(std::vector<Item>& list, const Item& item) {
-  const auto place = static_cast<uint32_t>(std::ranges::find(list, item) - list.begin());
-  if (place == list.size()) list.push_back(item);
-  return place;
-}
 
 /// Finds one column's cells by their rows. The chunk must outlive it.
 class CellsByRow {
