@@ -53,6 +53,15 @@ def test_a_token_for_a_database_reaches_its_policies_and_no_other_database(start
     assert weftd.query("/v1/namespaces")["namespaces"] == []
 
 
+def test_long_tags_tabs_and_a_field_named_time_survive_an_export(weftd):
+    labels = "labels=" + "é" * 8000
+    weftd.post("/write?db=old", f"\\\tm,{labels},place=a\tb time=5 {T}").expect(204)
+    exported = weftd.client("export", "--namespace", "old", check=True).stdout
+    weftd.client("import", "--namespace", "new", input=exported, check=True)
+    result = weftd.query(namespace="new", table="\tm", epoch="s")
+    assert (result["columns"][-1], result["rows"]) == (":time", [[T, f"{labels},place=a\tb", 5]])
+
+
 def test_errors_suit_every_generation(shared_weftd):
     error = shared_weftd.post("/write?db=x", '{"v":1}').expect(400, "partial write").json
     assert (error["code"], error["message"]) == ("invalid", error["error"])
