@@ -32,11 +32,24 @@ bool take_minus(std::string_view& text) {
   return false;
 }
 
+/// With the full-width signs and digits of East Asian keyboards, U+FF01 to U+FF3F, as ASCII.
+std::string narrowed(std::string_view text) {
+  std::string narrow;
+  while (!text.empty()) {
+    const bool is_wide = text.size() >= 3 && text.starts_with("\xEF\xBC");
+    narrow += is_wide ? static_cast<char>(static_cast<unsigned char>(text[2]) - 0x60) : text[0];
+    text.remove_prefix(is_wide ? 3 : 1);
+  }
+  return narrow;
+}
+
 }  // namespace
 
 std::optional<Value> csv_number(std::string_view cell, char point) {
   cell = trimmed(cell);
   if (const auto number = number_in(cell, point)) return number;
+  std::string narrow;
+  if (cell.starts_with('\xEF')) cell = narrow = narrowed(cell);
   const bool negative = take_minus(cell);
   const size_t lead = digits_at_start(cell);
   if (lead == 0) return std::nullopt;
@@ -53,7 +66,8 @@ std::optional<Value> csv_number(std::string_view cell, char point) {
     cell.remove_prefix(3);
   }
   const bool may_be_address = mark == "." && groups == 3 && cell.empty();
-  return may_be_address ? std::nullopt : number_in(plain.append(cell), point);
+  const bool has_exponent = cell.find_first_of("eE") != std::string_view::npos;  // So 1.207E+03 reads only one way.
+  return may_be_address || (groups > 0 && has_exponent) ? std::nullopt : number_in(plain.append(cell), point);
 }
 
 Value csv_word(std::string_view cell) {

@@ -1,6 +1,7 @@
 #include "ingest/csv/header.hpp"
 
 #include <algorithm>
+#include <tuple>
 
 #include "ingest/csv/cells.hpp"
 #include "ingest/csv/header_row.hpp"
@@ -14,6 +15,8 @@
 namespace weft {
 namespace {
 
+constexpr size_t kMostShownRows = 10;
+
 bool is_row_number(std::string_view cell) { return std::ranges::all_of(cell, is_digit); }
 
 size_t whole_digits(std::string_view number) { return std::ranges::find_if_not(number, is_digit) - number.begin(); }
@@ -21,15 +24,6 @@ size_t whole_digits(std::string_view number) { return std::ranges::find_if_not(n
 /// The top of a file, as it reads with one separator.
 class Attempt {
  public:
-  /// Greater for a likelier separator.
-  struct Merit {
-    size_t fitting_rows;
-    bool has_header_and_time;
-    size_t columns;  ///< Counts only if no row fits.
-
-    auto operator<=>(const Merit&) const = default;
-  };
-
   Attempt(std::string_view text, char separator, const WriteOptions& options, const CsvTimes& times)
       : options_(options), times_(times), rows_(sample_rows(text, separator, options)) {
     header_.separator = separator;
@@ -40,21 +34,25 @@ class Attempt {
     }
   }
 
-  [[nodiscard]] Merit merit() const {
-    const auto fits = [&](const SampleRow& row) { return row.cells.size() <= header_.names.size() && is_dated(row); };
-    const size_t fitting = problem_.empty() ? std::ranges::count_if(data_, fits) : 0;
-    return {fitting, problem_.empty(), fitting > 0 ? 0 : header_.names.size()};
+  /// Greater for a likelier separator: the rows that fit, whether it has a header, and failing rows its columns.
+  [[nodiscard]] std::tuple<size_t, bool, size_t> merit() const {
+    return {fitting_rows_, problem_.empty(), fitting_rows_ > 0 ? 0 : header_.names.size()};
   }
 
   CsvHeader settle(const char* start) {
     if (!problem_.empty()) throw Error(Fault::Invalid, problem_);
-    if (found_.rival != nullptr) {
-      const auto [upper, lower] = std::minmax(found_.row, found_.rival);
-      fail(Fault::Invalid,
-           "lines {} ({}) and {} ({}) could each hold the names of the columns; choose with header_line=N", upper->line,
-           Quoted{upper->cells[1]}, lower->line, Quoted{lower->cells[1]});
+    if (found_.choices.size() > 1) {
+      std::vector<std::string> shown;
+      for (const SampleRow* row : std::span(found_.choices).first(std::min(found_.choices.size(), kMostShownRows))) {
+        shown.push_back(fmt::format("{} ({})", row->line, Quoted{row->cells[1]}));
+      }
+      fail(Fault::Invalid, "the names of the columns could be on line {}; choose with header_line=N",
+           fmt::join(shown, " or "));
     }
-    refuse_packed_dates();
+    if (const auto format = packed_date_format(first_time_); format && !times_.has_format() && !options_.precision) {
+      fail(Fault::Invalid, "the times could be dates without marks, or numbers; add time_format={}, or precision",
+           *format);
+    }
     const SampleRow& last = last_row_of_header();
     header_.data_offset = last.end - start;
     header_.data_line = last.next_line;
@@ -65,7 +63,7 @@ class Attempt {
 
  private:
   void read_header() {
-    found_ = options_.csv.header_line ? given_header_row() : find_header_row(rows_, options_.keys, times_);
+    found_ = find_header_row(rows_, options_, times_);
     if (found_.row == nullptr) {
       fail(Fault::Invalid,
            "the file has no header: a row that names its time column and at least one other; add one, or check "
@@ -74,7 +72,6 @@ class Attempt {
     header_.line = found_.row->line;
     data_ = std::span(rows_).subspan(found_.row - rows_.data() + 1);
     header_.names = found_.row->cells;
-    header_.claims.reserve(header_.names.size());
     for (const std::string& name : header_.names) header_.claims.push_back(claim_of(name, options_.keys));
     if (starts_with_unnamed_column()) {
       header_.names.emplace(header_.names.begin());
@@ -85,71 +82,46 @@ class Attempt {
     const auto reading = std::ranges::find_if(data_, [](const SampleRow& row) { return row.numeric_cells() > 0; });
     if (!data_.empty()) header_.first_values = (reading == data_.end() ? data_.back() : *reading).cells;
     header_.time_places = find_time_columns(header_, data_, options_.keys, times_);
-  }
-
-  [[nodiscard]] HeaderRow given_header_row() const {
-    const auto row = std::ranges::find(rows_, *options_.csv.header_line, &SampleRow::line);
-    if (row != rows_.end() &&
-        std::ranges::none_of(row->cells, [&](std::string_view cell) { return times_.is_date(cell); })) {
-      return {&*row};
+    for (const SampleRow& row : data_) {
+      std::string time = row.joined(header_.time_places);
+      if (!times_.is_time(time)) continue;
+      if (first_time_.empty()) first_time_ = std::move(time);
+      if (row.cells.size() <= header_.names.size()) ++fitting_rows_;
     }
-    fail(Fault::Invalid, "line {} holds no names of columns; check header_line", *options_.csv.header_line);
-  }
-
-  [[nodiscard]] bool is_dated(const SampleRow& row) const { return times_.is_time(row.joined(header_.time_places)); }
-
-  [[nodiscard]] std::string first_time() const {
-    const auto dated = std::ranges::find_if(data_, [&](const SampleRow& row) { return is_dated(row); });
-    return dated == data_.end() ? "" : dated->joined(header_.time_places);
   }
 
   [[nodiscard]] bool times_need_zone() const {
-    const CsvTimes shifted(options_, cctz::fixed_time_zone(std::chrono::hours(1)), system_time());
-    const std::string time = first_time();
-    return times_.is_date(time) && (!times_.read(time).ok() || times_.read(time).time != shifted.read(time).time);
+    const TimeReading elsewhere = CsvTimes(options_, cctz::fixed_time_zone(std::chrono::hours(1)), 0).read(first_time_);
+    return times_.is_date(first_time_) && (!elsewhere.ok() || elsewhere.time != times_.read(first_time_).time);
   }
 
   /// The names, or the last row of units under them.
   [[nodiscard]] const SampleRow& last_row_of_header() const {
-    const auto first_dated = std::ranges::find_if(data_, [&](const SampleRow& row) { return is_dated(row); });
     const auto is_units = [&](const SampleRow& row) {
       const std::string time = row.joined(header_.time_places);
-      return (time.empty() || !is_digit(time[0])) && row.is_mostly_words();
+      return (time.empty() || !is_digit(time[0])) && !times_.is_time(time) && row.is_mostly_words();
     };
-    if (first_dated == data_.end()) return *found_.row;
-    return found_.row[std::find_if_not(data_.begin(), first_dated, is_units) - data_.begin()];
+    return found_.row[first_time_.empty() ? 0 : std::ranges::find_if_not(data_, is_units) - data_.begin()];
   }
 
   /// As where files were joined, or the first lost its header: rows with a time where the readings have theirs, or
   /// first, or under an earlier row that names the time column.
   void find_readings_above() {
-    const std::string data_time = first_time();
     const auto is_time = [&](std::string_view time) {
       if (times_.is_date(time)) return true;
-      return times_.read(time).ok() && !times_.is_date(data_time) && whole_digits(time) == whole_digits(data_time);
+      return times_.read(time).ok() && !times_.is_date(first_time_) && whole_digits(time) == whole_digits(first_time_);
     };
     size_t named_place = 0;
     for (const SampleRow& row : Sample(rows_.data(), found_.row)) {
       if (*row.start == '#' || row.filled_cells() < 2 || row.cells[0].ends_with(':')) continue;
-      if (is_time(row.joined(header_.time_places)) || is_time(row.cell(0)) || is_time(row.cell(named_place))) {
+      const bool is_label =
+          row.cells.size() == 2 && header_.names.size() > 2 && row.numeric_cells() == 0;  // `Start,DATE`
+      if ((!is_label && is_time(row.joined(header_.time_places))) || is_time(row.cell(0)) ||
+          is_time(row.cell(named_place))) {
         header_.readings_above.push_back(row.line);
       }
       const auto name = std::ranges::find(row.cells, header_.names[header_.time_places[0]]);
       if (name != row.cells.end()) named_place = name - row.cells.begin();
-    }
-  }
-
-  void refuse_packed_dates() const {
-    if (times_.has_format() || options_.precision || header_.time_places.size() != 1) return;
-    std::optional<std::string_view> format;
-    const auto is_packed = [&](std::string_view cell) {
-      const auto own = packed_date_format(cell);
-      if (own) format = own;
-      return own.has_value();
-    };
-    if (mostly(data_, header_.time_places[0], is_packed)) {
-      fail(Fault::Invalid, "the times could be dates without marks, or numbers; add time_format={}, or precision",
-           *format);
     }
   }
 
@@ -158,19 +130,15 @@ class Attempt {
     const auto is_wider = [&](const SampleRow& row) { return row.cells.size() == header_.names.size() + 1; };
     const auto wider = std::ranges::count_if(data_, is_wider);
     if (wider == 0 || 2 * wider < std::ssize(data_)) return false;
+    const auto number = [](const SampleRow& row) { return std::pair(row.cell(0).size(), row.cell(0)); };
+    const bool counts_up = mostly(data_, 0, is_row_number) &&
+                           std::ranges::adjacent_find(data_, std::greater_equal(), number) == data_.end();
     if (const auto named = header_.place_of(KeyRole::Timestamp)) {
-      return counts_up() && mostly(data_, *named + 1, [&](std::string_view cell) {
+      return counts_up && mostly(data_, *named + 1, [&](std::string_view cell) {
                return times_.is_date(cell) || is_clock(cell, false) || times_.read(cell).ok();
              });
     }
-    const bool is_quoted = *data_[0].start == '"' || *found_.row->start == '"';
-    return holds_dates(data_, 0, times_) ? is_quoted : counts_up();
-  }
-
-  [[nodiscard]] bool counts_up() const {
-    const auto number = [](const SampleRow& row) { return std::pair(row.cell(0).size(), row.cell(0)); };
-    return mostly(data_, 0, is_row_number) &&
-           std::ranges::adjacent_find(data_, std::greater_equal(), number) == data_.end();
+    return holds_dates(data_, 0, times_) ? *data_[0].start == '"' || *found_.row->start == '"' : counts_up;
   }
 
   const WriteOptions& options_;
@@ -179,6 +147,8 @@ class Attempt {
   HeaderRow found_;
   Sample data_;  ///< The rows after the header.
   CsvHeader header_;
+  std::string first_time_;
+  size_t fitting_rows_ = 0;
   std::string problem_;
 };
 
@@ -230,7 +200,7 @@ std::optional<CsvHeader> CsvHeader::of(std::string_view text, const WriteOptions
     if (best && text.substr(0, options.limits.record_bytes).find(separator) == std::string_view::npos) continue;
     Attempt attempt(text, separator, options, times);
     const auto comparison = best ? attempt.merit() <=> best->merit() : std::strong_ordering::greater;
-    if (std::is_eq(comparison) && attempt.merit().fitting_rows > 0) rival = separator;
+    if (std::is_eq(comparison) && std::get<0>(attempt.merit()) > 0) rival = separator;
     if (std::is_lteq(comparison)) continue;
     best.emplace(std::move(attempt));
     rival.reset();

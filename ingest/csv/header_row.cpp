@@ -2,10 +2,13 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 #include <tuple>
 
 #include "ingest/key_rules.hpp"
 #include "ingest/text/number.hpp"
+#include "ingest/text/text.hpp"
+#include "store/model/error.hpp"
 
 namespace weft {
 namespace {
@@ -14,7 +17,12 @@ namespace {
 constexpr ptrdiff_t kMostDatedTitles = 2;
 
 bool is_plainly_a_unit(std::string_view cell) {
-  return cell.starts_with("°") || cell.starts_with('%') || cell.starts_with('[') || cell.starts_with('(');
+  return cell == "-" || cell.starts_with("°") || cell.starts_with('%') || cell.starts_with('[') ||
+         cell.starts_with('(');
+}
+
+bool holds_date(const SampleRow& row, const CsvTimes& times) {
+  return std::ranges::any_of(row.cells, [&](std::string_view cell) { return times.is_date(cell); });
 }
 
 /// The cells that could name a column. That of an index is often empty.
@@ -48,10 +56,7 @@ class HeaderSearch {
       const auto readings = std::find_if(stack, rows_.end(), reading);
       const HeaderRow next = choose_in({stack, readings});
       stack = std::find_if_not(readings, rows_.end(), reading);
-      if (next.row != nullptr &&
-          (found.row == nullptr || (stack != readings && follows_titles(*next.row, *found.row)))) {
-        found = next;
-      }
+      if (next.row != nullptr && (found.row == nullptr || follows_titles(*next.row, *found.row))) found = next;
       const bool is_sure = found.row != nullptr && (time_place_ || names_time(*found.row));
       if (is_sure && std::count_if(found.row, std::to_address(stack), reading) > kMostDatedTitles) break;
     }
@@ -73,18 +78,20 @@ class HeaderSearch {
   [[nodiscard]] bool could_be_header(const SampleRow& row) const {
     const std::string_view time = time_place_ ? row.cell(*time_place_) : "";
     return headings(row) > 1 && !row.cells[0].ends_with(':') && (time.empty() || !is_digit(time[0])) &&
-           std::ranges::none_of(row.cells, [&](std::string_view cell) { return times_.is_date(cell); });
+           !holds_date(row, times_);
   }
 
-  /// Such as `,°C,%`, under a row that has a name for the time.
+  /// Such as `,°C,%` or `dd.mm.yy,[Wh]`, under a row that has a name for the time.
   [[nodiscard]] bool holds_units(const SampleRow& row) const {
     const size_t place = time_place_.value_or(0);
-    return &row != rows_.data() && !(&row - 1)->cell(place).empty() && row.cell(place).empty() &&
+    const bool lacks_name = row.cell(place).empty() || lower_case(row.cell(place)).find("yy") != std::string::npos;
+    return lacks_name && &row != rows_.data() && !(&row - 1)->cell(place).empty() &&
            std::ranges::any_of(row.cells, is_plainly_a_unit);
   }
 
   [[nodiscard]] bool follows_titles(const SampleRow& row, const SampleRow& earlier) const {
-    if (row.cells == earlier.cells) return false;
+    const auto holds_data = [&](const SampleRow& later) { return is_reading(later) || later.numeric_cells() > 0; };
+    if (row.cells == earlier.cells || std::none_of(&row + 1, std::to_address(rows_.end()), holds_data)) return false;
     return names_time(row) || headings(row) > headings(earlier) || (is_set_off(&row - 1, row) && !names_time(earlier));
   }
 
@@ -103,7 +110,7 @@ class HeaderSearch {
       if (could_be_header(row) && (found.row == nullptr || merit(row) >= merit(*found.row))) found.row = &row;
     }
     for (const SampleRow& row : stack) {
-      if (could_be_header(row) && is_rival(row, *found.row)) found.rival = &row;
+      if (could_be_header(row) && (&row == found.row || is_rival(row, *found.row))) found.choices.push_back(&row);
     }
     return found;
   }
@@ -112,13 +119,14 @@ class HeaderSearch {
     if (row.cells == best.cells || holds_units(row) || (&row < &best && is_set_off(&row, best))) return false;
     const bool fits =
         headings(row) >= std::min(width_, headings(best)) && row.cells.size() <= std::max(width_, best.cells.size());
-    const bool is_label_and_number = &row < &best && row.cells.size() == 2 && row.numeric_cells() == 1;
-    if (!names_time(best)) return (fits && !is_label_and_number) || names_time(row);
-    // Under a row that names the time come units. Over it, a title is a label and its value, or holds some number.
-    if (&row > &best) return fits && names_time(row);
-    const bool is_label = row.cells.size() == 2 && !row.cells[0].empty() && !names_time(row);
-    const bool holds_value = row.numeric_cells() > 0 || is_clock(row.cell(1), false);
-    return fits && !is_label && !holds_value && (keys_.time.empty() || names_time(row));
+    if (!names_time(best)) return names_time(row) || (fits && (row.cells.size() > 2 || row.numeric_cells() == 0));
+    if (!fits || names_time(row)) return fits && !is_clock(row.cell(1), false);
+    // Under a row that names the time come units, unless its own names repeat, as those of groups do.
+    if (&row > &best) return std::set(best.cells.begin(), best.cells.end()).size() < best.filled_cells();
+    // Over it, a title is a comment, or a label and its value, or holds some number.
+    const bool is_title =
+        *row.start == '#' || (!row.cells[0].empty() && (row.cells.size() == 2 || row.numeric_cells() > 0));
+    return !is_title && keys_.time.empty();
   }
 
   Sample rows_;
@@ -130,8 +138,11 @@ class HeaderSearch {
 
 }  // namespace
 
-HeaderRow find_header_row(Sample rows, const KeyOptions& keys, const CsvTimes& times) {
-  return HeaderSearch(rows, keys, times).run();
+HeaderRow find_header_row(Sample rows, const WriteOptions& options, const CsvTimes& times) {
+  if (!options.csv.header_line) return HeaderSearch(rows, options.keys, times).run();
+  const auto row = std::ranges::find(rows, *options.csv.header_line, &SampleRow::line);
+  if (row != rows.end() && !holds_date(*row, times)) return {&*row};
+  fail(Fault::Invalid, "line {} holds no names of columns; check header_line", *options.csv.header_line);
 }
 
 }  // namespace weft

@@ -5,11 +5,12 @@
 namespace weft {
 
 struct HeaderRow {
-  const SampleRow* row = nullptr;    ///< Null if there is none.
-  const SampleRow* rival = nullptr;  ///< Another that could as well hold the names.
+  const SampleRow* row = nullptr;         ///< Null if there is none.
+  std::vector<const SampleRow*> choices;  ///< All that could hold the names, that one among them.
 };
 
-/// Finds the row that names the columns, among rows of titles, units and readings.
-HeaderRow find_header_row(Sample rows, const KeyOptions& keys, const CsvTimes& times);
+/// Finds the row that names the columns, among rows of titles, units and readings. Throws Fault::Invalid if
+/// `header_line` is not one that could.
+HeaderRow find_header_row(Sample rows, const WriteOptions& options, const CsvTimes& times);
 
 }  // namespace weft

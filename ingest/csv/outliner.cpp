@@ -18,7 +18,7 @@ class CsvOutliner final : public CsvPass {
   bool take_row(std::string_view text) override {
     if (row_->cells().empty() || row_->problem() != CsvRow::Problem::None) return true;
     if (marks_ && may_hold_commas()) marks_->see(*row_, dialect_->columns.values_within(row_->cells().size()), line_);
-    if (find_time()) read_row_time();
+    if (find_time()) see_time();
     if (duplicates_ == nullptr || !time_.ok()) return true;
     const std::string_view sensor = row_sensor();
     const uint64_t column = dialect_->columns.column_place ? hash_text(canonical_column(row_column())) : 0;
@@ -36,12 +36,12 @@ class CsvOutliner final : public CsvPass {
     return may_hold_commas_;
   }
 
-  void read_row_time() {
+  void see_time() {
     if (pass_ == Pass::Survey && !dialect_->times.has_format()) {
       orders_.see(time_text_, line_);
       if (!dialect_->times.order()) dialect_->times.assume(orders_.likeliest());
     }
-    if (duplicates_ != nullptr) time_ = dialect_->times.read(time_text_);
+    if (duplicates_ != nullptr) read_time();
   }
 
   void finish() override {

@@ -49,7 +49,7 @@ class CsvParser final : public CsvPass {
              because("a quote is not closed at the end of its cell; a quote within quotes is written twice");
     }
     if (row_->cells().empty() && row_->problem() == CsvRow::Problem::None) return true;
-    if (find_time()) time_ = dialect_->times.read(time_text_);
+    if (find_time()) read_time();
     if (!time_.ok()) return text[0] == '#' || (is_header() ? follow_header() : because_of_its_time(time_text_));
     if (other_header_line_ != 0) return because_of_other_header();
     if (row_->cells().size() > dialect_->header.names.size() || row_->problem() != CsvRow::Problem::None) {

@@ -3,6 +3,7 @@
 #include <optional>
 #include <string>
 
+#include "ingest/csv/day_cache.hpp"
 #include "ingest/csv/dialect.hpp"
 #include "ingest/csv/row.hpp"
 #include "ingest/parser.hpp"
@@ -29,6 +30,7 @@ class CsvPass : public Parser {
     time_text_ = text;
     return true;
   }
+  void read_time() { time_ = days_.read(dialect_->times, time_text_); }
   /// Empty if it has none.
   std::string_view row_sensor() {
     const std::string_view id = joined_cells(*row_, dialect_->columns.sensor_places, '/', sensor_room_);
@@ -48,6 +50,7 @@ class CsvPass : public Parser {
  private:
   bool go_to_data();
 
+  DayCache days_;
   bool is_local_ = false;
   std::string time_room_;
   std::string sensor_room_;

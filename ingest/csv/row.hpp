@@ -48,7 +48,8 @@ class CsvRow {
 };
 
 /// The cells of `row` at `places` that are not empty, parted by `mark`. It uses `room` if there are several places.
-std::string_view joined_cells(const auto& row, std::span<const size_t> places, char mark, std::string& room) {
+[[gnu::always_inline]] inline std::string_view joined_cells(const auto& row, std::span<const size_t> places, char mark,
+                                                            std::string& room) {
   if (places.size() == 1) return row.cell(places[0]);
   room.clear();
   for (const size_t place : places) {

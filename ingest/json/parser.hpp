@@ -31,7 +31,7 @@ class JsonParser final : public Parser {
     const char* end;
     uint64_t lines;
     std::optional<std::string> sensor;
-    std::optional<TimeReading> time;
+    std::optional<Time> time;
     bool time_is_bad = false;
   };
   enum class Kind : uint8_t { Unknown, Readings, Senml };
@@ -51,9 +51,9 @@ class JsonParser final : public Parser {
 
   // In reading.cpp: from a record's fields to a row. What returns false or null has given a reason.
   bool add_reading(Fields fields, uint64_t line);
-  bool read_time(const JsonRoles& roles, std::optional<TimeReading>& time);
-  bool read_time(const Value& value, std::optional<TimeReading>& time);
-  bool find_time_of_untimed(Fields fields, std::optional<TimeReading>& time);
+  bool read_time(const JsonRoles& roles, std::optional<Time>& time);
+  bool read_time(const Value& value, std::optional<Time>& time);
+  bool find_time_of_untimed(Fields fields, std::optional<Time>& time);
   CachedMember* find_sensor(Fields fields, const JsonRoles& roles);
   std::optional<std::string_view> sensor_in(const JsonRoles& roles);
   /// The parts that are there, joined; nothing if none is.
@@ -75,6 +75,7 @@ class JsonParser final : public Parser {
   Kind kind_ = options_.format == InputFormat::Senml ? Kind::Senml : Kind::Unknown;  ///< The first sound record tells.
   SenmlPack pack_;
   uint64_t packs_ = 0;
+  int32_t repeat_seconds_ = 0;  ///< Of the time last read.
   bool is_local_ = options_.zone != cctz::time_zone();
   std::optional<TimeFormat> time_format_;
   std::string joined_;

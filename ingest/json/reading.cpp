@@ -60,7 +60,7 @@ std::optional<std::string_view> JsonParser::sensor_in(const JsonRoles& roles) {
   return roles.sensor[0] == nullptr ? std::nullopt : std::optional(roles.sensor[0]->value.text);
 }
 
-bool JsonParser::read_time(const JsonRoles& roles, std::optional<TimeReading>& time) {
+bool JsonParser::read_time(const JsonRoles& roles, std::optional<Time>& time) {
   if (options_.keys.time.size() <= 1) return roles.time[0] == nullptr || read_time(roles.time[0]->value, time);
   const auto text = joined(roles.time, ' ');
   for (size_t part = 0; text && part < options_.keys.time.size(); ++part) {
@@ -70,7 +70,7 @@ bool JsonParser::read_time(const JsonRoles& roles, std::optional<TimeReading>& t
   return !text || read_time(Value::of_string(*text), time);
 }
 
-bool JsonParser::read_time(const Value& value, std::optional<TimeReading>& time) {
+bool JsonParser::read_time(const Value& value, std::optional<Time>& time) {
   if (value.type == ValueType::Bool) return because_of_time(TimeProblem::NotATime, value.bits != 0 ? "true" : "false");
   TimeReading reading;
   if (!options_.time_format.empty()) {
@@ -90,12 +90,13 @@ bool JsonParser::read_time(const Value& value, std::optional<TimeReading>& time)
                      Quoted{value.text}, *format);
     }
   }
-  time = reading;
+  time = reading.time;
+  repeat_seconds_ = reading.repeat_seconds;
   return true;
 }
 
 /// Leaves `time` empty for a reading that is to be dated on arrival, and fails for one that should have had its own.
-bool JsonParser::find_time_of_untimed(Fields fields, std::optional<TimeReading>& time) {
+bool JsonParser::find_time_of_untimed(Fields fields, std::optional<Time>& time) {
   if (document_) {
     if (document_->time_is_bad) return because("the reading has no time, and its document's cannot be read");
     time = document_->time;
@@ -104,7 +105,7 @@ bool JsonParser::find_time_of_untimed(Fields fields, std::optional<TimeReading>&
   // A schedule's steps have times too, but of the day.
   const auto timed = std::ranges::find_if(fields, [&](const JsonField& field) {
     if (!field.key->dates_an_element) return false;
-    std::optional<TimeReading> own;
+    std::optional<Time> own;
     return holds_time(field) || read_time(field.value, own);
   });
   if (timed != fields.end()) {
@@ -193,17 +194,18 @@ bool JsonParser::add_reading(Fields fields, uint64_t line) {
   // A topic that names the sensor outranks keys that only might.
   if (!origin_.topic.sensor.empty() && options_.keys.sensor.empty()) roles.sensor = {};
 
-  std::optional<TimeReading> reading;
-  if (!read_time(roles, reading)) return false;
-  const bool has_own_time = reading.has_value();
-  if (!has_own_time && !find_time_of_untimed(fields, reading)) return false;
+  std::optional<Time> time;
+  if (!read_time(roles, time)) return false;
+  const bool is_on_local_clock = is_local_ && time;
+  if (!time && !find_time_of_untimed(fields, time)) return false;
   CachedMember* sensor = find_sensor(fields, roles);
   if (sensor == nullptr || !add_cells(fields, roles)) return false;
   if (batch_->open_fields().empty() && skipped_cells_ == 0 && !may_be_empty(fields)) return false;
-  if (is_local_ && has_own_time) {
-    reading->time = local_time_of(*reading, sensor->name, roles.column == nullptr ? "" : roles.column->value.text);
+  if (is_on_local_clock) [[unlikely]] {
+    const std::string_view column = roles.column == nullptr ? "" : roles.column->value.text;
+    time = local_time_of({*time, repeat_seconds_}, sensor->name, column);
   }
-  accept(names_->sensor_slot(*sensor), reading ? std::optional(reading->time) : std::nullopt, line);
+  accept(names_->sensor_slot(*sensor), time, line);
   return true;
 }
 

@@ -66,8 +66,10 @@ TEST(Csv, ReadsTheSameReadingsHoweverTheyAreSaved) {
 TEST(Csv, TellsATitleAsWideAsTheDataFromTheHeader) {
   const std::string data = "2024-06-13 12:00,21.5,48\n2024-06-13 13:00,22,47\n";
   const Rows rows{"s@1718280000 t=21.5 h=48", "s@1718283600 t=22 h=47"};
-  for (const char* top : {"Site,Roof,North,Mast\nLocal time,t,h\n,°C,%\n", "Site,Roof,North\n\nwhen,t,h\n",
-                          "Logger,4471,Roof\ntime,t,h\n", "time,t,h\nUTC,K,hPa\n", "Site,Roof\nwhen,t,h\n"}) {
+  for (const char* top :
+       {"Site,Roof,North,Mast\nLocal time,t,h\n,°C,%\n", "Site,Roof,North\n\nwhen,t,h\n",
+        "Logger,4471,Roof\ntime,t,h\n", "time,t,h\nUTC,K,hPa\n", "Site,Roof\nwhen,t,h\n", "when,t,h\n,-,-\n",
+        "when,t,h\n[yyyy-mm-dd],[K],[%]\n", "# by a tool, v2, at home\ntime,t,h\n"}) {
     expect_rows(top + data, rows);
   }
 }
@@ -79,12 +81,14 @@ TEST(Csv, AsksWhichOfStackedRowsHoldsTheNames) {
   for (const auto& [top, line] :
        {Case{"Site,Roof,North\nwhen,t,h\n", 2}, Case{"when,t,h\nlocal,Celsius,percent\n", 1},
         Case{"when,t,h\r\r\nlocal,K,hPa\r\r\n2024-06-13 11:00,,NA\r\r\n", 1}, Case{"Date,Operator,Site\ntime,t,h\n", 2},
-        Case{",t,h\nTimestamp,degC,percent\n", 1}, Case{"Name,t,h\nTime,degC,percent\n", 1},
+        Case{",t,h\nTimestamp,degC,percent\n", 1}, Case{"time,Mast,Mast\nlocal,t,h\n,K,%\n", 2},
+        Case{"Name,t,h\nTime,degC,percent\n", 1},
         Case{",Mast,Mast\n,t,h\n,Analog,Analog\nYYYY-MM-DD hh:mm,[C],[%]\n", 2}}) {
     expect_refused(top + data, "header_line=N");
     expect_rows(top + data, rows, fmt::format("sensor=s&header_line={}", line));
   }
-  expect_refused("Site,Roof,North\nwhen,t,h\n" + data, R"(lines 1 ("Roof") and 2 ("t"))");
+  expect_refused(",4471,4472\nTime,kWh,kWh\n" + data, "header_line=N");
+  expect_refused("Site,Roof,North\nwhen,t,h\n" + data, R"(line 1 ("Roof") or 2 ("t"))");
   expect_rows("Date,Operator,Site\ntime,t,h\n" + data, rows, "sensor=s&time_key=time");
   std::string titles;
   for (int line = 0; line < 1000; ++line) titles += "2024-01-01 00:00,1,2\n";
@@ -151,6 +155,7 @@ TEST(Csv, RefusesReadingsAboveTheHeader) {
            {two + two + "time,t\n2024-06-14 12:00,3\n", {6}, {1, 2, 3, 4}},
            {"2024-06-13 12:00,open\n2024-06-14,shut\ntime,door\n2024-06-15 12:00,open\n", {4}, {1, 2}},
            {"device,time,v\na,1700000000,1\na,1700000001,1\ndevice,time,v,w\na,1700000003,1,2\n", {5}, {2, 3}},
+           {"2024-06-13,12:00,open\nDate,Time,door\n2024-06-14,12:00,shut\n", {3}, {1}},
            {"door,time\nopen,2024-06-13 12:00\ntime,door,t\n2024-06-14 12:00,shut,2\n", {4}, {2}},
            {"Date,Time,t\n2024-06-13,12:00,1\nDate,Time,t,h\n2024-06-14,12:00,1,2\n", {4}, {2}},
        }) {
@@ -166,6 +171,9 @@ TEST(Csv, SkipsTitlesThatHoldTimesAndNumbers) {
                           "1700000000,4471\n", "time,2024-07-01 08:15\n\n"}) {
     expect_rows(fmt::format("{}time,t,h\n2024-06-13 12:00,1,2\n", top), {"s@1718280000 t=1 h=2"});
   }
+  expect_rows("Start,2024-06-13 12:00\nn,time,t\n1,2024-06-13 12:00,2\n", {"s@1718280000 n=1 t=2"});
+  expect_rows("Site,Roof\nSaved,2024-07-01\ny,m,d,t\n2024,6,1,1\n", {"s@1717200000 t=1"},
+              "sensor=s&time_key=y&time_key=m&time_key=d&time_format=%25Y %25m %25d");
   expect_rows("north,east\n52.52,13.41\n\ntime,t\n1700000000,1\n", {"s@1700000000 t=1"}, "sensor=s&precision=s");
 }
 
@@ -204,6 +212,7 @@ TEST(Csv, SettlesMarksFromAnyRow) {
   expect_rows("time,a\n1700000000,\"1,234\"\n1700000001,0.5\n", {"s@1700000000 a=1234", "s@1700000001 a=0.5"});
   expect_rows("time,a,b,c\n1700000000,(3.25),7-,(x)\n", {"s@1700000000 a=-3.25 b=-7 c='(x)'"});
   expect_rows("time\ta\n1700000000\t1.234\n", {"s@1700000000 a=1.234"});
+  expect_rows("time;a;b\n1700000000;1.207E+03;－２１．５\n", {"s@1700000000 a=1207 b=-21.5"});
   expect_rows("time,v\n01/01/2024,1\n", {"s@1704067200 v=1"});
   std::string body = "time,v\n";
   for (int second = 0; second < 3600; ++second)
@@ -324,6 +333,27 @@ TEST(Csv, FollowsLocalClocksThroughTheirChanges) {
   expect_rows("time,v\n2023-11-05 03:00,1\n2023-11-05 02:00,2\n2023-11-05 01:00,3\n2023-11-05 01:00,4\n",
               {"s@1699171200 v=1", "s@1699167600 v=2", "s@1699164000 v=3", "s@1699160400 v=4"}, zone);
   EXPECT_TRUE(csv("time,v\n2023-03-12 02:30,1\n", zone).says("does not exist"));
+}
+
+TEST(Csv, ATimeReadsTheSameAfterOthersOfItsDay) {
+  using Case = std::pair<std::string, std::string>;
+  for (const auto& [spelling, form] :
+       {Case{"2024-06-13 {}", ""}, Case{"2024-06-13T{}:07.25+02:00", ""}, Case{"13.06.2024 {}:59", "&tz=Asia/Kolkata"},
+        Case{"2024-03-31 {}", "&tz=Europe/Rome"}, Case{"2024-09-08 {}", "&tz=America/Santiago"},
+        Case{"6/13/2024 {} PM", ""}, Case{"2024-06-13T05+{}", ""},
+        Case{"2024-06-13 {}", "&time_format=%25F %25M:%25H"}}) {
+    std::string body = "time,v\n";
+    std::vector<Time> alone;
+    for (const char* clock :
+         {"00:00", "00:30", "01:15", "02:30", "03:00", "12:05", "1x:00", "13:60", "23:59", "24:00"}) {
+      const std::string row = fmt::format(fmt::runtime(spelling + ",1\n"), clock);
+      body += row;
+      const Parsed first = csv("time,v\n" + row, "sensor=s&header_line=1" + form);
+      alone.insert(alone.end(), first.times.begin(), first.times.end());
+    }
+    EXPECT_GE(alone.size(), 4U) << spelling;
+    EXPECT_EQ(csv(body, "sensor=s" + form).times, alone) << spelling;
+  }
 }
 
 TEST(Csv, AFileWithRowsIsNeverTakenForEmpty) {
