@@ -164,10 +164,10 @@ Value Totals::sum() const {
 
 Value Totals::mean() const {
   if (numbers == 0) return {};
-  if (has_only_plain_floats(*this)) return Value::of_float((float_sum + float_error) / static_cast<double>(numbers));
-  // Rounding must not take the mean of the largest floats past them.
-  return Value::of_float(
-      std::clamp(static_cast<double>(precise_sum(*this) / numbers), min.to_double(), max.to_double()));
+  const double mean = has_only_plain_floats(*this) ? (float_sum + float_error) / static_cast<double>(numbers)
+                                                   : static_cast<double>(precise_sum(*this) / numbers);
+  // Rounding must not take it past the numbers themselves: three times 0.1 have the mean 0.1.
+  return Value::of_float(std::clamp(mean, min.to_double(), max.to_double()));
 }
 
 }  // namespace weft
