@@ -1,5 +1,7 @@
 #include "store/view/edges.hpp"
 
+#include "store/model/stretches.hpp"
+
 namespace weft {
 namespace {
 
@@ -14,12 +16,19 @@ Chunk merged(Chunk first, Chunk second) {
 
 void keep_edge(Chunk& chunk, EdgeRequest::End end, uint32_t versions) {
   for (Column& column : chunk.columns) {
-    const auto sensor_at = [&](size_t cell) { return chunk.sensors[column.rows[cell]]; };
     Column kept{.id = column.id};
-    for (size_t cell = 0; cell < column.size(); ++cell) {
-      const size_t rival = end == EdgeRequest::End::Newest ? cell + versions : cell - versions;
-      if (rival >= column.size() || sensor_at(rival) != sensor_at(cell))
-        kept.append(column.rows[cell], column.value(cell));
+    for_each_sensor(chunk, column, [&](uint32_t /*sensor*/, size_t first, size_t last) {
+      const size_t count = std::min<size_t>(versions, last - first);
+      const size_t start = end == EdgeRequest::End::Newest ? last - count : first;
+      const size_t kept_before = kept.size();
+      kept.resize(kept_before + count);
+      std::copy_n(&column.rows[start], count, &kept.rows[kept_before]);
+      std::copy_n(&column.types[start], count, &kept.types[kept_before]);
+      std::copy_n(&column.bits[start], count, &kept.bits[kept_before]);
+    });
+    for (size_t cell = 0; !column.strings.empty() && cell < kept.size(); ++cell) {
+      if (kept.types[cell] != ValueType::String) continue;
+      kept.bits[cell] = store_text(kept.strings, stored_text(column.strings, kept.bits[cell]));
     }
     column = std::move(kept);
   }
