@@ -20,8 +20,8 @@ constexpr std::array<std::string_view, 12> kNames = {"count", "min",    "max",  
 struct Deviation {
   uint64_t count = 0;
   long double origin = 0;  ///< The first number. Measuring from it keeps the squares small.
-  CarefulSum sum;
-  CarefulSum squares;
+  CarefulSum<long double> sum;
+  CarefulSum<long double> squares;
 
   void add(const Cells& cells) {
     if (cells.type == ValueType::String) return;
@@ -63,9 +63,9 @@ struct Numbers {
 };
 
 template <typename Finish>
-Aggregate of_totals(Finish finish, WhenEmpty when_empty = WhenEmpty::AnyFill, Input input = Input::Totals) {
-  return Aggregate::of<TotalsState>([finish](TotalsState& state) { return std::invoke(finish, state.totals); }, input,
-                                    when_empty);
+Aggregate of_totals(Finish finish, WhenEmpty when_empty = WhenEmpty::AnyFill) {
+  return Aggregate::of<TotalsState>([finish](TotalsState& state) { return std::invoke(finish, state.totals); },
+                                    Input::Totals, when_empty);
 }
 
 template <typename Picked>
@@ -82,6 +82,14 @@ Value weighted_mean(HeldArea& held) {
 }
 
 Value integral(HeldArea& held) { return held.duration == 0 ? Value{} : finite_or_null(held.area.total() / kSecond); }
+
+/// Of integers it is exact, if it fits 64 bits.
+Value increase(Rise& rise) {
+  if (!rise.has_numbers) return {};
+  const long double total = std::max(rise.sum.total(), 0.0L);
+  if (rise.has_floats || !(total < 0x1p64L)) return finite_or_null(total);
+  return total < 0x1p63L ? Value::of_int(static_cast<int64_t>(total)) : Value::of_uint(static_cast<uint64_t>(total));
+}
 
 std::optional<double> percent_in(std::string_view name) {
   if (name == "median") return 50;
@@ -100,11 +108,11 @@ Aggregate aggregate_named(std::string_view name) {
   if (name == "max") return of_totals(&Totals::max);
   if (name == "sum") return of_totals(&Totals::sum, WhenEmpty::NoNeighbours);
   if (name == "mean") return of_totals(&Totals::mean);
-  if (name == "increase") return of_totals(&Totals::sum, WhenEmpty::NoNeighbours, Input::Steps);
+  if (name == "increase") return Aggregate::of<Rise>(increase, Input::Steps, WhenEmpty::NoNeighbours);
   if (name == "first") return of_picked<PickedCell<EdgeRequest::End::Oldest>>();
   if (name == "last") return of_picked<PickedCell<EdgeRequest::End::Newest>>();
   if (name == "stddev") return Aggregate::of<Deviation>([](Deviation& state) { return state.of_sample(); });
-  if (name == "twmean") return Aggregate::of<HeldArea>(weighted_mean, Input::Holds);
+  if (name == "twmean") return Aggregate::of<HeldArea>(weighted_mean, Input::Holds, WhenEmpty::NoNeighbours);
   if (name == "integral") return Aggregate::of<HeldArea>(integral, Input::Holds, WhenEmpty::NoNeighbours);
   if (const auto percent = percent_in(name)) {
     return Aggregate::of<Numbers>([percent](Numbers& state) { return state.percentile(*percent); });

@@ -98,7 +98,7 @@ struct Aggregate {
     Totals,  ///< Cells, or the store's summaries of them. The state is `TotalsState`.
     Oldest,  ///< Cells, of which it needs only each sensor's oldest in a bucket.
     Newest,
-    Steps,  ///< How far a meter went up at each reading.
+    Steps,  ///< How far a meter went up at each reading. The state is `Rise`.
     Holds,  ///< Values, with how long each held. The state is `HeldArea`.
   };
   /// What a fill may put in an empty bucket.
@@ -132,24 +132,25 @@ struct TotalsState {
   void add(const Cells& cells) { totals.add(cells.type, cells.bits()); }
 };
 
-/// Adds up with twice the digits of a long double, so that the order of adding hardly ever shows in a double.
+/// Adds up with twice the digits of a `Float`, so that the order of adding hardly ever shows in a double.
+template <typename Float>
 class CarefulSum {
  public:
-  void add(long double number) {
-    const long double sum = sum_ + number;
-    const long double added = sum - sum_;
+  void add(Float number) {
+    const Float sum = sum_ + number;
+    const Float added = sum - sum_;
     error_ += (sum_ - (sum - added)) + (number - added);
     sum_ = sum;
   }
-  [[nodiscard]] long double total() const { return sum_ + error_; }
+  [[nodiscard]] long double total() const { return static_cast<long double>(sum_) + error_; }
 
  private:
-  long double sum_ = 0;
-  long double error_ = 0;
+  Float sum_ = 0;
+  Float error_ = 0;
 };
 
 struct HeldArea {
-  CarefulSum area;  ///< Of values times nanoseconds.
+  CarefulSum<long double> area;  ///< Of values times nanoseconds.
   Int128 duration = 0;
 
   void add(const Cells& /*unused*/) {}
@@ -157,6 +158,15 @@ struct HeldArea {
     area.add(value * nanoseconds);
     duration += nanoseconds;
   }
+};
+
+/// How far meters went up.
+struct Rise {
+  CarefulSum<double> sum;
+  bool has_numbers = false;
+  bool has_floats = false;
+
+  void add(const Cells& /*unused*/) {}
 };
 
 /// One of the API's aggregates: `count`, `mean`, `p99.9`, `twmean`... Throws Fault::Invalid for any other name.

@@ -18,17 +18,24 @@ size_t expected_bytes(const BucketTable& table) { return table.slots() * row_byt
 
 }  // namespace
 
+// A fill gives every row every column.
+Aggregator::Aggregator(Source& source)
+    : source_(source),
+      sparse_width_(source.plan().fill.kind == Fill::Kind::None ? source.sparse_width() : std::nullopt),
+      room_(*source.resources().memory) {}
+
 size_t Aggregator::max_rows() const {
-  return std::max<size_t>(1, source_.stage_bytes() / row_bytes(source_.plan().aggregation->outputs.size()));
+  return std::max<size_t>(1, source_.stage_bytes() / row_bytes(outputs_per_row(source_.plan(), sparse_width_)));
 }
 
 std::optional<Chunk> Aggregator::aggregate(const Slice& slice, bool divisible) {
   source_.throw_if_stopped();
   room_.force_resize(0);
-  BucketTable table(source_, slice.groups);
+  BucketTable table(source_, slice.groups, sparse_width_);
   const TimeRange times = slice.times.intersection(source_.plan().selection.times);
   const std::vector<uint32_t> sensors = source_.sensors_of(slice.groups);
-  if (edges_suffice(times) && source_.count_series(sensors) <= max_rows() * source_.plan().shown_columns) {
+  const size_t width = sparse_width_.value_or(source_.plan().shown_columns);
+  if (edges_suffice(times) && source_.count_series(sensors) <= max_rows() * width) {
     for (const End end : {End::Oldest, End::Newest}) {
       if (!source_.feeds(end == End::Oldest ? Input::Oldest : Input::Newest)) continue;
       const Chunk cells = source_.edge(sensors, times, end);
@@ -39,7 +46,7 @@ std::optional<Chunk> Aggregator::aggregate(const Slice& slice, bool divisible) {
   } else if (!add_readings(table, slice, divisible)) {
     return std::nullopt;
   }
-  if (!reserve(table.size_bytes(), divisible)) return std::nullopt;
+  if (!reserve(table.size_bytes(), 0, divisible)) return std::nullopt;
   used_bytes_ = std::max(room_.bytes(), expected_bytes(table));
   return table.finish();
 }
@@ -61,16 +68,27 @@ bool Aggregator::totals_suffice() const {
 bool Aggregator::add_readings(BucketTable& table, const Slice& slice, bool divisible) {
   const TimeRange times = slice.times.intersection(source_.plan().selection.times);
   const std::vector<uint32_t> sensors = source_.sensors_of(slice.groups);
-  const bool continues =
-      slice.has_groups_of(last_slice_) && beyond(last_slice_.times, End::Oldest).first == slice.times.first;
-  std::optional<Holds> holds;
-  if (source_.feeds(Input::Holds)) holds.emplace(source_, table, sensors, times, continues ? holding_ : std::nullopt);
-  std::optional<Meters> meters;
-  if (continues) {
-    meters = meters_;
-  } else if (source_.feeds(Input::Steps)) {
-    meters.emplace(source_, sensors, times.first);
+  const auto batches =
+      source_.feeds(Input::Steps) ? source_.batches(sensors, Meters::kSeriesBytes) : std::vector(1, sensors);
+  const bool continues = batches.size() == 1 && slice.has_groups_of(last_slice_) &&
+                         beyond(last_slice_.times, End::Oldest).first == slice.times.first;
+  last_slice_ = {};
+  for (const std::vector<uint32_t>& batch : batches) {
+    if (!continues) {
+      holding_.reset();
+      standing_.reset();
+    }
+    if (!add_batch(table, batch, times, divisible)) return false;
   }
+  last_slice_ = slice;
+  return true;
+}
+
+bool Aggregator::add_batch(BucketTable& table, const std::vector<uint32_t>& sensors, TimeRange times, bool divisible) {
+  std::optional<Holds> holds;
+  if (source_.feeds(Input::Holds)) holds.emplace(source_, table, sensors, times, std::move(holding_));
+  std::optional<Meters> meters;
+  if (source_.feeds(Input::Steps)) meters.emplace(source_, table, sensors, times, std::move(standing_));
 
   Source::Reader reader(source_, {.sensors = sensors,
                                   .times = times,
@@ -82,19 +100,21 @@ bool Aggregator::add_readings(BucketTable& table, const Slice& slice, bool divis
     if (divisible && expected_bytes(table) > source_.stage_bytes()) return false;
     table.add_located(step->summaries);
     table.add_located(step->chunk);
-    if (meters) table.add_located(meters->steps(step->chunk), true);
+    if (meters) meters->add(step->chunk);
     if (holds) holds->add(step->chunk);
     const size_t series_bytes = (meters ? meters->size_bytes() : 0) + (holds ? holds->size_bytes() : 0);
-    if (!reserve(table.size_bytes() + series_bytes, divisible)) return false;
+    if (!reserve(table.size_bytes(), series_bytes, divisible)) return false;
   }
   if (holds) holding_ = holds->finish();
-  meters_ = std::move(meters);
-  last_slice_ = slice;
+  if (meters) standing_ = meters->finish();
   return true;
 }
 
-bool Aggregator::reserve(size_t bytes, bool divisible) {
-  if (divisible) return bytes <= source_.stage_bytes() && room_.try_resize(bytes);
+bool Aggregator::reserve(size_t table_bytes, size_t series_bytes, bool divisible) {
+  const size_t bytes = table_bytes + series_bytes;
+  // Fewer buckets would not make the series take less, so they have room of their own.
+  if (divisible)
+    return table_bytes <= source_.stage_bytes() && bytes <= 2 * source_.stage_bytes() && room_.try_resize(bytes);
   room_.resize(bytes, "one bucket holds too much: use a smaller every=, smaller groups or fewer columns");
   return true;
 }
@@ -103,16 +123,6 @@ Chunk aggregate_neighbours(const Source& source, std::span<const uint32_t> group
   BucketTable table(source, groups);
   table.locate(readings);
   table.add_located(readings);
-  for (const Column& column : readings.columns) {
-    if (!table.feeds(column.id, Input::Holds)) continue;
-    for (size_t cell = 0; cell < column.size(); ++cell) {
-      const uint32_t row = column.rows[cell];
-      const Value value = column.value(cell);
-      if (!value.is_number()) continue;
-      table.held_area(readings.sensors[row], column.id, table.bucket_of(readings.times[row]).first)
-          .hold(value.to_long_double(), 1);
-    }
-  }
   return table.finish();
 }
 

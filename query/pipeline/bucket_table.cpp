@@ -16,11 +16,18 @@ constexpr size_t kOutputCellBytes = 16;
 
 }  // namespace
 
-BucketTable::BucketTable(const Source& source, std::span<const uint32_t> groups)
+size_t outputs_per_row(const Plan& plan, std::optional<size_t> sparse_width) {
+  const size_t outputs = plan.aggregation->outputs.size();
+  return sparse_width ? *sparse_width * ((outputs - 1) / plan.shown_columns + 1) : outputs;
+}
+
+BucketTable::BucketTable(const Source& source, std::span<const uint32_t> groups, std::optional<size_t> sparse_width)
     : source_(source),
       aggregation_(*source.plan().aggregation),
       feeds_(source.plan().shown_columns),
       dormant_outputs_(feeds_.size()),
+      outputs_per_row_(outputs_per_row(source.plan(), sparse_width)),
+      own_slots_(sparse_width ? feeds_.size() : 0),
       first_group_(groups.front()),
       newest_(groups.back() - groups.front() + 1) {
   for (const auto& [column, aggregate] : aggregation_.outputs) {
@@ -46,20 +53,20 @@ void BucketTable::locate(const Chunk& chunk) {
   for_each_bucket(chunk, [&](Time time) { return bucket_of(time); }, add_run);
 }
 
-void BucketTable::add_located(const Chunk& chunk, bool as_steps) {
-  const auto takes_them = [&](const Feed& feed) {
-    return feed.aggregate->input != Input::Holds && (feed.aggregate->input == Input::Steps) == as_steps;
+void BucketTable::add_located(const Chunk& chunk) {
+  const auto takes_them = [](const Feed& feed) {
+    return feed.aggregate->input != Input::Holds && feed.aggregate->input != Input::Steps;
   };
   for (const Column& column : chunk.columns) {
     if (std::ranges::none_of(feeds_[column.id], takes_them)) continue;
-    split_into_runs(column);
+    const std::span<const CellRun> runs = runs_of(column);
     for (const Feed& feed : feeds_[column.id]) {
-      if (takes_them(feed)) feed.accumulator->add(chunk, column, cell_runs_);
+      if (takes_them(feed)) feed.accumulator->add(chunk, column, runs);
     }
   }
 }
 
-void BucketTable::split_into_runs(const Column& column) {
+std::span<const CellRun> BucketTable::runs_of(const Column& column) {
   cell_runs_.clear();
   const bool uniform = column.uniform_type() != ValueType::Null;
   const uint32_t* cell_rows = column.rows.data();
@@ -70,16 +77,17 @@ void BucketTable::split_into_runs(const Column& column) {
     uint32_t end = end_of_rows(column.rows, first, run->end);
     const ValueType type = types[first];
     if (!uniform) end = std::find_if(types + first, types + end, [&](ValueType each) { return each != type; }) - types;
-    if (type != ValueType::Null) cell_runs_.push_back({run->slot, first, end, type});
+    if (type != ValueType::Null) cell_runs_.push_back({own_slot(column.id, run->slot), first, end, type});
     first = end;
   }
+  return cell_runs_;
 }
 
 void BucketTable::locate(std::span<const Summary> summaries) {
   summary_slots_.clear();
   for (const Summary& summary : summaries) {
     wake(summary.column);
-    summary_slots_.push_back(slot_of(summary.sensor, bucket_of(summary.time).first));
+    summary_slots_.push_back(own_slot(summary.column, slot_of(summary.sensor, bucket_of(summary.time).first)));
   }
 }
 
@@ -93,11 +101,13 @@ void BucketTable::add_located(std::span<const Summary> summaries) {
 
 HeldArea& BucketTable::held_area(uint32_t sensor, uint32_t column, Time bucket_start) {
   wake(column);
-  return static_cast<States<HeldArea>*>(find(column, Input::Holds))->at(slot_of(sensor, bucket_start));
+  return static_cast<States<HeldArea>*>(find(column, Input::Holds))
+      ->at(own_slot(column, slot_of(sensor, bucket_start)));
 }
 
 size_t BucketTable::size_bytes() const {
-  size_t bytes = slots() * (kSlotBytes + live_outputs_ * kOutputCellBytes);
+  size_t bytes = slots() * (kSlotBytes + live_outputs() * kOutputCellBytes);
+  for (const auto& own : own_slots_) bytes += own.bucket_count() * sizeof(RowSlot);
   for (const std::vector<Feed>& feeds : feeds_) {
     for (const Feed& feed : feeds) bytes += feed.accumulator->size_bytes();
   }
@@ -121,25 +131,42 @@ Chunk BucketTable::finish() {
   const Buffer<uint32_t> sorted = sorted_slots();
   Chunk chunk{Buffer<uint32_t>(slots()), Buffer<Time>(slots()), {}};
   for (size_t row = 0; row < slots(); ++row) std::tie(chunk.sensors[row], chunk.times[row]) = keys_[sorted[row]];
+  const bool sparse = !own_slots_.empty();
+  Buffer<uint32_t> rows_by_slot(sparse ? slots() : 0);
+  std::vector<RowSlot> rows(sparse ? 0 : slots());
+  for (uint32_t row = 0; row < rows_by_slot.size(); ++row) rows_by_slot[sorted[row]] = row;
+  for (uint32_t row = 0; row < rows.size(); ++row) rows[row] = {row, sorted[row]};
   for (uint32_t output = 0; output < by_output_.size(); ++output) {
-    const Aggregate& aggregate = aggregation_.outputs[output].aggregate;
-    // A bucket that a value only held through has no cells, and its count says so.
-    auto* held = aggregate.when_empty == Aggregate::WhenEmpty::Zero
-                     ? static_cast<States<HeldArea>*>(find(aggregation_.outputs[output].column, Input::Holds))
-                     : nullptr;
-    if (by_output_[output]->size_bytes() == 0 && held == nullptr) continue;
-    Column column{.id = output};
-    column.resize(slots());
-    column.resize(0);
-    for (uint32_t row = 0; row < slots(); ++row) {
-      Value value = aggregate.result(*by_output_[output], sorted[row]);
-      if (value.is_null() && held != nullptr && held->at(sorted[row]).duration != 0) value = Value::of_int(0);
-      if (!value.is_null()) column.append(row, value);
-    }
-    if (column.size() != 0) chunk.columns.push_back(std::move(column));
+    if (sparse) rows = own_rows(aggregation_.outputs[output].column, rows_by_slot);
+    if (Column column = results_of(output, rows); column.size() != 0) chunk.columns.push_back(std::move(column));
   }
   chunk.drop_empty_rows();
   return chunk;
+}
+
+std::vector<BucketTable::RowSlot> BucketTable::own_rows(uint32_t column, std::span<const uint32_t> rows_by_slot) const {
+  std::vector<RowSlot> rows(own_slots_[column].size());
+  for (const auto& [slot, own] : own_slots_[column]) rows[own] = {rows_by_slot[slot], own};
+  std::ranges::sort(rows);
+  return rows;
+}
+
+Column BucketTable::results_of(uint32_t output, std::span<const RowSlot> rows) {
+  const auto& [source_column, aggregate] = aggregation_.outputs[output];
+  // A bucket that a value only held through has no cells, and its count says so.
+  auto* held = aggregate.when_empty == Aggregate::WhenEmpty::Zero
+                   ? static_cast<States<HeldArea>*>(find(source_column, Input::Holds))
+                   : nullptr;
+  Column column{.id = output};
+  if (by_output_[output]->size_bytes() == 0 && held == nullptr) return column;
+  column.resize(rows.size());
+  column.resize(0);
+  for (const auto& [row, slot] : rows) {
+    Value value = aggregate.result(*by_output_[output], slot);
+    if (value.is_null() && held != nullptr && held->at(slot).duration != 0) value = Value::of_int(0);
+    if (!value.is_null()) column.append(row, value);
+  }
+  return column;
 }
 
 Accumulator* BucketTable::find(uint32_t column, Input input) const {

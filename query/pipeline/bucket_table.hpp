@@ -11,18 +11,26 @@
 
 namespace weft {
 
+/// About how many outputs a row has at most, given the source's `sparse_width`.
+size_t outputs_per_row(const Plan& plan, std::optional<size_t> sparse_width);
+
 /// The state of a plan's aggregates, for each group and bucket that it has been given something for.
 class BucketTable {
  public:
-  /// It will be given only sensors of `groups`, which ascend.
-  BucketTable(const Source& source, std::span<const uint32_t> groups);
+  /// It will be given only sensors of `groups`, which ascend. With the source's `sparse_width`, a column keeps states
+  /// only for the slots in which it has something, and numbers them for itself.
+  BucketTable(const Source& source, std::span<const uint32_t> groups, std::optional<size_t> sparse_width = {});
 
   /// Makes the slots that `chunk` needs, which costs little memory until `add_located` fills them.
   void locate(const Chunk& chunk);
   void locate(std::span<const Summary> summaries);
-  /// Feeds the chunk last located, or one with the same rows, to the aggregates of readings or to those of steps.
-  void add_located(const Chunk& chunk, bool as_steps = false);
+  /// Feeds the chunk last located to the aggregates of cells.
+  void add_located(const Chunk& chunk);
   void add_located(std::span<const Summary> summaries);
+  /// The cells of a column of the chunk last located, less those that are blanked. Good until the next call.
+  std::span<const CellRun> runs_of(const Column& column);
+  /// Where the rises of a column's meters add up, by the slots of its runs.
+  States<Rise>& rises(uint32_t column) { return *static_cast<States<Rise>*>(find(column, Aggregate::Input::Steps)); }
   /// The bucket that holds `time`.
   TimeRange bucket_of(Time time);
   /// Where a sensor's holds in a bucket add up. Good until the next call.
@@ -30,8 +38,8 @@ class BucketTable {
   [[nodiscard]] bool feeds(uint32_t column, Aggregate::Input input) const { return find(column, input) != nullptr; }
 
   [[nodiscard]] size_t slots() const { return keys_.size(); }
-  /// How many outputs have a column that has been located. Each takes memory for every slot.
-  [[nodiscard]] size_t live_outputs() const { return live_outputs_; }
+  /// How many outputs take memory for each slot: at most those whose column has been located.
+  [[nodiscard]] size_t live_outputs() const { return std::min(live_outputs_, outputs_per_row_); }
   [[nodiscard]] size_t size_bytes() const;
   /// The rows that have a value, sorted by (group, time).
   Chunk finish();
@@ -54,12 +62,18 @@ class BucketTable {
     uint32_t end;
   };
 
+  using RowSlot = std::pair<uint32_t, uint32_t>;  ///< A row of the result, and the slot of its state.
+
   [[nodiscard]] Accumulator* find(uint32_t column, Aggregate::Input input) const;
   [[nodiscard]] Buffer<uint32_t> sorted_slots() const;
   void wake(uint32_t column) { live_outputs_ += std::exchange(dormant_outputs_[column], 0); }
   uint32_t slot_of(uint32_t sensor, Time bucket_start);
   uint32_t add_slot(Key key);
-  void split_into_runs(const Column& column);
+  uint32_t own_slot(uint32_t column, uint32_t slot) {
+    return own_slots_.empty() ? slot : own_slots_[column].try_emplace(slot, own_slots_[column].size()).first->second;
+  }
+  [[nodiscard]] std::vector<RowSlot> own_rows(uint32_t column, std::span<const uint32_t> rows_by_slot) const;
+  Column results_of(uint32_t output, std::span<const RowSlot> rows);
 
   const Source& source_;
   const Aggregation& aggregation_;
@@ -67,6 +81,9 @@ class BucketTable {
   std::vector<Accumulator*> by_output_;
   std::vector<uint32_t> dormant_outputs_;  ///< By column: how many it has, until it is located.
   size_t live_outputs_ = 0;
+  size_t outputs_per_row_;
+  /// By column, its own number for each slot. Empty unless the table is sparse.
+  std::vector<boost::unordered_flat_map<uint32_t, uint32_t>> own_slots_;
 
   std::vector<Key> keys_;  ///< By slot.
   uint32_t first_group_;

@@ -8,7 +8,39 @@
 
 namespace weft {
 
+namespace {
+
 using End = EdgeRequest::End;
+
+/// What a series' last two cells take while the store looks for them.
+constexpr size_t kLastCellsBytes = 128;
+
+/// The last instant of the hold of a series' last reading of all, which came at `time`, before the present and
+/// `fill_limit` cut it short. One that has no `previous` holds for an instant, so that it has a mean but no area.
+Time end_of_last_hold(const Plan& plan, Time previous, Time time) {
+  if (plan.fill.kind == Fill::Kind::Previous) return kMaxTime;
+  return previous < time ? static_cast<Time>(std::min<Int128>(Int128{time} * 2 - previous - 1, kMaxTime)) : time;
+}
+
+}  // namespace
+
+Time end_of_holds(Source& source) {
+  const Plan& plan = source.plan();
+  Time end = kMinTime;
+  for (const auto& sensors : source.batches(source.sensors_of(source.groups()), kLastCellsBytes)) {
+    const Chunk chunk = source.edge(sensors, {}, End::Newest, 2);
+    for (const Column& column : chunk.columns) {
+      for_each_sensor(chunk, column, [&](uint32_t /*sensor*/, size_t first, size_t last) {
+        const Time time = chunk.times[column.rows[last - 1]];
+        Time held = std::min(end_of_last_hold(plan, chunk.times[column.rows[first]], time),
+                             shifted(source.resources().now, -1));
+        if (plan.fill.limit) held = std::min(held, shifted(time, *plan.fill.limit - 1));
+        end = std::max({end, time, column.value(last - 1).is_number() ? held : time});
+      });
+    }
+  }
+  return end;
+}
 
 Holds::Holds(Source& source, BucketTable& table, const std::vector<uint32_t>& sensors, TimeRange times,
              std::optional<Holding> holding)
@@ -22,9 +54,7 @@ Holds::Holds(Source& source, BucketTable& table, const std::vector<uint32_t>& se
     held_ = std::move(*holding);
     return;
   }
-  TimeRange earlier = beyond(times, End::Newest);
-  if (limit_) earlier.first = std::max(earlier.first, shifted(times.first, -*limit_));
-  add(source.nearest(sensors, earlier, End::Newest, 1, FailedRows::Blanked));
+  add(source.nearest(sensors, beyond(times, End::Newest), End::Newest, 2, FailedRows::Blanked));
 }
 
 void Holds::add(const Chunk& chunk) {
@@ -32,11 +62,12 @@ void Holds::add(const Chunk& chunk) {
     if (!table_.feeds(column.id, Aggregate::Input::Holds)) continue;
     for_each_sensor(chunk, column, [&](uint32_t sensor, size_t first, size_t end) {
       Held& held = held_[{sensor, column.id}];
-      Series series{sensor, column.id};
+      Target target{sensor, column.id};
+      const auto time_of = [&](size_t cell) { return chunk.times[column.rows[cell]]; };
       for (size_t cell = first; cell < end; ++cell) {
-        release(series, held, shifted(chunk.times[column.rows[cell]], -1));
-        cell = add_plain_holds(series, chunk, column, cell, end);
-        held = {chunk.times[column.rows[cell]], column.types[cell], column.bits[cell]};
+        release(target, held, shifted(time_of(cell), -1));
+        cell = add_plain_holds(target, chunk, column, cell, end);
+        held = {time_of(cell), cell > first ? time_of(cell - 1) : held.since, column.types[cell], column.bits[cell]};
       }
     });
   }
@@ -44,13 +75,13 @@ void Holds::add(const Chunk& chunk) {
 
 /// Most holds lie in the same bucket as the one before, and nothing cuts them short. Adds those of the cells from
 /// `cell` on, with the sum in registers, and returns the first cell whose hold it did not add.
-size_t Holds::add_plain_holds(const Series& series, const Chunk& chunk, const Column& column, size_t cell,
+size_t Holds::add_plain_holds(const Target& target, const Chunk& chunk, const Column& column, size_t cell,
                               size_t end) const {
-  const TimeRange plain = series.bucket.intersection(past_);
+  const TimeRange plain = target.bucket.intersection(past_);
   Time since = chunk.times[column.rows[cell]];
   if (!plain.contains(since)) return cell;
   const Duration longest = limit_.value_or(kMaxTime);
-  HeldArea area = *series.area;
+  HeldArea area = *target.area;
   for (; cell + 1 < end; ++cell) {
     const Time until = chunk.times[column.rows[cell + 1]];
     const Value value{column.types[cell], column.bits[cell], {}};
@@ -58,35 +89,38 @@ size_t Holds::add_plain_holds(const Series& series, const Chunk& chunk, const Co
     area.hold(value.to_long_double(), until - since);
     since = until;
   }
-  *series.area = area;
+  *target.area = area;
   return cell;
 }
 
 Holds::Holding Holds::finish() {
-  boost::unordered_flat_set<Holding::key_type> read_later;
-  const Chunk later = source_.edge(sensors_, beyond(times_, End::Oldest), End::Newest);
-  for (const Column& column : later.columns) {
-    for (const uint32_t row : column.rows) read_later.emplace(later.sensors[row], column.id);
+  boost::unordered_flat_set<Series> read_later;
+  const Chunk newest = times_.last == kMaxTime ? Chunk{} : source_.edge(sensors_, {}, End::Newest);
+  for (const Column& column : newest.columns) {
+    for (const uint32_t row : column.rows) {
+      if (newest.times[row] > times_.last) read_later.emplace(newest.sensors[row], column.id);
+    }
   }
-  for (const auto& [key, held] : held_) {
-    Series series{key.first, key.second};
-    release(series, held, read_later.contains(key) ? kMaxTime : table_.bucket_of(held.since).last);
+  for (const auto& [series, held] : held_) {
+    Target target{series.first, series.second};
+    release(target, held,
+            read_later.contains(series) ? kMaxTime : end_of_last_hold(source_.plan(), held.previous, held.since));
   }
   return std::move(held_);
 }
 
-void Holds::release(Series& series, const Held& held, Time last) {
+void Holds::release(Target& target, const Held& held, Time last) {
   const Value value{held.type, held.bits, {}};
   if (!value.is_number()) return;
   if (limit_) last = std::min(last, shifted(held.since, *limit_ - 1));
   // `past_` ends before the end of time, so nothing here overflows.
   for (TimeRange left = past_.intersection({held.since, last}); !left.empty();) {
-    if (!series.bucket.contains(left.first)) {
-      series.bucket = table_.bucket_of(left.first);
-      series.area = &table_.held_area(series.sensor, series.column, series.bucket.first);
+    if (!target.bucket.contains(left.first)) {
+      target.bucket = table_.bucket_of(left.first);
+      target.area = &table_.held_area(target.sensor, target.column, target.bucket.first);
     }
-    const Time end = std::min(series.bucket.last, left.last) + 1;
-    series.area->hold(value.to_long_double(), static_cast<uint64_t>(end) - static_cast<uint64_t>(left.first));
+    const Time end = std::min(target.bucket.last, left.last) + 1;
+    target.area->hold(value.to_long_double(), static_cast<uint64_t>(end) - static_cast<uint64_t>(left.first));
     left.first = end;
   }
 }

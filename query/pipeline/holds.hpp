@@ -10,12 +10,13 @@ namespace weft {
 class Holds {
  public:
   struct Held {
-    Time since = 0;
+    Time since = kMaxTime;
+    Time previous = kMaxTime;  ///< Of the reading before. Not before `since` if there is none.
     ValueType type = ValueType::Null;
     uint64_t bits = 0;
   };
-  /// The newest reading so far, by sensor and column.
-  using Holding = boost::unordered_flat_map<std::pair<uint32_t, uint32_t>, Held>;
+  /// The newest reading so far.
+  using Holding = boost::unordered_flat_map<Series, Held>;
 
   /// `holding` is what `sensors` held when `times` began. If it is not known, it is looked up.
   Holds(Source& source, BucketTable& table, const std::vector<uint32_t>& sensors, TimeRange times,
@@ -29,15 +30,15 @@ class Holds {
 
  private:
   /// One sensor's column, and the bucket that its last hold went to.
-  struct Series {
+  struct Target {
     uint32_t sensor;
     uint32_t column;
     TimeRange bucket = TimeRange::none();
     HeldArea* area = nullptr;
   };
 
-  void release(Series& series, const Held& held, Time last);
-  size_t add_plain_holds(const Series& series, const Chunk& chunk, const Column& column, size_t cell, size_t end) const;
+  void release(Target& target, const Held& held, Time last);
+  size_t add_plain_holds(const Target& target, const Chunk& chunk, const Column& column, size_t cell, size_t end) const;
 
   Source& source_;
   BucketTable& table_;
@@ -47,5 +48,8 @@ class Holds {
   std::optional<Duration> limit_;
   Holding held_;
 };
+
+/// The last instant at which any of the source's series has a reading, or a value that holds. kMinTime if none has.
+Time end_of_holds(Source& source);
 
 }  // namespace weft

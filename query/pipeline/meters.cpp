@@ -1,105 +1,133 @@
 #include "query/pipeline/meters.hpp"
 
 #include <algorithm>
-#include <cmath>
-#include <utility>
 
 #include "store/model/stretches.hpp"
 
 namespace weft {
 namespace {
 
-/// How many readings before the range are searched for a number. A column of text must not cost all its history.
-constexpr uint32_t kLookBack = 64;
+using End = EdgeRequest::End;
+using Input = Aggregate::Input;
 
-/// Between integers it is exact.
-Value rise(const Value& from, const Value& to) {
-  const long double difference = to.to_long_double() - from.to_long_double();
-  if (from.type != ValueType::Float && to.type != ValueType::Float && difference < 0x1p63L) {
-    return Value::of_int(static_cast<int64_t>(difference));
+/// What a cell takes while the store looks for it.
+constexpr size_t kFoundCellBytes = 48;
+
+/// Writes the run's cells that are numbers. A run of the type Null may hold any.
+Meter::Number* write_numbers(const Chunk& chunk, const Column& column, CellRun run, Meter::Number* out) {
+  const Time* times = chunk.times.data();
+  const uint32_t* rows = column.rows.data();
+  const ValueType* types = column.types.data();
+  const uint64_t* bits = column.bits.data();
+  if (run.type == ValueType::Float) {
+    for (size_t cell = run.first; cell < run.end; ++cell) {
+      *out++ = Meter::Number::of(times[rows[cell]], {ValueType::Float, bits[cell], {}}, run.slot);
+    }
+    return out;
   }
-  return Value::of_float(std::min<long double>(difference, std::numeric_limits<double>::max()));
+  for (size_t cell = run.first; cell < run.end; ++cell) {
+    const Value value{types[cell], bits[cell], {}};
+    if (value.is_number()) *out++ = Meter::Number::of(times[rows[cell]], value, run.slot);
+  }
+  return out;
 }
 
-bool is_reset(double high, double reading) { return reading * 10 < high * 9; }
-
-Value step(Value& high, const Value& reading) {
-  if (high.type == ValueType::Float && reading.type == ValueType::Float) {  // The same rule, for the usual case.
-    const double from = high.as_float();
-    const double to = reading.as_float();
-    if (to >= from || is_reset(from, to)) high.bits = reading.bits;
-    if (to >= from) return Value::of_float(std::min(to - from, std::numeric_limits<double>::max()));
-    return Value::of_float(is_reset(from, to) ? to : 0);
-  }
-  if (high.is_null()) high = reading;
-  if (std::is_gteq(compare(reading, high))) return rise(std::exchange(high, reading), reading);
-  return is_reset(high.to_double(), reading.to_double()) ? high = reading : rise(reading, reading);
+size_t count_text(const Column& column, const CellRun& run) {
+  return std::count(column.types.begin() + run.first, column.types.begin() + run.end, ValueType::String);
 }
 
 }  // namespace
 
-Meters::Meters(Source& source, const std::vector<uint32_t>& sensors, Time start)
-    : metered_(source.plan().shown_columns) {
-  for (const Output& output : source.plan().aggregation->outputs) {
-    if (output.aggregate.input == Aggregate::Input::Steps) metered_[output.column] = true;
-  }
-  start_from_outside(source, sensors);
-  const TimeRange earlier =
-      source.plan().selection.times.intersection(beyond({start, start}, EdgeRequest::End::Newest));
-  Source::Reader reader(source, {sensors, earlier});
-  while (const auto read = reader.next()) steps(read->chunk);
-}
-
-void Meters::start_from_outside(Source& source, const std::vector<uint32_t>& sensors) {
-  constexpr auto kNewest = EdgeRequest::End::Newest;
-  const TimeRange outside = beyond(source.plan().selection.times, kNewest);
-  // Returns the sensors that had text.
-  const auto start_from = [&](const Chunk& chunk) {
-    std::vector<uint32_t> unsure;
-    for (const Column& column : chunk.columns) {
-      for (size_t cell = 0; metered_[column.id] && cell < column.size(); ++cell) {
-        const uint32_t sensor = chunk.sensors[column.rows[cell]];
-        if (column.types[cell] == ValueType::String) {
-          unsure.push_back(sensor);
-        } else {
-          highs_[{sensor, column.id}] = column.value(cell);
-        }
-      }
-    }
-    return unsure;
-  };
-  std::vector<uint32_t> unsure = start_from(source.nearest(sensors, outside, kNewest));
-  std::ranges::sort(unsure);
-  unsure.erase(std::unique(unsure.begin(), unsure.end()), unsure.end());
-  const size_t batch = std::max<size_t>(1, source.stage_bytes() / (kLookBack * metered_.size() * sizeof(Value)));
-  for (size_t first = 0; first < unsure.size(); first += batch) {
-    const std::vector some(unsure.data() + first, unsure.data() + std::min(first + batch, unsure.size()));
-    start_from(source.nearest(some, outside, kNewest, kLookBack));
-  }
-}
-
-Chunk Meters::steps(const Chunk& chunk) {
-  Chunk result{chunk.sensors, chunk.times, {}};
+template <typename Visit>
+void Meters::for_each_meter(const Chunk& chunk, Visit visit) {
   for (const Column& column : chunk.columns) {
-    if (!metered_[column.id]) continue;
-    Column stepped{.id = column.id};
-    stepped.resize(column.size());
-    size_t count = 0;
-    for_each_sensor(chunk, column, [&](uint32_t sensor, size_t first, size_t end) {
-      Value& high = highs_[{sensor, column.id}];
-      for (size_t cell = first; cell < end; ++cell) {
-        const Value reading{column.types[cell], column.bits[cell], {}};
-        if (!reading.is_number()) continue;
-        const Value risen = step(high, reading);
-        stepped.rows[count] = column.rows[cell];
-        stepped.types[count] = risen.type;
-        stepped.bits[count++] = risen.bits;
-      }
+    if (!table_.feeds(column.id, Input::Steps)) continue;
+    for_each_sensor(chunk, column, [&](uint32_t sensor, uint32_t first, uint32_t end) {
+      visit(Series{sensor, column.id}, column, CellRun{Meter::kNoSlot, first, end, ValueType::Null});
     });
-    stepped.resize(count);
-    if (count != 0) result.columns.push_back(std::move(stepped));
   }
-  return result;
+}
+
+Meters::Meters(Source& source, BucketTable& table, const std::vector<uint32_t>& sensors, TimeRange times,
+               std::optional<Standing> standing)
+    : source_(source), table_(table), times_(times) {
+  if (standing) {
+    standing_ = std::move(*standing);
+  } else if (times.first != kMinTime) {
+    for (const auto& some : source.batches(sensors, Meter::kBehind * kFoundCellBytes)) look_back(some);
+  }
+}
+
+void Meters::look_back(const std::vector<uint32_t>& sensors) {
+  const Chunk chunk = source_.nearest(sensors, beyond(times_, End::Newest), End::Newest, Meter::kBehind);
+  for_each_meter(chunk, [&](Series series, const Column& column, const CellRun& cells) {
+    if (cells.end - cells.first == Meter::kBehind && count_text(column, cells) != 0) {
+      standing_.behind_text.insert(series);
+    } else {
+      follow(series, chunk, column, {&cells, 1});
+    }
+  });
+}
+
+void Meters::look_behind_text(const Chunk& chunk) {
+  std::vector<Series> woken;
+  for_each_meter(chunk, [&](Series series, const Column& column, const CellRun& cells) {
+    const bool has_number = count_text(column, cells) < cells.end - cells.first;
+    if (has_number && standing_.behind_text.erase(series) != 0) woken.push_back(series);
+  });
+  const Chunk found = source_.nearest_numbers(woken, beyond(times_, End::Newest), End::Newest, Meter::kBehind);
+  for_each_meter(found, [&](Series series, const Column& column, const CellRun& cells) {
+    follow(series, found, column, {&cells, 1});
+  });
+}
+
+void Meters::add(const Chunk& chunk) {
+  if (!standing_.behind_text.empty()) look_behind_text(chunk);
+  for (const Column& column : chunk.columns) {
+    if (!table_.feeds(column.id, Input::Steps)) continue;
+    std::span<const CellRun> runs = table_.runs_of(column);
+    for_each_sensor(chunk, column, [&](uint32_t sensor, size_t /*first*/, size_t end) {
+      const size_t count = std::ranges::find_if(runs, [&](const CellRun& run) { return run.end > end; }) - runs.begin();
+      if (count != 0) follow({sensor, column.id}, chunk, column, runs.first(count));
+      runs = runs.subspan(count);
+    });
+  }
+}
+
+Meters::Standing Meters::finish() {
+  std::vector<Series> waiting;
+  for (const auto& [series, meter] : standing_.meters) {
+    if (meter.waits()) waiting.push_back(series);
+  }
+  const Chunk ahead = source_.nearest_numbers(waiting, beyond(times_, End::Oldest), End::Oldest, Meter::kAhead);
+  for_each_meter(ahead, [&](Series series, const Column& column, const CellRun& cells) {
+    Meter& meter = standing_.meters.at(series);
+    meter.finish(continued(meter, ahead, column, {&cells, 1}), table_.rises(column.id));
+  });
+  for (auto& [series, meter] : standing_.meters) {
+    if (meter.waits()) meter.finish(meter.recent(), table_.rises(series.second));
+  }
+  return std::move(standing_);
+}
+
+void Meters::follow(Series series, const Chunk& chunk, const Column& column, std::span<const CellRun> runs) {
+  Meter& meter = standing_.meters[series];
+  standing_.heap_bytes -= meter.heap_bytes();
+  meter.follow(continued(meter, chunk, column, runs), table_.rises(column.id));
+  standing_.heap_bytes += meter.heap_bytes();
+}
+
+std::span<const Meter::Number> Meters::continued(const Meter& meter, const Chunk& chunk, const Column& column,
+                                                 std::span<const CellRun> runs) {
+  numbers_.resize(meter.recent().size() + runs.back().end - runs.front().first);
+  Meter::Number* end = std::ranges::copy(meter.recent(), numbers_.data()).out;
+  for (const CellRun& run : runs) end = write_numbers(chunk, column, run, end);
+  return {numbers_.data(), end};
+}
+
+size_t Meters::size_bytes() const {
+  return standing_.meters.bucket_count() * sizeof(Followed::value_type) + standing_.heap_bytes +
+         standing_.behind_text.bucket_count() * sizeof(Series);
 }
 
 }  // namespace weft

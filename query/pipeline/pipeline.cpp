@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "query/pipeline/filler.hpp"
+#include "query/pipeline/holds.hpp"
 #include "query/pipeline/traversal.hpp"
 #include "query/pipeline/whole_times.hpp"
 #include "store/model/error.hpp"
@@ -17,10 +18,8 @@ TimeRange dense_times(Source& source) {
   TimeRange times = plan.selection.times;
   if (!times.empty() && buckets.count_in(times) > 1) {
     const bool holds = source.feeds(Aggregate::Input::Holds);
-    const Time from = times.first;
-    times = source.closed_times(holds ? FailedRows::Blanked : FailedRows::Dropped);
-    // A last reading just before the range still holds to the end of its bucket.
-    if (holds && times.empty() && from != kMinTime) times = {from, from};
+    if (holds && times.last == kMaxTime) times.last = end_of_holds(source);
+    if (!times.empty()) times = source.closed_times(times, holds ? FailedRows::Blanked : FailedRows::Dropped);
   }
   const double filled = times.empty() ? 0 : buckets.count_in(times) * static_cast<double>(source.groups().size());
   const size_t limit = source.resources().limits.filled_buckets;

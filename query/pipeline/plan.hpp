@@ -5,6 +5,7 @@
 #include <limits>
 #include <optional>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "query/pipeline/aggregate.hpp"
@@ -36,6 +37,9 @@ struct Fill {
   Value number;                   ///< Null unless `kind` is Number.
   std::optional<Duration> limit;  ///< Also ends a value's hold, for `Aggregate::Input::Holds`.
 };
+
+/// A sensor and a column, by their places in the selection.
+using Series = std::pair<uint32_t, uint32_t>;
 
 /// A row's place in a result.
 struct RowKey {

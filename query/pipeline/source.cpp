@@ -3,10 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include <boost/unordered/unordered_flat_map.hpp>
-
 #include "store/model/error.hpp"
-#include "store/model/stretches.hpp"
 
 namespace weft {
 namespace {
@@ -17,49 +14,13 @@ constexpr uint32_t kNotShown = ~0U;
 /// Up to here, taking each sensor to have them all costs less than asking.
 constexpr size_t kFewColumns = 32;
 constexpr size_t kListBytesPerSensor = 24;
+/// Starting a scan afresh decodes some blocks again, which a search this short would not win back.
+constexpr size_t kShortSearchSteps = 4;
 
 void rename_sensors(Chunk& chunk, std::span<const uint32_t> places) {
   if (places.back() == places.size() - 1) return;
   for (uint32_t& sensor : chunk.sensors) sensor = places[sensor];
 }
-
-/// How many more cells are wanted of each sensor and column.
-class Quotas {
- public:
-  Quotas(const Source& source, std::span<const uint32_t> sensors, uint32_t versions) {
-    for (const uint32_t sensor : sensors) {
-      for (const uint32_t column : source.columns_of({&sensor, 1})) wanted_[{sensor, column}] = versions;
-    }
-    open_ = wanted_.size();
-  }
-
-  [[nodiscard]] bool met() const { return open_ == 0; }
-
-  /// The cells that are still wanted, taking each sensor's from `end`.
-  Chunk take(const Chunk& chunk, End end) {
-    Chunk taken{chunk.sensors, chunk.times, {}};
-    for (const Column& column : chunk.columns) {
-      Column kept{.id = column.id};
-      for_each_sensor(chunk, column, [&](uint32_t sensor, size_t first, size_t last) {
-        uint32_t& wanted = wanted_[{sensor, column.id}];
-        const size_t count = std::min<size_t>(wanted, last - first);
-        const size_t start = end == End::Newest ? last - count : first;
-        for (size_t cell = start; cell < start + count; ++cell) kept.append(column.rows[cell], column.value(cell));
-        wanted -= count;
-        if (count != 0 && wanted == 0) --open_;
-      });
-      if (kept.size() != 0) taken.columns.push_back(std::move(kept));
-    }
-    taken.drop_empty_rows();
-    taken.sensors.shrink_to_fit();
-    taken.times.shrink_to_fit();
-    return taken;
-  }
-
- private:
-  boost::unordered_flat_map<std::pair<uint32_t, uint32_t>, uint32_t> wanted_;  ///< By sensor and column.
-  size_t open_;
-};
 
 }  // namespace
 
@@ -182,6 +143,31 @@ std::span<const uint32_t> Source::first_batch(std::span<const uint32_t> sensors,
   return plan_.descending ? sensors.last(count) : sensors.first(count);
 }
 
+std::vector<std::vector<uint32_t>> Source::batches(std::span<const uint32_t> sensors, size_t series_bytes) const {
+  std::vector<std::vector<uint32_t>> batches;
+  size_t bytes = 0;
+  for (const uint32_t sensor : sensors) {
+    const size_t own_bytes = count_series({&sensor, 1}) * series_bytes;
+    bytes += own_bytes;
+    if (batches.empty() || bytes > stage_bytes()) {
+      batches.emplace_back();
+      bytes = own_bytes;
+    }
+    batches.back().push_back(sensor);
+  }
+  return batches;
+}
+
+std::optional<size_t> Source::sparse_width() const {
+  if (plan_.shown_columns <= kFewColumns) return std::nullopt;
+  size_t width = 1;
+  for (const uint32_t group : groups_) {
+    width = std::max(width, columns_of(sensors_of({&group, 1})).size());
+    if (width > plan_.shown_columns / 4) return std::nullopt;
+  }
+  return width;
+}
+
 TimeRange Source::whole_buckets(TimeRange times) const {
   if (!plan_.aggregation || times.empty()) return times;
   return {plan_.aggregation->buckets.of(times.first).first, plan_.aggregation->buckets.of(times.last).last};
@@ -195,11 +181,32 @@ Chunk Source::nearest(const std::vector<uint32_t>& sensors, TimeRange times, End
 Chunk Source::search(const std::vector<uint32_t>& sensors, TimeRange times, End end, uint32_t versions,
                      FailedRows failed) {
   if (times.empty()) return {};
-  Quotas quotas(*this, sensors, versions);
-  Reader reader(*this, {sensors, times, KeyOrder::ByTime, end == End::Newest, failed});
+  std::vector<Series> series;
+  for (const uint32_t sensor : sensors) {
+    for (const uint32_t column : columns_of({&sensor, 1})) series.emplace_back(sensor, column);
+  }
+  return search(Quotas(series, versions, end, false), times, failed);
+}
+
+Chunk Source::nearest_numbers(std::span<const Series> series, TimeRange times, End end, uint32_t count) {
+  return times.empty() ? Chunk{} : search(Quotas(series, count, end, true), times, FailedRows::Dropped);
+}
+
+Chunk Source::search(Quotas quotas, TimeRange times, FailedRows failed) {
+  const bool backward = quotas.end() == End::Newest;
   std::vector<Chunk> found;
-  for (std::optional<ScanStep> step; !quotas.met() && (step = reader.next());) {
-    if (Chunk taken = quotas.take(step->chunk, end); !taken.empty()) found.push_back(std::move(taken));
+  for (bool ended = false; !ended && quotas.open() != 0;) {
+    const size_t open = quotas.open();
+    Reader reader(*this, {quotas.sensors(), times, KeyOrder::ByTime, backward, failed});
+    // A long search for a silent few starts afresh without the rest.
+    for (size_t steps = 0; quotas.open() > (steps < kShortSearchSteps ? 0 : open / 2); ++steps) {
+      const std::optional<ScanStep> step = reader.next();
+      ended = !step;
+      if (ended) break;
+      const auto [first, last] = std::ranges::minmax(step->chunk.times);
+      times = backward ? TimeRange{times.first, first} : TimeRange{last, times.last};
+      if (Chunk taken = quotas.take(step->chunk); !taken.empty()) found.push_back(std::move(taken));
+    }
   }
   return found.empty() ? Chunk{} : merge_chunks(std::move(found));
 }
@@ -211,8 +218,7 @@ Chunk Source::edge(const std::vector<uint32_t>& sensors, TimeRange times, End en
   return chunk;
 }
 
-TimeRange Source::closed_times(FailedRows failed) {
-  TimeRange times = plan_.selection.times;
+TimeRange Source::closed_times(TimeRange times, FailedRows failed) {
   const auto outermost = [&](bool last) {
     return Reader(*this, {sensors_of(groups_), times, KeyOrder::ByTime, last, failed}).next();
   };

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "query/pipeline/plan.hpp"
+#include "query/pipeline/quotas.hpp"
 #include "query/pipeline/resources.hpp"
 
 namespace weft {
@@ -64,11 +65,16 @@ class Source {
   [[nodiscard]] std::vector<uint32_t> sensors_of(std::span<const uint32_t> groups) const;
   /// The places of the shown columns that any of `sensors` was ever sent, in no set order.
   [[nodiscard]] std::vector<uint32_t> columns_of(std::span<const uint32_t> sensors) const;
-  /// At most how many series, or pairs of a sensor and a shown column, `sensors` have.
+  /// At most how many series of the shown columns `sensors` have.
   [[nodiscard]] size_t count_series(std::span<const uint32_t> sensors) const;
   /// From one to `most` of `sensors`, the first in the plan's direction: as many as have series that fit a stage.
   [[nodiscard]] std::span<const uint32_t> first_batch(std::span<const uint32_t> sensors, size_t most,
                                                       size_t series_bytes) const;
+  /// `sensors` in ascending parts, each with as many series as fit a stage.
+  [[nodiscard]] std::vector<std::vector<uint32_t>> batches(std::span<const uint32_t> sensors,
+                                                           size_t series_bytes) const;
+  /// The most shown columns that one group has, if every group has only a small part of many.
+  [[nodiscard]] std::optional<size_t> sparse_width() const;
   /// The smallest range of whole buckets that holds `times`.
   [[nodiscard]] TimeRange whole_buckets(TimeRange times) const;
 
@@ -78,12 +84,15 @@ class Source {
   /// As `nearest`, always by a scan, which counts its cost and reads the stored table that the plan names.
   Chunk search(const std::vector<uint32_t>& sensors, TimeRange times, EdgeRequest::End end, uint32_t versions,
                FailedRows failed = FailedRows::Dropped);
+  /// As `search`, for these series alone, and passing over text.
+  Chunk nearest_numbers(std::span<const Series> series, TimeRange times, EdgeRequest::End end, uint32_t count);
   /// As `nearest`, whatever the filters say.
   Chunk edge(const std::vector<uint32_t>& sensors, TimeRange times, EdgeRequest::End end, uint32_t versions = 1);
-  /// The plan's time range, with each open end moved in to the outermost reading. Empty if there is none.
-  TimeRange closed_times(FailedRows failed);
+  /// `times`, with each open end moved in to the outermost reading. Empty if there is none.
+  TimeRange closed_times(TimeRange times, FailedRows failed);
 
  private:
+  Chunk search(Quotas quotas, TimeRange times, FailedRows failed);
   [[nodiscard]] Selection selection(std::span<const uint32_t> sensors, TimeRange times, size_t columns) const;
   void apply_conditions(Chunk& chunk, FailedRows failed) const;
 

@@ -87,7 +87,8 @@ class Aggregates final : public Stage {
 
   void close_ends() {
     closed_ = true;
-    const TimeRange times = source_.whole_buckets(source_.closed_times(FailedRows::Dropped));
+    const TimeRange times =
+        source_.whole_buckets(source_.closed_times(source_.plan().selection.times, FailedRows::Dropped));
     for (Slice& slice : pending_) slice.times = slice.times.intersection(times);
     std::erase_if(pending_, [](const Slice& slice) { return slice.empty(); });
   }

@@ -8,6 +8,7 @@ from fractions import Fraction
 from zoneinfo import ZoneInfo
 
 FOREVER = 10**10
+INSTANT = Fraction(1, 10**9)
 STEP = 300  # Every bucket in these tests starts at a multiple of it.
 OPERATORS = {"=": operator.eq, "!=": operator.ne, "<": operator.lt, "<=": operator.le, ">": operator.gt,
              ">=": operator.ge}
@@ -76,6 +77,52 @@ def aggregate(name, cells):
     if name == "stddev":
         return statistics.stdev(map(float, numbers))
     return float(sum(map(Fraction, numbers)) / (1 if name in ("sum", "increase") else len(numbers)))
+
+
+def is_reset(earlier, later):
+    return earlier - later > abs(earlier) / 10
+
+
+def is_glitch(values, start, end):
+    left, first, last, back = values[start - 1], values[start], values[end - 1], values[end]
+    low, high = sorted([left, back])
+    off = min(max(low - value, value - high) for value in (first, last))
+    near = off / 100 if last < low and abs(last - first) > off / 2 else off * 2 / 3
+    before = [left - value if last < low else value - left for value in values[max(0, start - 8):start]]
+    after = [value - back for value in values[end:end + 4]]
+    return (off > 0 and high - low <= near and back != 0 and not is_reset(left, back)
+            and all(2 * sum(away > near for away in side) < len(side) for side in (before, after)))
+
+
+def is_leap(cells, at, size, duration):
+    sides = [[cell for cell in side if cell[1] > 0] for side in (cells[max(0, at - 8):at], cells[at:at + 7])]
+    pace = max([0] + [(later[1] - earlier[1]) * max(1, duration / (later[0] - earlier[0]))
+                      for side in sides for earlier, later in zip(side, side[1:])])
+    return 0 < 500 * pace < size
+
+
+def rises(cells):
+    """What each of a meter's (time, number) adds, going through its whole history."""
+    values = [value + 0 for _, value in cells]
+    glitches = {at for start in range(1, len(values)) for end in range(start + 1, min(start + 4, len(values)))
+                if is_glitch(values, start, end) for at in range(start, end)
+                if (values[at] - values[start - 1]) * (values[at] - values[end]) > 0}
+    counted = []  # The places of the readings since the count last began afresh.
+    for at, (time, _) in enumerate(cells):
+        value, rise = values[at], 0
+        counted = [place for place in counted if place >= at - 60]
+        if counted and at not in glitches:
+            previous = values[counted[-1]]
+            reset = is_reset(previous, value)
+            rise = value if reset else Fraction(value) - Fraction(max(values[place] for place in counted))
+            if ((reset or previous <= 0 or not 3 < at < len(values) - 3)
+                    and is_leap(cells, at, value if reset else abs(value - previous), time - cells[counted[-1]][0])):
+                rise, counted = 0, []
+            if reset:
+                counted = []
+        if at not in glitches:
+            counted.append(at)
+        yield time, max(rise, 0)
 
 
 class Table:
@@ -152,21 +199,19 @@ class Query:
 
     def steps(self, sensor, column):
         numbers = [cell for cell in self.passing(sensor, column) if is_number(cell[1])]
-        high = next((value for time, value in reversed(numbers) if time < self.start), None)
-        for time, value in (cell for cell in numbers if self.start <= cell[0] < self.end):
-            if high is None or value >= high:
-                step, high = 0 if high is None else value - high, value
-            elif value * 10 < high * 9:
-                step, high = value, value
-            else:
-                step = 0
-            yield time, step
+        return [cell for cell in rises(numbers) if self.start <= cell[0] < self.end]
+
+    def end_of_last_hold(self, history):
+        time = history[-1][0]
+        if self.fill == "previous":
+            return FOREVER
+        return time + (time - history[-2][0] if len(history) > 1 else INSTANT)
 
     def holds(self, sensor, column, now):
         """Each bucket's start, with a value and for how long it held in that bucket."""
         history = self.history(sensor, column)
         for (time, value), later in zip(history, history[1:] + [None]):
-            end = min(later[0] if later else self.bucket(time)[1], self.end, time + self.limit, now)
+            end = min(later[0] if later else self.end_of_last_hold(history), self.end, time + self.limit, now)
             at = max(time, self.start)
             while at < end and is_number(value) and self.keeps(sensor, time):
                 start, bucket_end = self.bucket(at)
@@ -215,7 +260,7 @@ class Query:
                 return None if self.fill == "null" else float(self.fill)
             before = (outside[0] + [point for point in points if point[0] < time])[-1:]
             after = ([point for point in points if point[0] > time] + outside[1])[:1]
-            if name in ("sum", "increase", "integral") or not before:
+            if name in ("sum", "increase", "integral", "twmean") or not before:
                 return None
             (start, first), (end, last) = before[0], (after or [(0, None)])[0]
             if self.fill == "previous":
@@ -233,9 +278,13 @@ class Query:
         times = [time for sensor in sensors for column in self.columns for time, _ in read(sensor, column)
                  if self.start <= time < self.end]
         at = self.given.get("from", min(times, default=FOREVER))
-        last = self.given.get("to", max(times, default=self.start if read == self.history else -FOREVER) + 1) - 1
+        ends = [time + 1 for time in times]
+        if read == self.history:
+            histories = [self.history(sensor, column) for sensor in sensors for column in self.columns]
+            ends += [min(self.end_of_last_hold(history), history[-1][0] + self.limit)
+                     for history in histories if history and is_number(history[-1][1])]
         starts = []
-        while at <= last:
+        while at < self.given.get("to", max(ends, default=-FOREVER)):
             start, at = self.bucket(at)
             starts.append(start)
         return starts

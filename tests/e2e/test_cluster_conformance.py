@@ -11,6 +11,7 @@ from test_influxql import (test_a_field_that_holds_numbers_gives_only_numbers, t
                            test_show_follows_conditions_on_time_and_fields,
                            test_totals_of_stored_blocks_leave_out_a_numeric_fields_text)
 from test_management import *
+from test_meters import *
 from test_mqtt import (broker, test_a_replay_stores_what_was_missed_once_and_replaces_nothing,
                        test_topics_name_sensors_and_columns_for_json_lines_and_bare_values)
 from test_reading import *

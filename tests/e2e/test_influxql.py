@@ -150,6 +150,17 @@ def test_the_listed_differences_from_influxdb(weftd):
     assert values(weftd, "SELECT count(v) FROM m GROUP BY * SOFFSET 1") == [[0, 1]]
 
 
+def test_an_integral_gives_each_bucket_of_a_gap_its_own_area(weftd):
+    weftd.write(f"m v=0 {T + 30}\nm v=180 {T + 210}\nlong v=1 {T}\nlong v=1 {T + 86400}")
+    query = "SELECT integral(v) FROM m GROUP BY time(1m)"
+    areas = [[T, 450], [T + 60, 3600], [T + 120, 7200], [T + 180, 4950]]
+    assert values(weftd, query) == areas
+    assert values(weftd, query + " ORDER BY time DESC") == areas[::-1]
+    dense = "SELECT integral(v, 1ms) FROM long GROUP BY time(1ms)"
+    assert values(weftd, dense + " LIMIT 2") == [[T, 1], [T, 1]]
+    assert "widen GROUP BY time()" in weftd.get("/query", q=dense, db="default").text
+
+
 def test_slimit_passes_over_sensors_that_were_retired_long_ago(weftd):
     weftd.write(f"m,sensor=a v=1 {T - 90 * 86400}\nm,sensor=b v=2 {T}\nm,sensor=c v=3 {T}")
     assert values(weftd, f"SELECT v FROM m WHERE time >= {T}s GROUP BY * SLIMIT 1") == [[T, 2]]

@@ -57,6 +57,18 @@ def regroup(result):
     result["series"] = [whole[tags] for tags in sorted(whole)]
 
 
+def lump_gaps(ours, theirs):
+    """InfluxDB books the area of a gap's empty buckets to the next, and drops it if that has no row."""
+    for our_series, their_series in zip(ours.get("series", []), theirs["series"]):
+        times, rows, area = {time for time, _ in their_series["values"]}, [], 0
+        for time, part in our_series["values"]:
+            area += part
+            if time in times:
+                rows.append([time, area])
+                area = 0
+        our_series["values"] = rows
+
+
 def difference(ours, theirs):
     """The first way in which two results differ, if they do."""
     def outline(result):
@@ -96,6 +108,7 @@ def test_generated_queries_get_influxdbs_answers(weftd, influxd, seed):
         with_rows += "series" in theirs["results"][0]
         if "integral(" in query:
             regroup(*theirs["results"])
+            lump_gaps(*ours["results"], *theirs["results"])
         if found := difference(*ours["results"], *theirs["results"]):
             differences.append(f"{query}\n   Weft:     {found}")
     assert not differences, f"{len(differences)} answers differ:\n" + "\n".join(differences[:10])

@@ -3,6 +3,7 @@ import json
 import os
 import random
 import time
+from collections import Counter
 
 import pytest
 from naive import Query, Table, family_of
@@ -12,7 +13,7 @@ START = 1729972800  # 2024-10-26T20:00Z, five hours before Europe's clocks go ba
 SPAN = 10 * 3600
 QUIET_HOUR = range(START + 2 * 3600, START + 3 * 3600)  # No reading is in it, so a retention can end there.
 SENSORS = [f"id={number},site={site}" for number, site in enumerate("nnsnsw")] + ["id=9"]
-COLUMNS = ["level", "meter", "state", "diag:volts", "diag:code", "log:note"]
+COLUMNS = ["level", "meter", "total", "state", "diag:volts", "diag:code", "log:note"]
 AGGREGATES = ["count", "min", "max", "sum", "mean", "first", "last", "stddev", "median", "p10", "p99.9", "twmean",
               "integral", "increase"]
 ZONES = ["UTC", "Europe/Warsaw", "Asia/Kathmandu", "America/St_Johns"]
@@ -46,8 +47,10 @@ class Trial:
         moment = START + self.random.randrange(0, SPAN, self.random.choice([1, 60, 600, 600]))
         return moment if moment not in QUIET_HOUR else self.a_time()
 
-    def a_value(self, column):
+    def a_value(self, column, moment):
         draw = self.random
+        if column == "total":
+            return draw.choice([7000 + (moment - START) // 3600] * 8 + [0, 0, 6990.5, 65535, "unavailable"])
         if column == "meter":
             return draw.choice([draw.randint(95, 130)] * 6 + [draw.randint(0, 9), draw.randint(380, 520) / 4, "off"])
         if column in ("state", "log:note"):
@@ -58,7 +61,7 @@ class Trial:
         lines = []
         for _ in range(self.random.choice([1, 5, 40])):
             sensor, moment = self.random.choice(SENSORS), self.a_time()
-            values = {column: self.a_value(column) for column in self.some(COLUMNS[:len(sensor) // 2 + 1], 4)}
+            values = {column: self.a_value(column, moment) for column in self.some(COLUMNS[:len(sensor) // 2 + 2], 4)}
             if moment > max(self.table.oldest_kept.values(), default=0):
                 self.table.write(sensor, moment, values)
                 self.table.expire()
@@ -108,19 +111,23 @@ class Trial:
         if "agg" in parameters or "every" in parameters or parameters["shape"] == "wide":
             parameters |= self.maybe(0.6, fill=pick(["null", "previous", "previous", "linear", "linear", "-1.5"]))
             parameters |= self.maybe(0.3, fill_limit=pick(["10m", "2h"]))
-        if {"twmean", "integral"} & set(parameters.get("agg", [])) and "every" not in parameters:
+        if {"twmean", "integral"} & set(parameters.get("agg", [])) and parameters.get("fill") == "previous":
             parameters.setdefault("to", START + SPAN)  # Or the answer would grow with the clock.
         return parameters
 
-    def check(self, path, parameters, rows, columns=None):
-        sent = as_sent(parameters) | {"epoch": "s"} | self.maybe(0.5, limit=self.random.randint(1, 3) + len(rows) // 3)
+    def all_pages(self, path, sent, most_rows, columns=None):
         page = self.weftd.query(path, **sent)
         assert columns is None or page["columns"] == columns, sent
         got = page["rows"]
         while page["next"]:
-            assert len(page["rows"]) == sent["limit"] and len(got) < len(rows), sent
+            assert len(page["rows"]) == sent["limit"] and len(got) < most_rows, sent
             page = self.weftd.query(path, **sent, cursor=page["next"])
             got = got + page["rows"]
+        return got
+
+    def check(self, path, parameters, rows, columns=None):
+        sent = as_sent(parameters) | {"epoch": "s"} | self.maybe(0.5, limit=self.random.randint(1, 3) + len(rows) // 3)
+        got = self.all_pages(path, sent, len(rows), columns)
         if not same(got, rows):
             differing = next((pair for pair in zip(got, rows) if not same(*pair)), (len(got), len(rows)))
             pytest.fail(f"{path} {sent}: got {differing[0]}, wanted {differing[1]}")
@@ -130,6 +137,29 @@ class Trial:
         columns, rows = Query(self.table, parameters).readings(int(time.time()))
         for via in ("by_sensor", "by_time", self.random.choice([[], "by_time"])):
             self.check("/v1/readings", parameters | {"via": via}, rows, columns)
+
+    def ask_of_amounts(self):
+        """Weft against itself: buckets add up, and are the same from wherever and however they are read."""
+        pick = self.random.choice
+        query = (as_sent(self.selectors()) | {"agg": ["increase", "integral", "twmean"], "shape": "narrow"}
+                 | {"epoch": "s"} | self.maybe(0.3, by="site") | self.maybe(0.3, fill_limit="25m")
+                 | self.maybe(0.3, fill="previous", to=START + SPAN))
+
+        def amounts(rows):
+            totals = Counter()
+            for _, group, column, value in rows:
+                totals[group, column] += 0 if column.endswith(".twmean") else value or 0
+            return {key: total for key, total in totals.items() if abs(total) > 1e-6}
+
+        bucketed = query | {"every": pick(["7m", "20m", "1h", "1d"]), "tz": pick(ZONES)}
+        rows = self.weftd.rows(**bucketed)
+        assert amounts(rows) == pytest.approx(amounts(self.weftd.rows(**query)), rel=1e-9), bucketed
+        if len({row[0] for row in rows}) > 1:
+            start = pick([row[0] for row in rows if row[0] > rows[0][0]])
+            sent = (bucketed | {"from": start, "order": pick(["time", "sensor"]), "limit": 1 + len(rows) // 4}
+                    | self.maybe(0.5, desc=True))
+            later = self.all_pages("/v1/readings", sent, len(rows))
+            assert sorted(later) == sorted(row for row in rows if row[0] >= start), sent
 
     def ask_of_edges(self):
         parameters = self.selectors()
@@ -150,6 +180,40 @@ def test_both_stored_tables_agree_with_a_naive_evaluator(start_weftd, seed, step
     while len(trial.table.attributes) < 3 or "level" not in trial.table.columns:
         trial.write()
     steps = {trial.write: 14, weftd.flush: 4, weftd.compact: 1, weftd.restart: 1, trial.delete: 3, trial.configure: 2,
-             trial.set_attribute: 1, trial.ask: 30, trial.ask_of_edges: 5}
+             trial.set_attribute: 1, trial.ask: 30, trial.ask_of_amounts: 6, trial.ask_of_edges: 5}
     for step in trial.random.choices(list(steps), list(steps.values()), k=steps_taken):
         step()
+
+
+def a_meter_s_life(draw, count):
+    """Climbs and idle spells, with all that goes wrong in between."""
+    values, total = [], draw.choice([0, 7300])
+    while len(values) < count:
+        pace, length = draw.choice([0, 0.01, 0.25, 3]), draw.choice([1, 2, 3, 4, 12, 59, 61, 80])
+        for _ in range(draw.choice([1, 2, 5, 30])):
+            values.append(total := total + pace * draw.randint(0, 2))
+        mishap = draw.choice(["unavailable", 0, 0, total * 0.97, total + 600, total / 3, None])
+        if mishap is None:
+            total = draw.choice([0, 0, 2, 7300])
+        else:
+            values += [mishap] * (length if draw.random() < 0.3 else draw.randint(1, 3))
+    return values[:count]
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_long_lived_meters_agree_with_a_naive_evaluator(start_weftd, seed):
+    weftd = start_weftd("--memory", "64MiB")
+    trial = Trial(weftd, seed)
+    for sensor in SENSORS[:3]:
+        times = sorted(trial.random.sample(range(START, START + SPAN), 700))
+        readings = list(zip(times, a_meter_s_life(trial.random, len(times))))
+        for moment, value in readings:
+            trial.table.write(sensor, moment, {"meter": value, "level": moment % 7})
+        for part in readings[:250], readings[250:]:
+            weftd.flush()
+            weftd.write("\n".join(f"readings,{sensor} meter={json.dumps(value)},level={moment % 7} {moment}"
+                                  for moment, value in part))
+    for _ in range(12):
+        query = trial.selectors() | {"agg": ["increase"], "every": "5m"} | trial.maybe(0.5, desc=True)
+        trial.check("/v1/readings", query, Query(trial.table, query).readings(int(time.time()))[1])
+        trial.ask_of_amounts()

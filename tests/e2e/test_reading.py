@@ -64,7 +64,8 @@ def test_csv_defuses_formulas_and_quotes_separators(shared_weftd):
 
 
 def test_csv_writes_every_float_as_one(shared_weftd):
-    texts = {"0": "0.0", "-0": "-0.0", "-19": "-19.0", "53.2": "53.2", "1e7": "10000000.0", "1e15": "1000000000000000.0",
+    texts = {"0": "0.0", "-0": "-0.0", "-19": "-19.0", "53.2": "53.2", "1e7": "10000000.0",
+             "1e15": "1000000000000000.0",
              "12345678.5": "12345678.5", "1e16": "1e+16", "1e-9": "1e-09", "7i": "7", "7u": "7"}
     shared_weftd.write("\n".join(f"floats v={value} {T + at}" for at, value in enumerate(texts)))
     lines = shared_weftd.get("/v1/readings", table="floats", format="csv").text.splitlines()
@@ -194,8 +195,14 @@ def test_floats_whose_sum_overflows_have_a_mean(shared_weftd):
         shared_weftd.write([{"sensor": "a", "time": T + at, "v": v} for at, v in enumerate(numbers)], table=name)
     for _ in ("in memory", "in blocks"):
         for name, (mean, total) in wanted.items():
-            assert shared_weftd.rows(table=name, agg=["mean", "sum"]) == [[None, "a", pytest.approx(mean), total]]
+            assert shared_weftd.rows(table=name, agg=["mean", "twmean", "sum"]) == [
+                [None, "a", pytest.approx(mean), pytest.approx(mean), total]]
         shared_weftd.flush()
+
+
+def test_the_mean_of_equal_numbers_is_that_number(shared_weftd):
+    shared_weftd.write("\n".join(f"steady v=0.1 {T + at}" for at in range(3)))
+    assert shared_weftd.rows(table="steady", agg="mean") == [[None, "", 0.1]]
 
 
 @pytest.mark.parametrize("parameters", [{}, {"order": "time"}, {"via": "by_time"}, {"versions": 3}])
@@ -205,7 +212,7 @@ def test_latest_of_sensors_that_each_have_their_own_column(shared_weftd, paramet
     assert rows == [[T + at, f"{at:04}", f"c{at}", at] for at in range(3000)]
 
 
-@pytest.mark.parametrize("agg", ["mean", "last", "median"])
+@pytest.mark.parametrize("agg", ["mean", "last", "median", "twmean"])
 def test_aggregates_of_sensors_that_each_have_their_own_column(shared_weftd, agg):
     shared_weftd.write("\n".join(f"apart,sensor={at:04} c{at}={at} {T + at}" for at in range(3000)))
     rows = shared_weftd.rows(table="apart", shape="narrow", agg=agg)

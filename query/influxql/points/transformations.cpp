@@ -3,10 +3,12 @@
 #include <cmath>
 #include <deque>
 #include <functional>
+#include <numeric>
 #include <utility>
 
 #include "query/influxql/planning/evaluation.hpp"
 #include "query/pipeline/aggregate.hpp"
+#include "store/model/error.hpp"
 
 namespace weft::influxql {
 namespace {
@@ -86,7 +88,7 @@ struct MovingAverage {
   uint64_t size;
   Reservation memory;
   std::deque<double> window;
-  CarefulSum sum;  ///< So that a spike leaves no trace once it is out of the window.
+  CarefulSum<long double> sum;  ///< So that a spike leaves no trace once it is out of the window.
 
   bool add(Point& point) {
     if (window.size() == size) {
@@ -101,26 +103,37 @@ struct MovingAverage {
   }
 };
 
-/// The area under the straight lines between readings. A line that leaves a bucket is cut there, and all the rest of
-/// it counts for the bucket in which it ends.
+/// The area under the straight lines between readings. A line is cut at each bucket's edge, so every bucket that it
+/// crosses gets its own part.
 class Integral final : public Points {
  public:
-  Integral(std::unique_ptr<Points> input, Duration unit, const SelectPlan& plan)
-      : input_(std::move(input)), unit_(static_cast<double>(unit)), plan_(plan) {}
+  Integral(std::unique_ptr<Points> input, Duration unit, const SelectPlan& plan, const Resources& resources)
+      : input_(std::move(input)), unit_(static_cast<double>(unit)), plan_(plan), resources_(resources) {}
 
   void start(size_t group) override {
     input_->start(group);
-    previous_.reset();
+    reached_.reset();
+    ahead_.reset();
   }
 
   bool next(Point& point) override {
-    for (Point reading; input_->next(reading);) {
-      if (is_numeric(reading.value) && add(reading, point)) return true;
+    while (ahead_ || read_ahead()) {
+      if (bucket_.contains(ahead_->time)) {
+        extend_to(*ahead_);
+        ahead_.reset();
+        continue;
+      }
+      const Time cut = plan_.descending ? bucket_.first : bucket_.last + 1;
+      const auto [earlier, later] = plan_.descending ? std::pair(*ahead_, behind_) : std::pair(behind_, *ahead_);
+      const double part = nanoseconds_between(earlier.time, cut) / nanoseconds_between(earlier.time, later.time);
+      extend_to({cut, std::lerp(earlier.value, later.value, part)});
+      const bool shown = close(point);
+      open(plan_.descending ? cut - 1 : cut);
+      if (shown) return true;
     }
-    if (!previous_) return false;
-    point = {label(), finite_or_null(area_)};
-    previous_.reset();
-    return has_extent();
+    const bool shown = reached_ && close(point);
+    reached_.reset();
+    return shown;
   }
 
  private:
@@ -129,56 +142,68 @@ class Integral final : public Points {
     double value;
   };
 
-  /// Returns whether the reading closed a bucket, which is then in `closed`.
-  bool add(const Point& reading, Point& closed) {
-    const Sample sample{reading.time, reading.value.to_double()};
-    const std::optional<Sample> before = std::exchange(previous_, sample);
-    if (!before) {
-      newest_ = sample.time;
+  bool read_ahead() {
+    Point reading;
+    do {
+      if (!input_->next(reading)) return false;
+    } while (!is_numeric(reading.value));
+    ahead_ = {reading.time, reading.value.to_double()};
+    if (!reached_) {
+      reached_ = ahead_;
       of_floats_ = reading.value.type == ValueType::Float;
-      open(sample.time, 0);
-      return false;
+      open(reading.time);
+    } else if (!bucket_.contains(reading.time)) {
+      behind_ = *reached_;
+      count_gap();
     }
-    if (bucket_.contains(sample.time)) {
-      area_ += area_between(*before, sample);
-      newest_ = std::max(newest_, sample.time);
-      return false;
-    }
-    const Time cut = (plan_.descending ? plan_.interval->buckets.of(sample.time) : bucket_).last + 1;
-    const double slope = (sample.value - before->value) / nanoseconds_between(before->time, sample.time);
-    const Sample at_cut{cut, slope * nanoseconds_between(before->time, cut) + before->value};
-    closed = {label(), finite_or_null(area_ + area_between(*before, at_cut))};
-    const bool shown = !plan_.descending || has_extent();
-    newest_ = std::max(newest_, sample.time);
-    open(sample.time, area_between(at_cut, sample));
-    return shown;
+    return true;
   }
 
-  void open(Time time, double area) {
+  /// The buckets between two readings are rows made of nothing, as a fill's are.
+  void count_gap() {
+    const auto [first, last] = std::minmax(reached_->time, ahead_->time);
+    const double crossed = plan_.interval->buckets.count_in({first, last}) - 2;
+    const bool limited = plan_.rows.limit != 0 && !plan_.transforms;
+    filled_ += limited ? std::min(crossed, static_cast<double>(plan_.rows.limit + plan_.rows.offset)) : crossed;
+    if (filled_ <= static_cast<double>(resources_.limits.filled_buckets)) return;
+    fail(Fault::TooLarge,
+         "integral() would fill more than {} buckets between readings; widen GROUP BY time() or narrow the time range",
+         resources_.limits.filled_buckets);
+  }
+
+  void open(Time time) {
     bucket_ = plan_.interval ? plan_.interval->buckets.of(time) : plan_.condition.times;
-    area_ = area;
+    area_ = 0;
+    newest_ = reached_->time;
   }
 
-  /// The last bucket is left out if the readings end as it starts.
-  [[nodiscard]] bool has_extent() const { return newest_ != label(); }
-
-  /// Without an interval, InfluxDB dates the integral of floats 1970, and that of integers as any other aggregate.
-  [[nodiscard]] Time label() const {
-    return !plan_.interval && (of_floats_ || bucket_.first == kMinTime) ? 0 : bucket_.first;
+  void extend_to(const Sample& sample) {
+    const double units = std::abs(nanoseconds_between(reached_->time, sample.time)) / unit_;
+    area_ += std::midpoint(reached_->value, sample.value) * units;
+    newest_ = std::max(newest_, sample.time);
+    reached_ = sample;
   }
 
-  [[nodiscard]] double area_between(const Sample& one, const Sample& other) const {
-    return 0.5 * (one.value + other.value) * (std::abs(nanoseconds_between(one.time, other.time)) / unit_);
+  /// False for a bucket that is left out, as the readings end when it starts.
+  bool close(Point& point) const {
+    // Without an interval, InfluxDB dates the integral of floats 1970, and that of integers as any other aggregate.
+    const Time label = !plan_.interval && (of_floats_ || bucket_.first == kMinTime) ? 0 : bucket_.first;
+    point = {label, finite_or_null(area_)};
+    return newest_ != label;
   }
 
   std::unique_ptr<Points> input_;
   double unit_;
   const SelectPlan& plan_;
-  std::optional<Sample> previous_;
+  const Resources& resources_;
+  std::optional<Sample> reached_;  ///< Where the area so far ends.
+  std::optional<Sample> ahead_;    ///< The reading that the line from there leads to.
+  Sample behind_{};                ///< The reading that it comes from, if it leaves a bucket.
   TimeRange bucket_;
   double area_ = 0;
-  Time newest_ = 0;
+  Time newest_ = 0;  ///< How far the lines in the bucket reach.
   bool of_floats_ = false;
+  double filled_ = 0;
 };
 
 template <typename State>
@@ -194,7 +219,7 @@ std::unique_ptr<Points> transformed(std::unique_ptr<Points> input, const Step& s
   const auto unit_or = [&](Duration usual) { return step.argument.is_null() ? usual : step.argument.as_int(); };
   switch (step.function) {
     case Function::Integral:
-      return std::make_unique<Integral>(std::move(input), unit_or(kSecond), plan);
+      return std::make_unique<Integral>(std::move(input), unit_or(kSecond), plan, resources);
     case Function::Derivative:
     case Function::NonNegativeDerivative:
       return running(std::move(input), Change{unit_or(plan.interval ? plan.interval->width : kSecond),
