@@ -154,6 +154,8 @@ class Parser {
 
 std::unique_ptr<Parser> make_line_parser(const ParseJob& job);
 std::unique_ptr<Parser> make_json_parser(const ParseJob& job);
+/// Whether JSON that starts with `text` may be SenML with units. A quick look, which may wrongly say yes.
+bool json_needs_survey(std::string_view text, bool whole, const WriteOptions& options);
 std::unique_ptr<Parser> make_csv_parser(const ParseJob& job);
 std::unique_ptr<Parser> make_value_parser(const ParseJob& job);
 

@@ -36,6 +36,8 @@ std::unique_ptr<Parser> make_parser(InputFormat format, const ParseJob& job) {
 
 /// For a body that is gone through before any of it is stored.
 struct Checks {
+  explicit Checks(std::pmr::memory_resource& memory) : findings{memory} {}
+
   Findings findings;
   Batch scratch;
   Report report;
@@ -98,15 +100,14 @@ class TextInput {
     format_ = format_of(start_, job_);
     const bool is_csv = format_ == InputFormat::Csv;
     const bool is_json = format_ == InputFormat::Json || format_ == InputFormat::Senml;
-    const bool has_units = is_json && may_be_senml(start_, options) && (!whole_ || may_have_senml_units(start_));
+    const bool has_survey = is_csv || (is_json && json_needs_survey(start_, whole_, options));
     const auto policy = options.duplicates.value_or(is_csv ? DuplicatePolicy::Refuse : DuplicatePolicy::Last);
     job_.counts_overwrites = job_.counts_overwrites && format_ != InputFormat::Line;
-    if (!is_csv && !has_units && policy == DuplicatePolicy::Last) return;
+    if (!has_survey && policy == DuplicatePolicy::Last) return;
 
-    checks_ = std::make_unique<Checks>();
+    checks_ = std::make_unique<Checks>(memory_);
     job_.findings = &checks_->findings;
-    job_.pass = is_csv || has_units ? Pass::Survey : Pass::Check;
-    if (has_units) job_.findings->units.emplace(memory_);
+    job_.pass = has_survey ? Pass::Survey : Pass::Check;
     if (policy != DuplicatePolicy::Last) job_.findings->duplicates.emplace(policy, is_csv && options.csv.wide, memory_);
   }
 

@@ -18,21 +18,21 @@ bool CsvPass::parse(const char* stop) {
 }
 
 bool CsvPass::go_to_data() {
-  std::optional<CsvDialect>& dialect = findings_->dialect;
-  if (auto header = dialect ? std::nullopt : CsvHeader::of(unread(), options_)) {
+  dialect_ = std::any_cast<CsvDialect>(&findings_->survey);
+  if (auto header = dialect_ == nullptr ? CsvHeader::of(unread(), options_) : std::nullopt) {
     auto columns = CsvColumns::of(*header, options_, default_sensor().has_value());
     const CsvTimes times(options_, header->zone.value_or(options_.zone), time_context().now);
-    dialect = {*std::move(header), std::move(columns), times};
+    dialect_ = &findings_->survey.emplace<CsvDialect>(CsvDialect{*std::move(header), std::move(columns), times});
   }
-  if (!dialect || dialect->header.data_offset > unread().size()) {
+  if (dialect_ == nullptr || dialect_->header.data_offset > unread().size()) {
     if (last_) at_ = end_;
     return false;
   }
-  dialect_ = &*dialect;
-  is_local_ = dialect->header.zone.value_or(options_.zone) != cctz::time_zone();
-  row_.emplace(dialect->header.separator, options_.limits);
-  at_ += dialect->header.data_offset;
-  line_ = dialect->header.data_line;
+  const CsvHeader& header = dialect_->header;
+  is_local_ = header.zone.value_or(options_.zone) != cctz::time_zone();
+  row_.emplace(header.separator, options_.limits);
+  at_ += header.data_offset;
+  line_ = header.data_line;
   start();
   return true;
 }

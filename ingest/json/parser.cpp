@@ -1,8 +1,14 @@
 #include "ingest/json/parser.hpp"
 
+#include "ingest/findings.hpp"
 #include "ingest/json/scan.hpp"
 
 namespace weft {
+
+JsonParser::JsonParser(const ParseJob& job) : Parser(job) {
+  if (pass_ == Pass::Survey) findings_->survey.emplace<SenmlUnits>(findings_->memory);
+  if (findings_ != nullptr) units_ = std::any_cast<SenmlUnits>(&findings_->survey);
+}
 
 bool JsonParser::parse(const char* stop) {
   table_ = &default_table();
@@ -139,6 +145,18 @@ void JsonParser::take_record_of_document() {
   } else {
     take_record(document_->records_end, ++document_place_);
   }
+}
+
+bool json_needs_survey(std::string_view text, bool whole, const WriteOptions& options) {
+  const auto holds = [](std::string_view part, std::string_view label) {
+    return part.find(label) != std::string_view::npos;
+  };
+  if (options.format != InputFormat::Senml) {
+    if (!options.detects_senml || !trimmed(text).starts_with('[')) return false;
+    const std::string_view first = text.substr(0, text.find('}'));
+    if (!holds(first, R"("bn")") && !holds(first, R"("n")")) return false;
+  }
+  return !whole || holds(text, R"(u")");
 }
 
 std::unique_ptr<Parser> make_json_parser(const ParseJob& job) { return std::make_unique<JsonParser>(job); }

@@ -15,7 +15,7 @@ namespace weft {
 /// Objects, arrays of them and documents that hold such an array: as readings, or as SenML records.
 class JsonParser final : public Parser {
  public:
-  using Parser::Parser;
+  explicit JsonParser(const ParseJob& job);
 
  private:
   using Fields = std::span<const JsonField>;
@@ -74,6 +74,7 @@ class JsonParser final : public Parser {
   bool guesses_ends_ = true;
   Kind kind_ = options_.format == InputFormat::Senml ? Kind::Senml : Kind::Unknown;  ///< The first sound record tells.
   SenmlPack pack_;
+  SenmlUnits* units_ = nullptr;  ///< Null if the body had no survey.
   uint64_t packs_ = 0;
   int32_t repeat_seconds_ = 0;  ///< Of the time last read.
   bool is_local_ = options_.zone != cctz::time_zone();

@@ -1,7 +1,6 @@
 #include <algorithm>
 
 #include "ingest/csv/dates.hpp"
-#include "ingest/findings.hpp"
 #include "ingest/json/parser.hpp"
 #include "ingest/text/number.hpp"
 
@@ -225,7 +224,7 @@ bool JsonParser::add_senml(Fields fields, uint64_t line) {
     return !record.name || because("the SenML record has no value: none of v, vs, vb, vd and s");
   }
   if (pass_ == Pass::Survey) {
-    findings_->units->see(packs_, record);
+    units_->see(packs_, record);
     return true;
   }
   if (record.time && record.counts_from_now && options_.refuses_untimed == true) {
@@ -236,7 +235,7 @@ bool JsonParser::add_senml(Fields fields, uint64_t line) {
   if (!id && column.empty()) return because("the SenML record has no name; give it bn or n, or add sensor=ID");
   if (!id) id = std::exchange(column, "");
   if (column.empty()) column = options_.column;
-  if (findings_ != nullptr && findings_->units && !record.unit.empty() && findings_->units->is_mixed(packs_, record)) {
+  if (units_ != nullptr && !record.unit.empty() && units_->is_mixed(packs_, record)) {
     column = joined_.assign(column).append(".").append(record.unit);
   }
   CachedMember* sensor = sensor_named(*table_, *id);

@@ -139,15 +139,6 @@ bool SenmlUnits::is_mixed(uint64_t pack, const SenmlRecord& record) const {
   return !mixed_.empty() && mixed_.contains(name_hash(pack, record));
 }
 
-bool may_be_senml(std::string_view text, const WriteOptions& options) {
-  if (options.format == InputFormat::Senml) return true;
-  if (!options.detects_senml || !trimmed(text).starts_with('[')) return false;
-  const std::string_view first = text.substr(0, text.find('}'));
-  return first.find("bn\"") != std::string_view::npos || first.find("\"n\"") != std::string_view::npos;
-}
-
-bool may_have_senml_units(std::string_view text) { return text.find("u\"") != std::string_view::npos; }
-
 bool has_senml_base_name(std::span<const JsonField> fields) { return has_label(fields, "bn"); }
 
 bool has_senml_name_and_value(std::span<const JsonField> fields) {

@@ -63,10 +63,6 @@ class SenmlUnits {
   HashSet mixed_;
 };
 
-/// Quick looks at the text of JSON, which may wrongly say yes.
-bool may_be_senml(std::string_view text, const WriteOptions& options);
-bool may_have_senml_units(std::string_view text);
-
 bool has_senml_base_name(std::span<const JsonField> fields);
 bool has_senml_name_and_value(std::span<const JsonField> fields);
 
