@@ -15,6 +15,9 @@ class Arrivals {
  public:
   /// The time for the open row of `batch`.
   Time time_for(const Batch& batch, uint32_t sensor);
+  [[nodiscard]] size_t size_bytes() const {
+    return times_.size() * sizeof(Time) + used_.bucket_count() * sizeof(decltype(used_)::value_type);
+  }
 
  private:
   /// This request's times, ascending.

@@ -49,6 +49,12 @@ void Overwrites::add(const Batch& batch, size_t first_row) {
   }
 }
 
+size_t Overwrites::size_bytes() const {
+  const size_t ids = sensor_ids_.bucket_count() + column_ids_.bucket_count();
+  return ids * sizeof(decltype(sensor_ids_)::value_type) + sensors_.size() * sizeof(Sensor) +
+         layouts_.size() * sizeof(Layout) + columns_.size() * sizeof(uint32_t) + rows_.size() * sizeof(Row);
+}
+
 uint64_t Overwrites::count() {
   if (in_order_) return 0;
   const auto key = [](const Row& row) { return std::pair(row.sensor, row.time); };

@@ -17,6 +17,7 @@ class Overwrites {
 
   void add(const Batch& batch, size_t first_row);
   uint64_t count();
+  [[nodiscard]] size_t size_bytes() const;
 
  private:
   struct Row {

@@ -50,6 +50,9 @@ class Parser {
   /// As `Reader::read`.
   bool read(Batch& batch, size_t batch_bytes);
   [[nodiscard]] std::string_view unread() const { return {at_, end_}; }
+  [[nodiscard]] size_t size_bytes() const {
+    return (arrivals_ ? arrivals_->size_bytes() : 0) + (overwrites_ ? overwrites_->size_bytes() : 0);
+  }
 
  protected:
   /// Parses the records that start before `stop`. Returns false if it met one that runs past the end of a piece.

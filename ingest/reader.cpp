@@ -76,6 +76,10 @@ class TextInput {
     return charset_ || !fed_ ? text_ : parser_->unread();
   }
 
+  [[nodiscard]] size_t size_bytes() const {
+    return converted_.size() + (checks_ ? checks_->scratch.size_bytes() : 0) + (parser_ ? parser_->size_bytes() : 0);
+  }
+
   void resume(std::string_view text, bool last) {
     text_ = text;
     last_ = last;
@@ -135,7 +139,11 @@ class TextInput {
   std::string_view converted() {
     if (!charset_) charset_ = std::make_unique<Charset>(job_.options.charset);
     if (parser_) converted_.erase(0, converted_.size() - parser_->unread().size());
-    text_ = charset_->convert(text_, last_, converted_);
+    // UTF-8 takes more bytes for most letters that are not ASCII. A stream's pieces are bounded by its reader.
+    const size_t most_bytes = !parser_ && last_ ? job_.options.limits.body_bytes / 2 * 3 : SIZE_MAX;
+    // Only the pages that are used cost memory, while growing would hold two copies.
+    converted_.reserve(converted_.size() + std::min(3 * text_.size(), most_bytes) + kTextPadding);
+    text_ = charset_->convert(text_, last_, most_bytes, converted_);
     return PaddedText(converted_).view();
   }
 
@@ -165,6 +173,8 @@ bool Reader::read(Batch& batch, size_t batch_bytes) { return input_->read(batch,
 bool Reader::is_checking() const { return input_->is_checking(); }
 
 bool Reader::wants_start() const { return input_->wants_start(); }
+
+size_t Reader::size_bytes() const { return input_->size_bytes(); }
 
 std::string_view Reader::unread() const { return input_->unread(); }
 

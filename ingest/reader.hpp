@@ -39,6 +39,9 @@ class Reader {
   /// Whether a stream, having been read to its end, is to be resumed from its first piece.
   [[nodiscard]] bool wants_start() const;
 
+  /// About what it keeps from one `read` to the next.
+  [[nodiscard]] size_t size_bytes() const;
+
   /// The end of a piece that `read` has finished with: up to a record's limit, or one whole document.
   [[nodiscard]] std::string_view unread() const;
   /// Goes on with `text`: what was unread, and then more of the stream. Lines count on, and the dialect stays.

@@ -15,6 +15,8 @@ static_assert(kTextPadding >= simdjson::SIMDJSON_PADDING);
 
 /// A record may have this many keys for each column that a table may have, since not all are kept.
 constexpr size_t kKeysPerColumn = 3;
+/// Each value's path repeats the keys above it, so a short record could spell out names of any size.
+constexpr size_t kPathBytesPerByte = 64;
 
 /// The key that `text` starts with, if it is `guess` or, one or two being left out this time, soon follows that.
 [[gnu::always_inline]] inline JsonKey* expected_at(const char* text, JsonKey* guess) {
@@ -46,6 +48,8 @@ class OnDemandFields final : public JsonFields {
   Outcome read(std::string_view text) override {
     field_count_ = 0;
     keys_left_ = kKeysPerColumn * options_->limits.table_columns;
+    most_path_bytes_ = std::min(kPathBytesPerByte * text.size(), 2 * options_->limits.record_bytes);
+    path_bytes_ = 0;
     limit_name_ = nullptr;
     culprit_ = {};
     // simdjson looks at the byte after a record whose brackets do not match, and must not find the next record there.
@@ -138,6 +142,8 @@ class OnDemandFields final : public JsonFields {
 
   [[gnu::always_inline]] bool read_value(json::value& value, JsonKey& key, size_t depth) {
     if (keys_left_-- == 0) return past_limit(options_->limits.table_columns, "columns");
+    path_bytes_ += key.path.size();
+    if (path_bytes_ > most_path_bytes_) return past_limit(most_path_bytes_, "bytes in the paths of its values");
     if (key.rules_epoch != rules_epoch_) [[unlikely]] {
       apply_rules(key);
     }
@@ -247,6 +253,8 @@ class OnDemandFields final : public JsonFields {
   std::vector<JsonField> fields_;
   size_t field_count_ = 0;
   size_t keys_left_ = 0;
+  size_t path_bytes_ = 0;
+  size_t most_path_bytes_ = 0;
   std::string record_;
   std::string path_;
 

@@ -18,7 +18,7 @@ Charset::Charset(const std::string& name) : name_(name), converter_(iconv_open("
 
 Charset::~Charset() { iconv_close(converter_); }
 
-std::string_view Charset::convert(std::string_view input, bool last, std::string& output) {
+std::string_view Charset::convert(std::string_view input, bool last, size_t most_bytes, std::string& output) {
   char* from = const_cast<char*>(input.data());
   size_t left = input.size();
   std::array<char, 16 * kKiB> part{};
@@ -26,6 +26,11 @@ std::string_view Charset::convert(std::string_view input, bool last, std::string
     char* to = part.data();
     size_t room = part.size();
     error = iconv(converter_, &from, &left, &to, &room) == static_cast<size_t>(-1) ? errno : 0;
+    if (output.size() + (to - part.data()) > most_bytes) {
+      fail(Fault::TooLarge,
+           "as UTF-8 the body is larger than the limit of {} bytes; send it in parts, as `weft import` does",
+           most_bytes);
+    }
     output.append(part.data(), to);
     if (error == EILSEQ || (error == EINVAL && last)) {
       fail(Fault::Invalid, "the text at {} is not {}; check charset", Quoted{{from, left}}, Quoted{name_});

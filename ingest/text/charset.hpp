@@ -16,7 +16,8 @@ class Charset {
   ~Charset();
 
   /// Appends to `output`. Returns the end of `input` that is only part of a letter, which `last` forbids.
-  std::string_view convert(std::string_view input, bool last, std::string& output);
+  /// Throws Fault::TooLarge if `output` would grow past `most_bytes`.
+  std::string_view convert(std::string_view input, bool last, size_t most_bytes, std::string& output);
 
  private:
   std::string name_;
