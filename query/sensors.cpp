@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <array>
+#include <deque>
 
 #include <fmt/format.h>
 
@@ -17,6 +18,7 @@ using End = EdgeRequest::End;
 constexpr std::array<std::string_view, 4> kColumns{"sensor", "first", "last", "attributes"};
 constexpr size_t kBatchSensors = 1024;
 constexpr size_t kCellBytes = 32;
+constexpr size_t kPieceBytes = 160 * kKiB;
 
 class SensorList final : public Answer {
  public:
@@ -48,9 +50,13 @@ class SensorList final : public Answer {
       if (result_.format == FormatName::Json) begin_json_table(out, kColumns);
       if (result_.format == FormatName::Csv) append_csv_row(out, kColumns);
     }
-    const uint64_t rows_before = rows_left_;
-    while (!unlisted_.empty() && !cursor_ && rows_left_ == rows_before) append_batch(out);
-    if (!unlisted_.empty() && !cursor_) return false;
+    const auto has_more_batches = [&] { return !unlisted_.empty() && !cursor_; };
+    while (unwritten_.empty() && has_more_batches()) look_up_batch();
+    for (const size_t enough = out.size() + kPieceBytes; !unwritten_.empty() && out.size() < enough;
+         unwritten_.pop_front()) {
+      append_row(out, unwritten_.front().first, unwritten_.front().second);
+    }
+    if (!unwritten_.empty() || has_more_batches()) return false;
     format_->end(out, cursor_);
     return true;
   }
@@ -72,7 +78,7 @@ class SensorList final : public Answer {
     return seen;
   }
 
-  void append_batch(std::string& out) {
+  void look_up_batch() {
     const auto batch = source_.first_batch(unlisted_, kBatchSensors, kCellBytes);
     unlisted_ = unlisted_.subspan(batch.size());
 
@@ -85,7 +91,7 @@ class SensorList final : public Answer {
     std::vector<uint32_t> listed(lasts.size());
     std::ranges::transform(lasts, listed.begin(), &Seen::sensor);
     for (const Seen& first : outermost(listed, End::Oldest)) {
-      append_row(out, first, std::ranges::lower_bound(lasts, first.sensor, {}, &Seen::sensor)->time);
+      unwritten_.emplace_back(first, std::ranges::lower_bound(lasts, first.sensor, {}, &Seen::sensor)->time);
     }
   }
 
@@ -131,6 +137,7 @@ class SensorList final : public Answer {
   Result result_;
   Source source_;
   std::span<const uint32_t> unlisted_;
+  std::deque<std::pair<Seen, Time>> unwritten_;  ///< Of a batch: each sensor's first reading, and the time of its last.
   uint64_t rows_left_;
   Time silent_since_ = kMaxTime;
   std::unique_ptr<Format> format_;

@@ -19,6 +19,7 @@ void Envelope::begin_statement(std::string& out, size_t id, const TimeStyle& tim
   times_ = TimeWriter(times);
   series_open_ = false;
   text_size_ = 0;
+  unwritten_ = {};
   open_result(out);
 }
 
@@ -28,12 +29,17 @@ void Envelope::begin_series(const SeriesHeading& heading) {
 }
 
 bool Envelope::add_rows(std::string& out, Results& results, size_t enough) {
-  for (const Row* row = results.next_row(); row != nullptr; row = results.next_row()) {
-    if (rows_ == 0 || rows_ == chunk_rows_) {
-      hand_over(out);
-      open_series(out);
+  while (true) {
+    if (unwritten_.empty()) {
+      const Row* row = results.next_row();
+      if (row == nullptr) break;
+      if (rows_ == 0 || rows_ == chunk_rows_) {
+        hand_over(out);
+        open_series(out);
+      }
+      begin_row(*row);
     }
-    write_row(*row);
+    write_values();
     if (text_size_ < kTextBytes) continue;
     hand_over(out);
     if (out.size() >= enough) return false;
@@ -42,18 +48,31 @@ bool Envelope::add_rows(std::string& out, Results& results, size_t enough) {
   return true;
 }
 
-inline void Envelope::write_row(const Row& row) {
-  size_t room = text_size_ + TimeWriter::kBytes + 4;
-  for (const Value& value : row.values) room += kNumberBytes + json_string_bytes(value.text.size());
-  if (room > text_.size()) text_.resize(room + kTextBytes);
-  char* end = text_.data() + text_size_;
+inline char* Envelope::room_for(size_t bytes) {
+  if (text_size_ + bytes > text_.size()) text_.resize(text_size_ + bytes + kTextBytes);
+  return text_.data() + text_size_;
+}
+
+inline void Envelope::begin_row(const Row& row) {
+  char* end = room_for(TimeWriter::kBytes + 4);
   if (rows_++ != 0) *end++ = ',';
   *end++ = '[';
   if (row.time) {
     end = times_.write(end, *row.time);
     *end++ = ',';
   }
-  for (const Value& value : row.values) {
+  text_size_ = end - text_.data();
+  unwritten_ = row.values;
+}
+
+inline void Envelope::write_values() {
+  size_t count = 0;
+  size_t room = 0;
+  for (; count < unwritten_.size() && room < kTextBytes; ++count) {
+    room += kNumberBytes + json_string_bytes(unwritten_[count].text.size());
+  }
+  char* end = room_for(room);
+  for (const Value& value : unwritten_.first(count)) {
     if (value.is_null()) {
       end = std::copy_n("null", 4, end);
     } else {
@@ -61,7 +80,8 @@ inline void Envelope::write_row(const Row& row) {
     }
     *end++ = ',';
   }
-  end[-1] = ']';
+  unwritten_ = unwritten_.subspan(count);
+  if (unwritten_.empty()) end[-1] = ']';
   text_size_ = end - text_.data();
 }
 

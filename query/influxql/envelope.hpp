@@ -30,7 +30,10 @@ class Envelope {
  private:
   void open_result(std::string& out) const;
   void open_series(std::string& out);
-  void write_row(const Row& row);
+  char* room_for(size_t bytes);
+  void begin_row(const Row& row);
+  /// Writes the next of `unwritten_`: all of a usual row, but not of one that is larger than a piece should be.
+  void write_values();
   void hand_over(std::string& out);
 
   std::optional<uint64_t> chunk_rows_;
@@ -41,6 +44,7 @@ class Envelope {
   bool series_open_ = false;  ///< Whether the JSON of any series of this statement awaits its end.
   Buffer<char> text_;         ///< Starts with the rows that are not yet handed over.
   size_t text_size_ = 0;
+  std::span<const Value> unwritten_;  ///< Of the current row.
 };
 
 }  // namespace weft::influxql

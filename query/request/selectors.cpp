@@ -12,6 +12,8 @@
 namespace weft {
 namespace {
 
+/// Of filters, and of words to search for. Each is tried on every reading or sensor, with no pause to stop in.
+constexpr size_t kMostConditions = 256;
 constexpr std::string_view kTagPrefix = "tag.";
 constexpr std::string_view kWholeFamily = ":*";
 constexpr std::string_view kOperatorBytes = "=!<>";
@@ -153,12 +155,14 @@ Selectors::Selectors(const QueryRequest& request, Time now) {
   }
   for (const auto word : std::views::split(parameters.one("search").value_or(""), ' ')) {
     if (!word.empty()) words.emplace_back(word.begin(), word.end());
+    if (words.size() > kMostConditions) fail(Fault::TooLarge, "search has more than {} words", kMostConditions);
   }
 
   for (const std::string& name : parameters.all("column")) columns.push_back(parse_column(name));
   column_from = parsed(parameters, "column_from", parse_column);
   column_to = parsed(parameters, "column_to", parse_column);
   for (const std::string& text : parameters.all("filter")) conditions.push_back(parse_condition(text));
+  if (conditions.size() > kMostConditions) fail(Fault::TooLarge, "give at most {} filters", kMostConditions);
 
   const auto zone = parameters.one("tz");
   clock = {now, parsed(parameters, "precision", parse_precision).value_or(std::nullopt),
