@@ -13,7 +13,8 @@ class Subscription::Matcher {
   Matcher(Store& store, const QueryRequest& request)
       : selectors_(request, request.resources.now),
         shape_(requested_shape(request)),
-        times_(requested_times(request.parameters, selectors_)) {
+        times_(requested_times(request.parameters, selectors_)),
+        memory_(*request.resources.memory) {
     if (shape_ == Shape::Wide) fail(Fault::Invalid, "readings arrive one sensor at a time; use shape=rows or narrow");
     std::ranges::sort(selectors_.sensors.ids);
     try {
@@ -23,7 +24,10 @@ class Subscription::Matcher {
     }
   }
 
-  void append_events(const Batch& batch, std::span<const RefusedRow> refused, std::string& out) const {
+  [[nodiscard]] size_t size_bytes() const { return memory_.bytes(); }
+
+  void append_events(const Batch& batch, std::span<const RefusedRow> refused, size_t most_bytes,
+                     std::string& out) const {
     if (std::ranges::find(batch.tables(), selectors_.table) == batch.tables().end()) return;
     std::vector<bool> sensors;
     for (const Batch::Name& sensor : batch.sensors()) {
@@ -34,12 +38,12 @@ class Subscription::Matcher {
       columns.push_back(selectors_.includes_column(settings_, batch.name_text(column)));
     }
     TimeWriter times(times_);
-    for (uint32_t place = 0; place < batch.rows().size(); ++place) {
+    for (uint32_t place = 0; place < batch.rows().size() && out.size() <= most_bytes; ++place) {
       const Batch::Row& row = batch.rows()[place];
       if (!refused.empty() && refused.front().row == place) {
         refused = refused.subspan(1);
       } else if (sensors[row.sensor] && passes(batch, row)) {
-        append_row(batch, row, columns, times, out);
+        append_row(batch, row, columns, times, most_bytes, out);
       }
     }
   }
@@ -47,14 +51,22 @@ class Subscription::Matcher {
  private:
   /// Attributes that were set by hand are not in a batch, so those that change the answer are noted now.
   void learn_from(const TableView& view) {
+    for (const auto& family : view.settings().families) count_name(family.first);
     settings_ = view.settings();
     if (selectors_.sensors.attributes.empty()) return;
     std::vector<SensorId> matching = view.sensors(selectors_.sensors);
     std::ranges::sort(matching);
     for (const SensorId sensor : view.sensors({selectors_.sensors.ids, selectors_.sensors.prefix, {}})) {
       const std::string_view name = view.sensor_name(sensor);
-      if (id_has_attributes(name) != std::ranges::binary_search(matching, sensor)) unlike_their_ids_.emplace(name);
+      if (id_has_attributes(name) == std::ranges::binary_search(matching, sensor)) continue;
+      count_name(name);
+      unlike_their_ids_.emplace(name);
     }
+  }
+
+  void count_name(std::string_view name) {
+    constexpr size_t kNodeBytes = 96;
+    memory_.resize(memory_.bytes() + kNodeBytes + name.size(), "select fewer sensors");
   }
 
   [[nodiscard]] bool id_has_attributes(std::string_view sensor) const {
@@ -86,14 +98,14 @@ class Subscription::Matcher {
   }
 
   void append_row(const Batch& batch, const Batch::Row& row, const std::vector<bool>& columns, TimeWriter& times,
-                  std::string& out) const {
+                  size_t most_bytes, std::string& out) const {
     std::optional<JsonWriter> event;
     const auto end_event = [&] {
       if (event) out += "}\n\n";
       event.reset();
     };
     const auto fields = batch.fields(batch.layouts()[row.layout]);
-    for (size_t cell = 0; cell < fields.size(); ++cell) {
+    for (size_t cell = 0; cell < fields.size() && out.size() <= most_bytes; ++cell) {
       if (!columns[fields[cell].column()]) continue;
       if (!event) {
         out += "data: ";
@@ -114,6 +126,7 @@ class Subscription::Matcher {
   Selectors selectors_;
   Shape shape_;
   TimeStyle times_;
+  Reservation memory_;
   TableSettings settings_;
   std::set<std::string, std::less<>> unlike_their_ids_;
 };
@@ -125,8 +138,11 @@ Subscription::Subscription(Store& store, const QueryRequest& request) {
 
 Subscription::~Subscription() = default;
 
-void Subscription::append_events(const Batch& batch, std::span<const RefusedRow> refused, std::string& out) const {
-  matcher_->append_events(batch, refused, out);
+void Subscription::append_events(const Batch& batch, std::span<const RefusedRow> refused, size_t most_bytes,
+                                 std::string& out) const {
+  matcher_->append_events(batch, refused, most_bytes, out);
 }
+
+size_t Subscription::size_bytes() const { return matcher_->size_bytes(); }
 
 }  // namespace weft

@@ -16,7 +16,11 @@ class Subscription {
   ~Subscription();
 
   /// Appends a server-sent event for each matching row of a batch that was just stored. Thread-safe; never blocks.
-  void append_events(const Batch& batch, std::span<const RefusedRow> refused, std::string& out) const;
+  /// It breaks off as soon as `out` is longer than `most_bytes`.
+  void append_events(const Batch& batch, std::span<const RefusedRow> refused, size_t most_bytes,
+                     std::string& out) const;
+  /// What it holds of the request's memory pool.
+  [[nodiscard]] size_t size_bytes() const;
 
  private:
   class Matcher;

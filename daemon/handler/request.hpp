@@ -39,8 +39,16 @@ struct Request {
   const Grant& grant;
   Store& store;  ///< Confined to what `grant` allows.
   Services& services;
+  Reservation& memory;                ///< Of the budget's `queries`. See `reserve`.
   std::stop_token stop;               ///< Requested when the client leaves, or the daemon stops.
   const std::function<void()>& wake;  ///< For `Deferred` and `Flow::Waiting`. Any thread may call it.
 };
+
+/// Counts what a handler is about to make of the parameters or the body, until the response ends. It may wait, so it
+/// is not for `Lane::Network`. Throws as `Reservation::resize` does.
+void reserve(const Request& request, size_t bytes);
+
+/// About what a URL's query or a form takes once it is decoded and its values are copied out.
+size_t decoded_form_bytes(std::string_view form);
 
 }  // namespace weft

@@ -39,6 +39,9 @@ class Deferred {
   virtual ~Deferred() = default;
   /// Called at once, and then after each `Request::wake`, until it answers or throws.
   virtual std::optional<Response> resume() = 0;
+  /// Whether, in place of a wake, the next `resume` awaits `take_long_step` on `Lane::Parse`.
+  [[nodiscard]] virtual bool has_long_step() const { return false; }
+  virtual void take_long_step() noexcept {}
 };
 
 using JsonMembers = std::function<void(JsonWriter&)>;

@@ -16,6 +16,7 @@ namespace weft {
 enum class Lane {
   Network,  ///< On the connection's thread: it must never block.
   Query,
+  Parse,  ///< For reading a body that would hold up a network thread.
   Change,
   Maintenance,
 };
@@ -25,7 +26,7 @@ struct Route {
   std::string_view path;    ///< It may end in a `{placeholder}`, which takes the rest of the path.
   Need need;
   Lane lane;
-  /// Throws `Error` to refuse. On `Lane::Query`, it may be run again if it found no memory.
+  /// Throws `Error` to refuse. On `Lane::Query`, it may be run again: if it found no memory, or had to make way.
   Response (*handle)(const Request&);
   /// Any other is refused before the handler runs. If absent, that is left to the handler.
   std::optional<std::vector<std::string_view>> parameters;

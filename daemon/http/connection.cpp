@@ -12,6 +12,7 @@
 
 #include "daemon/http/receiver.hpp"
 #include "daemon/http/sender.hpp"
+#include "daemon/system/process.hpp"
 
 namespace weft {
 namespace {
@@ -30,6 +31,11 @@ constexpr asio::use_awaitable_t<Executor> kAwait;
 constexpr auto kLongestWaitForRoom = 3s;
 /// Bodies that wait while they hold much may be waiting for each other.
 constexpr auto kLongestWaitToGrow = 1500ms;
+/// For a query to get a thread. Grafana gives up after thirty seconds.
+constexpr std::chrono::nanoseconds kLongestWaitForTurn = 20s;
+constexpr auto kLongCpuTime = 100ms;
+constexpr size_t kMostShortTries = 5;
+constexpr std::string_view kBusy = "the daemon is busy with other long queries; retry shortly, or ask for less";
 
 /// Unwinds a connection that has nothing more to say.
 struct Disconnected {};
@@ -59,6 +65,9 @@ class Signal {
   std::optional<Waiter> waiter_;
   bool set_ = false;
 };
+
+/// How one try at a request ended. But for the first, the response is a 503 that another try may replace.
+enum class Attempt { Answered, Starved, PutOff, NotStarted };
 
 class AsioConnection final : public AcceptedConnection {
  public:
@@ -108,8 +117,9 @@ class AsioConnection final : public AcceptedConnection {
     }
     const Phase phase = patience_.phase();
     if ((phase == Phase::Working || phase == Phase::Listening) && transport_.client_left()) {
-      phase == Phase::Working ? exchange_->stop() : abort();
+      phase == Phase::Working ? stop_work() : abort();
     }
+    if (asked_at_ && now - *asked_at_ >= std::min(kLongestWaitForTurn, timeout)) withdraw_query();
   }
 
   bool evict() override {
@@ -127,14 +137,25 @@ class AsioConnection final : public AcceptedConnection {
     if (std::exchange(dismissed_, true)) return;
     const Phase phase = patience_.phase();
     if (phase == Phase::Head || phase == Phase::Body) {
-      Exchange last(server_.site, peer_, wake_);
-      last.refuse(status, reason);
-      sender_.begin(last, /*may_go_on=*/false);
+      if (!exchange_) open_exchange();
+      exchange_->refuse(status, reason);
+      sender_.begin(*exchange_, /*may_go_on=*/false);
       sender_.flush();
     }
-    if (exchange_) exchange_->stop();
+    if (exchange_) stop_work();
     if (phase == Phase::Listening) wake_();
     socket_.cancel();
+  }
+
+  void open_exchange() { exchange_ = std::make_unique<Exchange>(server_.site, server_.long_heads, peer_, wake_); }
+
+  void stop_work() {
+    exchange_->stop();
+    if (asked_at_) withdraw_query();
+  }
+
+  void withdraw_query() {
+    if (server_.lanes.of(Lane::Query).withdraw(this)) asio::post(socket_.get_executor(), [this] { worked_.set(); });
   }
 
   void enter(Phase phase) {
@@ -178,7 +199,7 @@ class AsioConnection final : public AcceptedConnection {
         receiver_.compact();
         co_await pause(wait);
       }
-      exchange_ = std::make_unique<Exchange>(server_.site, peer_, wake_);
+      open_exchange();
       exchange_->admit(receiver_.take_head());
       if (!exchange_->routed()) {
         begin_refusal();
@@ -194,7 +215,7 @@ class AsioConnection final : public AcceptedConnection {
       }
       receiver_.compact();
     } catch (const Error&) {
-      if (!exchange_) exchange_ = std::make_unique<Exchange>(server_.site, peer_, wake_);
+      if (!exchange_) open_exchange();
       exchange_->refuse();
       begin_refusal();
       co_return true;
@@ -207,7 +228,11 @@ class AsioConnection final : public AcceptedConnection {
     enter(Phase::Working);
     ++list_.writing;
     for (exchange_->run(); exchange_->response().deferred; exchange_->resume()) {
-      if (!woken_->take()) co_await woken_->wait();
+      if (Deferred& deferred = *exchange_->response().deferred; deferred.has_long_step()) {
+        co_await on_lane(Lane::Parse, [&](const std::stop_token&) { deferred.take_long_step(); });
+      } else if (!woken_->take()) {
+        co_await woken_->wait();
+      }
     }
     --list_.writing;
     begin_response();
@@ -241,47 +266,90 @@ class AsioConnection final : public AcceptedConnection {
   }
 
   /// Lends the exchange and the sender to one of the lane's threads. Throws what `work` does.
-  Awaitable<> on_lane(std::function<void()> work) {
+  Awaitable<> on_lane(Lane lane, std::function<void(const std::stop_token& make_way)> work, bool is_long = false) {
     enter(Phase::Working);
     std::exception_ptr failure;
-    server_.lanes.of(exchange_->lane()).post([&, executor = socket_.get_executor()] {
+    const auto run = [&, executor = socket_.get_executor()](const std::stop_token& make_way) {
       try {
-        work();
+        work(make_way);
       } catch (...) {
         failure = std::current_exception();
       }
       asio::post(executor, [this] { worked_.set(); });
-    });
+    };
+    server_.lanes.of(lane).post({run, is_long, this});
     co_await worked_.wait();
     if (failure) std::rethrow_exception(failure);
   }
 
-  /// The lane's thread also sends what the socket will take: waking this one for that would add much to the time of
-  /// a small query.
+  /// On the lane's thread, which also sends what the socket will take: waking the connection's own for that would add
+  /// much to the time of a small query.
+  Attempt attempt(const std::stop_token& make_way, bool is_long) {
+    {
+      const std::stop_callback stop_if_in_the_way(make_way, [this] { exchange_->stop(); });
+      exchange_->run();
+    }
+    // Once a byte is sent it can no longer make way, so a long answer does not begin among many such.
+    const bool is_whole = exchange_->flow() == Flow::End && exchange_->response().status != 503;
+    const bool adds_to_crowd = !is_long && exchange_->flow() == Flow::More && exchange_->lane() == Lane::Query &&
+                               server_.lanes.of(Lane::Query).crowded();
+    if ((make_way.stop_requested() && !is_whole) || adds_to_crowd) {
+      exchange_->refuse(503, kBusy);
+      return Attempt::PutOff;
+    }
+    if (exchange_->starved()) return Attempt::Starved;
+    begin_response();
+    const bool sent = sender_.flush() == Wait::Nothing;
+    if (sent && !sender_.finished() && exchange_->flow() == Flow::More) sender_.stream(*exchange_);
+    return Attempt::Answered;
+  }
+
   Awaitable<> answer_on_lane() {
     const Instant start = steady_clock::now();
-    bool starved = false;
-    do {
-      co_await on_lane([&] {
-        exchange_->run();
-        starved = exchange_->starved();
-        if (starved) return;
-        begin_response();
-        const bool sent = sender_.flush() == Wait::Nothing;
-        if (sent && !sender_.finished() && exchange_->flow() == Flow::More) sender_.stream(*exchange_);
-      });
-      if (!starved) co_return;
-    } while (co_await wait_for_room(server_.queries_wanted_at, start, kLongestWaitForRoom));
+    std::optional<Instant> starved_since;
+    std::chrono::nanoseconds cpu_time{};
+    size_t times_put_off = 0;
+    for (bool is_long = false;;) {
+      Attempt outcome = Attempt::NotStarted;
+      const auto work = [&](const std::stop_token& make_way) {
+        const auto before = thread_cpu_time();
+        outcome = attempt(make_way, is_long);
+        if (outcome != Attempt::Answered) cpu_time += thread_cpu_time() - before;
+      };
+      if (exchange_->lane() == Lane::Query) asked_at_ = start;
+      co_await on_lane(exchange_->lane(), work, is_long);
+      asked_at_.reset();
+      if (outcome == Attempt::Answered) co_return;
+      if (dismissed_) throw Disconnected();
+      if (outcome == Attempt::NotStarted) {
+        exchange_->refuse(503, kBusy);
+        break;
+      }
+      if (outcome == Attempt::PutOff) {
+        // A short query may only have been slow because others held the memory or the processors.
+        is_long = cpu_time >= kLongCpuTime || ++times_put_off >= kMostShortTries;
+        starved_since.reset();
+        exchange_->forget_stop();
+        continue;
+      }
+      if (!starved_since) starved_since = steady_clock::now();
+      if (!co_await wait_for_room(server_.queries_wanted_at, *starved_since, kLongestWaitForRoom)) break;
+    }
     begin_response();
   }
 
   /// A stream is let go on its lane, as that may delete files.
   Awaitable<> release_stream() {
     exchange_->stop();
-    co_await on_lane([this] { exchange_->response().stream = nullptr; });
+    co_await on_lane(exchange_->lane(), [this](const std::stop_token&) { exchange_->response().stream = nullptr; });
   }
 
   Awaitable<> send_queued() {
+    // What the network lane answers never waits for memory, so it cannot make others give way by waiting.
+    const MemoryPool& pool = server_.site.services.budget.queries;
+    if (exchange_->routed() && exchange_->lane() == Lane::Network && pool.used_bytes() > pool.capacity_bytes()) {
+      server_.queries_wanted_at = steady_clock::now();
+    }
     enter(Phase::Sending);
     for (Wait wait; (wait = sender_.flush()) != Wait::Nothing;) co_await pause(wait);
   }
@@ -299,7 +367,7 @@ class AsioConnection final : public AcceptedConnection {
         if (!woken_->take()) co_await woken_->wait();
       }
       if (dismissed_) throw Disconnected();
-      co_await on_lane([this] { sender_.stream(*exchange_); });
+      co_await on_lane(exchange_->lane(), [this](const std::stop_token&) { sender_.stream(*exchange_); });
     }
     if (exchange_->response().stream) co_await release_stream();
     const RequestParser& parser = exchange_->parser();
@@ -331,6 +399,7 @@ class AsioConnection final : public AcceptedConnection {
   std::function<void()> wake_;
   Signal worked_;  ///< A lane has given `exchange_` and `sender_` back.
   std::unique_ptr<Exchange> exchange_;
+  std::optional<Instant> asked_at_;  ///< Set while a query whose answer has not begun is with its lane.
   bool expects_no_more_ = false;
   bool served_ = false;
   bool dismissed_ = false;

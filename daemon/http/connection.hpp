@@ -21,7 +21,8 @@ namespace weft {
 struct ServerState {
   Site site;
   Lanes lanes;
-  MemoryPool unused_input;
+  MemoryPool unused_input{site.services.settings.memory_bytes / 16};
+  MemoryPool long_heads{site.services.settings.memory_bytes / 16};  ///< Of the requests under way.
   // When a request last waited for memory. For a while after that, slow clients that hold some are sent away.
   std::atomic<Instant> bodies_wanted_at{};
   std::atomic<Instant> queries_wanted_at{};

@@ -5,6 +5,7 @@
 #include <spdlog/spdlog.h>
 
 #include "daemon/routes/route_table.hpp"
+#include "store/model/memory_wait.hpp"
 
 namespace weft {
 namespace {
@@ -13,6 +14,8 @@ namespace {
 constexpr size_t kLeastCompressedBytes = kKiB;
 /// Smaller pieces are gathered, so that a short result goes out in one write, with its length.
 constexpr size_t kLeastPieceBytes = 16 * kKiB;
+/// A head of up to this size is part of what each connection may hold.
+constexpr size_t kUsualHeadBytes = 2 * kKiB;
 
 size_t body_limit(const Route& route, const Settings& settings) {
   // A form or a JSON document grows many times over when it is parsed.
@@ -22,10 +25,25 @@ size_t body_limit(const Route& route, const Settings& settings) {
 
 }  // namespace
 
-Exchange::Exchange(const Site& site, const SocketAddress& peer, const std::function<void()>& wake)
-    : site_(site), peer_(peer), wake_(wake), store_(site.store, grant_), pieces_memory_(site.services.budget.queries) {}
+Exchange::Exchange(const Site& site, MemoryPool& long_heads, const SocketAddress& peer,
+                   const std::function<void()>& wake)
+    : site_(site),
+      peer_(peer),
+      wake_(wake),
+      head_memory_(long_heads),
+      most_head_bytes_(long_heads.capacity_bytes()),
+      store_(site.store, grant_),
+      handler_memory_(site.services.budget.queries),
+      pieces_memory_(site.services.budget.queries) {}
 
-void Exchange::read_target() {
+void Exchange::count_head(size_t bytes) {
+  if (bytes <= kUsualHeadBytes || head_memory_.try_resize(bytes)) return;
+  if (bytes > most_head_bytes_)
+    fail(Fault::TooLarge, "the URL has too many parameters for the memory budget; give fewer");
+  fail_for_want_of_memory();
+}
+
+void Exchange::read_target(size_t head_bytes) {
   const RequestHead& head = parser_.head();
   std::string_view target = head.target;
   if (target.starts_with("http")) {  // As sent to a proxy.
@@ -40,6 +58,7 @@ void Exchange::read_target() {
   }
   route_ = match.route;
   name_ = std::move(match.name);
+  count_head(head_bytes + decoded_form_bytes(target.substr(path.size())));
   if (path.size() < target.size()) parameters_ = Parameters::from_form(target.substr(path.size() + 1));
 
   // In a delete these stay, to be refused: a slip of the hand must not pass for a credential and widen it.
@@ -58,7 +77,7 @@ Grant Exchange::pass_gate() const {
 
 void Exchange::admit(std::string_view head_text) {
   parser_.read_head(head_text);
-  read_target();
+  read_target(head_text.size());
   if (!routed()) return;
   grant_ = pass_gate();
   if (route_->parameters) parameters_.allow_only(*route_->parameters);
@@ -71,16 +90,25 @@ void Exchange::admit(std::string_view head_text) {
                 parser_.done() ? std::nullopt : compression_named(parser_.head().content_encoding));
 }
 
+/// Without a bound, queries whose clients have stopped reading would pile up. A first try may be short, so it
+/// is let in even when large reservations have taken the third past the capacity that they can.
+void Exchange::admit_query() {
+  const MemoryPool& pool = site_.services.budget.queries;
+  if (pool.used_bytes() > pool.capacity_bytes() / 2 * (tried_ ? 2 : 3)) fail_for_want_of_memory();
+  tried_ = true;
+  pieces_memory_.force_resize(kLeastPieceBytes);
+}
+
 void Exchange::run() noexcept {
+  MemoryWaits waits(stop_.get_token(), /*can_restart=*/lane() == Lane::Query);
   try {
     // The request is made first, so that it outlasts a refusal for want of memory and can be tried again.
     if (!request_) {
       request_.emplace(Request{*route_, parser_.head(), peer_, name_, parameters_, body_->finish(), grant_, store_,
-                               site_.services, stop_.get_token(), wake_});
+                               site_.services, handler_memory_, stop_.get_token(), wake_});
     }
     if (lane() == Lane::Query || lane() == Lane::Change) pool_user_.emplace(site_.services.budget.queries);
-    // With no room even for this, queries whose clients have stopped reading would pile up without bound.
-    if (lane() == Lane::Query && !pieces_memory_.try_resize(kLeastPieceBytes)) fail_for_want_of_memory();
+    if (lane() == Lane::Query) admit_query();
     if (route_->method == "DELETE" && !request_->body.view().empty()) {  // Going unread, it would widen the delete.
       fail(Fault::Invalid, "a delete takes its parameters in the URL, and no body");
     }
@@ -90,6 +118,7 @@ void Exchange::run() noexcept {
   } catch (...) {
     refuse();
   }
+  gave_up_waiting_ = waits.gave_up();
 }
 
 void Exchange::resume() noexcept {
@@ -103,10 +132,16 @@ void Exchange::resume() noexcept {
   }
 }
 
+void Exchange::forget_stop() {
+  stop_ = {};
+  tried_ = false;
+  if (request_) request_->stop = stop_.get_token();
+}
+
 bool Exchange::starved() const {
   const MemoryPool& pool = site_.services.budget.queries;
   return lane() == Lane::Query && response_.status == 503 && !stop_.stop_requested() &&
-         pool.used_bytes() > pool.capacity_bytes() / 8;
+         (gave_up_waiting_ || pool.used_bytes() > pool.capacity_bytes() / 8);
 }
 
 void Exchange::pull() {
@@ -145,6 +180,7 @@ void Exchange::encode() {
 }
 
 void Exchange::produce() {
+  MemoryWaits waits(stop_.get_token(), /*can_restart=*/false);
   try {
     std::ignore = pass_gate();  // A token that is revoked ends its streams.
     response_.body.clear();
@@ -170,13 +206,19 @@ void Exchange::refuse() noexcept {
 
 void Exchange::refuse(int status, std::string_view message) {
   if (status == 500) spdlog::error("{}: {}", route_ != nullptr ? route_->path : "HTTP", message);
-  if (route_ != nullptr && route_->takes_readings && !route_->rehearses && status != 503) {
-    site_.services.activity.reject(Input::Http, peer_.text(), 0, message);
+  if (route_ != nullptr && route_->takes_readings && !route_->rehearses) {
+    Activity& activity = site_.services.activity;
+    if (status >= 500) activity.refused_writes.add(Input::Http, message);
+    if (status != 503) activity.reject(Input::Http, peer_.text(), 0, message);
   }
   response_ = error_response(route_, status, message);
   flow_ = Flow::End;
   compressor_.reset();
+  plain_piece_.clear();
+  plain_piece_.shrink_to_fit();
   pieces_memory_.force_resize(0);
+  handler_memory_.force_resize(0);
+  pool_user_.reset();
   if (!request_ || lane() != Lane::Query) body_.reset();
 }
 

@@ -25,7 +25,8 @@ struct Site {
 /// One thread at a time may use it, but `stop` may be called while another does.
 class Exchange {
  public:
-  Exchange(const Site& site, const SocketAddress& peer, const std::function<void()>& wake);
+  /// `long_heads` bounds what all requests hold of URLs and headers that are longer than usual.
+  Exchange(const Site& site, MemoryPool& long_heads, const SocketAddress& peer, const std::function<void()>& wake);
 
   /// Finds the route and checks access, before any of the body is read. Throws `Error`.
   void admit(std::string_view head_text);
@@ -46,6 +47,8 @@ class Exchange {
   void refuse() noexcept;
   void refuse(int status, std::string_view message);
   void stop() { stop_.request_stop(); }
+  /// Lets `run` be called again after `stop`.
+  void forget_stop();
 
   [[nodiscard]] Response& response() { return response_; }
   /// What follows the latest piece.
@@ -54,8 +57,10 @@ class Exchange {
   [[nodiscard]] bool starved() const;
 
  private:
-  void read_target();
+  void read_target(size_t head_bytes);
+  void count_head(size_t bytes);
   [[nodiscard]] Grant pass_gate() const;
+  void admit_query();
   void pull();
   void begin_body();
   void encode();
@@ -63,6 +68,8 @@ class Exchange {
   const Site& site_;
   const SocketAddress& peer_;
   const std::function<void()>& wake_;
+  Reservation head_memory_;
+  size_t most_head_bytes_;
   RequestParser parser_;
   const Route* route_ = nullptr;
   std::string name_;
@@ -73,7 +80,10 @@ class Exchange {
   std::optional<RequestBody> body_;
   std::stop_source stop_{std::nostopstate};
   std::optional<PoolUser> pool_user_;  ///< Outlives the response, and so its memory.
+  Reservation handler_memory_;
   std::optional<Request> request_;
+  bool tried_ = false;
+  bool gave_up_waiting_ = false;
 
   Response response_;
   Flow flow_ = Flow::End;

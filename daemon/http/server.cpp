@@ -44,7 +44,8 @@ constexpr int kUnsentBytes = 512 << 10;
 size_t connection_limit(const Settings& settings) {
   const size_t descriptors = raise_descriptor_limit();
   const size_t left_by_store = descriptors - std::min(descriptors / 2, std::max<size_t>(descriptors / 4, 256));
-  const size_t bytes_each = settings.http.tls_key.empty() ? 4 * kKiB : 128 * kKiB;
+  // One that waits for a body holds about 4 KiB, and together they may have a quarter of the budget.
+  const size_t bytes_each = settings.http.tls_key.empty() ? 16 * kKiB : 128 * kKiB;
   return std::min(settings.http.max_connections.value_or(settings.memory_bytes / bytes_each), left_by_store);
 }
 
@@ -162,8 +163,7 @@ struct Acceptor {
 class HttpServer::Threads {
  public:
   Threads(std::vector<Listener> listeners, const Site& site, TlsContext first_tls)
-      : tls(std::move(first_tls)),
-        state_{site, Lanes(site.services.settings.memory_bytes), MemoryPool(site.services.settings.memory_bytes / 16)} {
+      : tls(std::move(first_tls)), state_{site, Lanes(site.services.budget, thread_count(site.services.settings))} {
     const Settings& settings = site.services.settings;
     const size_t limit = connection_limit(settings);
     const size_t count = std::min(limit, thread_count(settings));

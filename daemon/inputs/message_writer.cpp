@@ -80,7 +80,8 @@ void MessageWriter::note_source(const Source& source) {
 }
 
 void MessageWriter::collect(const WriteResult& result) {
-  const std::string_view name = kInputNames[static_cast<size_t>(input_)];
+  const std::string_view name = name_of(input_);
+  if (result.failure) services_.activity.refused_writes.add(input_, result.failure->what());
   if (result.failure && result.failure->fault() == Fault::Unavailable) {
     if (!retry_at_) spdlog::warn("{} readings are waiting: {}", name, result.failure->what());
     retry_at_ = steady_clock::now() + kRetryPause;

@@ -53,7 +53,7 @@ class UdpInput {
       if (received == kDatagramsAtOnce) continue;
       if (received > 0 || writer_.full()) {
         std::this_thread::sleep_for(kNap);
-      } else {
+      } else if (next_slot_ == filled_slots_) {
         std::ignore = event.wait(socket(), POLLIN, writer_.settled() ? 1min : kCommitPeriod);
       }
     }
@@ -78,29 +78,39 @@ class UdpInput {
     }
   }
 
+  /// Returns how many datagrams it gave the writer. Those that it has no room for stay here until the next call.
   size_t receive() {
     if (writer_.full()) return 0;
-    for (mmsghdr& message : messages_) message.msg_hdr.msg_namelen = sizeof(sockaddr_in6);
-    const int count = std::max(0, recvmmsg(socket(), messages_.data(), messages_.size(), 0, nullptr));
-    const std::vector<Network>& allowed = listener_.settings.allow;
-    for (int slot = 0; slot < count; ++slot) {
-      const auto sender = SocketAddress::from_system(reinterpret_cast<const sockaddr&>(senders_[slot]));
-      if (allowed.empty() ||
-          std::ranges::any_of(allowed, [&](const Network& one) { return one.contains(sender.ip); })) {
-        writer_.add(options_, &buffer_[slot * kSlotBytes], messages_[slot].msg_len, sender);
-      } else {
-        activity_.reject(Input::Udp, sender.text(), 0, "the sender is in none of the networks of `allow` under [udp]");
-      }
+    if (next_slot_ == filled_slots_) {
+      for (mmsghdr& message : messages_) message.msg_hdr.msg_namelen = sizeof(sockaddr_in6);
+      filled_slots_ = std::max(0, recvmmsg(socket(), messages_.data(), messages_.size(), 0, nullptr));
+      next_slot_ = 0;
     }
-    activity_.datagrams += count;
-    return count;
+    const size_t first_slot = next_slot_;
+    while (next_slot_ < filled_slots_ && !writer_.full()) take(next_slot_++);
+    activity_.datagrams += next_slot_ - first_slot;
+    return next_slot_ - first_slot;
+  }
+
+  void take(size_t slot) {
+    const std::vector<Network>& allowed = listener_.settings.allow;
+    const auto sender = SocketAddress::from_system(reinterpret_cast<const sockaddr&>(senders_[slot]));
+    if (allowed.empty() || std::ranges::any_of(allowed, [&](const Network& one) { return one.contains(sender.ip); })) {
+      writer_.add(options_, &buffer_[slot * kSlotBytes], messages_[slot].msg_len, sender);
+    } else {
+      activity_.reject(Input::Udp, sender.text(), 0, "the sender is in none of the networks of `allow` under [udp]");
+    }
   }
 
   void count_drops() {
     std::array<uint32_t, SK_MEMINFO_VARS> info{};
     socklen_t size = sizeof info;
     if (getsockopt(socket(), SOL_SOCKET, SO_MEMINFO, info.data(), &size) != 0) return;
-    activity_.dropped_datagrams += info[SK_MEMINFO_DROPS] - std::exchange(drops_, info[SK_MEMINFO_DROPS]);
+    const uint32_t dropped = info[SK_MEMINFO_DROPS] - std::exchange(drops_, info[SK_MEMINFO_DROPS]);
+    if (dropped == 0) return;
+    activity_.dropped_datagrams += dropped;
+    activity_.refused_writes.add(
+        Input::Udp, "the receive buffer overflowed; send less at once, or raise `receive_buffer` under [udp]", dropped);
   }
 
   UdpListener listener_;
@@ -111,6 +121,8 @@ class UdpInput {
   std::array<iovec, kDatagramsAtOnce> texts_{};
   std::array<sockaddr_in6, kDatagramsAtOnce> senders_{};
   std::array<mmsghdr, kDatagramsAtOnce> messages_{};
+  size_t filled_slots_ = 0;
+  size_t next_slot_ = 0;
   uint32_t drops_ = 0;
 };
 

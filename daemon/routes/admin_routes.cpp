@@ -18,6 +18,8 @@ Response compact(const Request& request) {
 
 /// The body names, one a line, the files that the client has.
 Response backup(const Request& request) {
+  constexpr size_t kBytesPerName = 96;
+  reserve(request, request.body.view().size() + std::ranges::count(request.body.view(), '\n') * kBytesPerName);
   std::set<std::string> held;
   for (std::string_view rest = request.body.view(); !rest.empty();) {
     const std::string_view name = rest.substr(0, rest.find('\n'));

@@ -55,6 +55,9 @@ Response list_tables(const Request& request) {
 Response describe_table(const Request& request) {
   const TableName name = table_named(request.name, request);
   const auto view = request.store.read(name);
+  size_t name_bytes = 0;
+  for (const std::string& column : view->columns()) name_bytes += column.size();
+  reserve(request, std::min(2 * name_bytes, request.services.budget.queries.capacity_bytes()));
   const std::vector<TableSummary> tables = request.store.tables(name.space);
   const auto summary = std::ranges::find(tables, name, &TableSummary::name);
   return json_response([&](JsonWriter& json) {
@@ -68,7 +71,11 @@ Response describe_table(const Request& request) {
   });
 }
 
+/// simdjson's document, at worst, for the body.
+void reserve_for_json(const Request& request) { reserve(request, 11 * request.body.view().size()); }
+
 Response configure_table(const Request& request) {
+  reserve_for_json(request);
   request.store.configure(table_named(request.name, request), [&](TableSettings& settings) {
     change_settings(request.body.view(), limits_of(request), settings);
   });
@@ -81,6 +88,7 @@ Response drop_table(const Request& request) {
 }
 
 Response set_attributes(const Request& request) {
+  reserve_for_json(request);
   request.store.set_attributes(table_named(request.parameters.one("table").value_or(kDefaultTable), request),
                                std::string(request.name),
                                parse_attribute_changes(request.body.view(), limits_of(request)));

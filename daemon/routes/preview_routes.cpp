@@ -67,7 +67,7 @@ void add_preview_routes(std::vector<Route>& table) {
   table.push_back({.method = "POST",
                    .path = "/v1/preview",
                    .need = Need::Write,
-                   .lane = Lane::Query,
+                   .lane = Lane::Parse,
                    .handle = preview,
                    .takes_readings = true,
                    .rehearses = true});

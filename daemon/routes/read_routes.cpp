@@ -9,15 +9,18 @@ Resources resources_of(const Request& request) {
   return {&request.services.budget.queries, request.services.settings.limits, system_time(), request.stop};
 }
 
+Parameters from_url(const Request& request) {
+  reserve(request, decoded_form_bytes(request.head.target));
+  return request.parameters;
+}
+
 /// The URL's parameters, and then those of a form body.
 Parameters with_form_body(const Request& request) {
   std::string_view form = request.body.view();
   form = form.substr(0, form.find_last_not_of("\r\n") + 1);  // As a file or a shell leaves it.
   if (form.starts_with('{')) fail(Fault::Invalid, "send the parameters as a form (a=1&b=2), not as JSON");
-  Parameters parameters = request.parameters;
-  const Parameters more = Parameters::from_form(form);
-  for (const auto& [name, value] : more.entries()) parameters.add(name, value);
-  return parameters;
+  reserve(request, decoded_form_bytes(request.head.target) + decoded_form_bytes(form));
+  return Parameters::from_form(request.parameters.to_form().append("&").append(form));
 }
 
 Response streamed(std::unique_ptr<Answer> answer) {
@@ -33,20 +36,21 @@ QueryRequest query_of(const Request& request, Parameters parameters) {
 
 template <auto Ask>
 Response get(const Request& request) {
-  return streamed(Ask(request.store, query_of(request, request.parameters)));
+  return streamed(Ask(request.store, query_of(request, from_url(request))));
 }
 
 Response post_query(const Request& request) {
   return streamed(answer_readings(request.store, query_of(request, with_form_body(request))));
 }
 
-/// Any token comes in: the confined store then asks each statement for the scope that it needs.
+/// Any token comes in, since CREATE DATABASE needs only the write scope.
 Response query_as_influx(const Request& request) {
-  return streamed(influxql::answer_query(request.store, with_form_body(request), resources_of(request)));
+  const auto require_read = [&] { request.grant.require(Scope::Read); };
+  return streamed(influxql::answer_query(request.store, with_form_body(request), resources_of(request), require_read));
 }
 
 Response erase(const Request& request) {
-  const uint64_t cells = delete_readings(request.store, query_of(request, request.parameters));
+  const uint64_t cells = delete_readings(request.store, query_of(request, from_url(request)));
   return json_response([&](JsonWriter& json) { json.key("deleted").number(cells); });
 }
 
@@ -54,13 +58,14 @@ Response follow(const Request& request) {
   // Events come from batches, not through the confined store.
   request.grant.require_namespace(request.parameters.one("namespace").value_or(kDefaultNamespace));
   const auto listener = std::make_shared<LiveFeed::Listener>(request.services.live, request.store,
-                                                             query_of(request, request.parameters), request.wake);
+                                                             query_of(request, from_url(request)), request.wake);
   const auto events = [listener](std::string& piece) {
-    if (!listener->take(piece)) {
+    const LiveFeed::Taken taken = listener->take(piece);
+    if (taken == LiveFeed::Taken::Lagged) {
       piece += "event: lagged\ndata: {\"error\":\"readings came faster than they were read; select fewer\"}\n\n";
       return Flow::End;
     }
-    if (piece.empty()) piece = ":\n\n";  // A comment, which keeps proxies from closing a quiet stream.
+    if (taken == LiveFeed::Taken::Quiet) piece = ":\n\n";  // A comment keeps proxies from closing the stream.
     return Flow::Waiting;
   };
   return {.content_type = "text/event-stream",

@@ -1,16 +1,33 @@
+#include <fmt/format.h>
+
 #include "daemon/routes/route_table.hpp"
 #include "daemon/services/metrics.hpp"
 
 namespace weft {
 namespace {
 
+/// Anyone may ask for /health, and a cause may name files, so only a reader is told it.
+std::vector<std::string> problems_for(const Request& request) {
+  const bool tells_causes = request.grant.has(Scope::Read);
+  std::vector<std::string> problems;
+  if (auto problem = request.store.write_problem()) problems.push_back(std::move(*problem));
+  if (!tells_causes && !problems.empty()) problems = {"the store has a problem; see the log"};
+  for (const auto& [input, cause] : request.services.activity.refused_writes.recent()) {
+    problems.push_back(
+        fmt::format("{} writes were refused just now: {}", name_of(input), tells_causes ? cause : "see the log"));
+  }
+  return problems;
+}
+
 Response health(const Request& request) {
-  const auto problem = request.store.write_problem();
+  const std::vector<std::string> problems = problems_for(request);
   return json_response([&](JsonWriter& json) {
-    json.key("name").string("weft").key("version").string(WEFT_VERSION).key("status").string(problem ? "warn" : "pass");
-    if (!problem) return;
-    // Anyone may ask for this, and the cause may name files.
-    json.key("message").string(request.grant.has(Scope::Read) ? *problem : "writes are being refused; see the log");
+    json.key("name").string("weft").key("version").string(WEFT_VERSION);
+    json.key("status").string(problems.empty() ? "pass" : "warn");
+    if (problems.empty()) return;
+    json.key("message").string(fmt::to_string(fmt::join(problems, "; "))).key("problems").begin_array();
+    for (const std::string& problem : problems) json.string(problem);
+    json.end_array();
   });
 }
 
@@ -35,7 +52,7 @@ Response rejects(const Request& request) {
     json.key("rejects").begin_array();
     for (const Reject& reject : request.services.activity.rejects()) {
       json.begin_object().key("time").time(reject.time, times);
-      json.key("input").string(kInputNames[static_cast<size_t>(reject.input)]).key("source").string(reject.source);
+      json.key("input").string(name_of(reject.input)).key("source").string(reject.source);
       json.key("line").value(reject.line == 0 ? Value{} : Value::of_uint(reject.line));
       json.key("reason").string(reject.reason).end_object();
     }
@@ -51,7 +68,7 @@ void add_service_routes(std::vector<Route>& table) {
   table.push_back(
       {.method = "GET", .path = "/ping", .need = Need::Nothing, .lane = Lane::Network, .handle = ping, .influx = true});
   table.push_back({"GET", "/metrics", Need::ReadEverything, Lane::Network, metrics, none});
-  table.push_back({"GET", "/v1/rejects", Need::ReadEverything, Lane::Network, rejects, none});
+  table.push_back({"GET", "/v1/rejects", Need::ReadEverything, Lane::Query, rejects, none});
 }
 
 }  // namespace weft

@@ -9,13 +9,12 @@
 #include <string_view>
 #include <vector>
 
+#include "daemon/services/input.hpp"
+#include "daemon/services/refused_writes.hpp"
 #include "ingest/report.hpp"
 #include "store/model/time.hpp"
 
 namespace weft {
-
-enum class Input { Http, Udp, Mqtt };
-constexpr std::array<std::string_view, 3> kInputNames{"http", "udp", "mqtt"};
 
 struct Reject {
   Time time;
@@ -47,6 +46,7 @@ class Activity {
 
   const Time started = system_time();
   std::array<InputCounters, kInputNames.size()> inputs;
+  RefusedWrites refused_writes;
   std::array<Counter, 600> responses;  ///< By HTTP status.
   Counter connections;                 ///< Open now.
   Counter evicted_connections;

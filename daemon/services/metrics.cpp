@@ -45,6 +45,11 @@ void add_inputs(Exposition& out, const Activity& activity) {
            &Counters::rejected_readings);
   by_input("weft_cells_accepted_total", "Values in the readings stored.", &Counters::accepted_cells);
   by_input("weft_cells_skipped_total", "Cells that meant no reading: null, empty or NaN.", &Counters::skipped_cells);
+  out.family("weft_writes_refused_total",
+             "Requests, batches of messages and datagrams turned away or lost through overload or a failing store.");
+  for (size_t input = 0; input < kInputNames.size(); ++input) {
+    out.sample("input", kInputNames[input], activity.refused_writes.count(static_cast<Input>(input)));
+  }
   out.single("weft_udp_datagrams_total", "Datagrams received.", activity.datagrams);
   out.single("weft_udp_dropped_total", "Datagrams that the kernel dropped from a full buffer.",
              activity.dropped_datagrams);

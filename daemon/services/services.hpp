@@ -5,6 +5,7 @@
 #include "config/settings.hpp"
 #include "daemon/services/activity.hpp"
 #include "daemon/services/live_feed.hpp"
+#include "daemon/services/parsing_memory.hpp"
 #include "ingest/write_options.hpp"
 #include "store/model/memory_budget.hpp"
 
@@ -15,7 +16,8 @@ struct Services {
   const Settings& settings;  ///< As at start-up.
   MemoryBudget& budget;
   Activity activity;
-  LiveFeed live;
+  LiveFeed live{budget.queries};
+  ParsingMemory parsing{budget.total_bytes / 16};
 };
 
 /// Reads a write's parameters, and those of the mapping that they name. Throws Fault::Invalid.

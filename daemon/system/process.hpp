@@ -28,4 +28,7 @@ void hold_signals();
 /// The signal's number, or nothing if the time passes first.
 std::optional<int> wait_for_signal(std::chrono::microseconds longest);
 
+/// The CPU time that the calling thread has used.
+std::chrono::nanoseconds thread_cpu_time();
+
 }  // namespace weft

@@ -11,6 +11,8 @@ namespace {
 
 constexpr size_t kLargestBodyBytes = 2 * kKiB;
 constexpr size_t kMostMembers = 128;
+/// Of all their bodies, since a batch may be many times the size of its text.
+constexpr size_t kMostGroupBytes = 32 * kKiB;
 
 /// The first to arrive leads a group: it lets the thread's other ready connections join, then parses and writes for
 /// all.
@@ -51,15 +53,20 @@ class SharedUpload final : public Deferred {
   void join_or_lead() {
     // The batch is written with the leader's grant.
     if (open_leader != nullptr && open_leader->request_.grant == request_.grant &&
-        open_leader->members_.size() < kMostMembers) {
+        open_leader->members_.size() < kMostMembers && open_leader->group_bytes_ < kMostGroupBytes) {
       step_ = Step::Following;
-      open_leader->members_.push_back(this);
+      open_leader->add_member(*this);
       return;
     }
     step_ = Step::Gathering;
-    members_.push_back(this);
+    add_member(*this);
     open_leader = this;
     request_.wake();
+  }
+
+  void add_member(SharedUpload& member) {
+    members_.push_back(&member);
+    group_bytes_ += member.request_.body.view().size();
   }
 
   /// Returns false if the body was refused whole after some of its rows went in.
@@ -83,11 +90,15 @@ class SharedUpload final : public Deferred {
   /// Returns whether there was anything to write.
   bool write_all() {
     if (open_leader == this) open_leader = nullptr;
+    MemoryPool& pool = request_.services.budget.requests;
+    if (pool.used_bytes() > pool.capacity_bytes() / 3 * 4) fail_for_want_of_memory();
     LentBatch& batch = batch_.emplace(request_.services.budget);
     while (!std::ranges::all_of(members_, [&](SharedUpload* member) { return member->parse_into(*batch); })) {
       batch.clear();
     }
     if (batch->rows().empty()) return false;
+    // Each body has reserved as much again for its rows.
+    if (batch->size_bytes() > group_bytes_) excess_.emplace(pool).force_resize(batch->size_bytes() - group_bytes_);
     step_ = Step::Writing;
     request_.store.write(*batch, [this](WriteResult result) {
       result_ = std::move(result);
@@ -121,6 +132,8 @@ class SharedUpload final : public Deferred {
 
   // A leader's.
   std::vector<SharedUpload*> members_;
+  size_t group_bytes_ = 0;
+  std::optional<Reservation> excess_;
   std::optional<LentBatch> batch_;
   WriteResult result_;
 };

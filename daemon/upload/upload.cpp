@@ -9,66 +9,112 @@
 namespace weft {
 namespace {
 
+/// Whether one step of parsing could keep a network thread's other connections waiting.
+bool has_long_steps(const WriteOptions& options, size_t body_bytes) {
+  // These go through the whole body before its first reading. Others may sort what they saw after the last.
+  const bool looks_ahead = options.format == InputFormat::Csv || !options.charset.empty() || !options.records.empty();
+  if (looks_ahead) return body_bytes > 128 * kKiB;
+  return options.format != InputFormat::Line && body_bytes > 8 * kMiB;
+}
+
 /// Stores a body a batch at a time, so that the thread's other connections wait for no more than one.
 class Upload final : public Deferred {
  public:
   Upload(const Request& request, WriteOptions&& options, PartialWrite partial)
       : request_(request),
         options_(std::move(options)),
+        has_long_steps_(has_long_steps(options_, request.body.view().size())),
+        memory_(request.services.parsing, request.wake),
         check_memory_(request.services.budget, request.body.view().size()),
-        reader_(options_, request.body, outcome_.report(), true, check_memory_),
-        batch_(request.services.budget) {
-    if (partial == PartialWrite::Refused) trial_.emplace(options_, request.body, trial_report_);
+        on_trial_(partial == PartialWrite::Refused) {
+    start_reading();
   }
 
   std::optional<Response> resume() override {
-    if (trial_) {
-      go_on_with_trial();
-      request_.wake();
-      return std::nullopt;
+    if (step_ == Step::Writing) collect();
+    if (step_ == Step::Writing || step_ == Step::Waiting) {
+      if (!reader_) return outcome_.answer(request_);
+      if (!batch_) batch_.emplace(request_.services.budget);
+      batch_->clear();
+      count_memory();
+      step_ = Step::Parsing;
+      if (has_long_steps_) return std::nullopt;
+      take_long_step();
     }
-    if (!batch_->rows().empty()) collect();
-    batch_.clear();
-    if (more_) more_ = reader_.read(*batch_, batch_bytes(request_.services.budget));
-    if (!batch_->rows().empty()) {
-      request_.store.write(*batch_, [this](WriteResult result) {
+    if (failure_) std::rethrow_exception(failure_);
+    if (step_ == Step::HeldBack) {
+      batch_.reset();
+      step_ = Step::Waiting;
+    } else if (on_trial_ || (*batch_)->rows().empty()) {
+      if (on_trial_) judge_trial();
+      step_ = Step::Waiting;
+      request_.wake();
+    } else {
+      step_ = Step::Writing;
+      request_.store.write(**batch_, [this](WriteResult result) {
         result_ = std::move(result);
         request_.wake();
       });
-    } else if (more_) {
-      request_.wake();
-    } else {
-      return outcome_.answer(request_);
     }
     return std::nullopt;
   }
 
+  [[nodiscard]] bool has_long_step() const override { return step_ == Step::Parsing; }
+
+  /// Parses one batch.
+  void take_long_step() noexcept override {
+    try {
+      step_ = memory_.may_parse() ? Step::Parsed : Step::HeldBack;
+      if (step_ == Step::HeldBack) return;
+      if (!reader_->read(**batch_, batch_bytes(request_.services.budget))) reader_.reset();
+      count_memory();
+    } catch (...) {
+      failure_ = std::current_exception();
+    }
+  }
+
  private:
-  void go_on_with_trial() {
-    if (!trial_->read(*batch_, batch_bytes(request_.services.budget))) trial_.reset();
-    batch_.clear();
-    if (trial_report_.rejected == 0) return;
-    request_.services.activity.reject(Input::Http, request_.peer.text(), trial_report_);
-    const Refusal& first = trial_report_.refusals.front();
-    fail(Fault::Invalid, "nothing was stored, as accept_partial=false asks; line {}: {}", first.line, first.reason);
+  enum class Step { Waiting, Parsing, HeldBack, Parsed, Writing };
+
+  void start_reading() { reader_.emplace(options_, request_.body, outcome_.report(), true, check_memory_); }
+
+  void count_memory() {
+    const size_t reserved = std::min(request_.body.view().size(), batch_bytes(request_.services.budget));
+    const size_t batch = (*batch_)->size_bytes();
+    memory_.resize((reader_ ? reader_->size_bytes() : 0) + batch - std::min(batch, reserved));
+  }
+
+  void judge_trial() {
+    Report& report = outcome_.report();
+    if (report.rejected != 0) {
+      request_.services.activity.reject(Input::Http, request_.peer.text(), report);
+      const Refusal& first = report.refusals.front();
+      fail(Fault::Invalid, "nothing was stored, as accept_partial=false asks; line {}: {}", first.line, first.reason);
+    }
+    if (reader_) return;
+    on_trial_ = false;
+    report = {};
+    start_reading();
   }
 
   void collect() {
     if (result_.failure) throw Error(*result_.failure);
-    announce_stored(request_.services, Input::Http, *batch_, result_.refused);
-    for (const RefusedRow& refused : result_.refused) outcome_.add_refusal(*batch_, refused);
+    announce_stored(request_.services, Input::Http, **batch_, result_.refused);
+    for (const RefusedRow& refused : result_.refused) outcome_.add_refusal(**batch_, refused);
   }
 
   const Request& request_;
   WriteOptions options_;
-  WriteOutcome outcome_;
+  bool has_long_steps_;
+  ParsingMemory::Holder memory_;
   CheckMemory check_memory_;
-  Reader reader_;
-  Report trial_report_;
-  std::optional<Reader> trial_;  ///< Goes through the whole body first, and stores nothing.
-  LentBatch batch_;
+  bool on_trial_;  ///< Going through the whole body first, and storing nothing.
+  Step step_ = Step::Waiting;
+  WriteOutcome outcome_;
+  std::optional<Reader> reader_;  ///< Until the body's end.
+  std::optional<LentBatch> batch_;
+  std::exception_ptr failure_;
   WriteResult result_;
-  bool more_ = true;
 };
 
 }  // namespace

@@ -32,16 +32,25 @@ std::optional<Duration> epoch_unit(const Parameters& parameters) {
   return epoch && epoch != "rfc3339" ? parse_precision(*epoch) : std::nullopt;
 }
 
-std::vector<Statement> statements_in(const Parameters& parameters, const Limits& limits) {
+std::vector<Statement> statements_in(const Parameters& parameters, const Limits& limits,
+                                     const std::function<void()>& require_read, const Charge& charge) {
   const std::string_view text = given(parameters, "q").value_or("");
   const std::optional<std::string_view> bindings = given(parameters, "params");
   if (text.size() + bindings.value_or("").size() > limits.record_bytes) {
     fail(Fault::TooLarge, "the query is longer than {} bytes; split it", limits.record_bytes);
   }
+  Bindings bound;  // Only statements that read can use them.
+  bool may_read = false;
+  const auto before_reading = [&] {
+    if (std::exchange(may_read, true)) return;
+    require_read();
+    if (bindings) bound = parse_bindings(*bindings, charge);
+  };
   std::vector<Statement> statements;
   try {
-    statements = parse_statements(text, bindings ? parse_bindings(*bindings) : Bindings{});
+    statements = parse_statements(text, bound, {before_reading, charge});
   } catch (const Error& error) {
+    if (error.fault() == Fault::Forbidden || error.fault() == Fault::Unavailable) throw;
     fail(error.fault(), "error parsing query: {}", error.what());
   }
   if (statements.empty()) fail(Fault::Invalid, R"(missing required parameter "q": give it a statement)");
@@ -50,8 +59,11 @@ std::vector<Statement> statements_in(const Parameters& parameters, const Limits&
 
 class QueryAnswer final : public Answer {
  public:
-  QueryAnswer(Store& store, const Parameters& parameters, const Resources& resources)
-      : statements_(statements_in(parameters, resources.limits)),
+  QueryAnswer(Store& store, const Parameters& parameters, const Resources& resources,
+              const std::function<void()>& require_read)
+      : memory_(*resources.memory),
+        statements_(statements_in(parameters, resources.limits, require_read,
+                                  charge_to(memory_, "split or shorten the query"))),
         database_{&store, std::string(given(parameters, "db").value_or(kDefaultNamespace)),
                   std::string(given(parameters, "rp").value_or("")), resources},
         epoch_(epoch_unit(parameters)),
@@ -81,6 +93,7 @@ class QueryAnswer final : public Answer {
       if (!resumed) {
         envelope_.begin_statement(out, statement_, {epoch_, statement.zone});
         if (failed_) fail(Fault::Invalid, "not executed");
+        database_.resources.throw_if_stopped();
         results_ = run(statement);
       }
       if (results_ && !write_rows(out, end)) return false;
@@ -127,6 +140,7 @@ class QueryAnswer final : public Answer {
     return false;
   }
 
+  Reservation memory_;
   std::vector<Statement> statements_;
   Database database_;
   std::optional<Duration> epoch_;
@@ -141,8 +155,9 @@ class QueryAnswer final : public Answer {
 
 }  // namespace
 
-std::unique_ptr<Answer> answer_query(Store& store, const Parameters& parameters, const Resources& resources) {
-  return std::make_unique<QueryAnswer>(store, parameters, resources);
+std::unique_ptr<Answer> answer_query(Store& store, const Parameters& parameters, const Resources& resources,
+                                     const std::function<void()>& require_read) {
+  return std::make_unique<QueryAnswer>(store, parameters, resources, require_read);
 }
 
 }  // namespace weft::influxql

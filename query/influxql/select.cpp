@@ -33,7 +33,8 @@ class Selected final : public Results {
   Selected(const Statement& statement, const Database& database)
       : resources_(database.resources),
         measurements_(measurements_of(database, statement, UnnamedPolicy::Default)),
-        plan_(plan_select(statement, measurements_, resources_)),
+        plan_memory_(*resources_.memory),
+        plan_(plan_select(statement, measurements_, resources_, charge_to(plan_memory_, "name the fields"))),
         inputs_(plan_.inputs.size()),
         values_(shows_inputs_as_they_are(plan_) ? 0 : plan_.formulas.size()) {
     if (measurements_.empty()) require_database(database);
@@ -81,6 +82,7 @@ class Selected final : public Results {
  private:
   Resources resources_;
   std::vector<Measurement> measurements_;  ///< Those not yet finished, the next one last.
+  Reservation plan_memory_;
   SelectPlan plan_;
   std::optional<Reading> reading_;
   std::vector<Value> inputs_;

@@ -209,7 +209,10 @@ class Lister {
 
   void add_field_keys(Namesakes measurements, Listing& listing) const {
     std::map<std::string, ValueType> fields;
-    for (const Measurement& measurement : measurements) fields.merge(measurement.fields(database_.resources));
+    Reservation memory(*database_.resources.memory);
+    for (const Measurement& measurement : measurements) {
+      fields.merge(measurement.fields(database_.resources, charge_to(memory, kAdvice)));
+    }
     for (const auto& [name, type] : fields)
       listing.add_row({Value::of_string(name), Value::of_string(type_name(type))});
   }

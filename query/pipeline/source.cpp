@@ -99,9 +99,7 @@ bool Source::feeds(Aggregate::Input input) const {
          });
 }
 
-void Source::throw_if_stopped() const {
-  if (resources_.stop.stop_requested()) fail(Fault::Unavailable, "the query was stopped; send it again");
-}
+void Source::throw_if_stopped() const { resources_.throw_if_stopped(); }
 
 std::vector<uint32_t> Source::sensors_of(std::span<const uint32_t> groups) const {
   if (members_.empty()) return {groups.begin(), groups.end()};

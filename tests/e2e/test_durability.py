@@ -132,7 +132,7 @@ def test_a_filling_disk_refuses_writes_allows_deletes_and_resumes_unaided(crampe
 
     (folder / "ballast").unlink()
     weftd.write(lines("m", "a", [taken]), precision="s")
-    assert weftd.query("/health")["status"] == "pass"
+    wait_until(lambda: weftd.query("/health")["status"] == "pass")
     assert stored_seconds(weftd, "m", "a") == set(range(10, taken + 1))
 
 

@@ -1,5 +1,7 @@
 #include "query/influxql/parsing/bindings.hpp"
 
+#include <algorithm>
+
 #include <simdjson.h>
 
 #include "store/model/error.hpp"
@@ -28,7 +30,11 @@ Expression literal_of(std::string_view name, simdjson::dom::element element) {
 
 }  // namespace
 
-Bindings parse_bindings(std::string_view json) {
+Bindings parse_bindings(std::string_view json, const Charge& charge) {
+  constexpr size_t kBytesPerValue = sizeof(Bindings::value_type) + 80;  // With its node, and its place in the document.
+  const size_t values =
+      std::ranges::count_if(json, [](char byte) { return byte == ',' || byte == '[' || byte == '{'; });
+  charge(3 * json.size() + values * kBytesPerValue);
   simdjson::dom::parser parser;
   simdjson::dom::object object;
   if (parser.parse(json.data(), json.size()).get(object) != simdjson::SUCCESS) {

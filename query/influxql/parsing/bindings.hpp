@@ -12,6 +12,6 @@ namespace weft::influxql {
 using Bindings = std::map<std::string, Expression, std::less<>>;
 
 /// Reads the `params` parameter: a JSON object of strings, numbers and bools. Throws Fault::Invalid.
-Bindings parse_bindings(std::string_view json);
+Bindings parse_bindings(std::string_view json, const Charge& charge = free_of_charge);
 
 }  // namespace weft::influxql

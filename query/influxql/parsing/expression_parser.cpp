@@ -16,6 +16,8 @@ using Kind = Expression::Kind;
 
 /// Each use of a bound string is a copy.
 constexpr size_t kMaxBoundBytes = kMiB;
+/// Of all of a query's regular expressions. It bounds the time to compile them too, whatever the memory budget.
+constexpr size_t kMaxPatternBytes = 64 * kMiB;
 
 struct Infix {
   std::string_view spelling;
@@ -47,7 +49,16 @@ Pattern ExpressionParser::pattern() {
   if (++patterns_ > kMaxPatterns) {
     lexer_.fail_here(fmt::format("the query has more than {} regular expressions; join some with |", kMaxPatterns));
   }
-  return Pattern(lexer_.take_regex());
+  return Pattern(lexer_.take_regex(), [this](size_t bytes) {
+    pattern_bytes_ += bytes;
+    if (pattern_bytes_ > kMaxPatternBytes) {
+      fail(
+          Fault::TooLarge,
+          R"(the regular expressions would take more than {} MiB; shorten them, or use fewer \p classes and {{n}} repeats)",
+          kMaxPatternBytes / kMiB);
+    }
+    lexer_.charge(bytes);
+  });
 }
 
 ExpressionParser::Tree ExpressionParser::operation(int precedence, size_t depth) {
@@ -149,6 +160,7 @@ Expression ExpressionParser::bound_literal() {
   if (bound_bytes_ > kMaxBoundBytes) {
     lexer_.fail_here(fmt::format("the values from params come to more than {} bytes", kMaxBoundBytes));
   }
+  lexer_.charge(4 * bound->second.text.size());
   lexer_.take();
   return bound->second;
 }

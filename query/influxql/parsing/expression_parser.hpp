@@ -39,6 +39,7 @@ class ExpressionParser {
   Lexer& lexer_;
   const Bindings& bindings_;
   size_t patterns_ = 0;
+  size_t pattern_bytes_ = 0;
   size_t bound_bytes_ = 0;
 };
 

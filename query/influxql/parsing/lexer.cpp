@@ -12,6 +12,9 @@ namespace {
 
 /// Bounds the memory of a syntax tree.
 constexpr size_t kMaxTokens = 20'000;
+/// A node of the tree, and its copies in a plan.
+constexpr size_t kBytesPerToken = 384;
+constexpr size_t kCopiesOfText = 4;
 
 constexpr auto kClauseWords = std::to_array<std::string_view>(
     {"SELECT", "INTO", "FROM", "WHERE", "GROUP", "ORDER", "LIMIT", "OFFSET", "SLIMIT", "SOFFSET", "AND", "OR", "AS"});
@@ -34,7 +37,7 @@ std::string lower_case(std::string_view text) {
   return lowered;
 }
 
-Lexer::Lexer(std::string_view text) : text_(text) { advance(); }
+Lexer::Lexer(std::string_view text, const Charge& charge) : text_(text), charge_(charge) { advance(); }
 
 Token Lexer::take() {
   Token taken = std::exchange(token_, {});
@@ -115,6 +118,7 @@ void Lexer::advance() {
   } else {
     scan_symbol();
   }
+  charge(kBytesPerToken + kCopiesOfText * token_.text.size());
   if (token_.kind != Token::Kind::Word && token_.kind != Token::Kind::QuotedName) return;
   if (const auto problem = name_problem(token_.text, text_.size())) {
     fail_here(fmt::format("the name {} {}", in_quotes(token_.text), *problem));

@@ -5,6 +5,8 @@
 #include <string>
 #include <string_view>
 
+#include "query/influxql/parsing/charge.hpp"
+
 namespace weft::influxql {
 
 struct Token {
@@ -19,7 +21,8 @@ struct Token {
 /// expression. Throws Fault::Invalid, with line and character. The text must outlive it.
 class Lexer {
  public:
-  explicit Lexer(std::string_view text);
+  /// `charge` must outlive it too. It is told of what each token comes to in a syntax tree and a plan.
+  Lexer(std::string_view text, const Charge& charge);
 
   [[nodiscard]] const Token& peek() const { return token_; }
   Token take();
@@ -33,6 +36,8 @@ class Lexer {
   std::string take_name();
   /// Takes the regular expression that the next token, a slash, opens.
   std::string take_regex();
+
+  void charge(size_t bytes) const { charge_(bytes); }
 
   [[noreturn]] void fail_expecting(std::string_view wanted) const;
   /// Fails at the next token.
@@ -48,6 +53,7 @@ class Lexer {
   std::string_view scan_while(bool (*belongs)(char));
 
   std::string_view text_;
+  const Charge& charge_;
   size_t position_ = 0;  ///< Just past `token_`.
   size_t tokens_ = 0;
   Token token_;

@@ -27,7 +27,8 @@ constexpr auto kOtherStatements = std::to_array<std::pair<std::string_view, std:
 
 class StatementParser {
  public:
-  StatementParser(std::string_view text, const Bindings& bindings) : lexer_(text), expressions_(lexer_, bindings) {}
+  StatementParser(std::string_view text, const Bindings& bindings, const ParseChecks& checks)
+      : checks_(checks), lexer_(text, checks.charge), expressions_(lexer_, bindings) {}
 
   std::vector<Statement> statements() {
     std::vector<Statement> all;
@@ -43,6 +44,7 @@ class StatementParser {
 
  private:
   void statement() {
+    if (lexer_.at("SELECT") || lexer_.at("SHOW")) checks_.before_reading();
     if (lexer_.accept("SELECT")) return select();
     if (lexer_.accept("SHOW")) return show();
     if (lexer_.accept("CREATE")) return create();
@@ -225,6 +227,7 @@ class StatementParser {
     lexer_.expect(")");
   }
 
+  const ParseChecks& checks_;
   Lexer lexer_;
   ExpressionParser expressions_;
   Statement statement_;
@@ -232,8 +235,8 @@ class StatementParser {
 
 }  // namespace
 
-std::vector<Statement> parse_statements(std::string_view text, const Bindings& bindings) {
-  return StatementParser(text, bindings).statements();
+std::vector<Statement> parse_statements(std::string_view text, const Bindings& bindings, const ParseChecks& checks) {
+  return StatementParser(text, bindings, checks).statements();
 }
 
 }  // namespace weft::influxql

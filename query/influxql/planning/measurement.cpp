@@ -49,10 +49,13 @@ std::optional<ColumnId> Measurement::column(std::string_view name, Role role) co
   return column && kind ? view_->id_of({*column, *kind}) : column;
 }
 
-std::map<std::string, ValueType> Measurement::fields(const Resources& resources) const {
+std::map<std::string, ValueType> Measurement::fields(const Resources& resources, const Charge& charge) const {
   constexpr size_t kSensorsAtOnce = 64;
   const std::vector<SensorId> all = view_->sensors({});
   std::vector<ColumnId> untyped = stored_->columns_of(all);
+  size_t name_bytes = 0;
+  for (const ColumnId column : untyped) name_bytes += stored_->columns()[column].size();
+  charge(2 * name_bytes);  // Callers copy them.
   std::map<std::string, ValueType> types;
   for (auto first = all.begin(); first != all.end() && !untyped.empty();) {
     const auto end = std::ranges::next(first, kSensorsAtOnce, all.end());

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "query/influxql/parsing/charge.hpp"
 #include "query/influxql/parsing/syntax.hpp"
 #include "query/influxql/planning/typed_view.hpp"
 #include "query/pipeline/resources.hpp"
@@ -29,7 +30,7 @@ class Measurement {
   /// The column that a name stands for. If there is none, it is a tag's name.
   [[nodiscard]] std::optional<ColumnId> column(std::string_view name, Role role) const;
   /// Each field that has a reading, with its type.
-  [[nodiscard]] std::map<std::string, ValueType> fields(const Resources& resources) const;
+  [[nodiscard]] std::map<std::string, ValueType> fields(const Resources& resources, const Charge& charge) const;
   /// Sorted.
   [[nodiscard]] std::vector<std::string> tag_keys() const { return tag_keys(view_->sensors({})); }
   /// Those that any of `sensors` has, sorted.

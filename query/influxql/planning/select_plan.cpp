@@ -158,7 +158,7 @@ void check_combination(const SelectPlan& plan) {
 }  // namespace
 
 SelectPlan plan_select(const Statement& statement, std::span<const Measurement> measurements,
-                       const Resources& resources) {
+                       const Resources& resources, const Charge& charge) {
   SelectPlan plan{.grouping = grouping_tags(statement, measurements),
                   .interval = interval_of(statement, resources.now),
                   .condition = split_condition(statement, resources.now),
@@ -173,7 +173,7 @@ SelectPlan plan_select(const Statement& statement, std::span<const Measurement> 
 
   std::string time_name = "time";
   std::vector<SelectedField> fields;
-  for (const SelectedField& field : expanded_fields(statement, measurements, resources)) {
+  for (const SelectedField& field : expanded_fields(statement, measurements, resources, charge)) {
     if (is_time(field.expression)) {
       if (!field.alias.empty()) time_name = field.alias;
       continue;

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "query/influxql/parsing/charge.hpp"
 #include "query/influxql/planning/functions.hpp"
 #include "query/influxql/planning/measurement.hpp"
 #include "query/influxql/planning/time_condition.hpp"
@@ -43,8 +44,8 @@ struct SelectPlan {
   Page series;
 };
 
-/// Throws Fault::Invalid for what InfluxQL forbids, or Weft does not support.
+/// Throws Fault::Invalid for what InfluxQL forbids, or Weft does not support. `charge` is told of what wildcards add.
 SelectPlan plan_select(const Statement& statement, std::span<const Measurement> measurements,
-                       const Resources& resources);
+                       const Resources& resources, const Charge& charge = free_of_charge);
 
 }  // namespace weft::influxql

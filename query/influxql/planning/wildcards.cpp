@@ -13,6 +13,14 @@ using Kind = Expression::Kind;
 /// The type of each field; a tag has none, and comes after a field of its name.
 using Names = std::map<std::pair<std::string, bool>, ValueType>;
 
+constexpr size_t kCopiesInPlan = 3;
+
+size_t size_bytes(const Expression& expression) {
+  size_t bytes = sizeof(Expression) + expression.text.size();
+  for (const Expression& operand : expression.operands) bytes += size_bytes(operand);
+  return bytes;
+}
+
 bool is_wild(const Expression& expression) { return expression.is(Kind::Wildcard) || expression.is(Kind::Regex); }
 
 bool covers(const Expression& wild, std::string_view name, Role role) {
@@ -27,12 +35,12 @@ Expression* innermost_call(Expression& expression) {
 }
 
 Names selectable_names(const Statement& statement, std::span<const Measurement> measurements,
-                       const Resources& resources) {
+                       const Resources& resources, const Charge& charge) {
   const bool groups_by_all = std::ranges::any_of(statement.dimensions, is_wild);
   const std::vector<std::string> grouped = grouping_tags(statement, measurements);
   Names names;
   for (const Measurement& measurement : measurements) {
-    for (const auto& [name, type] : measurement.fields(resources)) {
+    for (const auto& [name, type] : measurement.fields(resources, charge)) {
       ValueType& known = names.try_emplace({name, false}, type).first->second;
       known = std::min(known, type);
     }
@@ -65,7 +73,7 @@ std::vector<std::string> grouping_tags(const Statement& statement, std::span<con
 }
 
 std::vector<SelectedField> expanded_fields(const Statement& statement, std::span<const Measurement> measurements,
-                                           const Resources& resources) {
+                                           const Resources& resources, const Charge& charge) {
   std::optional<Names> names;
   std::vector<SelectedField> fields;
   for (SelectedField field : statement.fields) {
@@ -75,7 +83,7 @@ std::vector<SelectedField> expanded_fields(const Statement& statement, std::span
       fields.push_back(std::move(field));
       continue;
     }
-    if (!names) names = selectable_names(statement, measurements, resources);
+    if (!names) names = selectable_names(statement, measurements, resources, charge);
     const Expression wild = place;
     const std::string stem = field.alias.empty() ? field.expression.text : field.alias;
     for (const auto& [key, type] : *names) {
@@ -83,6 +91,7 @@ std::vector<SelectedField> expanded_fields(const Statement& statement, std::span
       const Role role = is_tag ? Role::Tag : Role::Field;
       if (!covers(wild, name, role) || (call != nullptr && (is_tag || !wildcard_covers(call->text, type)))) continue;
       place = Expression::of_name(name, role);
+      charge(kCopiesInPlan * (size_bytes(field.expression) + stem.size()));
       fields.push_back({field.expression, call != nullptr ? fmt::format("{}_{}", stem, name) : ""});
       if (const size_t most = std::min(resources.limits.output_columns, resources.limits.table_columns * 2);
           fields.size() > most) {

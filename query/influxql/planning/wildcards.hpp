@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "query/influxql/parsing/charge.hpp"
 #include "query/influxql/planning/measurement.hpp"
 
 // `*` and /regex/ stand for the names that any of a statement's measurements has.
@@ -15,6 +16,6 @@ std::vector<std::string> grouping_tags(const Statement& statement, std::span<con
 
 /// The statement's fields, with each wildcard replaced by one field for every name that it covers.
 std::vector<SelectedField> expanded_fields(const Statement& statement, std::span<const Measurement> measurements,
-                                           const Resources& resources);
+                                           const Resources& resources, const Charge& charge);
 
 }  // namespace weft::influxql

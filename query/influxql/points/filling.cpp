@@ -30,6 +30,7 @@ class Filled final : public Points {
 
   bool next(Point& point) override {
     if (finished_) return false;
+    resources_.throw_if_stopped();
     if (std::exchange(ahead_given_, false)) {
       has_ahead_ = input_->next(ahead_);
       if (plan_.descending && range_.times.first == kMinTime) {

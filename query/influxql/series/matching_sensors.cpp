@@ -50,7 +50,7 @@ std::optional<Comparison> filter_comparison(const Expression& term) {
 
 MatchingSensors::MatchingSensors(const Measurement& measurement, std::span<const Expression> terms,
                                  std::vector<std::string> tag_keys, const Resources& resources)
-    : tag_keys_(std::move(tag_keys)), memory_(*resources.memory) {
+    : resources_(resources), tag_keys_(std::move(tag_keys)), memory_(*resources.memory) {
   std::vector<Attribute> indexed;
   Expression tag_test{.kind = Kind::Operation, .op = Operator::And};
   for (const Expression& term : terms) {
@@ -110,6 +110,7 @@ void MatchingSensors::keep_matching(const TableView& view, const Expression& tag
   std::vector<Value> inputs(operands_.size());
   uint32_t kept = 0;
   for (const SensorId id : ids_) {
+    resources_.throw_if_stopped();
     const std::vector<Attribute> attributes = view.attributes(id);
     const size_t heap_size = tag_heap_.size();
     for (const std::string& key : tag_keys_) {
@@ -163,6 +164,7 @@ void MatchingSensors::test_rows(const Chunk& chunk, std::span<const uint32_t> se
   for (uint32_t row = 0; row < chunk.size(); ++row) {
     if (row == 0 || chunk.sensors[row] != chunk.sensors[row - 1]) load_tags(sensors[chunk.sensors[row]], inputs);
     if (keep[row] == 0) continue;
+    resources_.throw_if_stopped();
     for (const auto& [slot, column] : columns) {
       if (!column.load(row, inputs[slot])) inputs[slot] = {};
     }

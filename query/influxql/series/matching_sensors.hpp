@@ -45,6 +45,7 @@ class MatchingSensors {
                  std::span<uint8_t> keep) const;
 
   std::vector<SensorId> ids_;
+  Resources resources_;
   std::vector<std::string> tag_keys_;
   std::vector<uint64_t> tags_;  ///< By sensor, then key; for `stored_text`.
   std::string tag_heap_;

@@ -157,10 +157,16 @@ TEST(InfluxqlArithmetic, WhatHasNoAnswerIsNull) {
   EXPECT_TRUE(computed("v * v", Value::of_float(1e200)).is_null());
 }
 
+TEST(InfluxqlPattern, AListMatchesItsWholeTextsOnly) {
+  const Pattern list(R"(^(b|a\.c|)$)");
+  for (const char* text : {"b", "a.c", ""}) EXPECT_TRUE(list.found_in(text)) << text;
+  for (const char* text : {"a", "bb", "abc", "b\n"}) EXPECT_FALSE(list.found_in(text)) << text;
+}
+
 TEST(InfluxqlPattern, OnlyAPlainListIsTakenForOne) {
   using Texts = std::vector<std::string>;
   EXPECT_EQ(Pattern(R"(^a\.b$)").listed_texts(), Texts{"a.b"});
-  EXPECT_EQ(Pattern(R"(^(a\-1|b c|\(\)|ü)$)").listed_texts(), (Texts{"a-1", "b c", "()", "ü"}));
+  EXPECT_EQ(Pattern(R"(^(a\-1|b c|\(\)|ü)$)").listed_texts(), (Texts{"()", "a-1", "b c", "ü"}));
   for (const char* other :
        {"a", "^a", "^a|b$", "^a.$", "^(a)|(b)$", "^(a)(b)$", R"(^a\d$)", R"(^a\$)", "^(?i)a$", "$"}) {
     EXPECT_EQ(Pattern(other).listed_texts(), Texts{}) << other;
