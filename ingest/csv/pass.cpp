@@ -30,6 +30,7 @@ bool CsvPass::go_to_data() {
   }
   const CsvHeader& header = dialect_->header;
   is_local_ = header.zone.value_or(options_.zone) != cctz::time_zone();
+  may_be_count_ = header.time_places.size() == 1 && !dialect_->times.has_format();
   row_.emplace(header.separator, options_.limits);
   at_ += header.data_offset;
   line_ = header.data_line;

@@ -2,11 +2,13 @@
 
 #include <optional>
 #include <string>
+#include <utility>
 
 #include "ingest/csv/day_cache.hpp"
 #include "ingest/csv/dialect.hpp"
 #include "ingest/csv/row.hpp"
 #include "ingest/parser.hpp"
+#include "ingest/text/number.hpp"
 
 namespace weft {
 
@@ -23,11 +25,15 @@ class CsvPass : public Parser {
 
   bool parse(const char* stop) override;
 
-  /// Takes the row's time into `time_text_`, and returns whether that differs from the last row's.
+  /// Finds the row's `time_text_`. Returns false if `time_` is already that: it is a plain count, or as the last row's.
   bool find_time() {
-    const std::string_view text = trimmed(joined_cells(*row_, dialect_->header.time_places, ' ', time_room_));
-    if (text == time_text_) return false;
-    time_text_ = text;
+    time_text_ = trimmed(joined_cells(*row_, dialect_->header.time_places, ' ', time_room_));
+    if (uint64_t count = 0; may_be_count_ && !time_text_.empty() && read_all_digits(time_text_, count)) {
+      time_ = time_of_number(count, false, options_.precision);
+      return false;
+    }
+    if (!std::exchange(may_be_count_, false) && time_text_ == last_time_text_) return false;
+    last_time_text_ = time_text_;
     return true;
   }
   void read_time() { time_ = days_.read(dialect_->times, time_text_); }
@@ -44,12 +50,14 @@ class CsvPass : public Parser {
 
   CsvDialect* dialect_ = nullptr;
   std::optional<CsvRow> row_;
-  std::string time_text_;
+  std::string_view time_text_;
   TimeReading time_ = TimeReading::failed(TimeProblem::NotATime);
 
  private:
   bool go_to_data();
 
+  bool may_be_count_ = false;  ///< Until a time is none.
+  std::string last_time_text_;
   DayCache days_;
   bool is_local_ = false;
   std::string time_room_;

@@ -356,6 +356,12 @@ TEST(Csv, ATimeReadsTheSameAfterOthersOfItsDay) {
   }
 }
 
+TEST(Csv, ARowWithNoTimeNeverTakesTheLastRows) {
+  const Parsed parsed = csv("time,v\n1700000000,1\n,2\n1700000001,3\n,4\n");
+  EXPECT_EQ(parsed.rows, (Rows{"s@1700000000 v=1", "s@1700000001 v=3"}));
+  EXPECT_EQ(parsed.refused_lines(), (Lines{3, 5}));
+}
+
 TEST(Csv, AFileWithRowsIsNeverTakenForEmpty) {
   expect_rows("\"time\",\"note\"\n\"1700000000\",\"a;b|c\"\n", {"s@1700000000 note='a;b|c'"});
   expect_refused("\"time\";\"v\"\n\"1700000000\";1\n", "separator", "sensor=s&separator=comma");
