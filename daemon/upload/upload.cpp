@@ -12,7 +12,8 @@ namespace {
 /// Whether one step of parsing could keep a network thread's other connections waiting.
 bool has_long_steps(const WriteOptions& options, size_t body_bytes) {
   // These go through the whole body before its first reading. Others may sort what they saw after the last.
-  const bool looks_ahead = options.format == InputFormat::Csv || !options.charset.empty() || !options.records.empty();
+  const bool looks_ahead = options.format == InputFormat::Csv || !options.charset.empty() || !options.records.empty() ||
+                           options.duplicates.has_value();
   if (looks_ahead) return body_bytes > 128 * kKiB;
   return options.format != InputFormat::Line && body_bytes > 8 * kMiB;
 }
