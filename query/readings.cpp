@@ -95,6 +95,9 @@ std::unique_ptr<Answer> answer_readings(Store& store, const QueryRequest& reques
   apply_bucket_parameters(parameters, *result);
   result->settle_columns();
   plan.whole_times = shape == Shape::Wide;
+  // Lines of one sensor and time load as one row again, but a cursor cannot point between them.
+  const bool takes_parts = shape == Shape::Narrow || (result->format == FormatName::Line && !parameters.one("limit"));
+  plan.may_split_rows = takes_parts && !plan.aggregation && plan.fill.kind == Fill::Kind::None;
   const uint64_t rows_per_line = shape == Shape::Wide ? std::max<size_t>(result->group_count(), 1) : 1;
   plan.rows_wanted = std::min(result->paging.limit(), plan.rows_wanted / rows_per_line) * rows_per_line;
   if (const auto& cursor = result->paging.start()) start_at_cursor(*result, *cursor);

@@ -20,11 +20,16 @@ constexpr size_t kBatchSensors = 1024;
 constexpr size_t kCellBytes = 32;
 constexpr size_t kPieceBytes = 160 * kKiB;
 
+Plan for_times_alone(Plan plan) {
+  plan.needs_text = false;
+  return plan;
+}
+
 class SensorList final : public Answer {
  public:
   SensorList(Store& store, const QueryRequest& request)
       : result_(store, request, Paging(request, "sensors"), Shape::Rows),
-        source_(result_.view, result_.plan, result_.resources),
+        source_(result_.view, for_times_alone(result_.plan), result_.resources),
         unlisted_(source_.groups()),
         rows_left_(result_.paging.limit()),
         format_(make_format(result_.format, result_.heading)),

@@ -31,10 +31,17 @@ struct Deletion {
   std::vector<Filter> filters;
 };
 
-/// Sets an attribute, or without a value removes it.
+/// Sets an attribute by hand. Without a value it undoes that, so one that the sensor's id has returns.
 struct AttributeChange {
   std::string name;
   std::optional<std::string> value;
+};
+
+/// What to do about new settings that would hide stored cells.
+enum class IfDestructive : uint8_t {
+  Refuse,
+  Apply,
+  OnlyCount,  ///< Changes nothing, whether they would or not.
 };
 
 struct TableSummary {
@@ -80,8 +87,10 @@ class Store {
   virtual void create_namespace(const std::string& space) = 0;
   virtual void drop_namespace(const std::string& space) = 0;
   virtual void drop_table(const TableName& table) = 0;
-  /// Creates the table if need be. If `change` throws, nothing is changed.
-  virtual void configure(const TableName& table, const std::function<void(TableSettings&)>& change) = 0;
+  /// Creates the table if need be. If `change` throws, nothing is changed. With `OnlyCount`, returns the cells that the
+  /// change would hide.
+  virtual uint64_t configure(const TableName& table, const std::function<void(TableSettings&)>& change,
+                             IfDestructive if_destructive) = 0;
   virtual void set_attributes(const TableName& table, const std::string& sensor,
                               const std::vector<AttributeChange>& changes) = 0;
 
@@ -94,8 +103,9 @@ class Store {
     fail(Fault::Invalid, "this back end keeps no files of its own; back it up and check it with its own tools");
   }
 
-  /// Why writes are being refused, if they are. Never blocks on the disk.
-  [[nodiscard]] virtual std::optional<std::string> write_problem() = 0;
+  /// What an operator should know of: why writes are refused, jobs that are stuck, and the like. A sentence each.
+  /// Never blocks on the disk.
+  [[nodiscard]] virtual std::vector<std::string> problems() = 0;
   /// Never blocks on the disk.
   [[nodiscard]] virtual std::vector<StoreMetric> metrics() = 0;
 };

@@ -3,7 +3,6 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
-#include <numeric>
 #include <optional>
 #include <span>
 #include <stop_token>
@@ -13,21 +12,12 @@
 
 #include "store/model/chunk.hpp"
 #include "store/model/filter.hpp"
+#include "store/model/ids.hpp"
 #include "store/model/names.hpp"
 #include "store/model/table_settings.hpp"
 #include "store/model/totals.hpp"
 
 namespace weft {
-
-using SensorId = uint32_t;  ///< Within one table.
-using ColumnId = uint32_t;  ///< Within one table.
-
-/// The ids of a table's columns, given their names by id.
-inline std::vector<ColumnId> ids_of(std::span<const std::string> columns) {
-  std::vector<ColumnId> ids(columns.size());
-  std::iota(ids.begin(), ids.end(), 0);
-  return ids;
-}
 
 /// One of the two key orders, and the stored table that is kept in it.
 enum class KeyOrder : uint8_t { BySensor = 0, ByTime = 1 };
@@ -41,7 +31,7 @@ struct SensorSelector {
   std::vector<Attribute> attributes;  ///< Different names must all match; of one name's values, any.
 };
 
-/// Cells of a table. Chunks name sensors and columns by their places in these lists.
+/// Cells of a table. Chunks name sensors and columns by their positions in these lists.
 struct Selection {
   std::vector<SensorId> sensors;  ///< In the order that `TableView::sensors` gave, or any subsequence of it.
   std::vector<ColumnId> columns;  ///< In any order; none twice.
@@ -56,6 +46,9 @@ struct ScanRequest {
   bool descending = false;
   /// In place of `order`, asks only that each sensor's rows follow each other in time, from chunk to chunk.
   bool any_order = false;
+  /// Lets a row that is too large for memory come in several steps, with its columns in order (reversed, if
+  /// descending).
+  bool may_split_rows = false;
   std::optional<KeyOrder> via;  ///< The stored table to read; by default the cheaper.
   /// Rows that fail these may be left out, to save work. The caller still has to apply them.
   std::vector<Filter> filters;
@@ -104,27 +97,34 @@ struct EdgeRequest {
   End end = End::Newest;
   uint32_t versions = 1;  ///< How many, for each sensor and column.
   std::stop_token stop;
+  bool needs_text = true;  ///< If not, text may come back empty, so that only times take memory.
 };
 
 /// One table as it stood at one moment, less what deletes, retention and version limits hide. Thread-safe.
-/// It holds memory and files, so it should live no longer than its request. Its string views live as long as it does.
+/// A sensor, column or attribute that has no readings left is not in it. Its string views live as long as it does.
+/// It holds memory and files, so it should live no longer than its request. If the store needs those back, its scans
+/// throw Fault::Unavailable.
 class TableView {
  public:
   virtual ~TableView() = default;
 
   [[nodiscard]] virtual const TableSettings& settings() const = 0;
-  /// Every column that the table ever had, canonical, by id.
-  [[nodiscard]] virtual std::span<const std::string> columns() const = 0;
 
   /// The matching sensors, sorted by their ids' bytes.
   [[nodiscard]] virtual std::vector<SensorId> sensors(const SensorSelector& selector) const = 0;
   [[nodiscard]] virtual std::string_view sensor_name(SensorId sensor) const = 0;
   /// Sorted by name: those in its id, as changed by `Store::set_attributes`.
   [[nodiscard]] virtual std::vector<Attribute> attributes(SensorId sensor) const = 0;
-  /// Every attribute name that the table ever had, sorted.
+  /// Sorted.
   [[nodiscard]] virtual std::vector<std::string> attribute_names() const = 0;
-  /// The columns that any of `sensors` has been sent, ascending. Only a delete over all time takes one away.
+
+  /// The columns in which any of `sensors` has a reading, ascending.
   [[nodiscard]] virtual std::vector<ColumnId> columns_of(std::span<const SensorId> sensors) const = 0;
+  /// Those of all the sensors.
+  [[nodiscard]] std::vector<ColumnId> columns() const { return columns_of(sensors({})); }
+  /// Names are canonical.
+  [[nodiscard]] virtual std::string_view column_name(ColumnId column) const = 0;
+  [[nodiscard]] virtual std::optional<ColumnId> find_column(std::string_view name) const = 0;
 
   [[nodiscard]] virtual std::unique_ptr<Scan> scan(ScanRequest request) const = 0;
   /// One chunk, sorted by (sensor, time), so ask for a few thousand sensors at a time. The newest cells are cached.

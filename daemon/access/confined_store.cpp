@@ -16,7 +16,10 @@ class PrefixView final : public TableView {
   }
 
   [[nodiscard]] const TableSettings& settings() const override { return view_->settings(); }
-  [[nodiscard]] std::span<const std::string> columns() const override { return view_->columns(); }
+  [[nodiscard]] std::string_view column_name(ColumnId column) const override { return view_->column_name(column); }
+  [[nodiscard]] std::optional<ColumnId> find_column(std::string_view name) const override {
+    return view_->find_column(name);
+  }
   [[nodiscard]] std::string_view sensor_name(SensorId sensor) const override { return view_->sensor_name(sensor); }
   [[nodiscard]] std::vector<Attribute> attributes(SensorId sensor) const override { return view_->attributes(sensor); }
   [[nodiscard]] std::vector<std::string> attribute_names() const override { return view_->attribute_names(); }
@@ -99,8 +102,9 @@ void ConfinedStore::drop_namespace(const std::string& space) { checked_for_every
 
 void ConfinedStore::drop_table(const TableName& table) { checked_for_every_sensor(table.space).drop_table(table); }
 
-void ConfinedStore::configure(const TableName& table, const std::function<void(TableSettings&)>& change) {
-  checked_for_every_sensor(table.space).configure(table, change);
+uint64_t ConfinedStore::configure(const TableName& table, const std::function<void(TableSettings&)>& change,
+                                  IfDestructive if_destructive) {
+  return checked_for_every_sensor(table.space).configure(table, change, if_destructive);
 }
 
 void ConfinedStore::set_attributes(const TableName& table, const std::string& sensor,

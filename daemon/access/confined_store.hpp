@@ -23,13 +23,14 @@ class ConfinedStore final : public Store {
   void create_namespace(const std::string& space) override;
   void drop_namespace(const std::string& space) override;
   void drop_table(const TableName& table) override;
-  void configure(const TableName& table, const std::function<void(TableSettings&)>& change) override;
+  uint64_t configure(const TableName& table, const std::function<void(TableSettings&)>& change,
+                     IfDestructive if_destructive) override;
   void set_attributes(const TableName& table, const std::string& sensor,
                       const std::vector<AttributeChange>& changes) override;
   void flush() override;
   void compact() override;
   std::shared_ptr<PinnedFiles> pin_files() override;
-  std::optional<std::string> write_problem() override { return store_.write_problem(); }
+  std::vector<std::string> problems() override { return store_.problems(); }
   std::vector<StoreMetric> metrics() override;
 
  private:

@@ -42,7 +42,7 @@ void Grant::require_every_sensor() const {
 
 void Grant::require_everything() const {
   require_every_sensor();
-  if (!token_ || !token_->space) return;
+  if (reaches_everything()) return;
   fail(Fault::Forbidden, "this concerns every namespace, and the token {} has only one; use one without a namespace",
        in_quotes(token_->name));
 }

@@ -5,6 +5,7 @@
 #include <spdlog/spdlog.h>
 
 #include "daemon/routes/route_table.hpp"
+#include "ingest/text/text.hpp"
 #include "store/model/memory_wait.hpp"
 
 namespace weft {
@@ -16,6 +17,14 @@ constexpr size_t kLeastCompressedBytes = kKiB;
 constexpr size_t kLeastPieceBytes = 16 * kKiB;
 /// A head of up to this size is part of what each connection may hold.
 constexpr size_t kUsualHeadBytes = 2 * kKiB;
+
+/// Its sender means something by it: a setting, or the narrowing of a delete. InfluxDB's routes are as lax as its own.
+void refuse_unread_body(const Route& route, std::string_view body) {
+  if (route.takes_readings || route.takes_body || route.influx || trimmed(body).empty() || trimmed(body) == "{}")
+    return;
+  fail(Fault::Invalid, "{} {} takes no body, and would ignore {}; parameters go in the URL, and settings to a table",
+       route.method, route.path, in_quotes(body));
+}
 
 size_t body_limit(const Route& route, const Settings& settings) {
   // A form or a JSON document grows many times over when it is parsed.
@@ -109,9 +118,7 @@ void Exchange::run() noexcept {
     }
     if (lane() == Lane::Query || lane() == Lane::Change) pool_user_.emplace(site_.services.budget.queries);
     if (lane() == Lane::Query) admit_query();
-    if (route_->method == "DELETE" && !request_->body.view().empty()) {  // Going unread, it would widen the delete.
-      fail(Fault::Invalid, "a delete takes its parameters in the URL, and no body");
-    }
+    refuse_unread_body(*route_, request_->body.view());
     response_ = route_->handle(*request_);
     if (response_.deferred) return resume();
     begin_body();

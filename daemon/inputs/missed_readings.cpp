@@ -28,7 +28,7 @@ std::set<std::string_view> stored_columns(const TableView* view, std::string_vie
   const std::vector<ColumnId> columns = view->columns_of(sensors);
   const Chunk row = view->edge({.selection = {sensors, columns, {time, time}}});
   std::set<std::string_view> names;
-  for (const Column& column : row.columns) names.insert(view->columns()[columns[column.id]]);
+  for (const Column& column : row.columns) names.insert(view->column_name(columns[column.position]));
   return names;
 }
 

@@ -52,7 +52,7 @@ void add_admin_routes(std::vector<Route>& table) {
   const std::vector<std::string_view> none;
   table.push_back({"POST", "/v1/admin/flush", Need::AdminEverything, Lane::Maintenance, flush, none});
   table.push_back({"POST", "/v1/admin/compact", Need::AdminEverything, Lane::Maintenance, compact, none});
-  table.push_back({"POST", "/v1/admin/backup", Need::AdminEverything, Lane::Maintenance, backup, none});
+  table.push_back(taking_body({"POST", "/v1/admin/backup", Need::AdminEverything, Lane::Maintenance, backup, none}));
   table.push_back({"POST", "/v1/admin/verify", Need::AdminEverything, Lane::Maintenance, verify, none});
 }
 

@@ -46,7 +46,9 @@ std::optional<Duration> duration_of(element value, std::string_view key) {
 }
 
 std::optional<Duration> retention_of(element value) {
-  const auto retention = duration_of(value, "retention");
+  if (value.is_null()) return std::nullopt;
+  const Duration retention =
+      parse_retention(as<std::string_view>(value, "retention", R"(a duration such as "90d", or null)"));
   // Other databases read 0 as "for ever".
   if (retention == 0) fail(Fault::Invalid, "a retention of 0 would delete everything; to keep everything, send null");
   return retention;

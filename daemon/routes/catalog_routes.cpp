@@ -56,14 +56,15 @@ Response describe_table(const Request& request) {
   const TableName name = table_named(request.name, request);
   const auto view = request.store.read(name);
   size_t name_bytes = 0;
-  for (const std::string& column : view->columns()) name_bytes += column.size();
+  const std::vector<ColumnId> columns = sorted_columns(*view);
+  for (const ColumnId column : columns) name_bytes += view->column_name(column).size();
   reserve(request, std::min(2 * name_bytes, request.services.budget.queries.capacity_bytes()));
   const std::vector<TableSummary> tables = request.store.tables(name.space);
   const auto summary = std::ranges::find(tables, name, &TableSummary::name);
   return json_response([&](JsonWriter& json) {
     write_summary(summary == tables.end() ? TableSummary{name} : *summary, json);
     json.key("columns").begin_array();
-    for (const ColumnId column : sorted_columns(*view)) json.string(view->columns()[column]);
+    for (const ColumnId column : columns) json.string(view->column_name(column));
     json.end_array().key("attributes").begin_array();
     for (const std::string& attribute : view->attribute_names()) json.string(attribute);
     write_settings(view->settings(), json.end_array().key("settings").begin_object());
@@ -76,10 +77,15 @@ void reserve_for_json(const Request& request) { reserve(request, 11 * request.bo
 
 Response configure_table(const Request& request) {
   reserve_for_json(request);
-  request.store.configure(table_named(request.name, request), [&](TableSettings& settings) {
+  const IfDestructive if_destructive = request.parameters.flag("dry_run")   ? IfDestructive::OnlyCount
+                                       : request.parameters.flag("confirm") ? IfDestructive::Apply
+                                                                            : IfDestructive::Refuse;
+  const auto change = [&](TableSettings& settings) {
     change_settings(request.body.view(), limits_of(request), settings);
-  });
-  return describe_table(request);
+  };
+  const uint64_t hidden = request.store.configure(table_named(request.name, request), change, if_destructive);
+  if (if_destructive != IfDestructive::OnlyCount) return describe_table(request);
+  return json_response([&](JsonWriter& json) { json.key("deleted").number(hidden); });
 }
 
 Response drop_table(const Request& request) {
@@ -101,14 +107,15 @@ void add_catalog_routes(std::vector<Route>& table) {
   const std::vector<std::string_view> none;
   const std::vector<std::string_view> space{"namespace"};
   const std::vector<std::string_view> space_and_table{"namespace", "table"};
+  const std::vector<std::string_view> configuring{"namespace", "confirm", "dry_run"};
   table.push_back({"GET", "/v1/namespaces", Need::Read, Lane::Query, list_namespaces, none});
   table.push_back({"PUT", "/v1/namespaces/{name}", Need::Write, Lane::Change, create_namespace, none});
   table.push_back({"DELETE", "/v1/namespaces/{name}", Need::Admin, Lane::Change, drop_namespace, none});
   table.push_back({"GET", "/v1/tables", Need::Read, Lane::Query, list_tables, space});
   table.push_back({"GET", "/v1/tables/{name}", Need::Read, Lane::Query, describe_table, space});
-  table.push_back({"PUT", "/v1/tables/{name}", Need::Admin, Lane::Change, configure_table, space});
+  table.push_back(taking_body({"PUT", "/v1/tables/{name}", Need::Admin, Lane::Change, configure_table, configuring}));
   table.push_back({"DELETE", "/v1/tables/{name}", Need::Admin, Lane::Change, drop_table, space});
-  table.push_back({"PUT", "/v1/sensors/{id}", Need::Write, Lane::Change, set_attributes, space_and_table});
+  table.push_back(taking_body({"PUT", "/v1/sensors/{id}", Need::Write, Lane::Change, set_attributes, space_and_table}));
 }
 
 }  // namespace weft

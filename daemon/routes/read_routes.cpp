@@ -82,7 +82,7 @@ std::vector<std::string_view> names(Endpoint endpoint) {
 
 void add_read_routes(std::vector<Route>& table) {
   table.push_back({"GET", "/v1/readings", Need::Read, Lane::Query, get<answer_readings>, names(Endpoint::Readings)});
-  table.push_back({"POST", "/v1/query", Need::Read, Lane::Query, post_query, names(Endpoint::Readings)});
+  table.push_back(taking_body({"POST", "/v1/query", Need::Read, Lane::Query, post_query, names(Endpoint::Readings)}));
   table.push_back({"GET", "/v1/latest", Need::Read, Lane::Query, get<answer_latest>, names(Endpoint::Latest)});
   table.push_back({"GET", "/v1/sensors", Need::Read, Lane::Query, get<answer_sensors>, names(Endpoint::Sensors)});
   table.push_back({"GET", "/v1/live", Need::Read, Lane::Query, follow, names(Endpoint::Live)});

@@ -6,11 +6,10 @@
 namespace weft {
 namespace {
 
-/// Anyone may ask for /health, and a cause may name files, so only a reader is told it.
+/// Anyone may ask for /health, and a cause may name files and tables, so only one who may read them all is told it.
 std::vector<std::string> problems_for(const Request& request) {
-  const bool tells_causes = request.grant.has(Scope::Read);
-  std::vector<std::string> problems;
-  if (auto problem = request.store.write_problem()) problems.push_back(std::move(*problem));
+  const bool tells_causes = request.grant.has(Scope::Read) && request.grant.reaches_everything();
+  std::vector<std::string> problems = request.store.problems();
   if (!tells_causes && !problems.empty()) problems = {"the store has a problem; see the log"};
   for (const auto& [input, cause] : request.services.activity.refused_writes.recent()) {
     problems.push_back(

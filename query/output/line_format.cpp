@@ -7,6 +7,9 @@
 namespace weft {
 namespace {
 
+/// A longer row goes on in another line, since a reader takes 1 MiB in one by default.
+constexpr ptrdiff_t kLongLineBytes = 256 * 1024;
+
 char* write_escaped(char* out, std::string_view text, void (*append)(std::string&, std::string_view)) {
   thread_local std::string escaped;
   escaped.clear();
@@ -31,23 +34,25 @@ class LineProtocol final : public Format {
   }
 
   [[nodiscard]] size_t row_bytes() const override { return table_.longest_bytes() + sizeof " \n"; }
-  [[nodiscard]] size_t cell_bytes() const override { return keys_.longest_bytes(); }
+  /// Twice over, which leaves room for a long row to repeat its sensor and time.
+  [[nodiscard]] size_t cell_bytes() const override { return 2 * keys_.longest_bytes() + kNumberBytes; }
 
   char* write(char* out, const Sheet& sheet, std::span<const Sheet::Row> rows, const Labels& sensors,
               bool /*first*/) const override {
     TimeWriter times({.epoch = heading_.times.epoch.value_or(1)});
     for (const Sheet::Row& row : rows) {
-      char* end = sensors.write(table_.write(out, 0), row.sensor);
-      char separator = ' ';
-      for (const Sheet::Cell& cell : sheet.cells(row)) {
-        if (cell.type == ValueType::Null) continue;
-        *end = separator;
-        separator = ',';
-        end = write_value(keys_.write(end + 1, cell.column), sheet, cell);
+      for (std::span<const Sheet::Cell> cells = sheet.cells(row); !cells.empty();) {
+        char* const fields = sensors.write(table_.write(out, 0), row.sensor);
+        char* end = fields;
+        for (; !cells.empty() && end - fields < kLongLineBytes + (fields - out); cells = cells.subspan(1)) {
+          if (cells[0].type == ValueType::Null) continue;
+          *end = end == fields ? ' ' : ',';
+          end = write_value(keys_.write(end + 1, cells[0].column), sheet, cells[0]);
+        }
+        if (end == fields) break;  // A line needs a field.
+        if (heading_.timed) end = times.write(put(end, " "), row.time);
+        out = put(end, "\n");
       }
-      if (separator == ' ') continue;  // A line needs a field.
-      if (heading_.timed) end = times.write(put(end, " "), row.time);
-      out = put(end, "\n");
     }
     return out;
   }

@@ -61,7 +61,7 @@ void Sheet::transpose(std::span<uint32_t> places) {
   for (size_t end_row = block; end_row < chunk_.size() + block; end_row += block) {
     for (size_t each = 0; each < dealt.size(); ++each) {
       const Column& column = chunk_.columns[each];
-      const uint32_t id = column.id;
+      const uint32_t id = column.position;
       const uint32_t* rows = column.rows.data();
       const uint64_t* bits = column.bits.data();
       const ValueType* types = column.types.data();

@@ -44,7 +44,7 @@ BucketTable::BucketTable(const Source& source, std::span<const uint32_t> groups,
 }
 
 void BucketTable::locate(const Chunk& chunk) {
-  for (const Column& column : chunk.columns) wake(column.id);
+  for (const Column& column : chunk.columns) wake(column.position);
   row_runs_.clear();
   const auto add_run = [&](uint32_t sensor, TimeRange bucket, uint32_t end_row) {
     row_runs_.push_back({slot_of(sensor, bucket.first), end_row});
@@ -58,9 +58,9 @@ void BucketTable::add_located(const Chunk& chunk) {
     return feed.aggregate->input != Input::Holds && feed.aggregate->input != Input::Steps;
   };
   for (const Column& column : chunk.columns) {
-    if (std::ranges::none_of(feeds_[column.id], takes_them)) continue;
+    if (std::ranges::none_of(feeds_[column.position], takes_them)) continue;
     const std::span<const CellRun> runs = runs_of(column);
-    for (const Feed& feed : feeds_[column.id]) {
+    for (const Feed& feed : feeds_[column.position]) {
       if (takes_them(feed)) feed.accumulator->add(chunk, column, runs);
     }
   }
@@ -77,7 +77,7 @@ std::span<const CellRun> BucketTable::runs_of(const Column& column) {
     uint32_t end = end_of_rows(column.rows, first, run->end);
     const ValueType type = types[first];
     if (!uniform) end = std::find_if(types + first, types + end, [&](ValueType each) { return each != type; }) - types;
-    if (type != ValueType::Null) cell_runs_.push_back({own_slot(column.id, run->slot), first, end, type});
+    if (type != ValueType::Null) cell_runs_.push_back({own_slot(column.position, run->slot), first, end, type});
     first = end;
   }
   return cell_runs_;
@@ -157,7 +157,7 @@ Column BucketTable::results_of(uint32_t output, std::span<const RowSlot> rows) {
   auto* held = aggregate.when_empty == Aggregate::WhenEmpty::Zero
                    ? static_cast<States<HeldArea>*>(find(source_column, Input::Holds))
                    : nullptr;
-  Column column{.id = output};
+  Column column{.position = output};
   if (by_output_[output]->size_bytes() == 0 && held == nullptr) return column;
   column.resize(rows.size());
   column.resize(0);

@@ -84,7 +84,7 @@ Column Filler::fill_column(uint32_t id, std::span<const Time> times) const {
     return side ? Point{side->of(group, id).time(), side->of(group, id).value()} : Point{};
   };
 
-  Column filled{.id = id};
+  Column filled{.position = id};
   filled.resize(part_->slice.groups.size() * times.size());
   std::iota(filled.rows.begin(), filled.rows.end(), 0U);
   size_t next_row = 0;

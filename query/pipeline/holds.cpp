@@ -59,10 +59,10 @@ Holds::Holds(Source& source, BucketTable& table, const std::vector<uint32_t>& se
 
 void Holds::add(const Chunk& chunk) {
   for (const Column& column : chunk.columns) {
-    if (!table_.feeds(column.id, Aggregate::Input::Holds)) continue;
+    if (!table_.feeds(column.position, Aggregate::Input::Holds)) continue;
     for_each_sensor(chunk, column, [&](uint32_t sensor, size_t first, size_t end) {
-      Held& held = held_[{sensor, column.id}];
-      Target target{sensor, column.id};
+      Held& held = held_[{sensor, column.position}];
+      Target target{sensor, column.position};
       const auto time_of = [&](size_t cell) { return chunk.times[column.rows[cell]]; };
       for (size_t cell = first; cell < end; ++cell) {
         release(target, held, shifted(time_of(cell), -1));
@@ -98,7 +98,7 @@ Holds::Holding Holds::finish() {
   const Chunk newest = times_.last == kMaxTime ? Chunk{} : source_.edge(sensors_, {}, End::Newest);
   for (const Column& column : newest.columns) {
     for (const uint32_t row : column.rows) {
-      if (newest.times[row] > times_.last) read_later.emplace(newest.sensors[row], column.id);
+      if (newest.times[row] > times_.last) read_later.emplace(newest.sensors[row], column.position);
     }
   }
   for (const auto& [series, held] : held_) {

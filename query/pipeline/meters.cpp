@@ -41,9 +41,9 @@ size_t count_text(const Column& column, const CellRun& run) {
 template <typename Visit>
 void Meters::for_each_meter(const Chunk& chunk, Visit visit) {
   for (const Column& column : chunk.columns) {
-    if (!table_.feeds(column.id, Input::Steps)) continue;
+    if (!table_.feeds(column.position, Input::Steps)) continue;
     for_each_sensor(chunk, column, [&](uint32_t sensor, uint32_t first, uint32_t end) {
-      visit(Series{sensor, column.id}, column, CellRun{Meter::kNoSlot, first, end, ValueType::Null});
+      visit(Series{sensor, column.position}, column, CellRun{Meter::kNoSlot, first, end, ValueType::Null});
     });
   }
 }
@@ -84,11 +84,11 @@ void Meters::look_behind_text(const Chunk& chunk) {
 void Meters::add(const Chunk& chunk) {
   if (!standing_.behind_text.empty()) look_behind_text(chunk);
   for (const Column& column : chunk.columns) {
-    if (!table_.feeds(column.id, Input::Steps)) continue;
+    if (!table_.feeds(column.position, Input::Steps)) continue;
     std::span<const CellRun> runs = table_.runs_of(column);
     for_each_sensor(chunk, column, [&](uint32_t sensor, size_t /*first*/, size_t end) {
       const size_t count = std::ranges::find_if(runs, [&](const CellRun& run) { return run.end > end; }) - runs.begin();
-      if (count != 0) follow({sensor, column.id}, chunk, column, runs.first(count));
+      if (count != 0) follow({sensor, column.position}, chunk, column, runs.first(count));
       runs = runs.subspan(count);
     });
   }
@@ -102,7 +102,7 @@ Meters::Standing Meters::finish() {
   const Chunk ahead = source_.nearest_numbers(waiting, beyond(times_, End::Oldest), End::Oldest, Meter::kAhead);
   for_each_meter(ahead, [&](Series series, const Column& column, const CellRun& cells) {
     Meter& meter = standing_.meters.at(series);
-    meter.finish(continued(meter, ahead, column, {&cells, 1}), table_.rises(column.id));
+    meter.finish(continued(meter, ahead, column, {&cells, 1}), table_.rises(column.position));
   });
   for (auto& [series, meter] : standing_.meters) {
     if (meter.waits()) meter.finish(meter.recent(), table_.rises(series.second));
@@ -113,7 +113,7 @@ Meters::Standing Meters::finish() {
 void Meters::follow(Series series, const Chunk& chunk, const Column& column, std::span<const CellRun> runs) {
   Meter& meter = standing_.meters[series];
   standing_.heap_bytes -= meter.heap_bytes();
-  meter.follow(continued(meter, chunk, column, runs), table_.rises(column.id));
+  meter.follow(continued(meter, chunk, column, runs), table_.rises(column.position));
   standing_.heap_bytes += meter.heap_bytes();
 }
 

@@ -106,7 +106,7 @@ void Neighbours::search_outside(std::span<const uint32_t> groups) {
 void Neighbours::take(const Chunk& chunk, Found found, bool replace) {
   for (const Column& column : chunk.columns) {
     for_each_sensor(chunk, column, [&](uint32_t group, size_t first, size_t end) {
-      Series& series = series_[place(group, column.id)];
+      Series& series = series_[place(group, column.position)];
       if (series.found != Found::NotYet && !replace) return;
       const size_t cell = end_ == End::Newest ? end - 1 : first;
       series.cell.keep(chunk.times[column.rows[cell]], column.value(cell));

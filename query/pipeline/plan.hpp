@@ -68,6 +68,10 @@ struct Plan {
   uint64_t rows_wanted = std::numeric_limits<uint64_t>::max();
   /// Whether each time's rows must all be in one chunk. The order must be by time.
   bool whole_times = false;
+  /// Whether a row that is too large for memory may come as several, each with some of its columns.
+  bool may_split_rows = false;
+  /// If not, `Source::nearest` may give empty text, for a caller that wants only times.
+  bool needs_text = true;
 
   [[nodiscard]] size_t result_columns() const { return aggregation ? aggregation->outputs.size() : shown_columns; }
   /// The place in the selection of the column that a result's column is made from.

@@ -25,9 +25,9 @@ Chunk Quotas::take(const Chunk& chunk) {
   Chunk taken{chunk.sensors, chunk.times, {}};
   std::vector<size_t> cells;
   for (const Column& column : chunk.columns) {
-    Column kept{.id = column.id};
+    Column kept{.position = column.position};
     for_each_sensor(chunk, column, [&](uint32_t sensor, size_t first, size_t end) {
-      const auto found = open_.find({sensor, column.id});
+      const auto found = open_.find({sensor, column.position});
       if (found == open_.end()) return;
       Quota& quota = found->second;
       cells.clear();

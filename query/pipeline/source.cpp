@@ -10,7 +10,6 @@ namespace {
 
 using End = EdgeRequest::End;
 
-constexpr uint32_t kNotShown = ~0U;
 /// Up to here, taking each sensor to have them all costs less than asking.
 constexpr size_t kFewColumns = 32;
 constexpr size_t kListBytesPerSensor = 24;
@@ -38,6 +37,7 @@ Source::Reader::Reader(Source& source, Read read) : source_(source), read_(std::
                       .order = read_.order.value_or(KeyOrder::BySensor),
                       .descending = read_.descending,
                       .any_order = !read_.order,
+                      .may_split_rows = (plan.may_split_rows || read_.summaries) && !source.has_conditions(),
                       .via = plan.via,
                       .stop = source.resources_.stop};
   if (read_.failed == FailedRows::Dropped) request.filters = plan.filters;
@@ -74,12 +74,14 @@ void Source::Reader::count_cost() {
 }
 
 Source::Source(std::shared_ptr<const TableView> view, Plan plan, Resources resources)
-    : view_(std::move(view)), plan_(std::move(plan)), resources_(std::move(resources)), lists_(*resources_.memory) {
+    : view_(std::move(view)),
+      plan_(std::move(plan)),
+      resources_(std::move(resources)),
+      shown_columns_(std::span(plan_.selection.columns).first(plan_.shown_columns)),
+      lists_(*resources_.memory) {
   const size_t sensors = plan_.selection.sensors.size();
   lists_.resize(sensors * kListBytesPerSensor, "select fewer sensors");
   cost_.via = plan_.via.value_or(KeyOrder::BySensor);
-  shown_places_.assign(view_->columns().size(), kNotShown);
-  for (uint32_t place = 0; place < plan_.shown_columns; ++place) shown_places_[plan_.selection.columns[place]] = place;
   groups_.resize(sensors);
   std::iota(groups_.begin(), groups_.end(), 0U);
   if (!plan_.aggregation || plan_.aggregation->groups.empty()) return;
@@ -118,9 +120,10 @@ std::vector<uint32_t> Source::sensors_of(std::span<const uint32_t> groups) const
 }
 
 std::vector<uint32_t> Source::columns_of(std::span<const uint32_t> sensors) const {
-  std::vector<uint32_t> places = view_->columns_of(selection(sensors, {}, 0).sensors);
-  for (uint32_t& column : places) column = shown_places_[column];
-  std::erase(places, kNotShown);
+  std::vector<uint32_t> places;
+  for (const ColumnId column : view_->columns_of(selection(sensors, {}, 0).sensors)) {
+    if (const uint32_t place = shown_columns_.of(column); place != kNoPosition) places.push_back(place);
+  }
   return places;
 }
 
@@ -211,7 +214,8 @@ Chunk Source::search(Quotas quotas, TimeRange times, FailedRows failed) {
 
 Chunk Source::edge(const std::vector<uint32_t>& sensors, TimeRange times, End end, uint32_t versions) {
   if (sensors.empty() || times.empty() || plan_.shown_columns == 0) return {};
-  Chunk chunk = view_->edge({selection(sensors, times, plan_.shown_columns), end, versions, resources_.stop});
+  Chunk chunk =
+      view_->edge({selection(sensors, times, plan_.shown_columns), end, versions, resources_.stop, plan_.needs_text});
   rename_sensors(chunk, sensors);
   return chunk;
 }
@@ -244,7 +248,7 @@ void Source::apply_conditions(Chunk& chunk, FailedRows failed) const {
   if (!has_conditions() && plan_.shown_columns == plan_.selection.columns.size()) return;
   Buffer<uint8_t> keep = passing_rows(chunk, plan_.filters);
   if (plan_.predicate && !chunk.empty()) plan_.predicate(chunk, keep);
-  std::erase_if(chunk.columns, [&](const Column& column) { return column.id >= plan_.shown_columns; });
+  std::erase_if(chunk.columns, [&](const Column& column) { return column.position >= plan_.shown_columns; });
   if (failed == FailedRows::Dropped) {
     chunk.keep_rows(keep);
   } else {

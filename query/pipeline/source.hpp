@@ -8,6 +8,7 @@
 #include "query/pipeline/plan.hpp"
 #include "query/pipeline/quotas.hpp"
 #include "query/pipeline/resources.hpp"
+#include "store/model/positions.hpp"
 
 namespace weft {
 
@@ -99,8 +100,8 @@ class Source {
   std::shared_ptr<const TableView> view_;
   Plan plan_;
   Resources resources_;
+  Positions<ColumnId> shown_columns_;
   Reservation lists_;
-  std::vector<uint32_t> shown_places_;  ///< By ColumnId.
   std::vector<uint32_t> groups_;
   std::vector<uint32_t> members_;        ///< Sensors by group. Empty if each is its own.
   std::vector<uint32_t> first_members_;  ///< By group, and then their end.

@@ -71,13 +71,13 @@ bool column_precedes(const TableSettings& settings, std::string_view left, std::
 }
 
 std::vector<ColumnId> sorted_columns(const TableView& view, std::vector<ColumnId> columns) {
-  const auto names = view.columns();
   const TableSettings& settings = view.settings();
-  std::ranges::sort(
-      columns, [&](ColumnId left, ColumnId right) { return column_precedes(settings, names[left], names[right]); });
+  std::ranges::sort(columns, [&](ColumnId left, ColumnId right) {
+    return column_precedes(settings, view.column_name(left), view.column_name(right));
+  });
   return columns;
 }
 
-std::vector<ColumnId> sorted_columns(const TableView& view) { return sorted_columns(view, ids_of(view.columns())); }
+std::vector<ColumnId> sorted_columns(const TableView& view) { return sorted_columns(view, view.columns()); }
 
 }  // namespace weft

@@ -4,6 +4,7 @@
 #include <array>
 #include <cctype>
 #include <ranges>
+#include <set>
 
 #include "query/request/column_order.hpp"
 #include "query/request/parameter_values.hpp"
@@ -72,14 +73,13 @@ void confine(SensorSelector& sensors, const std::string& allowed) {
 [[noreturn]] void refuse_unknown(std::string_view parameter, std::string_view kind, std::string_view name,
                                  std::span<const std::string> known) {
   const std::vector<std::string_view> names(known.begin(), known.end());
-  fail(Fault::Invalid, "{}: the table has never had the {} {}{}", parameter, kind, in_quotes(name),
-       suggestion(name, names));
+  fail(Fault::Invalid, "{}: the table has no {} {}{}", parameter, kind, in_quotes(name), suggestion(name, names));
 }
 
 void check_family(const TableView& view, std::string_view family) {
   std::vector<std::string> families;
   for (const auto& declared : view.settings().families) families.push_back(declared.first);
-  for (const std::string& column : view.columns()) families.emplace_back(family_of(column));
+  for (const ColumnId column : view.columns()) families.emplace_back(family_of(view.column_name(column)));
   if (std::ranges::find(families, family) == families.end()) refuse_unknown("column", "family", family, families);
 }
 
@@ -96,20 +96,18 @@ std::vector<ColumnId> select_columns(const Selectors& selectors, const TableView
       })) {
     present = sorted_columns(view, view.columns_of(sensors));
   }
-  const auto names = view.columns();
   std::vector<ColumnId> chosen;
-  std::vector<bool> seen(names.size());
+  std::set<ColumnId> seen;
   const auto choose = [&](ColumnId column) {
-    if (!seen[column] && in_slice(selectors, view.settings(), names[column])) chosen.push_back(column);
-    seen[column] = true;
+    if (seen.insert(column).second && in_slice(selectors, view.settings(), view.column_name(column)))
+      chosen.push_back(column);
   };
   if (selectors.columns.empty()) std::ranges::for_each(present, choose);
   for (const std::string& name : selectors.columns) {
     if (const auto family = family_in_pattern(name)) {
-      check_family(view, *family);
-      for (const ColumnId column : present) {
-        if (family_of(names[column]) == *family) choose(column);
-      }
+      const auto is_in_family = [&](ColumnId column) { return family_of(view.column_name(column)) == *family; };
+      if (std::ranges::none_of(present, is_in_family)) check_family(view, *family);
+      std::ranges::for_each(present | std::views::filter(is_in_family), choose);
     } else {
       choose(find_column(view, "column", name));
     }
@@ -204,10 +202,10 @@ bool Selectors::finds(std::string_view sensor) const {
 }
 
 ColumnId find_column(const TableView& view, std::string_view parameter, std::string_view name) {
-  const auto known = view.columns();
-  const auto found = std::ranges::find(known, name);
-  if (found == known.end()) refuse_unknown(parameter, "column", name, known);
-  return found - known.begin();
+  if (const std::optional<ColumnId> found = view.find_column(name)) return *found;
+  std::vector<std::string> known;
+  for (const ColumnId column : view.columns()) known.emplace_back(view.column_name(column));
+  refuse_unknown(parameter, "column", name, known);
 }
 
 void check_attribute(const TableView& view, std::string_view parameter, std::string_view attribute) {

@@ -5,6 +5,7 @@
 #include <map>
 
 #include "query/request/parameter_values.hpp"
+#include "store/model/positions.hpp"
 
 namespace weft {
 namespace {
@@ -85,12 +86,10 @@ void group_by(Result& result, std::string_view by) {
 /// A fill makes rows out of nothing, but not for sensors that measure something else altogether.
 void drop_unrelated_sensors(Result& result) {
   if (!result.selectors.sensors.ids.empty()) return;
-  std::vector<bool> shown(result.view->columns().size());
-  for (const ColumnId column : std::span(result.plan.selection.columns).first(result.plan.shown_columns)) {
-    shown[column] = true;
-  }
+  const Positions<ColumnId> shown(std::span(result.plan.selection.columns).first(result.plan.shown_columns));
   std::erase_if(result.plan.selection.sensors, [&](SensorId sensor) {
-    return std::ranges::none_of(result.view->columns_of({&sensor, 1}), [&](ColumnId column) { return shown[column]; });
+    return std::ranges::none_of(result.view->columns_of({&sensor, 1}),
+                                [&](ColumnId column) { return shown.of(column) != kNoPosition; });
   });
 }
 

@@ -28,7 +28,7 @@ Result::Result(Store& store, const QueryRequest& request, Paging page, Shape sha
   heading.csv = requested_csv_style(request);
   if (const auto via = request.parameters.choice("via", kTables)) plan.via = static_cast<KeyOrder>(*via);
   for (uint32_t column = 0; column < plan.shown_columns; ++column) {
-    heading.columns.push_back(view->columns()[plan.selection.columns[column]]);
+    heading.columns.emplace_back(view->column_name(plan.selection.columns[column]));
   }
 }
 
@@ -57,7 +57,7 @@ void Result::widen() {
   std::vector<uint32_t> always;
   for (uint32_t column = 0; column < heading.columns.size(); ++column) {
     const ColumnId source = plan.selection.columns[plan.source_of(column)];
-    const bool named = std::ranges::find(selectors.columns, view->columns()[source]) != selectors.columns.end();
+    const bool named = std::ranges::find(selectors.columns, view->column_name(source)) != selectors.columns.end();
     if (named && !selectors.sensors.ids.empty()) {
       always.push_back(column);
     } else {

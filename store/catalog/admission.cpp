@@ -6,7 +6,8 @@
 namespace weft {
 namespace {
 
-constexpr uint32_t kUnknown = UINT32_MAX;
+constexpr SensorId kUnknownSensor{UINT32_MAX};
+constexpr ColumnId kUnknownColumn{UINT32_MAX};
 
 template <typename... Arguments>
 std::shared_ptr<const std::string> reason(fmt::format_string<Arguments...> format, Arguments&&... arguments) {
@@ -26,13 +27,13 @@ void Admission::find_known_names(const Batch& batch) {
   sensors_.clear();
   for (const Batch::Name& sensor : batch.sensors()) {
     const TableCatalog* const table = tables_[sensor.table].catalog.get();
-    sensors_.push_back(table == nullptr ? 0 : table->sensors().guess(batch.name_text(sensor)));
+    sensors_.push_back(table == nullptr ? kUnknownSensor : table->sensors().guess(batch.name_text(sensor)));
   }
   for (size_t slot = 0; slot < sensors_.size(); ++slot) {
     const Batch::Name& sensor = batch.sensors()[slot];
     const TableCatalog* const table = tables_[sensor.table].catalog.get();
     if (table == nullptr || !table->sensors().is_named(sensors_[slot], batch.name_text(sensor)))
-      sensors_[slot] = kUnknown;
+      sensors_[slot] = kUnknownSensor;
   }
 }
 
@@ -53,6 +54,7 @@ void Admission::check(const Batch& batch, uint32_t slot, uint32_t table_slot, Mo
     const auto retention = settings.of_family(family).retention;
     layout.times.first =
         std::min(layout.times.first, retention ? shifted(moment.retention_now, -*retention) : kMinTime);
+    if (retention) layout.shortest_retention = std::min(*retention, layout.shortest_retention.value_or(kMaxTime));
     if (settings.strict && !settings.families.contains(family)) {
       layout.refusal =
           reason("table {} is strict, and the family {} of column {} is not declared; add it to the table's families",
@@ -79,9 +81,9 @@ Admission::Reason Admission::refuse_time(const Batch& batch, Layout& layout, Tim
   return layout.too_old;
 }
 
-Admission::Reason Admission::no_room(Table& table) {
-  if (!table.no_room) {
-    const std::string_view advice = "raise `memory`, or drop tables that are not needed";
+Admission::Reason Admission::lack_of_room(Table& table) {
+  if (!table.no_room && !catalog_.has_room()) {
+    const std::string_view advice = "raise `memory`, or delete sensors that are not needed";
     if (table.catalog && table.catalog->sensors().size() > 0) {
       table.no_room = reason(
           "the memory budget has no room for new names, and table {} has {} sensors; the attribute with the most "
@@ -101,10 +103,8 @@ void Admission::resolve(const Batch& batch, uint32_t slot) {
   const TableName& table_name = batch.tables()[layout.table];
   if (!table.catalog) table.catalog = catalog_.find(table_name);  // Another slot may have made it.
   if (!table.catalog) {
-    if (!catalog_.has_room()) {
-      layout.refusal = no_room(table);
-      return;
-    }
+    layout.refusal = lack_of_room(table);
+    if (layout.refusal) return;
     table.catalog = catalog_.add_table(table_name);
   }
 
@@ -112,22 +112,45 @@ void Admission::resolve(const Batch& batch, uint32_t slot) {
   const auto name_of_field = [&](Field field) { return batch.name_text(batch.columns()[field.column()]); };
   const auto is_new = [&](Field field) {
     ColumnId& column = columns_[field.column()];
-    if (column == kUnknown) column = table.catalog->find_column(name_of_field(field)).value_or(kUnknown);
-    return column == kUnknown;
+    if (column == kUnknownColumn) {
+      column = table.catalog->columns().find_as_writer(name_of_field(field)).value_or(kUnknownColumn);
+    }
+    return column == kUnknownColumn;
   };
   // A refused row must not use up columns, so they are counted before any is added.
-  if (const size_t added = std::ranges::count_if(fields, is_new);
-      added > 0 && table.catalog->column_count() + added > limits_.table_columns) {
+  const size_t added = std::ranges::count_if(fields, is_new);
+  if (added > 0 && table.catalog->columns().size() + added > limits_.table_columns) {
     layout.refusal = reason("the new column {} would take table {} past its limit of {} columns",
                             in_quotes(name_of_field(*std::ranges::find_if(fields, is_new))),
                             in_quotes(table_name.table), limits_.table_columns);
-    return;
+  } else if (added > 0) {
+    layout.refusal = lack_of_room(table);
   }
+  if (layout.refusal) return;
   for (const Field field : fields) {
     if (is_new(field)) columns_[field.column()] = catalog_.add_column(*table.catalog, name_of_field(field));
     layout.columns.add(columns_[field.column()]);
   }
   layout.is_resolved = true;
+}
+
+Admission::Reason Admission::add_names(const Batch& batch, const Batch::Row& row) {
+  const Layout& layout = layouts_[row.layout];
+  Table& table = tables_[layout.table];
+  SensorId& sensor = sensors_[row.sensor];
+  const std::string_view name = batch.name_text(batch.sensors()[row.sensor]);
+  if (sensor == kUnknownSensor) sensor = table.catalog->sensors().find_as_writer(name).value_or(kUnknownSensor);
+  if (table.catalog->state_as_writer().has_columns(sensor, layout.columns)) return nullptr;
+
+  // A known sensor has a bit for each of the first 64 columns already.
+  if (sensor == kUnknownSensor ||
+      layout.columns.words.size() > table.catalog->state_as_writer().columns_of(sensor).words.size()) {
+    if (Reason refusal = lack_of_room(table)) return refusal;
+  }
+  if (sensor == kUnknownSensor) sensor = catalog_.add_sensor(*table.catalog, name);
+  catalog_.add_sensor_columns(*table.catalog, sensor, layout.columns,
+                              layout.shortest_retention ? shifted(row.time, *layout.shortest_retention) : kMaxTime);
+  return nullptr;
 }
 
 inline Admission::Reason Admission::prepare(const Batch& batch, const Batch::Row& row, Moment moment) {
@@ -137,26 +160,21 @@ inline Admission::Reason Admission::prepare(const Batch& batch, const Batch::Row
   if (!layout.is_resolved && !layout.refusal) resolve(batch, row.layout);
   if (layout.refusal) return layout.refusal;
 
-  const TableCatalog& table = *tables_[layout.table].catalog;
-  SensorId& sensor = sensors_[row.sensor];
-  if (sensor == kUnknown) {
-    const std::string_view name = batch.name_text(batch.sensors()[row.sensor]);
-    const auto known = table.sensors().find_as_writer(name);
-    if (!known && !catalog_.has_room()) return no_room(tables_[layout.table]);
-    sensor = known ? *known : catalog_.add_sensor(table, name);
+  TableCatalog& table = *tables_[layout.table].catalog;
+  if (!table.state_as_writer().has_columns(sensors_[row.sensor], layout.columns)) {
+    if (Reason refusal = add_names(batch, row)) return refusal;
   }
-  table.sensors().at(sensor).last_memtable = moment.memtable;
-  if (!table.has_columns(sensor, layout.columns)) catalog_.add_sensor_columns(table, sensor, layout.columns);
+  table.note_write(sensors_[row.sensor], layout.columns);
   return nullptr;
 }
 
 void Admission::write_layout(const Batch& batch, std::span<const uint32_t> slots, RowsWriter& writer) {
   const Layout& first = layouts_[slots[0]];
-  if (!first.is_resolved) return writer.add_layout(0, {});
+  if (!first.is_resolved) return writer.add_layout({}, {});
   fields_.clear();
   for (const uint32_t slot : slots) {
     for (const Field field : batch.fields(batch.layouts()[slot])) {
-      fields_.push_back(Field::of(columns_[field.column()], field.type()));
+      fields_.push_back(Field::of(number_of(columns_[field.column()]), field.type()));
     }
   }
   writer.add_layout(tables_[first.table].catalog->id(), fields_);
@@ -165,7 +183,7 @@ void Admission::write_layout(const Batch& batch, std::span<const uint32_t> slots
 std::vector<RefusedRow> Admission::admit(const Batch& batch, Moment moment, ByteWriter& out) {
   find_known_names(batch);
   layouts_.resize(batch.layouts().size());
-  columns_.assign(batch.columns().size(), kUnknown);
+  columns_.assign(batch.columns().size(), kUnknownColumn);
 
   std::vector<RefusedRow> refused;
   RowsWriter writer(out);

@@ -14,7 +14,6 @@ class Admission {
   struct Moment {
     Time now;            ///< By the system clock.
     Time retention_now;  ///< By the retention clock.
-    uint32_t memtable;   ///< The number of the one that the rows go to.
   };
 
   Admission(Catalog& catalog, const Limits& limits) : catalog_(catalog), limits_(limits) {}
@@ -35,7 +34,8 @@ class Admission {
     bool is_resolved = false;
     uint32_t table = 0;
     TimeRange times;  ///< Those that are let in.
-    Reason refusal;   ///< Of every row.
+    std::optional<Duration> shortest_retention;
+    Reason refusal;  ///< Of every row.
     Reason too_old;
     ColumnSet columns;
   };
@@ -44,7 +44,10 @@ class Admission {
   void check(const Batch& batch, uint32_t slot, uint32_t table, Moment moment);
   [[nodiscard]] Reason refuse_time(const Batch& batch, Layout& layout, Time time, Moment moment);
   void resolve(const Batch& batch, uint32_t slot);
-  [[nodiscard]] Reason no_room(Table& table);
+  /// Null if the catalog has room for more names.
+  [[nodiscard]] Reason lack_of_room(Table& table);
+  /// Gives the row's sensor its id, and its layout's columns.
+  [[nodiscard]] Reason add_names(const Batch& batch, const Batch::Row& row);
   /// Null if the row is let in. Its layout and sensor then have their ids.
   [[nodiscard]] Reason prepare(const Batch& batch, const Batch::Row& row, Moment moment);
   /// Writes one layout, with the fields of each of `slots` in turn.

@@ -1,12 +1,11 @@
 #include "store/catalog/catalog.hpp"
 
+// Looking things up in the catalog, and changing it. catalog_replay.cpp has what each change does.
+
 namespace weft {
 namespace {
 
-constexpr size_t kMostLostNames = size_t{1} << 20U;
-constexpr std::string_view kLostNamespace = "lost";
-
-std::string stand_in(size_t id) { return fmt::format("lost-{}", id); }
+constexpr double kNearlyFull = 0.9;
 
 }  // namespace
 
@@ -59,18 +58,47 @@ std::vector<std::shared_ptr<TableCatalog>> Catalog::tables() const {
   return tables;
 }
 
-SensorId Catalog::check_attributes(const TableCatalog& table, std::string_view id,
-                                   std::span<const AttributeChange> changes) const {
-  const auto sensor = table.sensors().find(id);
-  if (!sensor) {
-    fail(Fault::NotFound, "table {} has no sensor {}; its first reading creates it", in_quotes(table.name().table),
-         in_quotes(id));
+void Catalog::clear_indexes() const {
+  for (const auto& table : tables()) table->attributes().clear();
+}
+
+bool Catalog::has_room() const {
+  if (pool_.used_bytes() >= pool_.capacity_bytes()) clear_indexes();
+  return pool_.used_bytes() < pool_.capacity_bytes();
+}
+
+std::optional<std::string> Catalog::problem() const {
+  const double share = static_cast<double>(pool_.used_bytes()) / static_cast<double>(pool_.capacity_bytes());
+  if (share < kNearlyFull) return std::nullopt;
+  return fmt::format(
+      "the catalog is {:.0f}% full, and at 100% new names are refused; raise `memory`, or delete sensors", 100 * share);
+}
+
+void Catalog::check_namespace(const std::string& name) const {
+  if (has_room()) return;
+  const std::lock_guard guard(mutex_);
+  if (!namespaces_.contains(name)) {
+    fail(Fault::TooLarge, "the memory budget has no room for another namespace; raise `memory`");
   }
-  if (!has_room() &&
-      std::ranges::any_of(changes, [](const AttributeChange& change) { return change.value.has_value(); })) {
+}
+
+void Catalog::check_settings(const TableCatalog* table, const TableSettings& settings) const {
+  if (table == nullptr && !has_room()) {
+    fail(Fault::TooLarge, "the memory budget has no room for another table; raise `memory`");
+  }
+  // A few families are always let in, since their retention may be what makes room.
+  constexpr size_t kFewFamiliesBytes = 2048;
+  const size_t allowed = std::max(kFewFamiliesBytes, table == nullptr ? 0 : size_bytes(*table->settings()));
+  if (size_bytes(settings) > allowed && pool_.used_bytes() + size_bytes(settings) - allowed > pool_.capacity_bytes()) {
+    fail(Fault::TooLarge, "the memory budget has no room for so many families; raise `memory`");
+  }
+}
+
+void Catalog::check_attributes(std::span<const AttributeChange> changes) const {
+  const auto sets_one = [](const AttributeChange& change) { return change.value.has_value(); };
+  if (std::ranges::any_of(changes, sets_one) && !has_room()) {
     fail(Fault::TooLarge, "the memory budget has no room for more attributes; raise `memory`");
   }
-  return *sensor;
 }
 
 /// Live changes take effect by being replayed, so that a restart cannot arrive at anything else.
@@ -90,7 +118,7 @@ void Catalog::drop_namespace(std::string_view name) {
 }
 
 std::shared_ptr<TableCatalog> Catalog::add_table(const TableName& name) {
-  record([&](ChangeWriter out) { out.table(used_table_ids_, name); });
+  record([&](ChangeWriter out) { out.table(TableId{used_table_ids_}, name); });
   return find(name);
 }
 
@@ -99,150 +127,116 @@ void Catalog::drop_table(const TableCatalog& table) {
   has_unlogged_drop_ = true;
 }
 
-void Catalog::set_settings(const TableCatalog& table, const TableSettings& settings) {
-  record([&](ChangeWriter out) { out.settings(table.id(), settings); });
-}
-
-ColumnId Catalog::add_column(const TableCatalog& table, std::string_view name) {
-  const ColumnId column = table.column_count();
-  record([&](ChangeWriter out) { out.name(Change::Column, table.id(), column, name); });
+ColumnId Catalog::add_column(TableCatalog& table, std::string_view name) {
+  const ColumnId column = table.columns_.next_id();
+  record([&](ChangeWriter out) { out.name(table.id(), column, name); });
   return column;
 }
 
-SensorId Catalog::add_sensor(const TableCatalog& table, std::string_view name) {
-  const SensorId sensor = table.sensors().size();
-  record([&](ChangeWriter out) { out.name(Change::Sensor, table.id(), sensor, name); });
+SensorId Catalog::add_sensor(TableCatalog& table, std::string_view name) {
+  const SensorId sensor = table.sensors_.next_id();
+  record([&](ChangeWriter out) { out.name(table.id(), sensor, name); });
   return sensor;
 }
 
-void Catalog::add_sensor_columns(const TableCatalog& table, SensorId sensor, const ColumnSet& columns) {
+void Catalog::set_alive_until(const TableCatalog& table, SensorId sensor, Time time) {
+  if (time == table.state_as_writer().alive_until(sensor)) return;
+  record([&](ChangeWriter out) { out.alive_until(table.id(), sensor, time); });
+}
+
+void Catalog::add_sensor_columns(const TableCatalog& table, SensorId sensor, const ColumnSet& columns,
+                                 Time alive_until) {
   record([&](ChangeWriter out) { out.sensor_columns(Change::AddSensorColumns, table.id(), sensor, columns); });
+  set_alive_until(table, sensor, std::min(alive_until, table.state_as_writer().alive_until(sensor)));
+  new_columns_.push_back({table.id(), sensor, columns});
 }
 
 void Catalog::remove_sensor_columns(const TableCatalog& table, SensorId sensor, const ColumnSet& columns) {
   record([&](ChangeWriter out) { out.sensor_columns(Change::RemoveSensorColumns, table.id(), sensor, columns); });
+  while (table.state_as_writer().is_retired(sensor) && !table.state_as_writer().labels(sensor).empty()) {
+    change_attribute(table, sensor, {table.state_as_writer().labels(sensor).back().name});
+  }
 }
 
 void Catalog::change_attribute(const TableCatalog& table, SensorId sensor, const AttributeChange& change) {
   record([&](ChangeWriter out) { out.attribute(table.id(), sensor, change); });
 }
 
-void Catalog::vouch_for(TableId table, SensorId sensor, const ColumnSet& columns) {
+void Catalog::forget(const TableCatalog& table, const RetiredNames& names) {
+  record([&](ChangeWriter out) { out.forget(table.id(), names); });
+}
+
+void Catalog::set_settings(TableCatalog& table, std::shared_ptr<const TableSettings> settings) {
+  table.change_state([&](TableState& state) { state.set_settings(std::move(settings)); });
+}
+
+void Catalog::doubt(TableCatalog& table, std::span<const SensorId> sensors) {
+  table.change_state([&](TableState& state) {
+    for (const SensorId sensor : sensors) state.set_alive_until(sensor, TableState::kInDoubt);
+  });
+}
+
+void Catalog::reuse_ids(TableCatalog& table) {
+  table.sensors_.release_gaps();
+  table.columns_.release_gaps();
+  table.count_memory();
+}
+
+void Catalog::watch(TableCatalog& table, std::span<const SensorId> sensors) {
+  table.watched_ = {};
+  for (const SensorId sensor : sensors) table.watched_.try_emplace(sensor);
+}
+
+std::vector<Liveness> Catalog::settle(TableCatalog& table, std::span<const Liveness> found) {
+  const auto written = std::exchange(table.watched_, {});
+  std::vector<Liveness> emptied;
+  for (const Liveness& liveness : found) {
+    const ColumnSet unseen = table.state_as_writer().columns_of(liveness.sensor).without(liveness.columns);
+    const ColumnSet empty = unseen.without(written.at(liveness.sensor));
+    if (!empty.empty()) emptied.push_back({liveness.sensor, empty});
+    // When a column that was written meanwhile expires is left to the next look.
+    if (empty.contains(unseen) && !liveness.columns.empty()) {
+      set_alive_until(table, liveness.sensor, liveness.alive_until);
+    }
+  }
+  return emptied;
+}
+
+void Catalog::find_first_doubt(TableCatalog& table) {
+  table.change_state([](TableState& state) { state.find_first_doubt(); });
+}
+
+void Catalog::restore_lost_names(TableId table, SensorId sensor, const ColumnSet& columns) {
   const auto known = by_id_.find(table);
-  if (known != by_id_.end() && sensor < known->second->sensors().size() && known->second->has_columns(sensor, columns))
-    return;
-  record([&](ChangeWriter out) { out.sensor_columns(Change::AddSensorColumns, table, sensor, columns); });
+  if (known != by_id_.end() && known->second->state_as_writer().has_columns(sensor, columns)) return;
+  record([&](ChangeWriter out) {
+    out.sensor_columns(Change::AddSensorColumns, table, sensor, columns);
+    out.alive_until(table, sensor, TableState::kInDoubt);
+  });
 }
 
-TableCatalog& Catalog::define_table(TableId table, TableName name) {
-  const std::lock_guard guard(mutex_);
-  std::shared_ptr<TableCatalog>& defined = by_id_[table];
-  if (!defined) {
-    defined = std::make_shared<TableCatalog>(table, std::move(name), pool_);
-    namespaces_.insert(defined->name().space);
-    std::shared_ptr<TableCatalog>& named = by_name_[defined->name()];
-    if (named) by_id_.erase(named->id());  // The log lost the drop that freed the name.
-    named = by_id_[table];
-    used_table_ids_ = std::max(used_table_ids_, table + 1);
+std::shared_ptr<TableCatalog> Catalog::restore_lost_table(TableId table, const TableName* name) {
+  if (number_of(table) >= used_table_ids_) {
+    record([&](ChangeWriter out) { name != nullptr ? out.table(table, *name) : out.settings(table, {}); });
   }
-  return *by_id_[table];
+  return find(table);
 }
 
-void Catalog::stand_in_for_sensors(TableCatalog& table, size_t count) {
-  expect(count <= table.sensors().size() + kMostLostNames, "a known sensor");
-  while (table.sensors().size() < count) table.add_sensor(stand_in(table.sensors().size()));
-}
-
-void Catalog::stand_in_for_columns(TableCatalog& table, size_t count) {
-  expect(count <= table.column_count() + kMostLostNames, "a known column");
-  while (table.column_count() < count) table.add_column(stand_in(table.column_count()));
-}
-
-void Catalog::apply(std::string_view changes) {
-  for (ByteReader in(changes); !in.at_end();) {
-    const auto change = in.fixed<Change>();
-    if (change == Change::Namespace || change == Change::DropNamespace) {
-      const std::string name(in.text());
-      const std::lock_guard guard(mutex_);
-      if (change == Change::Namespace) {
-        namespaces_.insert(name);
-      } else {
-        namespaces_.erase(name);
-      }
-      continue;
-    }
-    const TableId table = in.varint_up_to(INT32_MAX);
-    if (change == Change::UsedTableIds) {
-      used_table_ids_ = std::max(used_table_ids_, table);
-    } else if (change == Change::Table) {
-      define_table(table, {std::string(in.text()), std::string(in.text())});
-    } else {
-      const auto known = by_id_.find(table);
-      apply_to_table(
-          change,
-          known != by_id_.end() ? *known->second : define_table(table, {std::string(kLostNamespace), stand_in(table)}),
-          in);
-    }
+void Catalog::doubt_new_columns() {
+  for (const NewColumns& added : std::exchange(new_columns_, {})) {
+    if (const auto table = find(added.table)) set_alive_until(*table, added.sensor, TableState::kInDoubt);
   }
 }
 
-void Catalog::apply_to_table(Change change, TableCatalog& table, ByteReader& in) {
-  if (change == Change::DropTable) {
-    const std::lock_guard guard(mutex_);
-    by_name_.erase(table.name());
-    by_id_.erase(TableId{table.id()});
-    dropped_ = true;
-    return;
-  }
-  if (change == Change::Settings) return table.set_settings(read_settings(in));
-
-  const uint32_t id = in.varint_up_to(INT32_MAX);
-  if (change == Change::Column) {
-    stand_in_for_columns(table, id);
-    if (const std::string_view name = in.text(); id == table.column_count()) table.add_column(name);
-    return;
-  }
-  if (change == Change::Sensor) {
-    stand_in_for_sensors(table, id);
-    if (const std::string_view name = in.text(); id == table.sensors().size()) table.add_sensor(name);
-    return;
-  }
-
-  stand_in_for_sensors(table, id + 1);
-  if (change == Change::Attribute) return table.attributes_.change(id, read_attribute_change(in));
-  expect(change == Change::AddSensorColumns || change == Change::RemoveSensorColumns, "a known catalog change");
-  const ColumnSet changed = read_column_set(in);
-  ColumnSet columns = table.columns_of(id);
-  if (change == Change::AddSensorColumns) {
-    stand_in_for_columns(table, changed.words.size() * 64 - std::countl_zero(changed.words.back()));
-    columns.add(changed);
-  } else {
-    columns.remove(changed);
-  }
-  table.set_columns(id, columns);
+bool Catalog::mark_logged() {
+  unlogged_ = {};
+  new_columns_ = {};
+  return std::exchange(has_unlogged_drop_, false);
 }
 
-ByteWriter Catalog::whole() const {
-  ByteWriter bytes;
-  ChangeWriter out(bytes);
-  out.used_table_ids(used_table_ids_);
-  for (const std::string& name : namespaces_) out.space(Change::Namespace, name);
-  for (const auto& [name, table] : by_name_) {
-    out.table(table->id(), name);
-    out.settings(table->id(), *table->settings());
-    for (ColumnId column = 0; column < table->column_count(); ++column) {
-      out.name(Change::Column, table->id(), column, table->column_names_[column]);
-    }
-    for (SensorId sensor = 0; sensor < table->sensors().size(); ++sensor) {
-      out.name(Change::Sensor, table->id(), sensor, table->sensors().name(sensor));
-      out.sensor_columns(Change::AddSensorColumns, table->id(), sensor,
-                         ColumnSet::of(table->columns_of(sensor).list()));
-    }
-    for (const auto& [sensor, changes] : table->attributes().changes()) {
-      for (const AttributeChange& change : changes) out.attribute(table->id(), sensor, change);
-    }
-  }
-  return bytes;
+bool Catalog::take_dropped() {
+  const bool has_dropped = !std::exchange(dropped_tables_, {}).empty();
+  return std::exchange(has_forgotten_, false) || has_dropped;
 }
 
 }  // namespace weft

@@ -14,11 +14,27 @@ std::optional<Number> read_optional(ByteReader& in) {
   return stored == 0 ? std::nullopt : std::optional(static_cast<Number>(stored - 1));
 }
 
+/// They ascend, so their differences are short.
+template <typename Id>
+void write_ids(const std::vector<Id>& ids, ByteWriter& out) {
+  out.varint(ids.size());
+  uint32_t previous = 0;
+  for (const Id id : ids) out.varint(number_of(id) - std::exchange(previous, number_of(id)));
+}
+
+template <typename Id>
+std::vector<Id> read_ids(ByteReader& in) {
+  std::vector<Id> ids(in.count());
+  uint32_t number = 0;
+  for (Id& id : ids) id = Id{number += in.varint_up_to(INT32_MAX - number)};
+  return ids;
+}
+
 }  // namespace
 
 void ChangeWriter::start(Change change, TableId table) {
   out_.fixed(change);
-  out_.varint(table);
+  out_.id(table);
 }
 
 void ChangeWriter::space(Change change, std::string_view name) {
@@ -26,7 +42,7 @@ void ChangeWriter::space(Change change, std::string_view name) {
   out_.text(name);
 }
 
-void ChangeWriter::used_table_ids(TableId count) { start(Change::UsedTableIds, count); }
+void ChangeWriter::used_table_ids(uint32_t count) { start(Change::UsedTableIds, TableId{count}); }
 
 void ChangeWriter::table(TableId table, const TableName& name) {
   start(Change::Table, table);
@@ -68,17 +84,15 @@ TableSettings read_settings(ByteReader& in) {
   return settings;
 }
 
-void ChangeWriter::name(Change change, TableId table, uint32_t id, std::string_view name) {
-  start(change, table);
-  out_.varint(id);
-  out_.text(name);
-}
-
 void ChangeWriter::sensor_columns(Change change, TableId table, SensorId sensor, const ColumnSet& columns) {
   start(change, table);
-  out_.varint(sensor);
-  out_.varint(columns.words.size());
-  for (const uint64_t word : columns.words) out_.varint(word);
+  out_.id(sensor);
+  write_column_set(columns, out_);
+}
+
+void write_column_set(const ColumnSet& columns, ByteWriter& out) {
+  out.varint(columns.words.size());
+  for (const uint64_t word : columns.words) out.varint(word);
 }
 
 ColumnSet read_column_set(ByteReader& in) {
@@ -91,7 +105,7 @@ ColumnSet read_column_set(ByteReader& in) {
 
 void ChangeWriter::attribute(TableId table, SensorId sensor, const AttributeChange& change) {
   start(Change::Attribute, table);
-  out_.varint(sensor);
+  out_.id(sensor);
   write_attribute_change(change, out_);
 }
 
@@ -106,5 +120,19 @@ AttributeChange read_attribute_change(ByteReader& in) {
   if (in.varint() != 0) change.value = in.text();
   return change;
 }
+
+void ChangeWriter::alive_until(TableId table, SensorId sensor, Time time) {
+  start(Change::AliveUntil, table);
+  out_.id(sensor);
+  out_.signed_varint(time);
+}
+
+void ChangeWriter::forget(TableId table, const RetiredNames& names) {
+  start(Change::Forget, table);
+  write_ids(names.sensors, out_);
+  write_ids(names.columns, out_);
+}
+
+RetiredNames read_retired_names(ByteReader& in) { return {read_ids<SensorId>(in), read_ids<ColumnId>(in)}; }
 
 }  // namespace weft

@@ -20,6 +20,8 @@ enum class Change : uint8_t {
   AddSensorColumns = 9,
   RemoveSensorColumns = 10,
   Attribute = 11,
+  AliveUntil = 12,
+  Forget = 13,
 };
 
 class ChangeWriter {
@@ -28,15 +30,21 @@ class ChangeWriter {
 
   /// `Namespace` or `DropNamespace`.
   void space(Change change, std::string_view name);
-  void used_table_ids(TableId count);
+  void used_table_ids(uint32_t count);
   void table(TableId table, const TableName& name);
   void drop_table(TableId table);
   void settings(TableId table, const TableSettings& settings);
-  /// `Column` or `Sensor`.
-  void name(Change change, TableId table, uint32_t id, std::string_view name);
+  template <CatalogId Id>
+  void name(TableId table, Id id, std::string_view text) {
+    start(std::same_as<Id, SensorId> ? Change::Sensor : Change::Column, table);
+    out_.id(id);
+    out_.text(text);
+  }
   /// `AddSensorColumns` or `RemoveSensorColumns`.
   void sensor_columns(Change change, TableId table, SensorId sensor, const ColumnSet& columns);
   void attribute(TableId table, SensorId sensor, const AttributeChange& change);
+  void alive_until(TableId table, SensorId sensor, Time time);
+  void forget(TableId table, const RetiredNames& names);
 
  private:
   void start(Change change, TableId table);
@@ -45,10 +53,12 @@ class ChangeWriter {
 };
 
 void write_settings(const TableSettings& settings, ByteWriter& out);
+void write_column_set(const ColumnSet& columns, ByteWriter& out);
 void write_attribute_change(const AttributeChange& change, ByteWriter& out);
 
 TableSettings read_settings(ByteReader& in);
 ColumnSet read_column_set(ByteReader& in);
 AttributeChange read_attribute_change(ByteReader& in);
+RetiredNames read_retired_names(ByteReader& in);
 
 }  // namespace weft

@@ -57,7 +57,7 @@ void RowsWriter::add_row(uint32_t layout, SensorId sensor, Time time, std::span<
   char* const room = out_.extend((values.size() + 3) / 2 + (values.size() + 2) * sizeof(uint64_t));
   __builtin_prefetch(room + 1024, 1);
   __builtin_prefetch(values.data() + 128);
-  out_.truncate(write_words(sensor, zigzag(step), values, room) - out_.data());
+  out_.truncate(write_words(number_of(sensor), zigzag(step), values, room) - out_.data());
 }
 
 std::string_view RowsReader::read_row(ByteReader& in, RowsWriter::Key& key) {
@@ -93,7 +93,7 @@ void RowsWriter::end_rows(std::string_view strings, size_t layouts) {
 }
 
 void RowsWriter::add_layout(TableId table, std::span<const Field> fields) {
-  out_.varint(table);
+  out_.id(table);
   out_.varint(fields.size());
   for (const Field field : fields) out_.varint(field.word);
 }
@@ -105,7 +105,7 @@ void RowsReader::read_batch(ByteReader& in) {
   fields_.clear();
   layout_ends_.clear();
   for (Layout& layout : layouts_) {
-    layout.table = in.varint_up_to(INT32_MAX);
+    layout.table = in.id<TableId>();
     for (size_t left = in.count(); left > 0; --left) {
       const Field field{static_cast<uint32_t>(in.varint_up_to(INT32_MAX))};
       expect(field.type() != ValueType::Null && field.type() <= ValueType::String, "a known type");

@@ -1,67 +1,81 @@
 #pragma once
 
-#include <map>
 #include <memory>
 #include <mutex>
 
 #include "store/catalog/attribute_index.hpp"
-#include "store/catalog/column_set.hpp"
-#include "store/catalog/sensor_names.hpp"
-#include "store/disk/bytes.hpp"
 
 namespace weft {
 
-using TableId = uint32_t;
+/// Retired sensors and columns, each ascending.
+struct RetiredNames {
+  std::vector<SensorId> sensors;
+  std::vector<ColumnId> columns;
+
+  [[nodiscard]] size_t size() const { return sensors.size() + columns.size(); }
+};
 
 /// What is known of one table apart from its readings. Only `Catalog`, on the writer's thread, changes it.
+/// An id keeps its name for as long as this lives: to forget names, the catalog puts a copy in its place.
 class TableCatalog {
  public:
   TableCatalog(TableId id, TableName name, MemoryPool& pool);
+  /// A copy without `forgotten`. `original` must never change again.
+  TableCatalog(const TableCatalog& original, const RetiredNames& forgotten, MemoryPool& pool);
 
+  // For any thread.
   [[nodiscard]] TableId id() const { return id_; }
   [[nodiscard]] const TableName& name() const { return name_; }
-  [[nodiscard]] const SensorNames& sensors() const { return sensors_; }
+  [[nodiscard]] const NameTable<SensorId>& sensors() const { return sensors_; }
+  [[nodiscard]] const NameTable<ColumnId>& columns() const { return columns_; }
   [[nodiscard]] const AttributeIndex& attributes() const { return attributes_; }
+  /// As it is now. The result never changes.
+  [[nodiscard]] std::shared_ptr<const TableState> state() const;
   [[nodiscard]] std::shared_ptr<const TableSettings> settings() const;
-  /// By id.
-  [[nodiscard]] std::shared_ptr<const std::vector<std::string>> columns() const;
-  [[nodiscard]] ColumnSet columns_of(SensorId sensor) const;
-  /// In name order, without those whose columns were all deleted.
-  [[nodiscard]] std::vector<SensorId> select(const SensorSelector& selector) const;
-  /// How many of those there are in all.
-  [[nodiscard]] size_t count_sensors() const { return has_emptied_sensors_ ? select({}).size() : sensors_.size(); }
+  /// In name order, without those that `state` has retired.
+  [[nodiscard]] std::vector<SensorId> select(const SensorSelector& selector, const TableState& state) const;
+  [[nodiscard]] RetiredNames retired(const TableState& state) const;
 
-  // These take no lock, so only the writer may call them.
-  [[nodiscard]] size_t column_count() const { return column_names_.size(); }
-  [[nodiscard]] std::optional<ColumnId> find_column(std::string_view name) const;
-  [[nodiscard]] bool has_columns(SensorId sensor, const ColumnSet& columns) const {
-    const uint64_t first = sensors_.at(sensor).first_columns.load(std::memory_order_relaxed);
-    return columns.words.size() == 1 ? (columns.words[0] & ~first) == 0 : has_later_columns(sensor, columns);
+  // For the writer.
+  /// Good until the next change.
+  [[nodiscard]] const TableState& state_as_writer() const { return *state_; }
+  /// Notes a row that is let in, for `Catalog::settle`.
+  void note_write(SensorId sensor, const ColumnSet& columns) {
+    if (!watched_.empty()) [[unlikely]] {
+      if (const auto found = watched_.find(sensor); found != watched_.end()) found->second.add(columns);
+    }
   }
 
  private:
   friend class Catalog;
 
-  [[nodiscard]] bool has_later_columns(SensorId sensor, const ColumnSet& columns) const;
-  void add_sensor(std::string_view name);
-  void add_column(std::string_view name);
-  void set_columns(SensorId sensor, const ColumnSet& columns);
-  void set_settings(TableSettings settings);
+  template <typename Change>
+  void change_state(Change change) {
+    const std::lock_guard guard(mutex_);
+    if (std::exchange(is_state_shared_, false)) state_ = std::make_shared<TableState>(*state_);
+    change(*state_);
+    count_memory();
+  }
+  void count_memory();
 
   TableId id_;
   TableName name_;
   Reservation memory_;
-  SensorNames sensors_;
+  NameTable<SensorId> sensors_;
+  NameTable<ColumnId> columns_;
   AttributeIndex attributes_;
-  std::atomic<bool> has_emptied_sensors_ = false;
-  std::atomic<bool> has_wide_sensors_ = false;
+  /// Sensors whose readings are being looked for, with the columns that they have been sent since.
+  boost::unordered_flat_map<SensorId, ColumnSet> watched_;
 
   mutable std::mutex mutex_;
-  std::shared_ptr<const TableSettings> settings_;
-  std::vector<std::string> column_names_;
-  boost::unordered_flat_map<std::string, ColumnId, TextHash, std::equal_to<>> column_ids_;
-  mutable std::shared_ptr<const std::vector<std::string>> shared_columns_;  ///< Made when asked for.
-  boost::unordered_flat_map<SensorId, ColumnSet> wide_sensors_;             ///< Those with a column past 63.
+  std::shared_ptr<TableState> state_;
+  mutable bool is_state_shared_ = false;
+};
+
+/// A table's catalog at one moment.
+struct CatalogSnapshot {
+  std::shared_ptr<const TableCatalog> table;
+  std::shared_ptr<const TableState> state = table->state();
 };
 
 }  // namespace weft

@@ -1,1 +1,1 @@
-weft_library(weft_clickhouse weft_view weft_net)
+weft_library(weft_clickhouse weft_upkeep weft_net)

@@ -19,12 +19,14 @@ class ClickHouseStore final : public Store, public Spool {
       : budget_(budget),
         parcel_bytes_(std::min(kMostParcelBytes, budget.memtables.capacity_bytes() / kParcelsInMemory)),
         database_(options),
-        catalog_(database_, budget.catalog, limits),
         outbox_(folder / "clickhouse" / options.database, options.log_limit_bytes),
+        catalog_(database_, budget.catalog, limits, outbox_.owed_since()),
         courier_(database_, catalog_, outbox_, parcel_bytes_),
         intake_(catalog_, outbox_, courier_, parcel_bytes_),
-        eraser_(database_, catalog_, intake_, budget.queries, parcel_bytes_),
-        upkeep_(database_, outbox_, courier_, eraser_) {
+        upkeep_memory_(std::max(budget.total_bytes / 8, 16 * kMiB)),
+        names_(database_, catalog_, intake_, courier_, upkeep_memory_),
+        eraser_(database_, catalog_, intake_, names_, budget.queries, parcel_bytes_),
+        upkeep_(database_, catalog_, outbox_, courier_, eraser_, names_) {
     try {
       database_.prepare();
       catalog_.refresh();
@@ -43,9 +45,7 @@ class ClickHouseStore final : public Store, public Spool {
     intake_.write(batch, Intake::Until::Logged, std::move(done));
   }
 
-  std::shared_ptr<const TableView> read(const TableName& table) override {
-    return std::make_shared<View>(database_, catalog_.table(table), catalog_.retention_now(), budget_.queries);
-  }
+  std::shared_ptr<const TableView> read(const TableName& table) override { return view_of(catalog_.table(table)); }
 
   uint64_t erase(const TableName& table, const std::function<Deletion(const TableView&)>& choose,
                  bool dry_run) override {
@@ -57,9 +57,17 @@ class ClickHouseStore final : public Store, public Spool {
     return catalog_.inspect([](const Mirror& mirror) { return mirror.catalog().namespaces(); });
   }
 
-  std::vector<TableSummary> tables(const std::string& space) override { return sizes_.of(tables_in(space)); }
+  std::vector<TableSummary> tables(const std::string& space) override {
+    const std::vector<KnownTable> known = tables_in(space);
+    std::vector<TableSummary> summaries = sizes_.of(known);
+    for (size_t each = 0; each < known.size(); ++each) summaries[each].sensors = view_of(known[each])->count_sensors();
+    return summaries;
+  }
 
-  void create_namespace(const std::string& space) override { intake_.publish(change::add_namespace(space)); }
+  void create_namespace(const std::string& space) override {
+    catalog_.inspect([&](const Mirror& mirror) { mirror.catalog().check_namespace(space); });
+    intake_.publish(change::add_namespace(space));
+  }
 
   void drop_namespace(const std::string& space) override {
     tables_in(space);  // Throws if there is none.
@@ -68,14 +76,16 @@ class ClickHouseStore final : public Store, public Spool {
 
   void drop_table(const TableName& name) override { intake_.publish(change::drop_table(catalog_.table(name))); }
 
-  void configure(const TableName& table, const std::function<void(TableSettings&)>& change) override {
-    eraser_.configure(table, change);
+  uint64_t configure(const TableName& table, const std::function<void(TableSettings&)>& change,
+                     IfDestructive if_destructive) override {
+    return eraser_.configure(table, change, if_destructive);
   }
 
   void set_attributes(const TableName& name, const std::string& sensor,
                       const std::vector<AttributeChange>& changes) override {
     const KnownTable table = catalog_.table(name);
-    catalog_.inspect([&](const Mirror& mirror) { mirror.catalog().check_attributes(*table.catalog, sensor, changes); });
+    require_sensor(name, *view_of(table), sensor);
+    catalog_.inspect([&](const Mirror& mirror) { mirror.catalog().check_attributes(changes); });
     intake_.publish(change::set_attributes(table, sensor, changes));
   }
 
@@ -86,24 +96,37 @@ class ClickHouseStore final : public Store, public Spool {
 
   void compact() override {
     flush();
-    eraser_.purge({});
+    upkeep_.tidy();
     database_.merge();
   }
 
-  std::optional<std::string> write_problem() override {
-    if (const auto problem = courier_.problem()) return problem->what();
-    return outbox_.failure();
+  std::vector<std::string> problems() override {
+    std::vector<std::string> all;
+    if (const auto problem = courier_.problem()) all.emplace_back(problem->what());
+    if (auto failure = outbox_.failure()) all.push_back(std::move(*failure));
+    if (auto problem = catalog_.inspect([](const Mirror& mirror) { return mirror.catalog().problem(); }))
+      all.push_back(std::move(*problem));
+    for (const Scheduler* jobs : upkeep_.schedulers()) std::ranges::move(jobs->stuck(), std::back_inserter(all));
+    return all;
   }
 
   std::vector<StoreMetric> metrics() override {
-    return {{"weft_clickhouse_up", "1 if ClickHouse is taking writes.", courier_.problem() ? 0.0 : 1.0},
-            {"weft_clickhouse_inserts_total", "Batches inserted.", static_cast<double>(courier_.inserts())},
-            {"weft_clickhouse_log_bytes", "Size of the local log.", static_cast<double>(outbox_.size_bytes())},
-            {"weft_clickhouse_owed_bytes", "The part of the log that is yet to be sent, or sent again.",
-             static_cast<double>(outbox_.owed_bytes())}};
+    const auto [quick, slow] = upkeep_.schedulers();
+    std::vector<StoreMetric> all = {
+        {"weft_clickhouse_up", "1 if ClickHouse is taking writes.", courier_.problem() ? 0.0 : 1.0},
+        {"weft_clickhouse_inserts_total", "Batches inserted.", static_cast<double>(courier_.inserts())},
+        {"weft_clickhouse_log_bytes", "Size of the local log.", static_cast<double>(outbox_.size_bytes())},
+        {"weft_clickhouse_owed_bytes", "The part of the log that is yet to be sent, or sent again.",
+         static_cast<double>(outbox_.owed_bytes())}};
+    add_job_metrics(quick->stuck_count() + slow->stuck_count(), quick->failures() + slow->failures(), all);
+    return all;
   }
 
  private:
+  std::shared_ptr<View> view_of(KnownTable table) {
+    return std::make_shared<View>(database_, std::move(table), catalog_.retention_clock().now(), budget_.queries);
+  }
+
   std::vector<KnownTable> tables_in(const std::string& space) {
     catalog_.refresh();
     return catalog_.inspect([&](const Mirror& mirror) {
@@ -116,10 +139,12 @@ class ClickHouseStore final : public Store, public Spool {
   MemoryBudget& budget_;
   size_t parcel_bytes_;
   Database database_;
-  SharedCatalog catalog_;
   Outbox outbox_;
+  SharedCatalog catalog_;
   Courier courier_;
   Intake intake_;
+  MemoryPool upkeep_memory_;
+  NameCollector names_;
   Eraser eraser_;
   Upkeep upkeep_;
   TableSizes sizes_{database_};

@@ -1,27 +1,29 @@
 #include "store/clickhouse/upkeep.hpp"
 
-#include <spdlog/spdlog.h>
-
 namespace weft::clickhouse {
 namespace {
 
 using std::chrono::steady_clock;
 
-constexpr std::chrono::seconds kCheckInterval{5};
+constexpr Duration kCheckInterval = 5 * kSecond;
 /// Linux writes a changed page out within about 35 seconds.
 constexpr std::chrono::minutes kWriteBackTime{2};
-/// After the start, and after a purge that failed.
-constexpr std::chrono::minutes kPurgeDelay{15};
-constexpr std::chrono::hours kPurgeInterval{24};
+constexpr Duration kFirstPurgeDelay = 15 * kMinute;
+constexpr Duration kPurgeInterval = kDay;
 
 }  // namespace
 
-Upkeep::Upkeep(Database& database, Outbox& outbox, Courier& courier, Eraser& eraser)
+Upkeep::Upkeep(Database& database, SharedCatalog& catalog, Outbox& outbox, Courier& courier, Eraser& eraser,
+               NameCollector& names)
     : database_(database),
+      catalog_(catalog),
       outbox_(outbox),
       courier_(courier),
       eraser_(eraser),
-      thread_([this](const std::stop_token& stop) { run(stop); }) {}
+      names_(names),
+      next_purge_(clock_->steady() + kFirstPurgeDelay),
+      quick_jobs_(*clock_, kCheckInterval, [this](Scheduler::Pass& pass) { run_quick_jobs(pass); }),
+      slow_jobs_(*clock_, kCheckInterval, [this](Scheduler::Pass& pass) { run_slow_jobs(pass); }) {}
 
 void Upkeep::check_servers(const std::stop_token& stop) {
   if (outbox_.size_bytes() == 0) return;
@@ -35,22 +37,22 @@ void Upkeep::check_servers(const std::stop_token& stop) {
   if (outbox_.owed_bytes() > 0) courier_.wake();
 }
 
-void Upkeep::run(const std::stop_token& stop) {
-  std::mutex mutex;
-  std::condition_variable_any stopping;
-  std::unique_lock lock(mutex);
-  auto next_purge = steady_clock::now() + kPurgeDelay;
-  while (!stopping.wait_for(lock, stop, kCheckInterval, [&] { return stop.stop_requested(); })) {
-    check_servers(stop);
-    if (steady_clock::now() < next_purge) continue;
-    try {
-      eraser_.purge(stop);
-      next_purge = steady_clock::now() + kPurgeInterval;
-    } catch (const Error& error) {
-      spdlog::warn("the space of deleted readings will be given back later: {}", error.what());
-      next_purge = steady_clock::now() + kPurgeDelay;
-    }
+void Upkeep::run_quick_jobs(Scheduler::Pass& pass) {
+  pass.run("looking after the log", [this] { outbox_.recover(); });
+  pass.run("checking the servers", [&] { check_servers(pass.stop()); });
+  if (catalog_.retention_clock().is_ahead() && !courier_.problem())
+    pass.run("following the clock back", [this] { eraser_.follow_clock_back(); });
+}
+
+void Upkeep::run_slow_jobs(Scheduler::Pass& pass) {
+  if (courier_.problem() && !pass.is_forced()) return;
+  if (pass.is_forced() || clock_->steady() >= next_purge_) {
+    pass.run("giving back the space of deleted readings", [&] {
+      eraser_.purge(pass.stop());
+      next_purge_ = clock_->steady() + kPurgeInterval;
+    });
   }
+  names_.run(pass, [&](const KnownTable& table) { eraser_.purge(table, pass.stop()); });
 }
 
 }  // namespace weft::clickhouse

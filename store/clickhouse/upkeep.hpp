@@ -5,22 +5,32 @@
 namespace weft::clickhouse {
 
 /// Works in the background: watches for servers that restart, and so may have lost what they had not written out; trims
-/// the log; and gives space back once a day.
+/// the log; takes emptied names out of the catalog; and gives space back once a day. Thread-safe.
 class Upkeep {
  public:
-  Upkeep(Database& database, Outbox& outbox, Courier& courier, Eraser& eraser);
+  Upkeep(Database& database, SharedCatalog& catalog, Outbox& outbox, Courier& courier, Eraser& eraser,
+         NameCollector& names);
 
-  /// Has what restarted servers may have lost sent again. Thread-safe.
+  /// Has what restarted servers may have lost sent again.
   void check_servers(const std::stop_token& stop);
+  /// Does now all that gives space or memory back.
+  void tidy() { slow_jobs_.force_pass(); }
+  [[nodiscard]] std::array<const Scheduler*, 2> schedulers() const { return {&quick_jobs_, &slow_jobs_}; }
 
  private:
-  void run(const std::stop_token& stop);
+  void run_quick_jobs(Scheduler::Pass& pass);
+  void run_slow_jobs(Scheduler::Pass& pass);
 
   Database& database_;
+  SharedCatalog& catalog_;
   Outbox& outbox_;
   Courier& courier_;
   Eraser& eraser_;
-  std::jthread thread_;
+  NameCollector& names_;
+  std::shared_ptr<Clock> clock_ = machine_clock();
+  Duration next_purge_;  ///< By the steady clock.
+  Scheduler quick_jobs_;
+  Scheduler slow_jobs_;
 };
 
 }  // namespace weft::clickhouse

@@ -7,6 +7,7 @@
 #include <memory>
 #include <string_view>
 
+#include "store/model/ids.hpp"
 #include "store/model/time.hpp"
 
 namespace weft {
@@ -57,6 +58,7 @@ class ByteWriter {
     fixed<uint8_t>(number);
   }
   void signed_varint(int64_t number) { varint(zigzag(number)); }
+  void id(CatalogId auto id) { varint(number_of(id)); }
   void raw(std::string_view bytes) { bytes.copy(extend(bytes.size()), bytes.size()); }
   void text(std::string_view bytes) {
     varint(bytes.size());
@@ -123,6 +125,10 @@ class ByteReader {
   /// The length of a list whose every item takes a byte or more.
   size_t count() { return varint_up_to(rest_.size()); }
   int64_t signed_varint() { return unzigzag(varint()); }
+  template <CatalogId Id>
+  Id id() {
+    return static_cast<Id>(varint_up_to(INT32_MAX));
+  }
   std::string_view text() { return raw(varint()); }
   TimeRange times() {
     const Time first = signed_varint();

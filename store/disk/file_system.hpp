@@ -8,9 +8,17 @@
 #include <string_view>
 #include <vector>
 
+#include "store/model/error.hpp"
+
 // The one seam through which the store touches its disk. Every failure throws Fault::Unavailable.
 
 namespace weft {
+
+/// The disk, or the user's quota of it, is full.
+class NoSpace : public Error {
+ public:
+  explicit NoSpace(const std::string& message) : Error(Fault::Unavailable, message) {}
+};
 
 /// An open file. It stays readable after its name is removed. Reads are thread-safe.
 class File {
@@ -21,11 +29,18 @@ class File {
   /// Returns how much it read, which is less than asked only at the file's end.
   virtual size_t read(uint64_t offset, std::span<char> into) const = 0;
   virtual void append(std::string_view bytes) = 0;
+  /// Writes over the start of the file.
+  virtual void overwrite(std::string_view bytes) = 0;
+  /// Takes that much of the disk in all, with no bytes worth reading.
+  virtual void allocate(uint64_t size_bytes) = 0;
   /// Promises that every append is whole 4 KiB pages, aligned in memory too, which nobody will read soon.
   virtual void promise_whole_pages() {}
   /// Makes the bytes durable, but not the name.
   virtual void sync() = 0;
 };
+
+/// As `File::read`, but an error has to come a few times in a row.
+size_t read_patiently(const File& file, uint64_t offset, std::span<char> into);
 
 struct DiskSpace {
   uint64_t free_bytes;

@@ -56,12 +56,11 @@ void Folder::change_or_stop(Change change) {
   try {
     change();
   } catch (const Error& error) {
-    {
-      const std::lock_guard guard(mutex_);
-      failure_ = fmt::format("writing has stopped ({}); check the disk, then restart weftd", error.what());
-      spdlog::critical("{}", *failure_);
-    }
-    throw_if_failed();
+    const std::lock_guard guard(mutex_);
+    const bool is_news = !failure_;
+    failure_ = fmt::format("writing has stopped until the disk syncs again ({}); check the disk", error.what());
+    if (is_news) spdlog::critical("{}", *failure_);
+    throw Error(Fault::Unavailable, *failure_);
   }
 }
 
@@ -78,13 +77,56 @@ void Folder::rename(FileName from, FileName to) {
   change_or_stop([&] { files_->rename(path_ / from.text(), path_ / to.text()); });
 }
 
-void Folder::discard(FileName name) {
-  if (failure()) return;
+void Folder::remove(FileName name) {
   try {
-    if (files_->exists(path_ / name.text())) files_->remove(path_ / name.text());
-  } catch (const Error& error) {
-    spdlog::warn("{}", error.what());
+    // While it is unknown which manifest the disk has, the files of both must stay.
+    if (const auto reason = failure()) throw Error(Fault::Unavailable, *reason);
+    if (has(name)) files_->remove(path_ / name.text());
+  } catch (const Error&) {
+    const std::lock_guard guard(mutex_);
+    undiscarded_.push_back(name);
+    throw;
   }
+}
+
+void Folder::discard(FileName name) {
+  try {
+    remove(name);
+  } catch (const Error& error) {
+    spdlog::warn("{} will be removed later: {}", name.text(), error.what());
+  }
+}
+
+void Folder::retry_discards() {
+  std::unique_lock lock(mutex_);
+  const std::vector<FileName> names = std::exchange(undiscarded_, {});
+  lock.unlock();
+  std::exception_ptr first_failure;
+  for (const FileName name : names) {
+    try {
+      remove(name);
+    } catch (const Error&) {
+      if (!first_failure) first_failure = std::current_exception();
+    }
+  }
+  if (first_failure) std::rethrow_exception(first_failure);
+}
+
+void Folder::resume(const std::function<void()>& rewrite) {
+  std::unique_lock lock(mutex_);
+  resuming_ = std::this_thread::get_id();
+  lock.unlock();
+  try {
+    rewrite();
+  } catch (const Error&) {
+    lock.lock();
+    resuming_ = {};
+    throw;
+  }
+  lock.lock();
+  resuming_ = {};
+  failure_.reset();
+  spdlog::info("the disk syncs again: taking writes");
 }
 
 std::optional<std::string> Folder::failure() const {
@@ -93,7 +135,8 @@ std::optional<std::string> Folder::failure() const {
 }
 
 void Folder::throw_if_failed() const {
-  if (const auto reason = failure()) throw Error(Fault::Unavailable, *reason);
+  const std::lock_guard guard(mutex_);
+  if (failure_ && resuming_ != std::this_thread::get_id()) throw Error(Fault::Unavailable, *failure_);
 }
 
 }  // namespace weft

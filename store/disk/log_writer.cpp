@@ -12,9 +12,9 @@ constexpr size_t kKeptBufferBytes = 8 * kMiB;
 
 }  // namespace
 
-uint64_t commit_salt(uint64_t store_id, uint64_t log, uint64_t offset) {
-  const std::array place{log, offset};
-  return checksum({reinterpret_cast<const char*>(place.data()), sizeof place}, store_id);
+uint64_t commit_salt(uint64_t store_id, LogOffset start, uint32_t format) {
+  const std::array position{start.log, start.bytes};
+  return checksum({reinterpret_cast<const char*>(position.data()), sizeof position}, store_id) + (format - 1);
 }
 
 ByteWriter& LogWriter::begin() {
@@ -25,7 +25,8 @@ ByteWriter& LogWriter::begin() {
 }
 
 void LogWriter::start_file() {
-  if (logs_.empty() || offset_ > 0) logs_.push_back(next_file_++);  // A file with no commit is simply made again.
+  // A file with no commit is simply made again, so that a failing disk does not fill up with them.
+  if (logs_.empty() || offset_ > 0) logs_.push_back(next_file_++);
   offset_ = 0;
   auto file = folder_.create({FileKind::Log, logs_.back()});
   folder_.sync();
@@ -41,7 +42,7 @@ std::string_view LogWriter::commit() {
   std::memset(buffer_.extend(padding), 0, padding);
 
   const std::string_view content = buffer_.view().substr(kCommitHeaderBytes, content_bytes);
-  const std::array size_and_sum{content_bytes, checksum(content, commit_salt(store_id_, logs_.back(), offset_))};
+  const std::array size_and_sum{content_bytes, checksum(content, commit_salt(store_id_, end(), kFormatVersion))};
   FileName{FileKind::Log}.header().copy(buffer_.data(), kFileHeaderBytes);
   std::memcpy(buffer_.data() + kFileHeaderBytes, size_and_sum.data(), sizeof size_and_sum);
   folder_.append(*file, buffer_.view());

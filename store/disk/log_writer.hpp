@@ -14,8 +14,17 @@ constexpr size_t kLogPageBytes = 4096;
 /// The file header, the commit's size, and the checksum of all that follows it.
 constexpr size_t kCommitHeaderBytes = kFileHeaderBytes + 2 * sizeof(uint64_t);
 
-/// Ties a commit's checksum to its store, file and place, so that neither stale pages nor users' bytes pass for one.
-uint64_t commit_salt(uint64_t store_id, uint64_t log, uint64_t offset);
+/// A position in the write-ahead log.
+struct LogOffset {
+  uint64_t log = 0;  ///< The file's number.
+  uint64_t bytes = 0;
+
+  auto operator<=>(const LogOffset&) const = default;
+};
+
+/// Ties a commit's checksum to its store, position and format, so that neither stale pages nor users' bytes pass for
+/// one, and damage does not pass for a newer format.
+uint64_t commit_salt(uint64_t store_id, LogOffset start, uint32_t format);
 
 /// Appends commits to the write-ahead log. Each is synced before the next is written. Not thread-safe.
 class LogWriter {
@@ -34,6 +43,8 @@ class LogWriter {
   void inherit(uint64_t log, uint64_t size_bytes);
   /// Makes the next commit start a new file, and returns the numbers of the files since the last call.
   std::vector<uint64_t> rotate();
+  /// Of the last commit.
+  [[nodiscard]] LogOffset end() const { return {logs_.back(), offset_}; }
   /// Of the files since `rotate`.
   [[nodiscard]] uint64_t size_bytes() const { return size_bytes_; }
 

@@ -17,7 +17,10 @@ namespace {
 using Path = FileSystem::Path;
 
 void check(const std::error_code& error, std::string_view action, const Path& path) {
-  if (error) fail(Fault::Unavailable, "cannot {} {}: {}", action, path.string(), error.message());
+  if (!error) return;
+  const std::string message = fmt::format("cannot {} {}: {}", action, path.string(), error.message());
+  if (error.value() == ENOSPC || error.value() == EDQUOT) throw NoSpace(message);
+  throw Error(Fault::Unavailable, message);
 }
 
 /// Makes a system call, again if a signal interrupts it, and throws if it fails.
@@ -60,6 +63,16 @@ class PosixFile final : public File {
     while (!bytes.empty()) {
       bytes.remove_prefix(attempt("write", path_, [&] { return ::write(descriptor_, bytes.data(), bytes.size()); }));
     }
+  }
+
+  void overwrite(std::string_view bytes) override {
+    for (size_t done = 0; done < bytes.size();) {
+      done += attempt("write", path_, [&] { return ::pwrite(descriptor_, &bytes[done], bytes.size() - done, done); });
+    }
+  }
+
+  void allocate(uint64_t size_bytes) override {
+    check({::posix_fallocate(descriptor_, 0, size_bytes), std::generic_category()}, "allocate", path_);
   }
 
   /// Going past the page cache saves a tenth of ingest's CPU. A file system that cannot do it stays as it is.

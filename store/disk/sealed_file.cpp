@@ -1,64 +1,79 @@
 #include "store/disk/sealed_file.hpp"
 
 #include "store/disk/compression.hpp"
-#include "store/model/error.hpp"
+#include "store/model/buffer.hpp"
 
 namespace weft {
-
 namespace {
 
-/// What follows the header.
-ByteReader verified(FileName name, std::string_view bytes) {
+struct Verified {
+  uint32_t format;
+  ByteReader parts;
+};
+
+Verified verified(FileName name, std::string_view bytes) {
   ByteReader in = ByteReader::unseal(bytes);
-  expect(name.header().starts_with(in.raw(4)), "another magic");
-  if (const auto version = in.fixed<uint32_t>(); version > kFormatVersion) {
-    fail(Fault::Invalid, "{} is in format {}, and this Weft reads formats up to {}; upgrade Weft", name.text(), version,
-         kFormatVersion);
-  }
-  return in;
+  const auto format = name.format_in(in.raw(kFileHeaderBytes));
+  expect(format.has_value(), "another magic");
+  require_known_format(name, *format);
+  return {*format, in};
 }
 
 }  // namespace
 
-std::string seal_file(FileName name, std::string_view content) {
-  ByteWriter out;
-  out.raw(name.header());
-  out.varint(content.size());
-  compress(content, out);
-  out.seal(0);
-  return std::string(out.view());
+void SealedFileWriter::add(std::string_view part) {
+  bytes_.varint(part.size());
+  compress(part, bytes_);
 }
 
-std::string unseal_file(FileName name, std::string_view bytes) {
-  ByteReader in = verified(name, bytes);
-  std::string content(in.varint_up_to(UINT32_MAX), '\0');
-  decompress(in, content);
-  return content;
+ByteWriter SealedFileWriter::finish() {
+  bytes_.seal(0);
+  return std::move(bytes_);
+}
+
+ByteWriter seal_file(FileKind kind, std::string_view content) {
+  SealedFileWriter writer(kind);
+  writer.add(content);
+  return writer.finish();
+}
+
+uint32_t unseal_file(FileName name, std::string_view bytes, const std::function<void(std::string_view)>& visit) {
+  auto [format, in] = verified(name, bytes);
+  while (!in.at_end()) {
+    Buffer<char> part(in.varint_up_to(UINT32_MAX));
+    decompress(in, part);
+    visit({part.data(), part.size()});
+  }
+  return format;
+}
+
+Copy read_copy(const Folder& folder, FileName name) {
+  Copy copy{name};
+  try {
+    expect(folder.has(name), "the file to exist");
+    const auto file = folder.open(name);
+    copy.bytes.resize(file->size());
+    copy.bytes.resize(read_patiently(*file, 0, copy.bytes));
+    verified(name, copy.bytes);
+  } catch (const Error& error) {
+    if (error.fault() == Fault::Invalid) throw;
+    copy.problem = error;
+  }
+  return copy;
 }
 
 Copies read_copies(const Folder& folder, FileKind kind, uint64_t number) {
-  Copies copies{Copy{{kind, number, 0}}, Copy{{kind, number, 1}}};
-  for (Copy& copy : copies) {
-    try {
-      const auto file = folder.open(copy.name);
-      copy.bytes.resize(file->size());
-      copy.bytes.resize(file->read(0, copy.bytes));
-      verified(copy.name, copy.bytes);
-    } catch (const Error& error) {
-      if (error.fault() == Fault::Invalid) throw;
-      copy.problem = error.what();
-    }
-  }
-  return copies;
+  return {read_copy(folder, {kind, number, 0}), read_copy(folder, {kind, number, 1})};
 }
 
-std::string content_of(const Copies& copies, size_t preferred) {
-  const Copy& copy = copies[copies[preferred].problem.empty() ? preferred : 1 - preferred];
-  if (!copy.problem.empty()) {
-    fail(Fault::Corrupt, "neither {} ({}) nor {} ({}) can be read; restore a backup", copies[0].name.text(),
-         copies[0].problem, copies[1].name.text(), copies[1].problem);
-  }
-  return unseal_file(copy.name, copy.bytes);
+const Copy& intact_copy(const Copies& copies, size_t preferred) {
+  const Copy& copy = copies[copies[preferred].problem ? 1 - preferred : preferred];
+  if (!copy.problem) return copy;
+  const auto& [first, second] = copies;
+  const bool is_lost = first.problem->fault() == Fault::Corrupt && second.problem->fault() == Fault::Corrupt;
+  fail(is_lost ? Fault::Corrupt : Fault::Unavailable, "neither {} ({}) nor {} ({}) can be read; {}", first.name.text(),
+       first.problem->what(), second.name.text(), second.problem->what(),
+       is_lost ? "restore a backup" : "check the disk, and try again");
 }
 
 void write_file(Folder& folder, FileName name, std::string_view bytes) {

@@ -2,8 +2,8 @@
 
 #include <spdlog/spdlog.h>
 
-#include "store/local/compaction/compactor.hpp"
-#include "store/local/upkeep/pinned_folder.hpp"
+#include "store/local/backup/pinned_folder.hpp"
+#include "store/local/upkeep/upkeep.hpp"
 
 namespace weft {
 namespace {
@@ -14,51 +14,89 @@ LocalStoreOptions completed(LocalStoreOptions options) {
   return options;
 }
 
+constexpr Duration kUpkeepInterval = kSecond;
+/// For how long a start's losses are among the problems.
+constexpr Duration kLossNotice = kDay;
+
+/// Does something that the store can start or stop without.
+void try_to(std::string_view aim, const std::function<void()>& step) {
+  if (const auto failure = failure_of(step)) spdlog::warn("could not {} yet: {}", aim, failure->what());
+}
+
+/// Owns the store's parts, each of which uses only those before it. docs/architecture.md has their threads and locks.
 class LocalStore final : public Store {
  public:
   LocalStore(const LocalStoreOptions& options, MemoryBudget& budget)
-      : folder_(options.files, options.folder),
-        contents_(folder_, open_manifest(folder_, options.clock->system()), budget, options.clock),
-        replayed_(recover(contents_)),
-        flusher_(contents_),
-        sequencer_(contents_, flusher_, {options.limits, options.commit_interval, options.reserve_bytes},
-                   std::move(replayed_)),
-        eraser_(contents_, sequencer_),
-        compactor_(contents_, sequencer_, eraser_) {}
+      : clock_(options.clock),
+        folder_(options.files, options.folder),
+        opened_(open_manifest(files_, clock_->system())),
+        log_end_found_(LogEnd::read(folder_, opened_.store_id)),
+        retention_clock_(clock_, log_end_found_.clock_after(opened_)),
+        reserve_(folder_, options.reserve_bytes),
+        catalog_(budget.catalog),
+        slabs_(memtable_limit_bytes(budget)),
+        holds_(*clock_, budget.memtables.capacity_bytes() / 2),
+        indexes_(budget.caches),
+        newest_(budget.caches),
+        upkeep_memory_(std::max(budget.total_bytes / 8, 16 * kMiB)),
+        views_{{indexes_, budget.queries}, newest_, retention_clock_},
+        upkeep_views_{{indexes_, upkeep_memory_}, newest_, retention_clock_},
+        state_(folder_, std::move(opened_), catalog_, retention_clock_, reserve_, holds_,
+               [this, &budget] { return std::make_shared<Memtable>(budget.memtables, slabs_); }),
+        log_end_(
+            folder_, [this] { return state_.manifest(); }, retention_clock_),
+        flusher_(state_, files_, reserve_, newest_, budget.total_bytes),
+        replayed_(
+            Recovery(folder_, state_, catalog_, flusher_, memtable_limit_bytes(budget), log_end_found_).run(log_end_)),
+        sequencer_(folder_, state_, catalog_, flusher_, reserve_, log_end_, *clock_, retention_clock_,
+                   {options.limits, options.commit_interval, memtable_limit_bytes(budget)}, replayed_),
+        rewriter_(state_, files_, reserve_, upkeep_views_, budget.total_bytes),
+        compactor_(state_, rewriter_, reserve_, *clock_, retention_clock_),
+        names_(state_, catalog_, sequencer_, compactor_, upkeep_views_, *clock_, options.limits.table_columns),
+        eraser_(state_, catalog_, sequencer_, rewriter_, compactor_, names_, {views_, upkeep_views_},
+                budget.total_bytes / 32),
+        quick_upkeep_(folder_, state_, catalog_, sequencer_, eraser_, reserve_, holds_, slabs_, log_end_, *clock_,
+                      retention_clock_),
+        slow_upkeep_(folder_, state_, catalog_, eraser_, compactor_, names_, *clock_) {
+    try_to("keep disk space in reserve", [this] { reserve_.refill(); });
+    try_to("upgrade the folder", [this] { state_.upgrade(); });
+    if (retention_clock_.is_ahead()) try_to("follow the clock back", [this] { eraser_.follow_clock_back(); });
+  }
 
   ~LocalStore() override {
-    try {
+    try_to("flush, which loses nothing,", [this] {
       sequencer_.flush();
-      contents_.save_trusted_time();
-    } catch (const Error& error) {
-      spdlog::warn("stopping without a flush, which loses nothing: {}", error.what());
-    }
+      const RetentionClock::State saved = state_.manifest()->clock;
+      if (retention_clock_.state().trusted > shifted(saved.trusted, kMinute) || quick_upkeep_.is_saved_clock_stale())
+        state_.publish([](Manifest&) {});
+    });
   }
 
   void write(const Batch& batch, WriteCompletion done) override { sequencer_.write(batch, std::move(done)); }
 
-  std::shared_ptr<const TableView> read(const TableName& table) override {
-    return contents_.view(contents_.snapshot(contents_.catalog().get(table)));
-  }
+  std::shared_ptr<const TableView> read(const TableName& table) override { return views_(state_.snapshot(table)); }
 
   uint64_t erase(const TableName& table, const std::function<Deletion(const TableView&)>& choose,
                  bool dry_run) override {
-    return eraser_.erase(contents_.catalog().get(table), choose, dry_run);
+    return eraser_.erase(table, choose, dry_run);
   }
 
-  std::vector<std::string> namespaces() override { return contents_.catalog().namespaces(); }
+  std::vector<std::string> namespaces() override { return catalog_.namespaces(); }
 
   std::vector<TableSummary> tables(const std::string& space) override {
     std::vector<TableSummary> summaries;
-    for (const auto& table : contents_.catalog().tables_in(space)) {
-      TableSummary& summary = summaries.emplace_back(summarize(table));
-      summary.sensors = table->count_sensors();
+    for (const auto& table : catalog_.tables_in(space)) {
+      const std::optional<Snapshot> snapshot = state_.snapshot(table->id());
+      if (snapshot) summaries.emplace_back(summarize(*snapshot)).sensors = views_(*snapshot)->count_sensors();
     }
     return summaries;
   }
 
   void create_namespace(const std::string& space) override {
-    sequencer_.change_catalog([&](Catalog& catalog) { catalog.add_namespace(space); });
+    sequencer_.change_catalog([&](Catalog& catalog) {
+      catalog.check_namespace(space);
+      catalog.add_namespace(space);
+    });
   }
 
   void drop_namespace(const std::string& space) override {
@@ -72,82 +110,102 @@ class LocalStore final : public Store {
     drop([&](Catalog& catalog) { catalog.drop_table(*catalog.get(name)); });
   }
 
-  void configure(const TableName& table, const std::function<void(TableSettings&)>& change) override {
-    eraser_.configure(table, change);
+  uint64_t configure(const TableName& table, const std::function<void(TableSettings&)>& change,
+                     IfDestructive if_destructive) override {
+    return eraser_.configure(table, change, if_destructive);
   }
 
   void set_attributes(const TableName& name, const std::string& id,
                       const std::vector<AttributeChange>& changes) override {
+    require_sensor(name, *read(name), id);
+    catalog_.check_attributes(changes);
     sequencer_.change_catalog([&](Catalog& catalog) {
       const auto table = catalog.get(name);
-      const SensorId sensor = catalog.check_attributes(*table, id, changes);
-      for (const AttributeChange& change : changes) catalog.change_attribute(*table, sensor, change);
+      const std::optional<SensorId> sensor = table->sensors().find_as_writer(id);
+      if (!sensor || table->state_as_writer().is_retired(*sensor)) return;  // It has gone since, with its attributes.
+      for (const AttributeChange& change : changes) catalog.change_attribute(*table, *sensor, change);
     });
   }
 
   void flush() override { sequencer_.flush(); }
 
   void compact() override {
-    sequencer_.flush();
-    compactor_.compact_fully();
+    // On a full disk, compacting may be what makes room for the flush.
+    if (failure_of([this] { sequencer_.flush(); })) {
+      static_cast<void>(failure_of([this] { slow_jobs_.force_pass(); }));
+      sequencer_.flush();
+    }
+    slow_jobs_.force_pass();
   }
 
   std::shared_ptr<PinnedFiles> pin_files() override {
-    bool needs_logs = false;
-    try {
-      sequencer_.flush();
-    } catch (const Error&) {
-      needs_logs = true;  // A disk that is full or failing is when a backup matters most.
-    }
+    // A disk that is full or failing is when a backup matters most.
+    const bool needs_logs = failure_of([this] { sequencer_.flush(); }).has_value();
     std::shared_ptr<PinnedFiles> pinned;
-    contents_.while_unchanged([&](const Manifest& manifest) {
-      pinned = pin_folder(folder_, manifest, needs_logs);
-      mend_copies(folder_, manifest);
-    });
+    state_.while_unchanged([&](const Manifest& manifest) { pinned = pin_folder(folder_, manifest, needs_logs); });
+    try_to("mend the manifest or the catalog", [this] { state_.mend_copies(); });
     return pinned;
   }
 
-  std::optional<std::string> write_problem() override { return sequencer_.write_problem(); }
+  std::vector<std::string> problems() override {
+    std::vector<std::string> all;
+    std::optional<std::string> shortage;
+    if (reserve_.is_short()) static_cast<void>(failure_of([&] { shortage = reserve_.shortage(); }));
+    for (const auto& problem : {folder_.failure(), shortage, catalog_.problem()}) {
+      if (problem) all.push_back(*problem);
+    }
+    if (clock_->steady() - started_at_ < kLossNotice) std::ranges::copy(replayed_.losses, std::back_inserter(all));
+    for (const Scheduler* jobs : {&quick_jobs_, &slow_jobs_}) std::ranges::move(jobs->stuck(), std::back_inserter(all));
+    return all;
+  }
 
   std::vector<StoreMetric> metrics() override {
     TableSummary all;
-    for (const auto& table : contents_.catalog().tables()) {
-      const TableSummary summary = summarize(table);
-      all.sensors += table->sensors().size();
-      all.stored_cells += summary.stored_cells;
-      all.by_sensor_bytes += summary.by_sensor_bytes;
-      all.by_time_bytes += summary.by_time_bytes;
-    }
-    const auto manifest = contents_.manifest();
+    uint64_t retired = 0;
     uint64_t segments = 0;
     uint64_t damaged = 0;
     uint64_t tombstones = 0;
-    for (const auto& table : manifest->tables) {
-      segments += table.second.segments.size();
-      damaged += std::ranges::count_if(table.second.segments,
-                                       [](const auto& segment) { return segment->files->damaged.load(); });
-      tombstones += table.second.tombstones.size();
+    for (const auto& table : catalog_.tables()) {
+      const std::optional<Snapshot> snapshot = state_.snapshot(table->id());
+      if (!snapshot) continue;
+      const TableSummary summary = summarize(*snapshot);
+      const size_t sensors = snapshot->catalog.state->sensor_count();
+      all.sensors += sensors;
+      retired += snapshot->catalog.table->sensors().size() - sensors;
+      all.stored_cells += summary.stored_cells;
+      all.by_sensor_bytes += summary.by_sensor_bytes;
+      all.by_time_bytes += summary.by_time_bytes;
+      segments += snapshot->contents->segments.size();
+      damaged += std::ranges::count_if(snapshot->contents->segments,
+                                       [](const auto& segment) { return segment->files->needs_repair(); });
+      tombstones += snapshot->contents->tombstones.size();
     }
     const auto metric = [](std::string_view name, std::string_view help, uint64_t value) {
       return StoreMetric{name, help, static_cast<double>(value)};
     };
-    return {metric("weft_store_sensors", "Sensors in all tables.", all.sensors),
-            metric("weft_store_cells", "Cells held, with those that compaction has yet to drop.", all.stored_cells),
-            metric("weft_store_by_sensor_bytes", "Size of the by_sensor table.", all.by_sensor_bytes),
-            metric("weft_store_by_time_bytes", "Size of the by_time table.", all.by_time_bytes),
-            metric("weft_store_segments", "Segments in each stored table.", segments),
-            metric("weft_store_damaged_segments", "Segments in damaged files that are not yet rebuilt.", damaged),
-            metric("weft_store_tombstones", "Deletes that compaction has yet to apply.", tombstones),
-            metric("weft_store_written_bytes_total", "Bytes written to the data folder.", folder_.written_bytes()),
-            metric("weft_store_syncs_total", "File syncs.", folder_.syncs()),
-            metric("weft_store_flushes_total", "Memtables flushed.", flusher_.flushes()),
-            metric("weft_store_compactions_total", "Compactions completed.", compactor_.compactions())};
+    std::vector<StoreMetric> metrics{
+        metric("weft_store_sensors", "Sensors in all tables.", all.sensors),
+        metric("weft_store_retired_sensors", "Sensors with no readings left, whose memory is not yet freed.", retired),
+        metric("weft_store_cells", "Cells held, with those that compaction has yet to drop.", all.stored_cells),
+        metric("weft_store_by_sensor_bytes", "Size of the by_sensor table.", all.by_sensor_bytes),
+        metric("weft_store_by_time_bytes", "Size of the by_time table.", all.by_time_bytes),
+        metric("weft_store_held_bytes", "Size of the files that only slow readers keep.", holds_.held_bytes()),
+        metric("weft_store_segments", "Segments in each stored table.", segments),
+        metric("weft_store_damaged_segments", "Segments in damaged files that are not yet rebuilt.", damaged),
+        metric("weft_store_tombstones", "Deletes that compaction has yet to apply.", tombstones),
+        metric("weft_store_log_losses", "Parts of the log that the last start found lost.", replayed_.losses.size()),
+        metric("weft_store_written_bytes_total", "Bytes written to the data folder.", folder_.written_bytes()),
+        metric("weft_store_syncs_total", "File syncs.", folder_.syncs()),
+        metric("weft_store_flushes_total", "Memtables flushed.", flusher_.flushes()),
+        metric("weft_store_compactions_total", "Compactions completed.", rewriter_.compactions())};
+    add_job_metrics(quick_jobs_.stuck_count() + slow_jobs_.stuck_count(),
+                    quick_jobs_.failures() + slow_jobs_.failures(), metrics);
+    return metrics;
   }
 
  private:
-  TableSummary summarize(const std::shared_ptr<TableCatalog>& table) const {
-    const Snapshot snapshot = contents_.snapshot(table);
-    TableSummary summary{table->name()};
+  static TableSummary summarize(const Snapshot& snapshot) {
+    TableSummary summary{snapshot.catalog.table->name()};
     for (const auto& segment : snapshot.contents->segments) {
       summary.stored_cells += segment->cells;
       summary.by_sensor_bytes += segment->copies.by_sensor.size_bytes();
@@ -159,18 +217,40 @@ class LocalStore final : public Store {
 
   /// The files go only once the drop is in the log. The flush takes the names and unflushed rows off the disk too.
   void drop(const std::function<void(Catalog&)>& drop_tables) {
-    sequencer_.change_catalog(drop_tables);
-    contents_.publish([](Manifest&) {});
-    sequencer_.flush();
+    sequencer_.free_by_catalog_change(drop_tables);
+    state_.publish([](Manifest&) {});
+    try_to("flush after a drop", [this] { sequencer_.flush(); });
   }
 
+  std::shared_ptr<Clock> clock_;
+  Duration started_at_ = clock_->steady();
   Folder folder_;
-  Contents contents_;
-  Replayed replayed_;
+  std::shared_ptr<OpenFiles> files_ = std::make_shared<OpenFiles>(folder_);
+  Manifest opened_;  ///< Until `state_` takes it.
+  LogEnd log_end_found_;
+  RetentionClock retention_clock_;
+  DiskReserve reserve_;
+  Catalog catalog_;
+  Slabs slabs_;
+  ReaderHolds holds_;
+  IndexCache indexes_;
+  NewestCache newest_;
+  MemoryPool upkeep_memory_;
+  ViewMaker views_;
+  ViewMaker upkeep_views_;
+  StoreState state_;
+  LogEndFile log_end_;
   Flusher flusher_;
+  Replayed replayed_;
   Sequencer sequencer_;
-  Eraser eraser_;
+  Rewriter rewriter_;
   Compactor compactor_;
+  NameCollector names_;
+  Eraser eraser_;
+  QuickUpkeep quick_upkeep_;
+  SlowUpkeep slow_upkeep_;
+  Scheduler quick_jobs_{*clock_, kUpkeepInterval, [this](Scheduler::Pass& pass) { quick_upkeep_.run(pass); }};
+  Scheduler slow_jobs_{*clock_, kUpkeepInterval, [this](Scheduler::Pass& pass) { slow_upkeep_.run(pass); }};
 };
 
 }  // namespace

@@ -79,8 +79,8 @@ size_t Chunk::size_bytes() const {
 }
 
 const Column* Chunk::find(uint32_t column) const {
-  const auto found = std::ranges::lower_bound(columns, column, {}, &Column::id);
-  return found != columns.end() && found->id == column ? &*found : nullptr;
+  const auto found = std::ranges::lower_bound(columns, column, {}, &Column::position);
+  return found != columns.end() && found->position == column ? &*found : nullptr;
 }
 
 size_t Chunk::end_of_sensor(size_t row) const {

@@ -14,7 +14,7 @@ namespace weft {
 
 /// The cells that one column has in a chunk. `rows`, `types` and `bits` run side by side.
 struct Column {
-  uint32_t id = 0;        ///< In a scan, the column's place in the selection.
+  uint32_t position = 0;  ///< In some list of columns: in a scan, the selection's.
   Buffer<uint32_t> rows;  ///< Ascending.
   Buffer<ValueType> types;
   Buffer<uint64_t> bits;
@@ -37,9 +37,9 @@ struct Column {
 
 /// Sparse rows, held by column: the unit in which readings move through scans and queries.
 struct Chunk {
-  Buffer<uint32_t> sensors;     ///< By row. In a scan, the sensor's place in the selection.
+  Buffer<uint32_t> sensors;     ///< By row. In a scan, the sensor's position in the selection.
   Buffer<Time> times;           ///< By row.
-  std::vector<Column> columns;  ///< Only those with a cell here, by ascending id.
+  std::vector<Column> columns;  ///< Only those with a cell here, by ascending position.
 
   [[nodiscard]] size_t size() const { return times.size(); }
   [[nodiscard]] bool empty() const { return times.empty(); }

@@ -99,7 +99,7 @@ class SpreadColumn {
 
   /// Leaves this empty for the next column.
   Column take(uint32_t id) {
-    Column column{.id = id, .strings = std::exchange(strings_, {})};
+    Column column{.position = id, .strings = std::exchange(strings_, {})};
     column.resize(std::min(std::exchange(most_cells_, 0), bits_.size()));
     uint32_t* const rows = column.rows.data();
     ValueType* const types = column.types.data();
@@ -153,13 +153,13 @@ Chunk merge_chunks(std::vector<Chunk> chunks) {
   for (size_t index = 0; index < chunks.size(); ++index) {
     for (Column& column : chunks[index].columns) parts.emplace_back(&column, index);
   }
-  std::ranges::stable_sort(parts, {}, [](const auto& part) { return part.first->id; });
+  std::ranges::stable_sort(parts, {}, [](const auto& part) { return part.first->position; });
   SpreadColumn spread(merged.size());
   for (size_t part = 0; part < parts.size(); ++part) {
     const Column column = std::move(*parts[part].first);
     spread.add(column, maps[parts[part].second]);
-    if (part + 1 == parts.size() || parts[part + 1].first->id != column.id) {
-      merged.columns.push_back(spread.take(column.id));
+    if (part + 1 == parts.size() || parts[part + 1].first->position != column.position) {
+      merged.columns.push_back(spread.take(column.position));
     }
   }
   return merged;

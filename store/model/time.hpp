@@ -5,6 +5,8 @@
 #include <cstdint>
 #include <limits>
 
+#include "store/model/interval.hpp"
+
 namespace weft {
 
 using Time = int64_t;      ///< Nanoseconds since 1970.
@@ -20,30 +22,7 @@ constexpr Duration kMinute = 60 * kSecond;
 constexpr Duration kHour = 60 * kMinute;
 constexpr Duration kDay = 24 * kHour;
 
-/// Both ends are included, so that every time has a range that holds it. The default is all time.
-struct TimeRange {
-  Time first = kMinTime;
-  Time last = kMaxTime;
-
-  /// The range that grows by `extend` to hold exactly what it is given.
-  static constexpr TimeRange none() { return {kMaxTime, kMinTime}; }
-
-  [[nodiscard]] bool empty() const { return first > last; }
-  [[nodiscard]] bool contains(Time time) const { return first <= time && time <= last; }
-  [[nodiscard]] bool contains(TimeRange other) const { return first <= other.first && other.last <= last; }
-  [[nodiscard]] TimeRange intersection(TimeRange other) const {
-    return {std::max(first, other.first), std::min(last, other.last)};
-  }
-  [[nodiscard]] bool overlaps(TimeRange other) const { return !intersection(other).empty(); }
-  /// How many nanoseconds it holds.
-  [[nodiscard]] double length() const {
-    return empty() ? 0 : static_cast<double>(static_cast<uint64_t>(last) - static_cast<uint64_t>(first)) + 1;
-  }
-  /// The share of this that lies in `other`.
-  [[nodiscard]] double share_in(TimeRange other) const { return intersection(other).length() / length(); }
-  void extend(TimeRange other) { *this = {std::min(first, other.first), std::max(last, other.last)}; }
-  bool operator==(const TimeRange&) const = default;
-};
+using TimeRange = Interval<struct TimeAxis>;
 
 /// `time + offset`, stopping at the ends of time.
 inline Time shifted(Time time, Duration offset) {

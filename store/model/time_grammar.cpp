@@ -92,16 +92,27 @@ std::optional<Decimal> take_decimal(std::string_view& text) {
   return any ? std::optional(number) : std::nullopt;
 }
 
-std::optional<Wide> read_duration(std::string_view text) {
+std::optional<Wide> read_duration(std::string_view text, std::span<const Unit> units = kUnits) {
   Wide sum = 0;
   do {
     const auto number = take_decimal(text);
-    const auto unit = std::ranges::find_if(kUnits, [&](const Unit& one) { return text.starts_with(one.name); });
-    if (!number || unit == kUnits.end()) return std::nullopt;
+    const auto unit = std::ranges::find_if(units, [&](const Unit& one) { return text.starts_with(one.name); });
+    if (!number || unit == units.end()) return std::nullopt;
     text.remove_prefix(unit->name.size());
     sum += number->times(unit->size);
   } while (!text.empty());
   return sum;
+}
+
+Duration parse_duration_in(std::span<const Unit> units, std::string_view longest_units, std::string_view text) {
+  if (text == "0") return 0;
+  const auto duration = read_duration(text, units);
+  if (!duration) {
+    fail(Fault::Invalid, "{} is not a duration; write it like 90s or 1h30m, in ns, us, ms, s, m, h, {}",
+         in_quotes(text), longest_units);
+  }
+  if (*duration > kMaxTime) fail(Fault::Invalid, "duration {} is too long; the most is 106751d", in_quotes(text));
+  return static_cast<Duration>(*duration);
 }
 
 TimeReading read_number(std::string_view text, std::optional<Duration> precision) {
@@ -258,15 +269,12 @@ Time parse_time(std::string_view text, const TimeContext& context) {
   return reading.time;
 }
 
-Duration parse_duration(std::string_view text) {
-  if (text == "0") return 0;
-  const auto duration = read_duration(text);
-  if (!duration) {
-    fail(Fault::Invalid, "{} is not a duration; write it like 90s or 1h30m, in ns, us, ms, s, m, h, d or w",
-         in_quotes(text));
-  }
-  if (*duration > kMaxTime) fail(Fault::Invalid, "duration {} is too long; the most is 106751d", in_quotes(text));
-  return static_cast<Duration>(*duration);
+Duration parse_duration(std::string_view text) { return parse_duration_in(kUnits, "d or w", text); }
+
+Duration parse_retention(std::string_view text) {
+  std::vector<Unit> units{{"y", 366 * kDay}, {"mo", 31 * kDay}};
+  units.insert(units.end(), kUnits.begin(), kUnits.end());
+  return parse_duration_in(units, "d, w, mo or y", text);
 }
 
 std::string format_duration(Duration duration) {

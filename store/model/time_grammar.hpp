@@ -24,6 +24,8 @@ Time parse_time(std::string_view text, const TimeContext& context);
 
 /// `90s`, `1.5h`, `1h30m`: the units are ns, us, ms, s, m, h, d and w. Never negative.
 Duration parse_duration(std::string_view text);
+/// Also takes `mo` and `y`, as 31 and 366 days, so that nothing goes sooner than was meant.
+Duration parse_retention(std::string_view text);
 /// The shortest text that `parse_duration` reads back, in days at most.
 std::string format_duration(Duration duration);
 

@@ -1,84 +1,154 @@
 #include "store/view/catalog_view.hpp"
 
+#include "store/view/hidden_by_settings.hpp"
+
 namespace weft {
 namespace {
 
-/// How many cells to look for at a time, when finding surplus versions.
-constexpr size_t kVersionCells = 32768;
+/// How many sensors, and how many of their cells, to look for at a time.
+constexpr size_t kSensorsAtOnce = 4096;
+constexpr size_t kCellsAtOnce = 32768;
+constexpr Duration kDamageRecheck = kHour;
 
 }  // namespace
 
-CatalogView::CatalogView(std::shared_ptr<const TableCatalog> table, Time now)
-    : table_(std::move(table)), now_(now), settings_(table_->settings()), columns_(table_->columns()) {}
+CatalogView::CatalogView(CatalogSnapshot catalog, Time now, MemoryPool& memory)
+    : catalog_(std::move(catalog)), now_(now), memory_(memory) {}
 
-std::vector<SensorId> CatalogView::sensors(const SensorSelector& selector) const { return table_->select(selector); }
+void CatalogView::look_for(std::span<const SensorId> sensors, const std::stop_token& stop,
+                           std::vector<Liveness>& found) const {
+  const TableState& state = *catalog_.state;
+  ColumnSet columns;
+  for (const SensorId sensor : sensors) columns.add(state.columns_of(sensor));
+  const Selection selection{{sensors.begin(), sensors.end()}, columns.list(), {}};
+  Chunk newest;
+  try {
+    newest = edge({.selection = selection, .stop = stop, .needs_text = false});
+  } catch (const Error& error) {
+    if (error.fault() != Fault::Corrupt) throw;
+    if (sensors.size() == 1) return found.push_back({sensors[0], columns, shifted(now_, kDamageRecheck)});
+    look_for(sensors.first(sensors.size() / 2), stop, found);
+    return look_for(sensors.subspan(sensors.size() / 2), stop, found);
+  }
 
-std::string_view CatalogView::sensor_name(SensorId sensor) const { return table_->sensors().name(sensor); }
+  const size_t start = found.size();
+  for (const SensorId sensor : sensors) found.push_back({sensor});
+  for (const Column& column : newest.columns) {
+    const ColumnId id = selection.columns[column.position];
+    const auto retention = settings().of_family(family_of(column_name(id))).retention;
+    for (const uint32_t row : column.rows) {
+      Liveness& liveness = found[start + newest.sensors[row]];
+      liveness.columns.add(id);
+      if (retention) liveness.alive_until = std::min(liveness.alive_until, shifted(newest.times[row], *retention));
+    }
+  }
+}
 
-std::vector<Attribute> CatalogView::attributes(SensorId sensor) const { return table_->attributes().of(sensor); }
+std::vector<Liveness> CatalogView::look_for(std::vector<SensorId> sensors, const std::stop_token& stop) const {
+  std::ranges::sort(sensors, {}, [this](SensorId sensor) { return sensor_name(sensor); });
+  std::vector<Liveness> found;
+  for (std::span<const SensorId> rest = sensors; !rest.empty();) {
+    size_t count = 0;
+    for (size_t cells = 0; count < std::min(rest.size(), kSensorsAtOnce) && cells < kCellsAtOnce; ++count) {
+      cells += catalog_.state->columns_of(rest[count]).size();
+    }
+    look_for(rest.first(count), stop, found);
+    rest = rest.subspan(count);
+  }
+  return found;
+}
 
-std::vector<std::string> CatalogView::attribute_names() const { return table_->attributes().names(); }
+void CatalogView::settle_doubts(std::span<const SensorId> sensors) const {
+  std::vector<SensorId> asked;
+  const auto ask = [&] {
+    for (Liveness& found : look_for(std::exchange(asked, {}), {})) {
+      const bool has_all = found.columns.contains(catalog_.state->columns_of(found.sensor));
+      Finding& finding = findings_[number_of(found.sensor)];
+      finding = has_all ? Finding::AllColumns : found.columns.empty() ? Finding::NoColumns : Finding::SomeColumns;
+      if (finding == Finding::SomeColumns) some_columns_.emplace(found.sensor, std::move(found.columns));
+    }
+  };
+  for (const SensorId sensor : sensors) {
+    if (catalog_.state->alive_until(sensor) >= now_) continue;
+    if (number_of(sensor) >= findings_.size()) findings_.resize(number_of(sensor) + 1);
+    if (findings_[number_of(sensor)] == Finding::NotAsked) asked.push_back(sensor);
+    if (asked.size() == kSensorsAtOnce) ask();
+  }
+  ask();
+}
+
+ColumnSet CatalogView::settled_columns_of(SensorId sensor) const {
+  const Finding finding = number_of(sensor) < findings_.size() ? findings_[number_of(sensor)] : Finding::NotAsked;
+  if (finding == Finding::NoColumns) return {};
+  return finding == Finding::SomeColumns ? some_columns_.at(sensor) : catalog_.state->columns_of(sensor);
+}
+
+std::vector<SensorId> CatalogView::sensors(const SensorSelector& selector) const {
+  std::vector<SensorId> chosen = catalog_.table->select(selector, *catalog_.state);
+  if (!has_doubts()) return chosen;
+  const std::lock_guard guard(mutex_);
+  settle_doubts(chosen);
+  std::erase_if(chosen, [this](SensorId sensor) { return settled_columns_of(sensor).empty(); });
+  return chosen;
+}
+
+size_t CatalogView::count_sensors() const { return has_doubts() ? sensors({}).size() : catalog_.state->sensor_count(); }
 
 std::vector<ColumnId> CatalogView::columns_of(std::span<const SensorId> sensors) const {
+  const std::lock_guard guard(mutex_);
+  if (has_doubts()) settle_doubts(sensors);
   ColumnSet all;
-  for (const SensorId sensor : sensors) all.add(table_->columns_of(sensor));
-  std::vector<ColumnId> ids = all.list();
-  std::erase_if(ids, [this](ColumnId column) { return column >= columns_->size(); });  // Newer than this view.
-  return ids;
+  for (const SensorId sensor : sensors) all.add(settled_columns_of(sensor));
+  return all.list();
 }
 
-Tombstones CatalogView::expired(std::span<const ColumnId> columns) const {
-  if (!settings_->retention && settings_->families.empty()) return {};
-  std::map<Duration, std::vector<ColumnId>> by_retention;
-  for (const ColumnId column : columns) {
-    if (const auto retention = settings_->of_family(family_of((*columns_)[column])).retention)
-      by_retention[*retention].push_back(column);
-  }
-  Tombstones tombstones;
-  for (auto& [retention, ids] : by_retention) {
-    const TimeRange times{kMinTime, shifted(shifted(now_, -retention), -1)};
-    tombstones.push_back(std::make_shared<Tombstone>(Tombstone{.columns = std::move(ids), .times = times}));
-  }
-  return tombstones;
+std::string_view CatalogView::sensor_name(SensorId sensor) const { return catalog_.table->sensors().name(sensor); }
+
+std::string_view CatalogView::column_name(ColumnId column) const { return catalog_.table->columns().name(column); }
+
+std::optional<ColumnId> CatalogView::find_column(std::string_view name) const {
+  const auto column = catalog_.table->columns().find(name);
+  return column && !catalog_.state->is_retired(*column) ? column : std::nullopt;
 }
 
-Tombstones CatalogView::surplus_versions(const Selection& selection, const std::stop_token& stop) const {
-  if (settings_->families.empty()) return {};
-  std::map<uint32_t, std::vector<ColumnId>> by_limit;
-  for (const ColumnId column : selection.columns) {
-    const auto limit = settings_->of_family(family_of((*columns_)[column])).max_versions;
-    if (limit && *limit < UINT32_MAX) by_limit[*limit].push_back(column);
-  }
-  Tombstones tombstones;
-  for (const auto& [limit, ids] : by_limit) {
-    std::vector<Tombstone> by_column(ids.size());
-    const size_t batch = std::max<size_t>(1, kVersionCells / (ids.size() * (size_t{limit} + 1)));
-    for (size_t first = 0; first < selection.sensors.size(); first += batch) {
-      const auto some = std::span(selection.sensors).subspan(first, std::min(batch, selection.sensors.size() - first));
-      const Chunk newest =
-          unlimited_edge({{{some.begin(), some.end()}, ids, {}}, EdgeRequest::End::Newest, limit + 1, stop});
-      for (const Column& column : newest.columns) {
-        for (size_t cell = 0; cell + limit < column.size(); ++cell) {
-          const uint32_t row = column.rows[cell];
-          if (newest.sensors[row] != newest.sensors[column.rows[cell + limit]]) continue;
-          by_column[column.id].add(some[newest.sensors[row]], {kMinTime, newest.times[row]});
-        }
-      }
-    }
-    for (size_t place = 0; place < ids.size(); ++place) {
-      if (by_column[place].spans.empty()) continue;
-      by_column[place].columns = {ids[place]};
-      by_column[place].sort_spans();
-      tombstones.push_back(std::make_shared<Tombstone>(std::move(by_column[place])));
-    }
-  }
-  return tombstones;
+std::vector<Attribute> CatalogView::attributes(SensorId sensor) const {
+  return catalog_.table->attributes().of(sensor, *catalog_.state);
 }
 
-Tombstones CatalogView::hidden(const Selection& selection, const std::stop_token& stop) const {
-  Tombstones tombstones = expired(selection.columns);
-  std::ranges::move(surplus_versions(selection, stop), std::back_inserter(tombstones));
-  return tombstones;
+std::vector<std::string> CatalogView::attribute_names() const {
+  std::unique_lock lock(mutex_);
+  if (attribute_names_) return *attribute_names_;
+  lock.unlock();
+  size_t emptied = 0;
+  std::vector<std::string> names = catalog_.table->attributes().names(*catalog_.state, [&](SensorId sensor) {
+    if (catalog_.state->is_retired(sensor)) return false;
+    if (!columns_of({&sensor, 1}).empty()) return true;
+    constexpr size_t kFewSensors = 8;  // Past these, asking about all at once is cheaper.
+    if (++emptied == kFewSensors) static_cast<void>(sensors({}));
+    return false;
+  });
+  lock.lock();
+  return attribute_names_.emplace(std::move(names));
+}
+
+Selection CatalogView::everything() const {
+  return {catalog_.table->select({}, *catalog_.state), catalog_.table->columns().ids(), {}};
+}
+
+void require_sensor(const TableName& table, const TableView& view, const std::string& sensor) {
+  if (!view.sensors({.ids = {sensor}}).empty()) return;
+  fail(Fault::NotFound, "table {} has no sensor {}; its first reading creates it", in_quotes(table.table),
+       in_quotes(sensor));
+}
+
+void fail_as_too_slow(std::string_view what) {
+  fail(Fault::Unavailable, "the store needed back the {} that this slow reader held; ask again, for less at a time",
+       what);
+}
+
+std::unique_ptr<Scan> CatalogView::scan(ScanRequest request) const {
+  Tombstones hidden = hidden_cells(*this, settings(), request.selection, request.stop);
+  return scan_under(std::move(hidden), std::move(request));
 }
 
 }  // namespace weft

@@ -3,9 +3,9 @@
 #include <memory>
 #include <vector>
 
-#include "store/catalog/column_set.hpp"
+#include "store/catalog/table_state.hpp"
+#include "store/model/positions.hpp"
 #include "store/table_view.hpp"
-#include "store/view/places.hpp"
 
 namespace weft {
 
@@ -29,20 +29,27 @@ struct Tombstone {
   }
   /// To be called after the last `add`.
   void sort_spans();
+  [[nodiscard]] size_t size_bytes() const;
 };
 
 using Tombstones = std::vector<std::shared_ptr<const Tombstone>>;
 
-/// A selection, with the means to find its places.
-struct PlacedSelection : Selection {
-  explicit PlacedSelection(Selection selection)
-      : Selection(std::move(selection)), sensor_places(sensors), column_places(columns) {}
+size_t size_bytes(const Tombstones& tombstones);
 
-  Places sensor_places;
-  Places column_places;
+/// A selection, with the means to find positions in it.
+struct IndexedSelection : Selection {
+  explicit IndexedSelection(Selection selection)
+      : Selection(std::move(selection)), sensor_positions(sensors), column_positions(columns) {}
+
+  Positions<SensorId> sensor_positions;
+  Positions<ColumnId> column_positions;
 };
 
+/// Whether the tombstones together hide every cell that `table` lets the sensors have in those columns and times.
+bool hide_all(std::span<const Tombstone* const> tombstones, const TableState& table, std::span<const SensorId> sensors,
+              const ColumnSet& columns, TimeRange times);
+
 /// Takes the hidden cells out of a chunk of `selection`, and the rows that are left with none.
-void bury(std::span<const Tombstone* const> tombstones, const PlacedSelection& selection, Chunk& chunk);
+void apply_tombstones(std::span<const Tombstone* const> tombstones, const IndexedSelection& selection, Chunk& chunk);
 
 }  // namespace weft

@@ -19,7 +19,7 @@ Chunk walks(uint32_t rows_per_sensor) {
     chunk.times.push_back(row % rows_per_sensor * 10 * kSecond);
   }
   for (uint32_t id = 0; id < kColumns; ++id) {
-    Column& column = chunk.columns.emplace_back(Column{.id = id});
+    Column& column = chunk.columns.emplace_back(Column{.position = id});
     double level = 5000;
     for (uint32_t row = 0; row < kRows; ++row) {
       level += static_cast<double>(random() % 41) - 20;
@@ -30,13 +30,19 @@ Chunk walks(uint32_t rows_per_sensor) {
   return chunk;
 }
 
+ChunkIds any_ids() {
+  static const std::vector<SensorId> sensors(kRows);
+  static std::vector<ColumnId> columns;
+  while (columns.size() < kColumns) columns.push_back(static_cast<ColumnId>(columns.size()));
+  return {sensors, columns};
+}
+
 void encode_a_block(benchmark::State& state) {
   const Chunk chunk = walks(state.range(0));
-  const std::vector<SensorId> sensors(kRows);
   ByteWriter out;
   while (state.KeepRunningBatch(kRows * kColumns)) {
     out.truncate(0);
-    encode_block(chunk, sensors, static_cast<Effort>(state.range(1)), out);
+    encode_block(chunk, any_ids(), static_cast<Effort>(state.range(1)), out);
   }
   state.counters["bytes_a_value"] = static_cast<double>(out.size()) / (kRows * kColumns);
 }
@@ -44,8 +50,7 @@ BENCHMARK(encode_a_block)->ArgsProduct({{32, kRows}, {0, 1}})->ArgNames({"rows_a
 
 void decode_a_block(benchmark::State& state) {
   ByteWriter out;
-  const size_t head_bytes =
-      encode_block(walks(state.range(0)), std::vector<SensorId>(kRows), static_cast<Effort>(state.range(1)), out);
+  const size_t head_bytes = encode_block(walks(state.range(0)), any_ids(), static_cast<Effort>(state.range(1)), out);
   while (state.KeepRunningBatch(kRows * kColumns)) {
     const BlockHead head(out.view().substr(0, head_bytes));
     const BlockKeys keys = head.decode_keys();

@@ -22,7 +22,7 @@ Chunk fleet_chunk() {
     chunk.times.push_back((1'700'000'000 + row % kTimes * 10) * kSecond);
   }
   for (uint32_t id = 0; id < kColumns; ++id) {
-    Column& column = chunk.columns.emplace_back(Column{.id = id});
+    Column& column = chunk.columns.emplace_back(Column{.position = id});
     for (uint32_t row = 0; row < chunk.size(); ++row) {
       const double value = id < 3 ? random() % 9'000'000 / 1e5 : random() % 2000;
       if (random() % 100 != 0) column.append(row, Value::of_float(value));

@@ -1,6 +1,6 @@
 #include <gmock/gmock.h>
 
-#include "store/local/upkeep/backup_folder.hpp"
+#include "store/local/backup/backup_folder.hpp"
 #include "tests/durability/workload.hpp"
 
 namespace weft {
@@ -152,6 +152,25 @@ TEST_F(Backup, GoesOnFromARestoredStoreWithoutMistakingItsFiles) {
   write(fork);
   back_up(fork);
   EXPECT_EQ(restored(target->image()), fork.facts());
+}
+
+TEST_F(Backup, RemovesNoFileThatItDidNotWrite) {
+  write(store);
+  back_up(store);
+  const auto put = [&](const std::string& name, std::string_view bytes) {
+    target->create("/backup/" + name)->append(bytes);
+  };
+  for (const char* name : {"notes.txt", "20240101.by_time", "20240101.catalog.a"}) put(name, "mine");
+  store->compact();
+  back_up(store);
+  for (const char* name : {"notes.txt", "20240101.by_time", "20240101.catalog.a"})
+    EXPECT_EQ(target->image().bytes(std::string("/backup/") + name), "mine");
+
+  for (const std::string& bytes : {std::string(), std::string(4096, '\0'), std::string("WFTL")}) {
+    put("20240102.log", bytes);
+    EXPECT_THAT([&] { back_up(store); }, ThrowsMessage<Error>(HasSubstr("20240102.log is not this backup's")));
+    EXPECT_EQ(target->image().bytes("/backup/20240102.log"), bytes);
+  }
 }
 
 TEST_F(Backup, NeverReplacesOtherData) {

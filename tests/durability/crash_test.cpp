@@ -110,7 +110,7 @@ class Crashes {
   static void lift_retention(SimulatedStore& store) {
     for (const std::string& space : store->namespaces()) {
       for (const TableSummary& table : store->tables(space)) {
-        store->configure(table.name, [](TableSettings& settings) { settings.retention.reset(); });
+        store.configure(table.name, [](TableSettings& settings) { settings.retention.reset(); });
       }
     }
   }

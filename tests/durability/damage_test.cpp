@@ -1,8 +1,8 @@
 #include <gmock/gmock.h>
 
 #include "store/disk/sealed_file.hpp"
+#include "store/local/backup/pinned_folder.hpp"
 #include "store/local/segment/manifest.hpp"
-#include "store/local/upkeep/pinned_folder.hpp"
 #include "tests/durability/simulated_store.hpp"
 
 namespace weft {
@@ -99,10 +99,7 @@ TEST_F(Damage, IsFoundAndRepairedByTheScrubOfARunningStore) {
   disk->between_calls([&](DiskImage& image) {
     for (const char* ending : {"by_time", "catalog.a", "manifest.b"}) image = flipped(image, path_of(ending), 20);
   });
-  store.clock().passed = kHour;
-  for (int tries = 0; tries < 3000 && !damage_at_rest(disk->image()).empty(); ++tries) {
-    std::this_thread::sleep_for(std::chrono::milliseconds(20));
-  }
+  store.wait(kHour);
   EXPECT_EQ(damage_at_rest(disk->image()), "");
   EXPECT_EQ(store.facts(), facts);
 }

@@ -83,8 +83,14 @@ class Trial {
                       to.write({cell});
                       to->compact();
                     }};
-    EXPECT_EQ(attempt(last, store), !has_stopped_);
-    EXPECT_EQ(store->write_problem().has_value(), has_stopped_);
+    if (has_stopped_) {
+      EXPECT_FALSE(attempt(last, store));
+      EXPECT_FALSE(store->problems().empty());
+      has_stopped_ = false;
+      store.clock().run_upkeep();
+    }
+    EXPECT_TRUE(attempt(last, store));
+    EXPECT_EQ(store->problems(), std::vector<std::string>{});
     EXPECT_EQ(expected_.objection(store.facts()), "");
   }
 

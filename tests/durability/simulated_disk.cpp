@@ -19,7 +19,8 @@ void take_effect(const DiskImage::Naming& naming, DiskImage::Names& names) {
 }
 
 std::string what_survives(const DiskImage::Bytes& bytes, Random& random) {
-  const auto& [cached, durable] = bytes;
+  const std::string& cached = bytes.cached;
+  const std::string& durable = bytes.durable;
   const uint64_t fate = random() % 4;
   if (fate == 0 || cached == durable) return cached;
   if (fate == 1) return durable;
@@ -32,6 +33,17 @@ std::string what_survives(const DiskImage::Bytes& bytes, Random& random) {
     }
   }
   return torn;
+}
+
+uint64_t whole_pages(uint64_t bytes) { return (bytes + kPageBytes - 1) / kPageBytes * kPageBytes; }
+
+uint64_t size_on_disk(const DiskImage::Bytes& bytes) {
+  return whole_pages(std::max(bytes.allocated, bytes.cached.size()));
+}
+
+/// The store never syncs the others, and can do without them.
+bool holds_data(const std::string& path) {
+  return !path.ends_with("log.end") && path.find("ballast") == std::string::npos;
 }
 
 std::string kind_of(const std::string& path) {
@@ -48,7 +60,7 @@ DiskImage DiskImage::after_power_cut(Random& random) const {
   for (const Naming& naming : unsynced) {
     if (random() % 2 == 0) take_effect(naming, landed);
   }
-  DiskImage after;
+  DiskImage after{.total_bytes = total_bytes, .foreign_bytes = foreign_bytes};
   for (const auto& [path, inode] : landed) {
     if (const std::string parent = Path(path).parent_path(); parent != "/" && !after.names.contains(parent)) continue;
     after.names[path] = after.inodes.size();
@@ -70,10 +82,16 @@ void DiskImage::lose(const std::string& path) {
   durable_names.erase(path);
 }
 
+uint64_t DiskImage::used_bytes() const {
+  uint64_t bytes = 0;
+  for (const auto& entry : names) bytes += inodes[entry.second] ? size_on_disk(*inodes[entry.second]) : 0;
+  return bytes;
+}
+
 std::map<std::string, std::string> DiskImage::files() const {
   std::map<std::string, std::string> all;
   for (const auto& [path, inode] : names) {
-    if (inodes[inode]) all[path] = inodes[inode]->cached;
+    if (inodes[inode] && holds_data(path)) all[path] = inodes[inode]->cached;
   }
   return all;
 }
@@ -100,8 +118,23 @@ class SimulatedDisk::OpenFile final : public File {
     const size_t cut = disk_.random_() % std::max<size_t>(bytes.size(), 1);
     for (const std::string_view part : {bytes.substr(0, cut), bytes.substr(cut)}) {
       disk_.admit({DiskCall::Append, path_});
+      disk_.require_room(path_, inode_, cached().size() + part.size());
       disk_.change(inode_).cached += part;
     }
+  }
+
+  void overwrite(std::string_view bytes) override {
+    const std::lock_guard guard(disk_.mutex_);
+    disk_.admit({DiskCall::Append, path_});
+    disk_.require_room(path_, inode_, bytes.size());
+    disk_.change(inode_).cached.replace(0, bytes.size(), bytes);
+  }
+
+  void allocate(uint64_t size_bytes) override {
+    const std::lock_guard guard(disk_.mutex_);
+    disk_.admit({DiskCall::Append, path_});
+    disk_.require_room(path_, inode_, size_bytes);
+    disk_.change(inode_).allocated = size_bytes;
   }
 
   void sync() override {
@@ -146,8 +179,32 @@ bool SimulatedDisk::admit(const DiskCall& call, const std::function<void()>& bef
   const Outcome outcome = overseer_ ? overseer_(call, image_) : Outcome::Done;
   if (outcome == Outcome::Done || outcome == Outcome::Ignored) return outcome == Outcome::Done;
   if (before_failing) before_failing();
-  fail(Fault::Unavailable, "{}: {}", call.path,
-       outcome == Outcome::NoSpace ? "No space left on device" : "Input/output error");
+  if (outcome == Outcome::NoSpace) throw NoSpace(call.path + ": No space left on device");
+  fail(Fault::Unavailable, "{}: Input/output error", call.path);
+}
+
+uint64_t SimulatedDisk::room() const {
+  return image_.total_bytes - std::min(image_.total_bytes, image_.foreign_bytes + image_.used_bytes());
+}
+
+void SimulatedDisk::require_room(const std::string& path, size_t inode, uint64_t size_bytes) const {
+  if (whole_pages(size_bytes) > size_on_disk(*image_.inodes[inode]) + room())
+    throw NoSpace(path + ": No space left on device");
+}
+
+void SimulatedDisk::fill() {
+  const std::lock_guard guard(mutex_);
+  image_.foreign_bytes += room();
+}
+
+void SimulatedDisk::unfill() {
+  const std::lock_guard guard(mutex_);
+  image_.foreign_bytes = 0;
+}
+
+uint64_t SimulatedDisk::free_bytes() {
+  const std::lock_guard guard(mutex_);
+  return room();
 }
 
 size_t SimulatedDisk::inode_of(const Path& path) const {
@@ -174,8 +231,10 @@ std::unique_ptr<File> SimulatedDisk::create(const Path& path) {
     image_.inodes.push_back(std::make_shared<DiskImage::Bytes>());
     name({"", path, image_.inodes.size() - 1});
   }
-  change(inode_of(path)).cached.clear();
-  last_named_[std::this_thread::get_id()] = kind_of(path);
+  DiskImage::Bytes& bytes = change(inode_of(path));
+  bytes.cached.clear();
+  bytes.allocated = 0;
+  if (holds_data(path)) last_named_[std::this_thread::get_id()] = kind_of(path);
   return std::make_unique<OpenFile>(*this, path, inode_of(path), true);
 }
 
@@ -250,7 +309,7 @@ std::shared_ptr<void> SimulatedDisk::lock(const Path& directory) {
 DiskSpace SimulatedDisk::space(const Path& directory) {
   const std::lock_guard guard(mutex_);
   admit({DiskCall::Look, directory});
-  return {uint64_t{1} << 40U, uint64_t{1} << 40U};
+  return {room(), image_.total_bytes};
 }
 
 }  // namespace weft

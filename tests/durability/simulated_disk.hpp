@@ -17,6 +17,7 @@ struct DiskImage {
   struct Bytes {
     std::string cached;
     std::string durable;
+    uint64_t allocated = 0;
   };
   /// A name that was made (no `from`), removed (no `to`) or changed, and whose directory is not synced yet.
   struct Naming {
@@ -30,6 +31,8 @@ struct DiskImage {
   Names durable_names;
   std::vector<Naming> unsynced;
   std::vector<std::shared_ptr<const Bytes>> inodes;  ///< Null for a directory.
+  uint64_t total_bytes = uint64_t{1} << 40U;
+  uint64_t foreign_bytes = 0;  ///< Taken by other programs.
 
   /// Each unsynced naming lands or vanishes on its own. Unsynced bytes land, vanish, or tear sector by sector,
   /// which can also spoil synced bytes in the same page.
@@ -39,7 +42,9 @@ struct DiskImage {
   /// These two act as the disk itself would, behind the store's back.
   void replace(const std::string& path, const std::string& bytes);
   void lose(const std::string& path);
-  /// The bytes of each file, by path.
+  /// Whole pages of all the files.
+  [[nodiscard]] uint64_t used_bytes() const;
+  /// The bytes of each file that holds data, by path.
   [[nodiscard]] std::map<std::string, std::string> files() const;
 };
 
@@ -73,6 +78,10 @@ class SimulatedDisk final : public FileSystem {
   /// Runs `use` between two calls.
   void between_calls(const std::function<void(DiskImage&)>& use);
   [[nodiscard]] DiskImage image();
+  /// Has another program take all that is free, or give it all back.
+  void fill();
+  void unfill();
+  [[nodiscard]] uint64_t free_bytes();
   /// Says what this thread is doing, which becomes part of the sites of its directory syncs.
   static thread_local std::string activity;
 
@@ -93,6 +102,9 @@ class SimulatedDisk final : public FileSystem {
   /// Throws if the call is to fail, after calling `before_failing`. False if it is to be ignored.
   bool admit(const DiskCall& call, const std::function<void()>& before_failing = {});
   [[nodiscard]] size_t inode_of(const Path& path) const;
+  [[nodiscard]] uint64_t room() const;
+  /// Throws unless a file may grow to `size_bytes`.
+  void require_room(const std::string& path, size_t inode, uint64_t size_bytes) const;
   void name(DiskImage::Naming naming);
   DiskImage::Bytes& change(size_t inode);
 

@@ -1,7 +1,6 @@
 #include "tests/durability/simulated_store.hpp"
 
 #include <future>
-#include <numeric>
 
 #include <spdlog/spdlog.h>
 
@@ -11,8 +10,7 @@ namespace weft {
 namespace {
 
 Facts cells_of(const TableView& view, const TableName& table, KeyOrder via) {
-  Selection all{view.sensors({}), std::vector<ColumnId>(view.columns().size()), {}};
-  std::iota(all.columns.begin(), all.columns.end(), 0);
+  const Selection all{view.sensors({}), view.columns(), {}};
   Facts cells;
   for (const auto scan = view.scan({.selection = all, .order = via, .via = via}); const auto step = scan->next();) {
     for (const Column& column : step->chunk.columns) {
@@ -20,7 +18,7 @@ Facts cells_of(const TableView& view, const TableName& table, KeyOrder via) {
         const uint32_t row = column.rows[i];
         const Value value = column.value(i);
         const Cell cell{table, std::string(view.sensor_name(all.sensors[step->chunk.sensors[row]])),
-                        view.columns()[column.id], step->chunk.times[row]};
+                        std::string(view.column_name(all.columns[column.position])), step->chunk.times[row]};
         cells[cell.key()] = value.type == ValueType::String ? std::string(value.text) : std::to_string(value.as_int());
       }
     }
@@ -34,12 +32,57 @@ std::string key_of(const TableName& table) { return table.space + '/' + table.ta
 
 std::string Cell::key() const { return key_of(table) + sensor + '|' + column + '|' + std::to_string(time); }
 
-SimulatedStore::SimulatedStore(const std::shared_ptr<SimulatedDisk>& disk, bool is_cramped, const std::string& folder)
-    : budget_(64 * kMiB) {
+void StillClock::sleep(Duration /*duration*/, const std::stop_token& stop) {
+  std::unique_lock lock(mutex_);
+  ++asleep_;
+  changed_.notify_all();
+  if (!changed_.wait(lock, stop, [this, before = passes_] { return passes_ != before; })) --asleep_;
+}
+
+void StillClock::run_upkeep() {
+  std::unique_lock lock(mutex_);
+  changed_.wait(lock, [this] { return asleep_ == kSchedulers; });
+  asleep_ = 0;
+  ++passes_;
+  changed_.notify_all();
+  changed_.wait(lock, [this] { return asleep_ == kSchedulers; });
+}
+
+SimulatedStore::SimulatedStore(const std::shared_ptr<SimulatedDisk>& disk, bool is_cramped, const std::string& folder,
+                               std::shared_ptr<StillClock> clock)
+    : budget_(64 * kMiB), clock_(std::move(clock)) {
   if (spdlog::get_level() == spdlog::level::info) spdlog::set_level(spdlog::level::off);
   if (is_cramped) std::construct_at(&budget_.memtables, 64 * kKiB);
   SimulatedDisk::activity = "start";
   store_ = open_local_store({.folder = folder, .files = disk, .clock = clock_}, budget_);
+}
+
+void SimulatedStore::wait(Duration duration) {
+  constexpr int kSteps = 4;
+  for (int step = 0; step < kSteps; ++step) {
+    clock_->passed += duration / kSteps;
+    clock_->run_upkeep();
+  }
+}
+
+double SimulatedStore::metric(std::string_view name) {
+  const std::vector<StoreMetric> metrics = store_->metrics();
+  return metrics.at(std::ranges::find(metrics, name, &StoreMetric::name) - metrics.begin()).value;
+}
+
+uint64_t SimulatedStore::erase(const TableName& table, const SensorSelector& sensors, TimeRange times) {
+  const auto choose = [&](const TableView& view) {
+    const std::vector<SensorId> chosen = view.sensors(sensors);
+    return Deletion{{chosen, view.columns_of(chosen), times}};
+  };
+  return store_->erase(table, choose, false);
+}
+
+Facts SimulatedStore::cells(const TableName& table) {
+  const auto view = store_->read(table);
+  Facts cells = cells_of(*view, table, KeyOrder::BySensor);
+  if (cells != cells_of(*view, table, KeyOrder::ByTime)) fail(Fault::Corrupt, "the stored tables disagree");
+  return cells;
 }
 
 void SimulatedStore::write(const std::vector<Cell>& cells) {
@@ -65,9 +108,7 @@ Facts SimulatedStore::facts() {
     facts[space + '/'] = "exists";
     for (const TableSummary& table : store_->tables(space)) {
       const auto view = store_->read(table.name);
-      Facts cells = cells_of(*view, table.name, KeyOrder::BySensor);
-      if (cells != cells_of(*view, table.name, KeyOrder::ByTime)) fail(Fault::Corrupt, "the stored tables disagree");
-      facts.merge(cells);
+      facts.merge(cells(table.name));
       const std::string key = key_of(table.name);
       facts[key] = "exists";
       if (const Duration ahead = view->settings().max_future; ahead != TableSettings{}.max_future) {

@@ -28,13 +28,8 @@ Facts cells_before(Time end, Facts facts) {
 Step delete_step(const Expectation& expected, const TableName& table, Random& random) {
   const std::string sensor = random_sensor(random);
   const Time last = random_time(random);
-  return {"delete", cells_before(last + 1, expected.removal(key_of(table) + sensor)), [=](SimulatedStore& store) {
-            const auto choose = [&](const TableView& view) {
-              const std::vector<SensorId> sensors = view.sensors({.ids = {sensor}});
-              return Deletion{{sensors, view.columns_of(sensors), {kMinTime, last}}};
-            };
-            store->erase(table, choose, false);
-          }};
+  Facts changes = cells_before(last + 1, expected.removal(key_of(table) + sensor));
+  return {"delete", changes, [=](SimulatedStore& store) { store.erase(table, {.ids = {sensor}}, {kMinTime, last}); }};
 }
 
 /// What a retention hid stays gone once it is lifted.
@@ -43,9 +38,9 @@ Step expire_step(const Expectation& expected, const TableName& table, Random& ra
   Facts changes = cells_before(first_kept, expected.removal(key_of(table)));
   changes.merge(creation(table));
   return {"expire", changes, [=](SimulatedStore& store) {
-            store->configure(table,
-                             [&](TableSettings& settings) { settings.retention = StillClock::kNow - first_kept + 1; });
-            store->configure(table, [](TableSettings& settings) { settings.retention.reset(); });
+            store.configure(table,
+                            [&](TableSettings& settings) { settings.retention = StillClock::kNow - first_kept + 1; });
+            store.configure(table, [](TableSettings& settings) { settings.retention.reset(); });
           }};
 }
 
@@ -54,7 +49,7 @@ Step settings_step(const TableName& table, Random& random) {
   Facts changes = creation(table);
   changes[key_of(table) + "max_future"] = std::to_string(ahead);
   return {"configure", changes, [=](SimulatedStore& store) {
-            store->configure(table, [&](TableSettings& settings) { settings.max_future = ahead; });
+            store.configure(table, [&](TableSettings& settings) { settings.max_future = ahead; });
           }};
 }
 
@@ -76,6 +71,14 @@ void Expectation::attempt(const Facts& changes) {
     std::set<std::string>& values = allowed_.try_emplace(key, std::set<std::string>{""}).first->second;
     if (values.insert(value).second && is_cell(key)) attempted_cells_[key] = value;
     if (values.size() > 2) attempted_cells_.erase(key);
+  }
+  // A sensor that is left with no readings loses its attributes.
+  for (auto& [key, values] : allowed_) {
+    const size_t room = key.find("room of ");
+    if (room == std::string::npos) continue;
+    const Facts cells = removal(key.substr(0, room) + key.substr(room + 8) + '|');
+    const auto may_be_absent = [this](const auto& cell) { return allowed_.at(cell.first).contains(""); };
+    if (std::ranges::all_of(cells, may_be_absent)) values.insert("");
   }
 }
 

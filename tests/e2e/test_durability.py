@@ -110,7 +110,8 @@ def cramped_weftd(tmp_path):
 
 def fill(folder, leaving_bytes):
     space = os.statvfs(folder)
-    (folder / "ballast").write_bytes(bytes(space.f_bavail * space.f_frsize - leaving_bytes))
+    with (folder / "filler").open("ab") as filler:
+        filler.write(bytes(space.f_bavail * space.f_frsize - leaving_bytes))
 
 
 def write_until_refused(weftd):
@@ -130,7 +131,7 @@ def test_a_filling_disk_refuses_writes_allows_deletes_and_resumes_unaided(crampe
     assert stored_seconds(weftd, "m", "a") == set(range(taken))
     assert weftd.delete("/v1/readings", table="m", to=START + 10).expect(200).json == {"deleted": 10}
 
-    (folder / "ballast").unlink()
+    (folder / "filler").unlink()
     weftd.write(lines("m", "a", [taken]), precision="s")
     wait_until(lambda: weftd.query("/health")["status"] == "pass")
     assert stored_seconds(weftd, "m", "a") == set(range(10, taken + 1))
@@ -141,12 +142,12 @@ def test_a_disk_that_another_program_fills_to_the_brim_costs_nothing(cramped_wef
     weftd.write(lines("m", "b", range(500)), precision="s")
     fill(folder, leaving_bytes=0)
     weftd.post("/v1/readings", lines("m", "b", [500]), precision="s").expect(503)
-    weftd.post("/v1/admin/flush").expect(503, "No space left")
+    weftd.flush()
     assert stored_seconds(weftd, "m", "b") == set(range(500))
     assert weftd.client("backup", tmp_path / "backup").returncode == 0
     assert stored_seconds(start_weftd("--data", tmp_path / "backup"), "m", "b") == set(range(500))
 
-    (folder / "ballast").unlink()
+    (folder / "filler").unlink()
     weftd.write(lines("m", "b", [500]), precision="s")
     weftd.compact()
     assert stored_seconds(weftd, "m", "b") == set(range(501))

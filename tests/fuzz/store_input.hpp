@@ -41,6 +41,8 @@ class FileInMemory final : public File {
     return offset > bytes_.size() ? 0 : bytes_.copy(into.data(), into.size(), offset);
   }
   void append(std::string_view bytes) override { bytes_ += bytes; }
+  void overwrite(std::string_view bytes) override { bytes_.replace(0, bytes.size(), bytes); }
+  void allocate(uint64_t /*size_bytes*/) override {}
   void sync() override {}
 
  private:

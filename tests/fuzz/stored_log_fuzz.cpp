@@ -8,7 +8,7 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   using namespace weft;
   return fuzz_stored(data, size, [](ByteReader& in) {
     const FileInMemory log(FileName{FileKind::Log}.header().append(in.rest()));
-    for (const LogDamage& damage : read_log(log, 1, 1, [](std::string_view) {})) {
+    for (const LogDamage& damage : read_log(log, 1, {1}, IfUnreadable::Throw, [](auto...) {})) {
       require(damage.offset + damage.size_bytes <= log.size(), "damage lies inside the log");
     }
 
@@ -23,7 +23,7 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
     replay_commit(commit.view(), catalog, memtable);
 
     Catalog reloaded(pool);
-    reloaded.apply(catalog.whole().view());
+    catalog.write_whole([&](std::string_view part) { reloaded.apply(part); });
     require(reloaded.tables().size() == catalog.tables().size(), "a catalog reads back");
   });
 }

@@ -54,7 +54,9 @@ class PipelineTest : public testing::Test {
   }
 
   [[nodiscard]] Plan plan_of(Buckets buckets, std::initializer_list<std::string_view> aggregates) const {
-    Plan plan{.selection = {view_->sensors({}), {0, 1}, {}}, .shown_columns = 2, .aggregation = Aggregation{buckets}};
+    Plan plan{.selection = {view_->sensors({}), view_->columns(), {}},
+              .shown_columns = 2,
+              .aggregation = Aggregation{buckets}};
     for (const std::string_view name : aggregates) {
       for (const uint32_t column : {0, 1}) plan.aggregation->outputs.push_back({column, aggregate_named(name)});
     }
@@ -69,7 +71,7 @@ class PipelineTest : public testing::Test {
       std::vector<std::string> rows(chunk->size());
       for (const Column& column : chunk->columns) {
         for (size_t cell = 0; cell < column.size(); ++cell) {
-          JsonWriter(rows[column.rows[cell]] += ' ').number(column.id).value(column.value(cell));
+          JsonWriter(rows[column.rows[cell]] += ' ').number(column.position).value(column.value(cell));
         }
       }
       Buffer<uint32_t> order = rows_in_order(*chunk, plan.order);

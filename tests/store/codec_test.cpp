@@ -102,9 +102,15 @@ TEST(Numbers, CostLittleMoreThanTheirInformation) {
       5.0);
 }
 
+ChunkIds mixed_ids() {
+  static constexpr std::array kSensors{SensorId{9}, SensorId{4}, SensorId{6}};
+  static constexpr std::array kColumns{ColumnId{2}, ColumnId{70}};
+  return {kSensors, kColumns};
+}
+
 Chunk mixed_chunk() {
   Chunk chunk;
-  chunk.columns = {{.id = 2}, {.id = 70}};
+  chunk.columns = {{.position = 0}, {.position = 1}};
   for (uint32_t row = 0; row < 300; ++row) {
     chunk.sensors.push_back(row / 100);
     chunk.times.push_back(row % 100 * kMinute);
@@ -127,13 +133,13 @@ std::vector<Column> decode_columns(std::string_view bytes, size_t head_bytes) {
 
 TEST(Block, KeepsKeysCellsAndBounds) {
   ByteWriter out;
-  const size_t head_bytes = encode_block(mixed_chunk(), std::array<SensorId, 3>{9, 4, 6}, Effort::Quick, out);
+  const size_t head_bytes = encode_block(mixed_chunk(), mixed_ids(), Effort::Quick, out);
   const BlockHead head(out.view().substr(0, head_bytes));
   const BlockKeys keys = head.decode_keys();
-  EXPECT_EQ(keys.sensors, (Buffer<uint64_t>{9, 4, 6}));
+  EXPECT_EQ(keys.sensors, (std::vector{SensorId{9}, SensorId{4}, SensorId{6}}));
   EXPECT_EQ(keys.times[101], kMinute);
   EXPECT_EQ(head.columns()[0].totals->max, Value::of_float(std::sqrt(299)));
-  EXPECT_EQ(head.columns()[1].id, 70);
+  EXPECT_EQ(head.columns()[1].id, ColumnId{70});
   const std::vector<Column> columns = decode_columns(out.view(), head_bytes);
   EXPECT_EQ(columns[0].size(), 294);
   EXPECT_EQ(columns[0].rows[8], 9);
@@ -144,7 +150,7 @@ TEST(Block, KeepsKeysCellsAndBounds) {
 
 TEST(Block, NoticesAnyDamagedByte) {
   ByteWriter out;
-  const size_t head_bytes = encode_block(mixed_chunk(), std::array<SensorId, 3>{9, 4, 6}, Effort::Quick, out);
+  const size_t head_bytes = encode_block(mixed_chunk(), mixed_ids(), Effort::Quick, out);
   for (size_t at = 0; at < out.size(); ++at) {
     std::string damaged(out.view());
     damaged[at] ^= 0x10;

@@ -56,7 +56,7 @@ class StoreModel : public testing::TestWithParam<int> {
     std::set<std::string_view> sensors;
     std::set<std::string_view> columns;
     for (const SensorId sensor : selection.sensors) sensors.insert(view.sensor_name(sensor));
-    for (const ColumnId column : selection.columns) columns.insert(view.columns()[column]);
+    for (const ColumnId column : selection.columns) columns.insert(view.column_name(column));
     Cells cells;
     for (const auto& [key, cell] : model_) {
       if (selection.times.contains(key.time) && sensors.contains(key.sensor) && columns.contains(key.column)) {
@@ -107,7 +107,7 @@ class StoreModel : public testing::TestWithParam<int> {
       doomed = selected(view, deletion.selection);
       if (deletion.selection.columns.empty() || one_in(2)) return deletion;
       deletion.filters.push_back({0, Comparison::Greater, Value::of_float(50), "50"});
-      const std::string tested = view.columns()[deletion.selection.columns[0]];
+      const std::string tested(view.column_name(deletion.selection.columns[0]));
       std::erase_if(doomed, [&](const auto& cell) {
         const auto found = model_.find({cell.first.sensor, cell.first.time, tested});
         return found == model_.end() || !found->second.value().is_number() || found->second.value().to_double() <= 50;
@@ -122,7 +122,7 @@ class StoreModel : public testing::TestWithParam<int> {
   void configure() {
     retention_ = one_in(3) ? std::nullopt : std::optional<Duration>(static_cast<Duration>(1 + below(100)) * kHour);
     versions_ = one_in(3) ? std::nullopt : std::optional<uint32_t>(1 + below(4));
-    store_->configure({}, [&](TableSettings& settings) {
+    store_.configure([&](TableSettings& settings) {
       settings.families["short"].retention = retention_;
       settings.families["few"].max_versions = versions_;
     });
@@ -167,6 +167,18 @@ class StoreModel : public testing::TestWithParam<int> {
     ASSERT_EQ(cells, expected);
   }
 
+  /// A name with no readings left is in no answer.
+  void check_names(const TableView& view) {
+    std::map<std::string, std::set<std::string>> expected;
+    for (const auto& cell : model_) expected[cell.first.sensor].insert(cell.first.column);
+    std::map<std::string, std::set<std::string>> found;
+    for (const SensorId sensor : view.sensors({})) {
+      auto& columns = found[std::string(view.sensor_name(sensor))];
+      for (const ColumnId column : view.columns_of({&sensor, 1})) columns.emplace(view.column_name(column));
+    }
+    ASSERT_EQ(found, expected);
+  }
+
   void step() {
     const size_t choice = below(40);
     if (choice < 22) return write();
@@ -198,6 +210,7 @@ TEST_P(StoreModel, AgreesWithAPlainMapThroughBothTables) {
     ASSERT_NO_FATAL_FAILURE(check_scan(*view, KeyOrder::BySensor));
     ASSERT_NO_FATAL_FAILURE(check_scan(*view, KeyOrder::ByTime));
     ASSERT_NO_FATAL_FAILURE(check_edge(*view));
+    ASSERT_NO_FATAL_FAILURE(check_names(*view));
   }
   store_->compact();
   EXPECT_TRUE(store_.read_all(KeyOrder::BySensor) == model_);

@@ -7,6 +7,7 @@
 #include <map>
 #include <ostream>
 #include <string>
+#include <thread>
 #include <vector>
 
 #include "store/local/local_store.hpp"
@@ -20,6 +21,7 @@ constexpr Time kToday = 1'750'000'000 * kSecond;
 struct SetClock final : Clock {
   [[nodiscard]] Time system() const override { return date + passed; }
   [[nodiscard]] Duration steady() const override { return passed; }
+  void sleep(Duration duration, const std::stop_token& stop) override { Clock::sleep(duration / 20, stop); }
 
   std::atomic<Time> date = kToday;
   std::atomic<Duration> passed = 0;
@@ -58,16 +60,12 @@ inline void add_cells(const TableView& view, const Selection& selection, const C
     for (size_t cell = 0; cell < column.size(); ++cell) {
       const uint32_t row = column.rows[cell];
       cells[{std::string(view.sensor_name(selection.sensors[chunk.sensors[row]])), chunk.times[row],
-             view.columns()[selection.columns[column.id]]}] = column.value(cell);
+             std::string(view.column_name(selection.columns[column.position]))}] = column.value(cell);
     }
   }
 }
 
-inline Selection everything_in(const TableView& view) {
-  Selection selection{view.sensors({}), {}, {}};
-  selection.columns = view.columns_of(selection.sensors);
-  return selection;
-}
+inline Selection everything_in(const TableView& view) { return {view.sensors({}), view.columns(), {}}; }
 
 /// The embedded store in a folder of its own, which goes with it.
 class ScratchStore {
@@ -87,6 +85,10 @@ class ScratchStore {
   }
 
   Store* operator->() { return store_.get(); }
+  /// Whatever the new settings hide.
+  void configure(const std::function<void(TableSettings&)>& change) {
+    store_->configure({}, change, IfDestructive::Apply);
+  }
   void restart() {
     store_.reset();
     store_ = open_local_store(options, budget);
@@ -118,6 +120,15 @@ class ScratchStore {
       add_cells(*view, selection, step->chunk, cells);
     }
     return cells;
+  }
+
+  /// For what the store does unasked. It moves the clock on, since the store waits for lulls.
+  bool eventually(const std::function<bool()>& holds) {
+    for (int tries = 0; tries < 3000 && !holds(); ++tries) {
+      std::this_thread::sleep_for(std::chrono::milliseconds(20));
+      clock->passed += kSecond;
+    }
+    return holds();
   }
 
   double metric(std::string_view name) {

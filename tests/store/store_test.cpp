@@ -32,22 +32,13 @@ std::vector<std::string> names_of(const TableView& view, const SensorSelector& s
   return names;
 }
 
-/// For what the store does unasked. It moves the clock on, since the store waits for lulls.
-bool eventually(ScratchStore& store, const std::function<bool()>& holds) {
-  for (int tries = 0; tries < 3000 && !holds(); ++tries) {
-    std::this_thread::sleep_for(std::chrono::milliseconds(20));
-    store.clock->passed += kSecond;
-  }
-  return holds();
-}
-
 TEST(Store, ReadsEachQuestionFromTheCheaperTable) {
   ScratchStore store(16 * kMiB);
   write_fleet(store, 200, 1000);
   store->compact();
   const auto view = store->read({});
-  const Selection one_sensor{view->sensors({.ids = {"s123"}}), {0}, {}};
-  const Selection one_minute{view->sensors({}), {0}, {kToday - kHour, kToday - kHour + kMinute}};
+  const Selection one_sensor{view->sensors({.ids = {"s123"}}), {ColumnId{0}}, {}};
+  const Selection one_minute{view->sensors({}), {ColumnId{0}}, {kToday - kHour, kToday - kHour + kMinute}};
   for (const auto& [selection, cheaper, dearer] : {std::tuple{one_sensor, KeyOrder::BySensor, KeyOrder::ByTime},
                                                    std::tuple{one_minute, KeyOrder::ByTime, KeyOrder::BySensor}}) {
     const ScanCost chosen = cost_of(*view, {.selection = selection, .order = dearer});
@@ -96,7 +87,8 @@ TEST(Store, AViewDoesNotSeeLaterWritesDeletesOrCompactions) {
   store.write({{{"a", 2, "v"}, 2.0}});
   const auto view = store->read({});
   store.write({{{"a", 2, "v"}, 3.0}});
-  store->erase({}, [](const TableView& now) { return Deletion{{now.sensors({}), {0}, {1, 1}}, {}, {}}; }, false);
+  store->erase(
+      {}, [](const TableView& now) { return Deletion{{now.sensors({}), {ColumnId{0}}, {1, 1}}, {}, {}}; }, false);
   store->compact();
   EXPECT_EQ(store.read_all(), (Cells{{{"a", 2, "v"}, 3.0}}));
 
@@ -112,8 +104,8 @@ TEST(Store, RefusesRowsByNameAndKeepsTheRest) {
   ScratchStore store;
   store.options.limits.table_columns = 2;
   store.restart();
-  store->configure(
-      {}, [](TableSettings& settings) { settings = {.retention = 7 * kDay, .strict = true, .families = {{"", {}}}}; });
+  store.configure(
+      [](TableSettings& settings) { settings = {.retention = 7 * kDay, .strict = true, .families = {{"", {}}}}; });
   const WriteResult result = store.write({{{"a", kToday, "x"}, 1.0},
                                           {{"b", kToday + 31 * kDay, "x"}, 2.0},
                                           {{"c", kToday - 8 * kDay, "x"}, 3.0},
@@ -148,10 +140,12 @@ TEST(Store, FindsSensorsByAttributesAsTheyChange) {
   const SensorSelector fans{.attributes = {{"kind", "fan"}, {"room", "lab"}, {"room", "attic"}}};
   EXPECT_EQ(names_of(*store->read({}), fans), (std::vector<std::string>{"kind=fan,room=lab"}));
   store->set_attributes({}, "spare", {{"kind", "fan"}, {"room", "attic"}});
-  store->set_attributes({}, "kind=fan,room=lab", {{"room", std::nullopt}});
+  store->set_attributes({}, "kind=fan,room=lab", {{"room", "hall"}});
   EXPECT_EQ(names_of(*store->read({}), fans), (std::vector<std::string>{"spare"}));
   store.restart();
   EXPECT_EQ(names_of(*store->read({}), fans), (std::vector<std::string>{"spare"}));
+  store->set_attributes({}, "kind=fan,room=lab", {{"room", std::nullopt}});
+  EXPECT_EQ(names_of(*store->read({}), fans), (std::vector<std::string>{"kind=fan,room=lab", "spare"}));
 }
 
 TEST(Store, YearsOfSlowReadingsAreFlushedAsAFewSegments) {
@@ -169,26 +163,27 @@ TEST(Store, AStrayDateIsFlushedApartAndMergedUnasked) {
   store.write({{{"a", kToday - 30 * kDay, "v"}, 1.0}, {{"a", kToday, "v"}, 2.0}});
   store->flush();
   EXPECT_EQ(store.metric("weft_store_segments"), 2);
-  EXPECT_TRUE(eventually(store, [&] { return store.metric("weft_store_segments") == 1; }));
+  EXPECT_TRUE(store.eventually([&] { return store.metric("weft_store_segments") == 1; }));
   EXPECT_EQ(store.read_all().size(), 2);
 }
 
 TEST(Store, DeletesAndRetentionGiveSpaceBackUnasked) {
   ScratchStore store;
-  store->configure({}, [](TableSettings& settings) { settings.retention = kDay; });
+  store.configure([](TableSettings& settings) { settings.retention = kDay; });
   write_fleet(store, 4, 1000);
   store->erase(
-      {}, [](const TableView& view) { return Deletion{{view.sensors({.ids = {"s001"}}), {0}, {}}, {}, {}}; }, false);
+      {}, [](const TableView& view) { return Deletion{{view.sensors({.ids = {"s001"}}), {ColumnId{0}}, {}}, {}, {}}; },
+      false);
   EXPECT_EQ(names_of(*store->read({}), {}), (std::vector<std::string>{"s000", "s002", "s003"}));
-  EXPECT_TRUE(eventually(store, [&] { return store.metric("weft_store_cells") == 3000; }));
+  EXPECT_TRUE(store.eventually([&] { return store.metric("weft_store_cells") == 3000; }));
   store.clock->passed += kDay;
   EXPECT_TRUE(store.read_all().empty());
-  EXPECT_TRUE(eventually(store, [&] { return store.metric("weft_store_segments") == 0; }));
+  EXPECT_TRUE(store.eventually([&] { return store.metric("weft_store_segments") == 0; }));
 }
 
 TEST(Store, AJumpOfTheClockExpiresNothingUntilItHasStoodForADay) {
   ScratchStore store;
-  store->configure({}, [](TableSettings& settings) { settings.retention = 7 * kDay; });
+  store.configure([](TableSettings& settings) { settings.retention = 7 * kDay; });
   store.write({{{"a", kToday, "v"}, 1.0}});
   store.clock->date += 3650 * kDay;
   store->compact();
@@ -200,7 +195,7 @@ TEST(Store, AJumpOfTheClockExpiresNothingUntilItHasStoodForADay) {
 
 TEST(Store, WhatExpiredWhileItWasIdleStaysHiddenAfterARestart) {
   ScratchStore store;
-  store->configure({}, [](TableSettings& settings) { settings.retention = 30 * kDay; });
+  store.configure([](TableSettings& settings) { settings.retention = 30 * kDay; });
   store.write({{{"a", kToday - 29 * kDay, "v"}, 1.0}, {{"a", kToday, "v"}, 2.0}});
   store->compact();
   store.clock->passed += 2 * kDay;

@@ -1,21 +1,16 @@
 #include <spdlog/spdlog.h>
-#include <sys/resource.h>
 
-#include "store/local/upkeep/backup_folder.hpp"
-#include "store/local/upkeep/pinned_folder.hpp"
+#include "store/local/backup/backup_folder.hpp"
+#include "store/local/backup/pinned_folder.hpp"
 #include "tools/weft/answers.hpp"
 #include "tools/weft/command.hpp"
 
 namespace weft {
 namespace {
 
-/// The store's code keeps every segment file open, and logs damage that these commands report themselves.
+/// The store's code logs damage that these commands report themselves.
 std::shared_ptr<FileSystem> local_files() {
   spdlog::set_level(spdlog::level::off);
-  if (rlimit limit{}; getrlimit(RLIMIT_NOFILE, &limit) == 0) {
-    limit.rlim_cur = limit.rlim_max;
-    setrlimit(RLIMIT_NOFILE, &limit);
-  }
   return posix_file_system();
 }
 

@@ -11,13 +11,13 @@ constexpr size_t kSampleCells = 1'000'000;
 }  // namespace
 
 FieldTypes::FieldTypes(std::shared_ptr<const TableView> view, std::stop_token stop)
-    : view_(std::move(view)), stop_(std::move(stop)), columns_(view_->columns().size()) {}
+    : view_(std::move(view)), stop_(std::move(stop)) {}
 
 void FieldTypes::learn(const Chunk& chunk, const Selection& selection) {
   note(chunk, selection.columns);
   std::vector<ColumnId> doubtful;
   for (const Column& column : chunk.columns) {
-    if (!holds_numbers(selection.columns[column.id])) doubtful.push_back(selection.columns[column.id]);
+    if (!holds_numbers(selection.columns[column.position])) doubtful.push_back(selection.columns[column.position]);
   }
   settle(doubtful, selection);
 }
@@ -32,10 +32,10 @@ void FieldTypes::learn(std::span<const Summary> summaries, const Selection& sele
 
 void FieldTypes::note(const Chunk& chunk, std::span<const ColumnId> columns) {
   for (const Column& column : chunk.columns) {
-    if (holds_numbers(columns[column.id])) continue;
+    if (holds_numbers(columns[column.position])) continue;
     const ValueType uniform = column.uniform_type();
     const ValueType seen = uniform != ValueType::Null ? uniform : std::ranges::min(column.types);
-    ValueType& type = columns_[columns[column.id]].type;
+    ValueType& type = columns_[columns[column.position]].type;
     if (kind_of(seen) < kind_of(type)) type = seen;
   }
 }

@@ -4,6 +4,8 @@
 #include <span>
 #include <vector>
 
+#include <boost/unordered/unordered_flat_map.hpp>
+
 #include "store/table_view.hpp"
 
 namespace weft::influxql {
@@ -30,7 +32,10 @@ class FieldTypes {
   void learn(std::span<const Summary> summaries, const Selection& selection);
 
   /// Null until it has learnt of the column.
-  [[nodiscard]] ValueType type_of(ColumnId column) const { return columns_[column].type; }
+  [[nodiscard]] ValueType type_of(ColumnId column) const {
+    const auto known = columns_.find(column);
+    return known == columns_.end() ? ValueType::Null : known->second.type;
+  }
 
  private:
   struct Known {
@@ -46,7 +51,7 @@ class FieldTypes {
 
   std::shared_ptr<const TableView> view_;
   std::stop_token stop_;
-  std::vector<Known> columns_;  ///< By id.
+  boost::unordered_flat_map<ColumnId, Known> columns_;
 };
 
 }  // namespace weft::influxql

@@ -9,15 +9,12 @@ namespace weft::influxql {
 namespace {
 
 /// A field may be called `sensor` or `column` here; only `:time` needs its colon.
-std::string field_name(const std::string& column) {
-  return column == ":sensor" || column == ":column" ? column.substr(1) : column;
+std::string field_name(std::string_view column) {
+  return std::string(column == ":sensor" || column == ":column" ? column.substr(1) : column);
 }
 
 std::optional<ColumnId> stored_column(const TableView& view, std::string_view name) {
-  const auto columns = view.columns();
-  const auto column = std::ranges::find(columns, canonical_column(name));
-  if (column == columns.end()) return std::nullopt;
-  return static_cast<ColumnId>(column - columns.begin());
+  return view.find_column(canonical_column(name));
 }
 
 std::optional<FieldKind> kind_asked(Role role) {
@@ -54,18 +51,18 @@ std::map<std::string, ValueType> Measurement::fields(const Resources& resources,
   const std::vector<SensorId> all = view_->sensors({});
   std::vector<ColumnId> untyped = stored_->columns_of(all);
   size_t name_bytes = 0;
-  for (const ColumnId column : untyped) name_bytes += stored_->columns()[column].size();
+  for (const ColumnId column : untyped) name_bytes += stored_->column_name(column).size();
   charge(2 * name_bytes);  // Callers copy them.
   std::map<std::string, ValueType> types;
   for (auto first = all.begin(); first != all.end() && !untyped.empty();) {
     const auto end = std::ranges::next(first, kSensorsAtOnce, all.end());
     const Selection selection{{first, end}, untyped};
-    const Chunk newest = stored_->edge({.selection = selection, .stop = resources.stop});
+    const Chunk newest = stored_->edge({.selection = selection, .stop = resources.stop, .needs_text = false});
     view_->types().learn(newest, selection);
     for (auto column = newest.columns.rbegin(); column != newest.columns.rend(); ++column) {
-      const ColumnId id = untyped[column->id];
-      types[field_name(stored_->columns()[id])] = view_->types().type_of(id);
-      untyped.erase(untyped.begin() + column->id);
+      const ColumnId id = untyped[column->position];
+      types[field_name(stored_->column_name(id))] = view_->types().type_of(id);
+      untyped.erase(untyped.begin() + column->position);
     }
     first = end;
   }

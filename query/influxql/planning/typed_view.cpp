@@ -9,6 +9,9 @@
 namespace weft::influxql {
 namespace {
 
+/// Past the id of any stored column.
+constexpr uint32_t kFirstExtra = 1U << 31U;
+
 /// Leaves the cells that a field of `kind` gives. Returns the rows of the others.
 std::vector<uint32_t> keep_kind(Column& column, FieldKind kind) {
   std::vector<uint32_t> dropped;
@@ -53,8 +56,8 @@ class TypedView::Reading {
     if (has_extras()) chunk.columns = selected_columns(chunk);
     Losses losses;
     for (Column& column : chunk.columns) {
-      for (const uint32_t row : keep_kind(column, kind_at(column.id))) {
-        std::vector<uint32_t>& sensors = losses[column.id];
+      for (const uint32_t row : keep_kind(column, kind_at(column.position))) {
+        std::vector<uint32_t>& sensors = losses[column.position];
         if (sensors.empty() || sensors.back() != chunk.sensors[row]) sensors.push_back(chunk.sensors[row]);
       }
     }
@@ -73,10 +76,7 @@ class TypedView::Reading {
   }
 
  private:
-  [[nodiscard]] const TypedColumn* extra(ColumnId id) const {
-    const size_t own = view_.stored_->columns().size();
-    return id < own ? nullptr : &view_.extras_[id - own];
-  }
+  [[nodiscard]] const TypedColumn* extra(ColumnId id) const { return view_.extra(id); }
 
   [[nodiscard]] FieldKind kind_at(uint32_t place) const {
     const TypedColumn* column = extra(ids_[place]);
@@ -86,7 +86,7 @@ class TypedView::Reading {
   [[nodiscard]] std::vector<Column> selected_columns(const Chunk& chunk) const {
     std::vector<Column> columns;
     for (uint32_t place = 0; place < places_.size(); ++place) {
-      if (const Column* column = chunk.find(places_[place])) columns.emplace_back(*column).id = place;
+      if (const Column* column = chunk.find(places_[place])) columns.emplace_back(*column).position = place;
     }
     return columns;
   }
@@ -128,14 +128,18 @@ TypedView::TypedView(std::shared_ptr<const TableView> stored, std::vector<TypedC
     : stored_(std::move(stored)),
       extras_(std::move(extras)),
       resources_(std::move(resources)),
-      types_(stored_, resources_.stop) {
-  if (extras_.empty()) return;
-  names_.assign(stored_->columns().begin(), stored_->columns().end());
-  for (const TypedColumn& extra : extras_) names_.push_back(stored_->columns()[extra.stored]);
-}
+      types_(stored_, resources_.stop) {}
 
 ColumnId TypedView::id_of(TypedColumn column) const {
-  return stored_->columns().size() + (std::ranges::find(extras_, column) - extras_.begin());
+  return static_cast<ColumnId>(kFirstExtra + (std::ranges::find(extras_, column) - extras_.begin()));
+}
+
+const TypedColumn* TypedView::extra(ColumnId column) const {
+  return number_of(column) < kFirstExtra ? nullptr : &extras_[number_of(column) - kFirstExtra];
+}
+
+std::string_view TypedView::column_name(ColumnId column) const {
+  return stored_->column_name(extra(column) != nullptr ? extra(column)->stored : column);
 }
 
 std::vector<ColumnId> TypedView::columns_of(std::span<const SensorId> sensors) const {
@@ -152,7 +156,7 @@ std::unique_ptr<Scan> TypedView::scan(ScanRequest request) const {
 
 Chunk TypedView::edge(const EdgeRequest& request) const {
   const Reading reading(*this, request.selection);
-  Chunk nearest = stored_->edge({reading.stored(), request.end, request.versions, request.stop});
+  Chunk nearest = stored_->edge({reading.stored(), request.end, request.versions, request.stop, request.needs_text});
   const Reading::Losses losses = reading.retype(nearest);
   if (losses.empty()) return nearest;
   std::vector<Chunk> parts;
@@ -166,7 +170,7 @@ Chunk TypedView::search(const EdgeRequest& request, uint32_t column, const std::
   Source source(shared_from_this(), {.selection = {all.sensors, {all.columns[column]}, all.times}, .shown_columns = 1},
                 resources_);
   Chunk found = source.search(sensors, all.times, request.end, request.versions);
-  for (Column& cells : found.columns) cells.id = column;
+  for (Column& cells : found.columns) cells.position = column;
   return found;
 }
 

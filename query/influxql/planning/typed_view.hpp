@@ -28,8 +28,9 @@ class TypedView final : public TableView, public std::enable_shared_from_this<Ty
   [[nodiscard]] FieldTypes& types() const { return types_; }
 
   [[nodiscard]] const TableSettings& settings() const override { return stored_->settings(); }
-  [[nodiscard]] std::span<const std::string> columns() const override {
-    return extras_.empty() ? stored_->columns() : names_;
+  [[nodiscard]] std::string_view column_name(ColumnId column) const override;
+  [[nodiscard]] std::optional<ColumnId> find_column(std::string_view name) const override {
+    return stored_->find_column(name);
   }
   [[nodiscard]] std::vector<SensorId> sensors(const SensorSelector& selector) const override {
     return stored_->sensors(selector);
@@ -47,12 +48,13 @@ class TypedView final : public TableView, public std::enable_shared_from_this<Ty
   class Reading;
   class TypedScan;
 
+  /// Null for one of the table's own.
+  [[nodiscard]] const TypedColumn* extra(ColumnId column) const;
   /// The edge of one column for some sensors, which are places in `request`'s selection, found by a scan.
   [[nodiscard]] Chunk search(const EdgeRequest& request, uint32_t column, const std::vector<uint32_t>& sensors) const;
 
   std::shared_ptr<const TableView> stored_;
   std::vector<TypedColumn> extras_;
-  std::vector<std::string> names_;  ///< Only if there are extras.
   Resources resources_;
   mutable FieldTypes types_;
 };

@@ -5,7 +5,8 @@
 namespace weft::clickhouse {
 namespace {
 
-constexpr unsigned kDaemonBits = 12;
+/// Longer than any insert takes, and than the daemons' clocks may differ.
+constexpr Duration kLongestRace = 10 * kMinute;
 
 /// Its top bit is set, so that ClickHouse takes any list of origins for UInt64.
 uint64_t new_origin() {
@@ -15,13 +16,14 @@ uint64_t new_origin() {
 
 }  // namespace
 
-SharedCatalog::SharedCatalog(Database& database, MemoryPool& pool, const Limits& limits)
+SharedCatalog::SharedCatalog(Database& database, MemoryPool& pool, const Limits& limits, Time owed_since)
     : database_(database),
       pool_(pool),
       limits_(limits),
       origin_(new_origin()),
-      retention_clock_(machine_clock(), system_time()),
-      mirror_(std::make_unique<Mirror>(pool, limits)) {}
+      retention_clock_(machine_clock(), RetentionClock::State::at(system_time())),
+      check_from_(first_version_at(owed_since - kLongestRace)),
+      mirror_(std::make_unique<Mirror>(pool, limits, check_from_)) {}
 
 bool SharedCatalog::catch_up(Mirror& mirror, Origins& origins) {
   std::string known = std::to_string(uint64_t{1} << 63U);
@@ -43,11 +45,16 @@ bool SharedCatalog::catch_up(Mirror& mirror, Origins& origins) {
     if (number <= progress.through || progress.beyond.contains(number)) continue;
 
     const std::lock_guard guard(mutex_);
-    if (!mirror.apply(version, changes)) return false;
+    if (!mirror.apply(version, changes)) {
+      check_from_ = std::min(check_from_, version);
+      return false;
+    }
     newest_version_ = std::max(newest_version_, version);
     progress.beyond.insert(number);
     while (progress.beyond.erase(progress.through + 1) != 0) ++progress.through;
   }
+  const std::lock_guard guard(mutex_);
+  mirror.end_loading();
   return true;
 }
 
@@ -60,7 +67,7 @@ void SharedCatalog::refresh() {
   try {
     database_.prepare();
     if (is_stale_ || !catch_up(*mirror_, origins_)) {
-      auto mirror = std::make_unique<Mirror>(pool_, limits_);
+      auto mirror = inspect([this](const Mirror&) { return std::make_unique<Mirror>(pool_, limits_, check_from_); });
       Origins origins;
       if (!catch_up(*mirror, origins)) fail(Fault::Unavailable, "ClickHouse gave the catalog out of order");
       origins_ = std::move(origins);
@@ -75,13 +82,18 @@ void SharedCatalog::refresh() {
   last_refresh_ = number;
 }
 
+void SharedCatalog::note_retirements_checked() {
+  const std::lock_guard guard(mutex_);
+  if (!mirror_->unchecked(1) && !is_stale_) check_from_ = first_version_at(system_time() - kLongestRace);
+}
+
 KnownTable SharedCatalog::table(const TableName& name) {
   refresh();
   return inspect([&](const Mirror& mirror) { return mirror.table(name); });
 }
 
 SharedCatalog::Admitted SharedCatalog::admit(const Batch& batch, ByteWriter& changes) {
-  const Admission::Moment moment{.now = system_time(), .retention_now = retention_now()};
+  const Admission::Moment moment{.now = system_time(), .retention_now = retention_clock_.now()};
   const std::lock_guard guard(mutex_);
   Admitted admitted{mirror_->admit(batch, moment, changes)};
   for (const TableName& table : batch.tables()) admitted.keys.push_back(mirror_->key_of(table));

@@ -16,7 +16,8 @@ class SharedCatalog {
     std::vector<std::string> keys;  ///< By the batch's table slots.
   };
 
-  SharedCatalog(Database& database, MemoryPool& pool, const Limits& limits);
+  /// `owed_since` is the time of the oldest write that this daemon may have yet to insert.
+  SharedCatalog(Database& database, MemoryPool& pool, const Limits& limits, Time owed_since);
 
   /// Brings in every entry that was inserted before the call. Concurrent calls share a query.
   void refresh();
@@ -29,6 +30,14 @@ class SharedCatalog {
     const std::lock_guard guard(mutex_);
     return look(std::as_const(*mirror_));
   }
+  /// The same, to change what only this daemon knows.
+  template <typename Change>
+  auto change(Change change) {
+    const std::lock_guard guard(mutex_);
+    return change(*mirror_);
+  }
+  /// Spares a mirror that is built anew from checking old retirements again.
+  void note_retirements_checked();
   /// Refreshes first. Throws Fault::NotFound.
   [[nodiscard]] KnownTable table(const TableName& name);
 
@@ -42,7 +51,7 @@ class SharedCatalog {
 
   /// Higher than all that this daemon has given or seen.
   [[nodiscard]] Version next_version();
-  [[nodiscard]] Time retention_now() { return retention_clock_.now(); }
+  [[nodiscard]] RetentionClock& retention_clock() { return retention_clock_; }
 
  private:
   /// Which of an origin's entries have been applied. Replicas may get them out of order.
@@ -69,6 +78,7 @@ class SharedCatalog {
   std::atomic<bool> is_stale_ = false;
 
   mutable std::mutex mutex_;
+  Version check_from_;
   std::unique_ptr<Mirror> mirror_;
   Version newest_version_ = 0;
 };

@@ -91,7 +91,7 @@ std::optional<ScanStep> CellScan::next() {
   for (const auto& tombstone : hidden_) tombstones.push_back(tombstone.get());
   while (gather()) {
     ScanStep step{std::exchange(ready_, {})};
-    bury(tombstones, source_.selection(), step.chunk);
+    apply_tombstones(tombstones, source_.selection(), step.chunk);
     if (!step.chunk.empty()) return step;
   }
   return std::nullopt;

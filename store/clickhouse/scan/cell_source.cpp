@@ -16,17 +16,16 @@ CellSource::CellSource(Database& database, KnownTable table, Selection selection
       via_(via),
       stop_(std::move(stop)),
       keys_(selected_keys(table_, selection_)),
-      living_(living_cells(table_, selection_, hidden)),
-      column_names_(table_.catalog->columns()) {
+      living_(living_cells(table_, selection_, hidden)) {
   for (const ColumnId column : selection_.columns)
-    column_places_.emplace((*column_names_)[column], column_places_.size());
+    column_positions_.emplace(table_.catalog.table->columns().name(column), column_positions_.size());
 }
 
 void CellSource::narrow(std::span<const Filter> filters) {
   std::optional<std::string> best;
   uint64_t fewest = kMostPassingCells;
   for (const Filter& filter : filters) {
-    const auto passing = passing_cells((*column_names_)[selection_.columns[filter.column]], filter);
+    const auto passing = passing_cells(table_.catalog.table->columns().name(selection_.columns[filter.column]), filter);
     if (!passing) continue;
     const uint64_t cells =
         database_.client().select_number(fmt::format("count() FROM (SELECT 1 FROM {} WHERE {} AND {} LIMIT {})",
@@ -61,16 +60,16 @@ Rows CellSource::select(std::string_view columns, std::string_view rest) const {
 
 uint32_t CellSource::sensor_place(std::string_view name) {
   if (last_sensor_ != name) {
-    const auto sensor = table_.catalog->sensors().find(name);
+    const auto sensor = table_.catalog.table->sensors().find(name);
     last_sensor_ = name;
-    last_place_ = sensor ? selection_.sensor_places.of(*sensor) : Places::kNone;
+    last_place_ = sensor ? selection_.sensor_positions.of(*sensor) : kNoPosition;
   }
   return last_place_;
 }
 
 uint32_t CellSource::column_place(std::string_view name) const {
-  const auto found = column_places_.find(name);
-  return found == column_places_.end() ? Places::kNone : found->second;
+  const auto found = column_positions_.find(name);
+  return found == column_positions_.end() ? kNoPosition : found->second;
 }
 
 std::string sorting(KeyOrder order, bool descending, std::string_view time) {

@@ -19,11 +19,11 @@ class CellSource {
   /// Runs SELECT `columns` over the winning cells. `rest` follows the WHERE clause, and may add to it with AND.
   [[nodiscard]] Rows select(std::string_view columns, std::string_view rest) const;
 
-  /// Places::kNone for a name that is not selected.
+  /// kNoPosition for a name that is not selected.
   [[nodiscard]] uint32_t sensor_place(std::string_view name);
   [[nodiscard]] uint32_t column_place(std::string_view name) const;
 
-  [[nodiscard]] const PlacedSelection& selection() const { return selection_; }
+  [[nodiscard]] const IndexedSelection& selection() const { return selection_; }
   [[nodiscard]] KeyOrder via() const { return via_; }
   /// Whether a query of part of the time costs only that part.
   [[nodiscard]] bool seeks_by_time() const { return via_ == KeyOrder::ByTime && !is_narrowed_; }
@@ -31,14 +31,13 @@ class CellSource {
  private:
   Database& database_;
   KnownTable table_;
-  PlacedSelection selection_;
+  IndexedSelection selection_;
   KeyOrder via_;
   std::stop_token stop_;
   std::string keys_;
   std::string living_;
   bool is_narrowed_ = false;
-  std::shared_ptr<const std::vector<std::string>> column_names_;
-  boost::unordered_flat_map<std::string_view, uint32_t, std::hash<std::string_view>> column_places_;
+  boost::unordered_flat_map<std::string_view, uint32_t, std::hash<std::string_view>> column_positions_;
   std::optional<std::string> last_sensor_;
   uint32_t last_place_ = 0;
 };

@@ -24,19 +24,27 @@ std::string float_literal(double number) {
   return fmt::format("reinterpretAsFloat64({})", literal({bytes.data(), bytes.size()}));
 }
 
-template <typename Name>
-std::string list_of(std::span<const uint32_t> ids, const Name& name) {
+template <typename Id>
+std::string list_of(const NameTable<Id>& names, std::span<const Id> ids) {
   std::string list;
-  for (const uint32_t id : ids) list += (list.empty() ? "(" : ",") + literal(name(id));
+  for (const Id id : ids) list += (list.empty() ? "(" : ",") + literal(names.name(id));
   return list + ")";
 }
 
 std::string sensor_list(const KnownTable& table, std::span<const SensorId> sensors) {
-  return list_of(sensors, [&](SensorId sensor) { return table.catalog->sensors().name(sensor); });
+  return list_of(table.catalog.table->sensors(), sensors);
 }
 
 std::string column_list(const KnownTable& table, std::span<const ColumnId> columns) {
-  return list_of(columns, [names = table.catalog->columns()](ColumnId column) { return (*names)[column]; });
+  return list_of(table.catalog.table->columns(), columns);
+}
+
+/// Those of `ids` whose names are among `hashes`, ascending.
+template <typename Id>
+std::vector<Id> named_in(std::span<const NameHash> hashes, const NameTable<Id>& names, std::vector<Id> ids) {
+  std::erase_if(ids, [&](Id id) { return !std::ranges::binary_search(hashes, hash_of(names.name(id))); });
+  std::ranges::sort(ids);
+  return ids;
 }
 
 std::string older_cells(const KnownTable& table, const Erasure& erasure, std::span<const ColumnId> columns) {
@@ -45,18 +53,14 @@ std::string older_cells(const KnownTable& table, const Erasure& erasure, std::sp
 }
 
 /// Names no more than the selection has of the erasure, and nothing if they do not meet.
-std::string and_not_erased(const KnownTable& table, const PlacedSelection& selection, const Erasure& erasure) {
-  const auto shared = [](std::vector<uint32_t> ids, const Places& places) {
-    std::erase_if(ids, [&](uint32_t id) { return places.of(id) == Places::kNone; });
-    return ids;
-  };
+std::string and_not_erased(const KnownTable& table, const Selection& selection, const Erasure& erasure) {
   if (!erasure.times.overlaps(selection.times)) return "";
-  const std::vector<ColumnId> columns = shared(erasure.columns, selection.column_places);
+  const std::vector<ColumnId> columns = named_in(erasure.columns, table.catalog.table->columns(), selection.columns);
   if (columns.empty()) return "";
 
   std::string of_sensors;
   if (erasure.sensors) {
-    std::vector<SensorId> sensors = shared(*erasure.sensors, selection.sensor_places);
+    const std::vector<SensorId> sensors = named_in(*erasure.sensors, table.catalog.table->sensors(), selection.sensors);
     if (sensors.empty()) return "";
     if (sensors.size() * 2 <= selection.sensors.size()) {
       of_sensors = " AND sensor IN " + sensor_list(table, sensors);
@@ -90,8 +94,8 @@ std::string and_within(TimeRange times) {
          (times.last == kMaxTime ? "" : " AND time <= " + time_literal(times.last));
 }
 
-std::string selected_keys(const KnownTable& table, const PlacedSelection& selection) {
-  const SensorNames& names = table.catalog->sensors();
+std::string selected_keys(const KnownTable& table, const IndexedSelection& selection) {
+  const NameTable<SensorId>& names = table.catalog.table->sensors();
   const size_t sensors = selection.sensors.size();
   std::string where = fmt::format("tbl = {} AND sensor >= {} AND sensor <= {}{}", literal(table.key),
                                   literal(names.name(selection.sensors.front())),
@@ -100,18 +104,18 @@ std::string selected_keys(const KnownTable& table, const PlacedSelection& select
   if (sensors <= kShortList || (sensors <= kLongestList && is_telling)) {
     where += " AND sensor IN " + sensor_list(table, selection.sensors);
   }
-  if (selection.columns.size() <= kShortList || selection.columns.size() < table.catalog->columns()->size()) {
+  if (selection.columns.size() <= kShortList || selection.columns.size() < table.catalog.table->columns().size()) {
     where += " AND col IN " + column_list(table, selection.columns);
   }
   return where;
 }
 
-std::string living_cells(const KnownTable& table, const PlacedSelection& selection, const Tombstones& hidden) {
+std::string living_cells(const KnownTable& table, const IndexedSelection& selection, const Tombstones& hidden) {
   std::string where = "kind != 0";
   for (const auto& erasure : table.erasures) where += and_not_erased(table, selection, *erasure);
   for (const auto& tombstone : hidden) {
     if (tombstone->spans.empty())
-      where += and_not_erased(table, selection, {.columns = tombstone->columns, .times = tombstone->times});
+      where += and_not_erased(table, selection, Erasure::of(*tombstone, *table.catalog.table));
   }
   return where;
 }
@@ -132,14 +136,17 @@ std::optional<std::string> passing_cells(std::string_view column, const Filter& 
 }
 
 std::vector<std::string> erased_cells(const KnownTable& table, const Erasure& erasure) {
-  const std::string cells =
-      fmt::format("tbl = {} AND {}", literal(table.key), older_cells(table, erasure, erasure.columns));
+  const TableCatalog& names = *table.catalog.table;
+  const std::vector<ColumnId> columns = named_in(erasure.columns, names.columns(), names.columns().ids());
+  if (columns.empty()) return {};
+  const std::string cells = fmt::format("tbl = {} AND {}", literal(table.key), older_cells(table, erasure, columns));
   if (!erasure.sensors) return {cells};
   std::vector<std::string> conditions;
-  for (std::span<const SensorId> rest = *erasure.sensors; !rest.empty();) {
+  const std::vector<SensorId> sensors = named_in(*erasure.sensors, names.sensors(), names.sensors().ids());
+  for (std::span<const SensorId> rest = sensors; !rest.empty();) {
     size_t count = 0;
     for (size_t bytes = 0; count < rest.size() && bytes < kPurgeBytes; ++count)
-      bytes += table.catalog->sensors().name(rest[count]).size() + sizeof "'',";
+      bytes += names.sensors().name(rest[count]).size() + sizeof "'',";
     conditions.push_back(fmt::format("{} AND sensor IN {}", cells, sensor_list(table, rest.first(count))));
     rest = rest.subspan(count);
   }

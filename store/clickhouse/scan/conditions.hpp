@@ -14,13 +14,13 @@ std::string time_literal(Time time);
 std::string and_within(TimeRange times);
 
 /// The keys of a selection. To keep the text short it may let in sensors and columns that are not selected.
-std::string selected_keys(const KnownTable& table, const PlacedSelection& selection);
+std::string selected_keys(const KnownTable& table, const IndexedSelection& selection);
 /// Of a selection's cells, those not deleted, erased, or under `hidden`'s tombstones without spans.
-std::string living_cells(const KnownTable& table, const PlacedSelection& selection, const Tombstones& hidden);
+std::string living_cells(const KnownTable& table, const IndexedSelection& selection, const Tombstones& hidden);
 /// The cells of `column` that pass a filter. Nothing if ClickHouse could not compare them exactly.
 std::optional<std::string> passing_cells(std::string_view column, const Filter& filter);
 
-/// Conditions of bounded length that together match exactly what an erasure hides.
+/// Conditions of bounded length that together match what an erasure hides, among the names that are known.
 std::vector<std::string> erased_cells(const KnownTable& table, const Erasure& erasure);
 
 }  // namespace weft::clickhouse

@@ -4,7 +4,7 @@
 #include <map>
 
 #include "store/disk/bytes.hpp"
-#include "store/view/places.hpp"
+#include "store/model/positions.hpp"
 
 namespace weft::clickhouse {
 
@@ -19,7 +19,7 @@ void GatheredCells::read_value(Rows& rows, Key key, uint32_t column) {
   const auto float_bits = rows.fixed<uint64_t>();
   const auto other_bits = rows.fixed<uint64_t>();
   const std::string_view text = rows.text();
-  if (key.sensor == Places::kNone || column == Places::kNone) return;
+  if (key.sensor == kNoPosition || column == kNoPosition) return;
   cells_.push_back(
       {key, column, type, type == ValueType::String ? store_text(strings_, text) : float_bits | other_bits});
 }
@@ -37,7 +37,7 @@ Chunk GatheredCells::take() {
                                                       ? Value::of_string(stored_text(strings_, cell.bits))
                                                       : Value{cell.type, cell.bits, {}});
   }
-  for (auto& [id, column] : columns) chunk.columns.emplace_back(std::move(column)).id = id;
+  for (auto& [id, column] : columns) chunk.columns.emplace_back(std::move(column)).position = id;
   cells_.clear();
   strings_.clear();
   return chunk;

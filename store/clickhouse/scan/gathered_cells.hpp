@@ -16,7 +16,7 @@ struct Key {
 /// Cells that come in any order, on their way into a chunk.
 class GatheredCells {
  public:
-  /// Reads the rest of a row of `kCellColumns`, from the kind on. It is dropped if either place is Places::kNone.
+  /// Reads the rest of a row of `kCellColumns`, from the kind on. It is dropped if either place is kNoPosition.
   void read_value(Rows& rows, Key key, uint32_t column);
   void truncate(size_t cells) { cells_.resize(cells); }
   [[nodiscard]] size_t size() const { return cells_.size(); }

@@ -76,7 +76,7 @@ std::optional<Summary> SummaryScan::read_summary() {
     totals.count = rows_.fixed<uint64_t>();
     const auto [least_float, greatest_float, heads, rests, huge_sum] = rows_.fixed<std::array<double, 5>>();
     const auto [least, greatest, lows, highs] = rows_.fixed<std::array<uint64_t, 4>>();
-    if (summary.sensor == Places::kNone || summary.column == Places::kNone) continue;
+    if (summary.sensor == kNoPosition || summary.column == kNoPosition) continue;
 
     if (type == ValueType::String) return summary;
     totals.numbers = totals.count;

@@ -32,8 +32,8 @@ std::vector<TableSummary> TableSizes::of(std::span<const KnownTable> tables) {
   for (const KnownTable& table : tables) {
     const uint64_t cells = cells_by_key_[table.key];
     const auto bytes = [&](double cell_bytes) { return static_cast<uint64_t>(cell_bytes * cells); };
-    summaries.push_back({table.catalog->name(), table.catalog->count_sensors(), cells, bytes(by_sensor_cell_bytes_),
-                         bytes(by_time_cell_bytes_)});
+    summaries.push_back(
+        {table.catalog.table->name(), 0, cells, bytes(by_sensor_cell_bytes_), bytes(by_time_cell_bytes_)});
   }
   return summaries;
 }

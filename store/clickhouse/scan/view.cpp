@@ -5,6 +5,7 @@
 #include "store/clickhouse/scan/cell_scan.hpp"
 #include "store/clickhouse/scan/summary_scan.hpp"
 #include "store/view/edges.hpp"
+#include "store/view/hidden_by_settings.hpp"
 
 namespace weft::clickhouse {
 namespace {
@@ -29,26 +30,15 @@ bool has_spans(const Tombstones& tombstones) {
 
 }  // namespace
 
-Selection View::everything() const {
-  Selection selection{sensors({}), std::vector<ColumnId>(columns().size()), {}};
-  std::iota(selection.columns.begin(), selection.columns.end(), 0U);
-  return selection;
-}
-
 /// `by_sensor` reads a whole granule for each series, and `by_time` the readings of every other sensor.
 KeyOrder View::cheaper_table(const Selection& selection, bool starts_at_a_time) const {
   constexpr size_t kFewSensors = 16;
   const size_t sensors = selection.sensors.size();
-  const bool are_many = sensors > kFewSensors && sensors * kFewSensors > table_.catalog->sensors().size();
+  const bool are_many = sensors > kFewSensors && sensors * kFewSensors > table_.catalog.state->sensor_count();
   return are_many && (starts_at_a_time || selection.times.first != kMinTime) ? KeyOrder::ByTime : KeyOrder::BySensor;
 }
 
-std::unique_ptr<Scan> View::scan(ScanRequest request) const {
-  const Tombstones tombstones = hidden(request.selection, request.stop);
-  return scan_under(tombstones, std::move(request));
-}
-
-std::unique_ptr<Scan> View::scan_under(const Tombstones& hidden, ScanRequest request) const {
+std::unique_ptr<Scan> View::scan_under(Tombstones hidden, ScanRequest request) const {
   if (is_empty(request.selection)) return std::make_unique<EmptyScan>();
   const bool goes_by_time = request.order == KeyOrder::ByTime && !request.any_order && !request.bucket_of;
   const KeyOrder via = request.via.value_or(cheaper_table(request.selection, goes_by_time));
@@ -59,22 +49,24 @@ std::unique_ptr<Scan> View::scan_under(const Tombstones& hidden, ScanRequest req
     if (const auto bucket = bucket_expression(source, request.bucket_of))
       return std::make_unique<SummaryScan>(std::move(source), *bucket, order, request.descending);
   }
-  return std::make_unique<CellScan>(std::move(source), order, request.descending, hidden);
+  return std::make_unique<CellScan>(std::move(source), order, request.descending, std::move(hidden));
 }
 
 Chunk View::ask_for_edge(const Tombstones& hidden, const EdgeRequest& request) const {
   if (is_empty(request.selection)) return {};
   const bool is_newest = request.end == EdgeRequest::End::Newest;
   CellSource source(database_, table_, request.selection, hidden, cheaper_table(request.selection), request.stop);
+  const std::string_view text = request.needs_text ? "str" : "''";
   Rows rows = request.versions == 1
                   ? source.select(fmt::format("sensor, col, {0}(time), {1}(kind, time), {1}(num, time), "
-                                              "{1}(bits, time), {1}(str, time)",
-                                              is_newest ? "max" : "min", is_newest ? "argMax" : "argMin"),
+                                              "{1}(bits, time), {1}({2}, time)",
+                                              is_newest ? "max" : "min", is_newest ? "argMax" : "argMin", text),
                                   "GROUP BY sensor, col")
-                  : source.select(kCellColumns, fmt::format("ORDER BY time{} LIMIT {} BY sensor, col",
-                                                            is_newest ? " DESC" : "", request.versions));
+                  : source.select(fmt::format("sensor, col, time, kind, num, bits, {}", text),
+                                  fmt::format("ORDER BY time{} LIMIT {} BY sensor, col", is_newest ? " DESC" : "",
+                                              request.versions));
   GatheredCells cells;
-  Reservation cells_memory(memory_);
+  Reservation cells_memory(memory());
   while (rows.next()) {
     const uint32_t sensor = source.sensor_place(rows.text());
     const uint32_t column = source.column_place(rows.text());
@@ -84,39 +76,31 @@ Chunk View::ask_for_edge(const Tombstones& hidden, const EdgeRequest& request) c
   return cells.take();
 }
 
-std::vector<SensorId> View::sensors_lacking(const EdgeRequest& request, const Chunk& found) const {
-  const Selection& selection = request.selection;
-  std::vector<uint64_t> cells(selection.sensors.size());
-  for (const Column& column : found.columns) {
-    for (const uint32_t row : column.rows) ++cells[found.sensors[row]];
-  }
-  const ColumnSet columns = ColumnSet::of(selection.columns);
-  std::vector<SensorId> lacking;
-  for (uint32_t place = 0; place < cells.size(); ++place) {
-    const SensorId sensor = selection.sensors[place];
-    if (cells[place] < table_.catalog->columns_of(sensor).count_shared(columns) * request.versions)
-      lacking.push_back(sensor);
-  }
-  return lacking;
+Chunk View::newest_of_any(const Selection& selection, const std::stop_token& stop) const {
+  return ask_for_edge(expired_cells(*this, settings(), selection.columns),
+                      {.selection = selection, .stop = stop, .needs_text = false});
 }
 
 Chunk View::edge_under(const Tombstones& hidden, const EdgeRequest& request) const {
   const bool is_newest = request.end == EdgeRequest::End::Newest;
-  const PlacedSelection whole(request.selection);
+  const IndexedSelection whole(request.selection);
+  const WantedCells wanted(request, *table_.catalog.state);
   Selection rest = request.selection;
   Chunk found;
   // Searches the near end of the rest, as far as `bound`.
   const auto search = [&](Time bound) {
-    EdgeRequest part{rest, request.end, request.versions, request.stop};
+    EdgeRequest part{rest, request.end, request.versions, request.stop, request.needs_text};
     part.selection.times = rest.times.intersection(is_newest ? TimeRange{bound, kMaxTime} : TimeRange{kMinTime, bound});
     std::vector<Chunk> chunks(2);
     chunks[0] = std::move(found);
     chunks[1] = ask_for_edge(hidden, part);
-    for (uint32_t& sensor : chunks[1].sensors) sensor = whole.sensor_places.of(rest.sensors[sensor]);
+    for (uint32_t& sensor : chunks[1].sensors) sensor = whole.sensor_positions.of(rest.sensors[sensor]);
     found = merge_chunks(std::move(chunks));
     keep_edge(found, request.end, request.versions);
     if (part.selection.times == rest.times) return rest.sensors.clear();
-    rest.sensors = sensors_lacking(request, found);
+    rest.sensors.clear();
+    for (const auto lacking = wanted.lacking_in(found); const uint32_t position : lacking.sensors)
+      rest.sensors.push_back(whole.sensors[position]);
     rest.times = rest.times.intersection(is_newest ? TimeRange{kMinTime, bound - 1} : TimeRange{bound + 1, kMaxTime});
   };
 
@@ -133,10 +117,10 @@ Chunk View::edge(const EdgeRequest& request) const {
   // No version limit can hide the very newest cell.
   const bool is_latest =
       request.end == EdgeRequest::End::Newest && request.versions == 1 && request.selection.times.last == kMaxTime;
-  const Tombstones tombstones =
-      is_latest ? expired(request.selection.columns) : hidden(request.selection, request.stop);
+  const Tombstones tombstones = is_latest ? expired_cells(*this, settings(), request.selection.columns)
+                                          : hidden_cells(*this, settings(), request.selection, request.stop);
   if (!has_spans(tombstones)) return edge_under(tombstones, request);
-  return search_edge(request, *table_.catalog, memory_,
+  return search_edge(request, *table_.catalog.state, memory(), SIZE_MAX,
                      [&](ScanRequest part) { return scan_under(tombstones, std::move(part)); });
 }
 

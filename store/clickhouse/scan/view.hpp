@@ -9,29 +9,25 @@ namespace weft::clickhouse {
 class View final : public CatalogView {
  public:
   View(Database& database, KnownTable table, Time now, MemoryPool& memory)
-      : CatalogView(table.catalog, now), database_(database), table_(std::move(table)), memory_(memory) {}
+      : CatalogView(table.catalog, now, memory), database_(database), table_(std::move(table)) {}
 
-  [[nodiscard]] std::unique_ptr<Scan> scan(ScanRequest request) const override;
+  [[nodiscard]] std::unique_ptr<Scan> scan_under(Tombstones hidden, ScanRequest request) const override;
   [[nodiscard]] Chunk edge(const EdgeRequest& request) const override;
+  [[nodiscard]] Chunk unlimited_edge(const EdgeRequest& request) const override { return edge_under({}, request); }
 
-  /// As `scan`, with `hidden` in place of what the settings hide.
-  [[nodiscard]] std::unique_ptr<Scan> scan_under(const Tombstones& hidden, ScanRequest request) const;
+  /// The time of each sensor's newest cell in each column, whether the catalog says that it has any or not.
+  [[nodiscard]] Chunk newest_of_any(const Selection& selection, const std::stop_token& stop) const;
   [[nodiscard]] const KnownTable& table() const { return table_; }
-  [[nodiscard]] Selection everything() const;
 
  private:
   /// `starts_at_a_time` says that the reader goes by time, and may stop early.
   [[nodiscard]] KeyOrder cheaper_table(const Selection& selection, bool starts_at_a_time = false) const;
-  [[nodiscard]] Chunk unlimited_edge(const EdgeRequest& request) const override { return edge_under({}, request); }
   /// `hidden` has no spans.
   [[nodiscard]] Chunk edge_under(const Tombstones& hidden, const EdgeRequest& request) const;
   [[nodiscard]] Chunk ask_for_edge(const Tombstones& hidden, const EdgeRequest& request) const;
-  /// Those for which `found` may not be the whole answer.
-  [[nodiscard]] std::vector<SensorId> sensors_lacking(const EdgeRequest& request, const Chunk& found) const;
 
   Database& database_;
   KnownTable table_;
-  MemoryPool& memory_;
 };
 
 }  // namespace weft::clickhouse

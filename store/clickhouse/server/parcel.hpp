@@ -9,6 +9,12 @@ namespace weft::clickhouse {
 /// Of two writes the higher wins: the clock in microseconds, then 12 bits that tell daemons apart.
 using Version = uint64_t;
 
+constexpr unsigned kDaemonBits = 12;
+inline Version first_version_at(Time time) {
+  return static_cast<Version>(std::max<Time>(time, 0) / kMicrosecond) << kDaemonBits;
+}
+inline Time time_of(Version version) { return static_cast<Time>(version >> kDaemonBits) * kMicrosecond; }
+
 /// A cell's columns after `tbl`, in the order of `Parcel::add_cell`, less the version.
 constexpr std::string_view kCellColumns = "sensor, col, time, kind, num, bits, str";
 

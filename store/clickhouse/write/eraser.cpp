@@ -1,24 +1,17 @@
 #include "store/clickhouse/write/eraser.hpp"
 
+#include "store/view/hidden_by_settings.hpp"
+
 namespace weft::clickhouse {
 namespace {
 
 constexpr uint64_t kMostOverwrittenCells = 10'000;
 
-uint64_t count_cells(const View& view, const Selection& selection) {
-  uint64_t cells = 0;
-  const auto scan =
-      view.scan({.selection = selection, .any_order = true, .bucket_of = [](Time) { return TimeRange{}; }});
-  while (const auto step = scan->next()) {
-    for (const Summary& summary : step->summaries) cells += summary.totals.count;
-    for (const Column& column : step->chunk.columns) cells += column.size();
-  }
-  return cells;
-}
-
 }  // namespace
 
-View Eraser::view_of(KnownTable table) { return {database_, std::move(table), catalog_.retention_now(), memory_}; }
+View Eraser::view_of(KnownTable table) {
+  return {database_, std::move(table), catalog_.retention_clock().now(), memory_};
+}
 
 uint64_t Eraser::overwrite(const View& view, Scan& scan, const Selection& selection, const Choice& choose,
                            bool dry_run) {
@@ -29,12 +22,12 @@ uint64_t Eraser::overwrite(const View& view, Scan& scan, const Selection& select
     const Chunk& chunk = step->chunk;
     const Buffer<uint8_t> chosen = choose(chunk);
     for (const Column& column : chunk.columns) {
-      if (column.id >= selection.columns.size()) break;
+      if (column.position >= selection.columns.size()) break;
       for (const uint32_t row : column.rows) {
         cells += chosen[row];
         if (chosen[row] == 0 || dry_run) continue;
         nulls.add_cell(view.table().key, view.sensor_name(selection.sensors[chunk.sensors[row]]),
-                       view.columns()[selection.columns[column.id]], chunk.times[row], {}, version);
+                       view.column_name(selection.columns[column.position]), chunk.times[row], {}, version);
         if (nulls.size_bytes() >= parcel_bytes_) intake_.insert(std::exchange(nulls, {}));
       }
     }
@@ -44,7 +37,8 @@ uint64_t Eraser::overwrite(const View& view, Scan& scan, const Selection& select
 }
 
 void Eraser::overwrite_surplus_versions(const View& view, const Selection& selection) {
-  for (const auto& surplus : view.surplus_versions(selection, {})) {
+  for (const auto& surplus : hidden_cells(view, view.settings(), selection, {})) {
+    if (surplus->spans.empty()) continue;
     const Selection part{selection.sensors, surplus->columns, surplus->times};
     const auto is_surplus = [&](const Chunk& chunk) {
       Buffer<uint8_t> chosen(chunk.size());
@@ -60,19 +54,33 @@ void Eraser::overwrite_surplus_versions(const View& view, const Selection& selec
 }
 
 uint64_t Eraser::erase(const TableName& name, const std::function<Deletion(const TableView&)>& choose, bool dry_run) {
-  std::unique_lock lock(mutex_, std::defer_lock);
-  if (!dry_run) lock.lock();
+  if (dry_run) {
+    const View view = view_of(catalog_.table(name));
+    return erase(view, choose(view), true);
+  }
+  const std::lock_guard guard(mutex_);
   const View view = view_of(catalog_.table(name));
   const Deletion deletion = choose(view);
+  const uint64_t cells = erase(view, deletion, false);
+  // A mirror that was built anew meanwhile has other ids.
+  std::vector<SensorId> sensors;
+  const KnownTable table = catalog_.table(name);
+  for (const SensorId sensor : deletion.selection.sensors) {
+    if (const auto known = table.catalog.table->sensors().find(view.sensor_name(sensor))) sensors.push_back(*known);
+  }
+  names_.retire(name, sensors);
+  return cells;
+}
+
+uint64_t Eraser::erase(const View& view, const Deletion& deletion, bool dry_run) {
   const Selection& selection = deletion.selection;
   if (!dry_run) overwrite_surplus_versions(view, selection);  // Or they would move up into the gap.
 
   if (deletion.filters.empty()) {
-    const uint64_t cells = count_cells(view, selection);
+    const uint64_t cells = count_cells(view, selection, hidden_cells(view, view.settings(), selection, {}));
     if (dry_run || cells == 0) return cells;
     if (cells > kMostOverwrittenCells || selection.times == TimeRange{}) {
-      intake_.publish(change::erase(
-          view.table(), {.sensors = selection.sensors, .columns = selection.columns, .times = selection.times}));
+      intake_.publish(change::erase(view.table(), selection));
       return cells;
     }
   }
@@ -82,45 +90,69 @@ uint64_t Eraser::erase(const TableName& name, const std::function<Deletion(const
   return overwrite(view, *view.scan(std::move(request)), selection, passes, dry_run);
 }
 
-void Eraser::configure(const TableName& name, const std::function<void(TableSettings&)>& change) {
+void Eraser::erase_expired(const View& view) {
+  for (const auto& expired : expired_cells(view, view.settings(), view.everything().columns))
+    intake_.publish(change::erase(view.table(), {{}, expired->columns, expired->times}));
+}
+
+uint64_t Eraser::configure(const TableName& name, const std::function<void(TableSettings&)>& change,
+                           IfDestructive if_destructive) {
   const std::lock_guard guard(mutex_);
   catalog_.refresh();
-  const KnownTable table = catalog_.inspect([&](const Mirror& mirror) {
-    if (mirror.catalog().find(name)) return mirror.table(name);
-    if (!mirror.catalog().has_room())
-      fail(Fault::TooLarge, "the memory budget has no room for another table; raise `memory`");
-    return KnownTable{.life = mirror.life_of(name)};
+  const auto [table, life] = catalog_.inspect([&](const Mirror& mirror) {
+    return std::pair(mirror.catalog().find(name) ? std::optional(mirror.table(name)) : std::nullopt,
+                     mirror.life_of(name));
   });
-  TableSettings settings = table.catalog ? *table.catalog->settings() : TableSettings{};
+  const TableCatalog* const names = table ? table->catalog.table.get() : nullptr;
+  TableSettings settings = table ? *table->catalog.state->settings() : TableSettings{};
   change(settings);
-  if (table.catalog) {  // What the old settings hid stays hidden under looser ones.
-    const View view = view_of(table);
-    if (settings == view.settings()) return;
-    const Selection everything = view.everything();
-    overwrite_surplus_versions(view, everything);
-    for (const auto& expired : view.expired(everything.columns))
-      intake_.publish(change::erase(table, {.columns = expired->columns, .times = expired->times}));
+  catalog_.inspect([&](const Mirror& mirror) { mirror.catalog().check_settings(names, settings); });
+  if (table) {
+    const View view = view_of(*table);
+    const uint64_t hidden = count_or_refuse(view, settings, if_destructive);
+    if (if_destructive == IfDestructive::OnlyCount || settings == view.settings()) return hidden;
+    if (is_looser(settings, view.settings())) {  // What the old settings hid stays hidden.
+      overwrite_surplus_versions(view, view.everything());
+      erase_expired(view);
+    }
   }
-  intake_.publish(change::set_settings(name, table.life, settings));
+  if (if_destructive != IfDestructive::OnlyCount) intake_.publish(change::set_settings(name, life, settings));
+  return 0;
+}
+
+void Eraser::follow_clock_back() {
+  const std::lock_guard guard(mutex_);
+  catalog_.refresh();
+  for (KnownTable& table : catalog_.inspect([](const Mirror& mirror) { return mirror.tables(); }))
+    erase_expired(view_of(std::move(table)));
+  catalog_.refresh();
+  catalog_.retention_clock().go_back(kMinTime);
+}
+
+void Eraser::add_hidden_cells(const KnownTable& table, std::vector<std::string>& conditions) {
+  const auto add = [&](const Erasure& erasure) {
+    std::ranges::move(erased_cells(table, erasure), std::back_inserter(conditions));
+  };
+  const View view = view_of(table);
+  for (const auto& erasure : table.erasures) add(*erasure);
+  for (const auto& expired : expired_cells(view, view.settings(), table.catalog.table->columns().ids()))
+    add(Erasure::of(*expired, *table.catalog.table, catalog_.next_version()));
+}
+
+void Eraser::purge(const KnownTable& table, const std::stop_token& stop) {
+  std::vector<std::string> conditions;
+  add_hidden_cells(table, conditions);
+  database_.purge(conditions, stop);
 }
 
 void Eraser::purge(const std::stop_token& stop) {
   catalog_.refresh();
   std::vector<std::string> conditions;
-  std::vector<KnownTable> tables;
-  catalog_.inspect([&](const Mirror& mirror) {
+  const std::vector<KnownTable> tables = catalog_.inspect([&](const Mirror& mirror) {
     for (const std::string& key : mirror.dropped_keys()) conditions.push_back("tbl = " + literal(key));
-    for (const auto& table : mirror.catalog().tables()) tables.push_back(mirror.table(table->name()));
+    return mirror.tables();
   });
-  for (const KnownTable& table : tables) {
-    const auto add = [&](const Erasure& erasure) {
-      std::ranges::move(erased_cells(table, erasure), std::back_inserter(conditions));
-    };
-    const View view = view_of(table);
-    for (const auto& erasure : table.erasures) add(*erasure);
-    for (const auto& expired : view.expired(ids_of(view.columns())))
-      add({.version = catalog_.next_version(), .columns = expired->columns, .times = expired->times});
-  }
+  for (const KnownTable& table : tables) add_hidden_cells(table, conditions);
   database_.purge(conditions, stop);
 }
 

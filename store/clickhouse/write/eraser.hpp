@@ -1,7 +1,6 @@
 #pragma once
 
-#include "store/clickhouse/scan/view.hpp"
-#include "store/clickhouse/write/intake.hpp"
+#include "store/clickhouse/write/name_collector.hpp"
 
 namespace weft::clickhouse {
 
@@ -10,15 +9,26 @@ namespace weft::clickhouse {
 /// afterwards. Thread-safe; changes run one at a time.
 class Eraser {
  public:
-  Eraser(Database& database, SharedCatalog& catalog, Intake& intake, MemoryPool& memory, size_t parcel_bytes)
-      : database_(database), catalog_(catalog), intake_(intake), memory_(memory), parcel_bytes_(parcel_bytes) {}
+  Eraser(Database& database, SharedCatalog& catalog, Intake& intake, NameCollector& names, MemoryPool& memory,
+         size_t parcel_bytes)
+      : database_(database),
+        catalog_(catalog),
+        intake_(intake),
+        names_(names),
+        memory_(memory),
+        parcel_bytes_(parcel_bytes) {}
 
   /// As `Store::erase`.
   uint64_t erase(const TableName& name, const std::function<Deletion(const TableView&)>& choose, bool dry_run);
   /// As `Store::configure`.
-  void configure(const TableName& name, const std::function<void(TableSettings&)>& change);
+  uint64_t configure(const TableName& name, const std::function<void(TableSettings&)>& change,
+                     IfDestructive if_destructive);
+  /// Erases all that has expired, and then lets the retention clock follow a system clock that was set back.
+  void follow_clock_back();
   /// Has ClickHouse drop the cells of dropped tables, erasures and expired ranges.
   void purge(const std::stop_token& stop);
+  /// The same for one table.
+  void purge(const KnownTable& table, const std::stop_token& stop);
 
  private:
   /// Flags the rows of a chunk whose cells are to go.
@@ -28,10 +38,15 @@ class Eraser {
   /// Counts the chosen cells of the selection's columns, and overwrites them unless `dry_run`.
   uint64_t overwrite(const View& view, Scan& scan, const Selection& selection, const Choice& choose, bool dry_run);
   void overwrite_surplus_versions(const View& view, const Selection& selection);
+  uint64_t erase(const View& view, const Deletion& deletion, bool dry_run);
+  void erase_expired(const View& view);
+  /// Appends conditions for all of a table's hidden cells.
+  void add_hidden_cells(const KnownTable& table, std::vector<std::string>& conditions);
 
   Database& database_;
   SharedCatalog& catalog_;
   Intake& intake_;
+  NameCollector& names_;
   MemoryPool& memory_;
   size_t parcel_bytes_;
   std::mutex mutex_;

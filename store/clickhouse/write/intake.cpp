@@ -73,6 +73,8 @@ void Intake::add_batch(const Request& request) {
                        version);
     }
   }
+  if (!admitted.refused.empty() && catalog_.retention_clock().is_ahead())
+    request.receipt->fail(Error(Fault::Unavailable, "the clock has just been set back; retry shortly"));
   request.receipt->refused = std::move(admitted.refused);
 }
 

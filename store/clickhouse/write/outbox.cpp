@@ -13,6 +13,7 @@ namespace {
 using std::chrono::steady_clock;
 
 constexpr uint64_t kStoreId = 0;
+constexpr uint32_t kMostFailedReads = 5;
 constexpr size_t kMostFileBytes = 4 * kMiB;
 constexpr std::chrono::seconds kLongestOpen{20};
 
@@ -25,6 +26,9 @@ Outbox::Outbox(const std::filesystem::path& folder, size_t limit_bytes)
     logs_[name.number] = {.size_bytes = folder_.open(name)->size(), .is_owed = true};
     size_bytes_ += logs_[name.number].size_bytes;
     next_file_ = name.number + 1;
+    const auto written =
+        std::chrono::file_clock::to_sys(std::filesystem::last_write_time(folder_.path() / name.text()));
+    owed_since_ = std::min<Time>(owed_since_, std::chrono::nanoseconds(written.time_since_epoch()).count());
   }
 }
 
@@ -38,20 +42,20 @@ void Outbox::close(uint64_t file) {
 /// Oldest first. Needs `writer_mutex_`.
 template <typename Condition>
 void Outbox::remove_delivered(Condition is_done_with) {
-  std::vector<uint64_t> removed;
+  std::vector<std::pair<uint64_t, Log>> removed;
   {
     const std::lock_guard guard(mutex_);
     std::erase_if(logs_, [&](const auto& entry) {
       const Log& log = entry.second;
       if (log.is_owed || log.unsettled > 0 || !is_done_with(log)) return false;
       size_bytes_ -= log.size_bytes;
-      removed.push_back(entry.first);
+      removed.emplace_back(entry);
       return true;
     });
   }
-  for (const uint64_t file : removed) {
+  for (const auto& [file, log] : removed) {
     close(file);
-    folder_.discard({FileKind::Log, file});
+    log.failed_reads >= kMostFailedReads ? keep_whole_log(folder_, file) : folder_.discard({FileKind::Log, file});
   }
 }
 
@@ -99,18 +103,32 @@ std::optional<uint64_t> Outbox::take_owed() {
   return std::nullopt;
 }
 
-void Outbox::read(uint64_t file, const std::function<void(const Parcel&)>& visit) const {
+void Outbox::read(uint64_t file, const std::function<void(const Parcel&)>& visit) {
   const FileName name{FileKind::Log, file};
-  const auto damage = read_log(*folder_.open(name), kStoreId, file, [&](std::string_view content) {
-    ByteReader in(content);
-    Parcel parcel;
-    parcel.entries.raw(in.text());
-    const size_t size = in.varint();
-    decompress(in, {parcel.cells.extend(size), size});
-    visit(parcel);
-  });
+  std::unique_lock lock(mutex_);
+  uint32_t& failed_reads = logs_.at(file).failed_reads;
+  const IfUnreadable if_unreadable = failed_reads < kMostFailedReads ? IfUnreadable::Throw : IfUnreadable::Skip;
+  lock.unlock();
+  bool is_reading = true;
+  std::vector<LogDamage> damage;
+  try {
+    damage = read_log(*folder_.open(name), kStoreId, {file}, if_unreadable, [&](std::string_view content, LogOffset) {
+      ByteReader in(content);
+      Parcel parcel;
+      parcel.entries.raw(in.text());
+      const size_t size = in.varint();
+      decompress(in, {parcel.cells.extend(size), size});
+      is_reading = false;
+      visit(parcel);
+      is_reading = true;
+    });
+  } catch (const Error& error) {
+    lock.lock();
+    if (is_reading && error.fault() == Fault::Unavailable) ++failed_reads;
+    throw;
+  }
   for (const LogDamage& part : damage) {
-    if (part.is_tail) continue;
+    if (part.is_tail && !part.is_unreadable) continue;
     spdlog::error("{} is damaged: {} bytes at {} are lost, unless ClickHouse has them already",
                   (folder_.path() / name.text()).string(), part.size_bytes, part.offset);
   }
@@ -132,6 +150,11 @@ void Outbox::owe_sent_before(Instant restart) {
 void Outbox::expire(Instant safe) {
   const std::lock_guard writing(writer_mutex_);
   remove_delivered([&](const Log& log) { return log.last_settled < safe; });
+}
+
+void Outbox::recover() {
+  if (folder_.failure()) folder_.resume([this] { folder_.sync(); });
+  folder_.retry_discards();
 }
 
 uint64_t Outbox::size_bytes() const { return size_bytes_; }

@@ -23,8 +23,8 @@ class Outbox {
   uint64_t append(const Parcel& parcel);
   /// The oldest file that is owed, for one call of `settle`.
   std::optional<uint64_t> take_owed();
-  /// For a file that was taken.
-  void read(uint64_t file, const std::function<void(const Parcel&)>& visit) const;
+  /// For a file that was taken. What the disk fails to read a few times over is skipped, and the file kept.
+  void read(uint64_t file, const std::function<void(const Parcel&)>& visit);
   void settle(uint64_t file, bool is_delivered);
 
   /// Owes again what was sent, even in part, before `restart`.
@@ -32,6 +32,11 @@ class Outbox {
   /// Removes what was delivered before `safe`.
   void expire(Instant safe);
 
+  /// Takes writes again after a failed sync, if the disk does.
+  void recover();
+
+  /// When the oldest file that the folder held at the start was written, or else the start.
+  [[nodiscard]] Time owed_since() const { return owed_since_; }
   [[nodiscard]] uint64_t size_bytes() const;
   /// Of the files that are owed, or being sent again.
   [[nodiscard]] uint64_t owed_bytes() const;
@@ -41,6 +46,7 @@ class Outbox {
   struct Log {
     uint64_t size_bytes = 0;
     uint32_t unsettled = 0;
+    uint32_t failed_reads = 0;
     bool is_owed = false;
     bool is_taken = false;
     Instant first_sent;
@@ -53,6 +59,7 @@ class Outbox {
 
   Folder folder_;
   size_t limit_bytes_;
+  Time owed_since_ = system_time();
   std::mutex writer_mutex_;  ///< Taken first. It is held across syncs, which `mutex_` never is.
   std::atomic<uint64_t> next_file_ = 1;
   LogWriter writer_;

@@ -61,31 +61,46 @@ Totals read_totals(ByteReader& in, size_t cells, bool with_sums) {
 
 }  // namespace
 
-size_t encode_block(const Chunk& chunk, std::span<const SensorId> sensors, Effort effort, ByteWriter& out) {
-  Buffer<uint64_t> ids;
+void encode_sensors(std::span<const SensorId> sensors, Effort effort, ByteWriter& out) {
+  Buffer<uint64_t> numbers(sensors.size());
+  std::ranges::transform(sensors, numbers.begin(), number_of<SensorId>);
+  encode_integers(numbers, effort, out);
+}
+
+std::vector<SensorId> decode_sensors(ByteReader& in, size_t count) {
+  Buffer<uint64_t> numbers(count);
+  decode_integers(in, numbers);
+  std::vector<SensorId> sensors(count);
+  std::ranges::transform(numbers, sensors.begin(), [](uint64_t number) { return static_cast<SensorId>(number); });
+  return sensors;
+}
+
+size_t encode_block(const Chunk& chunk, ChunkIds ids, Effort effort, ByteWriter& out) {
+  std::vector<SensorId> sensors;
   Buffer<uint64_t> lengths;
   for (size_t row = 0; row < chunk.size(); row += lengths.back()) {
-    ids.push_back(sensors[chunk.sensors[row]]);
+    sensors.push_back(ids.sensors[chunk.sensors[row]]);
     lengths.push_back(chunk.end_of_sensor(row) - row);
   }
   const SensorRuns runs({lengths.begin(), lengths.end()});
   ByteWriter scratch;
-  encode_integers(ids, effort, scratch);
+  encode_sensors(sensors, effort, scratch);
   encode_integers(lengths, effort, scratch);
   encode_integers(as_bits(chunk.times), runs.lengths(), effort, scratch);
 
   const size_t start = out.size();
   out.varint(chunk.size());
-  out.varint(ids.size());
+  out.varint(sensors.size());
   out.text(scratch.view());
   out.varint(chunk.columns.size());
   ByteWriter& frames = scratch;
   frames.truncate(0);
-  ColumnId next_id = 0;
+  uint32_t next_id = 0;
   for (const Column& column : chunk.columns) {
-    out.varint(column.id - std::exchange(next_id, column.id + 1));
+    const uint32_t id = number_of(ids.columns[column.position]);
+    out.varint(id - std::exchange(next_id, id + 1));
     out.varint(column.size());
-    if (column.size() >= kWorthTotalsCells) write_totals(totals_of(column), ids.size() == 1, out);
+    if (column.size() >= kWorthTotalsCells) write_totals(totals_of(column), sensors.size() == 1, out);
     const size_t frame_start = frames.size();
     encode_column(column, runs, effort, frames);
     const size_t encoded_bytes = frames.size() - frame_start;
@@ -112,8 +127,8 @@ BlockHead::BlockHead(std::string_view bytes) {
   uint64_t next_id = 0;
   uint64_t frame_offset = 0;
   for (BlockColumn& column : columns_) {
-    column.id = next_id + in.varint_up_to(INT32_MAX);
-    next_id = column.id + 1;
+    column.id = static_cast<ColumnId>(next_id + in.varint_up_to(INT32_MAX));
+    next_id = number_of(column.id) + 1;
     column.cells = in.varint_up_to(rows_);
     expect(column.cells > 0, "a column to have a cell");
     if (column.cells >= kWorthTotalsCells) column.totals = read_totals(in, column.cells, has_one_sensor());
@@ -128,11 +143,15 @@ BlockHead::BlockHead(std::string_view bytes) {
   }
 }
 
+std::vector<SensorId> BlockHead::decode_sensors() const {
+  ByteReader in(keys_);
+  return weft::decode_sensors(in, sensors_);
+}
+
 BlockKeys BlockHead::decode_keys() const {
   ByteReader in(keys_);
-  Buffer<uint64_t> sensors(sensors_);
+  std::vector<SensorId> sensors = weft::decode_sensors(in, sensors_);
   Buffer<uint64_t> lengths(sensors_);
-  decode_integers(in, sensors);
   decode_integers(in, lengths);
   size_t rows = 0;
   for (const uint64_t length : lengths) {

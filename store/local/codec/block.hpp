@@ -12,12 +12,18 @@
 
 namespace weft {
 
-/// Appends `chunk`, whose places stand for the given ids, and returns the size of the head.
-size_t encode_block(const Chunk& chunk, std::span<const SensorId> sensors, Effort effort, ByteWriter& out);
+/// The ids that a chunk's positions stand for.
+struct ChunkIds {
+  std::span<const SensorId> sensors;  ///< In name order.
+  std::span<const ColumnId> columns;  ///< Ascending.
+};
+
+/// Appends `chunk`, and returns the size of the head.
+size_t encode_block(const Chunk& chunk, ChunkIds ids, Effort effort, ByteWriter& out);
 
 /// What a block's head says of one column.
 struct BlockColumn {
-  ColumnId id = 0;
+  ColumnId id{};
   uint32_t cells = 0;
   /// Absent for a few cells. The sums are there only in a block of one sensor.
   std::optional<Totals> totals;
@@ -28,7 +34,7 @@ struct BlockColumn {
 
 /// A block's rows, without their cells.
 struct BlockKeys {
-  Buffer<uint64_t> sensors;  ///< One id for each run.
+  std::vector<SensorId> sensors;  ///< One for each run.
   SensorRuns runs;
   Buffer<Time> times;
 };
@@ -42,6 +48,7 @@ class BlockHead {
   /// By ascending id.
   [[nodiscard]] std::span<const BlockColumn> columns() const { return columns_; }
   [[nodiscard]] BlockKeys decode_keys() const;
+  [[nodiscard]] std::vector<SensorId> decode_sensors() const;
 
  private:
   size_t rows_;
@@ -49,6 +56,10 @@ class BlockHead {
   std::string_view keys_;
   std::vector<BlockColumn> columns_;
 };
+
+/// Sensors' ids as an integer series. The reader must know how many.
+void encode_sensors(std::span<const SensorId> sensors, Effort effort, ByteWriter& out);
+std::vector<SensorId> decode_sensors(ByteReader& in, size_t count);
 
 /// `frame` is ignored if the column sits in the head.
 Column decode_block_column(const BlockColumn& column, std::string_view frame, const SensorRuns& runs);

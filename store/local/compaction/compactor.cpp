@@ -1,43 +1,58 @@
 #include "store/local/compaction/compactor.hpp"
 
-#include <condition_variable>
-
-#include <spdlog/spdlog.h>
-
-#include "store/local/scan/tiles.hpp"
+#include "store/model/limits.hpp"
+#include "store/view/hidden_by_settings.hpp"
 
 namespace weft {
 namespace {
 
-constexpr auto kLookInterval = std::chrono::seconds(1);
-constexpr auto kRetryDelay = std::chrono::seconds(30);
 /// A window that has had no flush for this long is merged.
 constexpr Duration kSettlingTime = 10 * kMinute;
 /// Deletes tend to come in bursts, which one rewrite then serves.
 constexpr Duration kDeletesLull = 3 * kSecond;
 constexpr Duration kLongestDeletesWait = kMinute;
-constexpr Duration kTrimInterval = kMinute;
+constexpr Duration kExpiryDropInterval = 5 * kSecond;
+constexpr Duration kSmallerMergesTime = kHour;
 /// A segment, or a pair of files, is written anew once this share of it is waste.
 constexpr double kWasteShare = 0.25;
-constexpr uint64_t kFileBytes = 8 * kMiB;
+/// Moving segments out of a file can leave the rest of it mostly waste, so it takes a few rounds.
+constexpr int kMostRounds = 4;
+/// A round ends here, so that a backlog of merges does not keep other jobs waiting.
+constexpr uint64_t kRoundBytes = 64 * kMiB;
 
-/// Whether a good part of the segment, or the last of it, has expired since it was written.
-bool has_expired(const Segment& segment, const TableSettings& settings, Time now, bool at_all) {
-  const auto has_passed = [&](const std::optional<Duration>& retention) {
-    if (!retention) return false;
-    const TimeRange newly{shifted(segment.compacted_at, -*retention), shifted(shifted(now, -*retention), -1)};
-    return newly.contains(segment.times.last) || segment.times.share_in(newly) > (at_all ? 0 : kWasteShare);
-  };
-  return has_passed(settings.retention) || std::ranges::any_of(settings.families, [&](const auto& family) {
-           return has_passed(family.second.retention);
-         });
-}
+/// Tells whether so much of a segment has expired that it should be written anew.
+class Expiry {
+ public:
+  Expiry(const CatalogSnapshot& catalog, Time now) : now_(now) {
+    if (!has_retention(*catalog.state->settings())) return;
+    classes_ = retention_classes(*catalog.table, *catalog.state->settings(), catalog.table->columns().ids());
+    for (const RetentionClass& each : classes_) columns_.push_back(ColumnSet::of(each.columns));
+  }
+
+  [[nodiscard]] bool exceeds(const Segment& segment, double share) const {
+    for (size_t each = 0; each < classes_.size(); ++each) {
+      if (!segment.may_have_any(columns_[each])) continue;
+      TimeRange expired = classes_[each].expired_at(now_);
+      if (expired.contains(segment.times)) return true;
+      // Columns that are kept for longer hold a segment's first time back, though these were trimmed when it was made.
+      if (!segment.columns || !columns_[each].contains(*segment.columns))
+        expired.first = shifted(segment.compacted_at, -classes_[each].retention);
+      if (segment.times.share_in(expired) > share) return true;
+    }
+    return false;
+  }
+
+ private:
+  Time now_;
+  std::vector<RetentionClass> classes_;
+  std::vector<ColumnSet> columns_;
+};
 
 std::map<uint64_t, uint64_t> used_bytes_by_file(const Manifest& manifest) {
   std::map<uint64_t, uint64_t> used;
   for (const auto& table : manifest.tables) {
-    for (const auto& segment : table.second.segments) {
-      used.try_emplace(segment->files->number, 2 * kFileHeaderBytes).first->second += segment->size_bytes();
+    for (const auto& segment : table.second->segments) {
+      used.try_emplace(segment->files->number(), 2 * kFileHeaderBytes).first->second += segment->size_bytes();
     }
   }
   return used;
@@ -45,128 +60,133 @@ std::map<uint64_t, uint64_t> used_bytes_by_file(const Manifest& manifest) {
 
 }  // namespace
 
-Compactor::Compactor(Contents& contents, Sequencer& sequencer, Eraser& eraser)
-    : contents_(contents),
-      sequencer_(sequencer),
-      eraser_(eraser),
-      scrubber_(contents),
-      memory_(std::max(contents.budget().total_bytes / 8, 16 * kMiB)),
-      thread_([this](const std::stop_token& stop) { run(stop); }) {}
+/// What holds for all tables in one round of merges.
+struct Compactor::Round {
+  uint64_t last_joinable_generation;
+  std::map<uint64_t, uint64_t> used_bytes_by_file;
+  uint64_t segment_bytes;
+  uint64_t spare_bytes;
+};
 
-void Compactor::compact_fully() { tidy(true, {}); }
+std::shared_ptr<void> Compactor::separate_later_flushes() {
+  const std::lock_guard guard(separation_mutex_);
+  last_joinable_generation_ = state_.manifest()->generation;
+  return {nullptr, [this](void*) {
+            const std::lock_guard again(separation_mutex_);
+            last_joinable_generation_ = UINT64_MAX;
+          }};
+}
 
-void Compactor::run(const std::stop_token& stop) {
-  std::mutex mutex;
-  std::unique_lock lock(mutex);
-  std::condition_variable_any pause;
-  std::chrono::seconds delay = kLookInterval;
-  while (!stop.stop_requested() && !contents_.folder().failure()) {
-    pause.wait_for(lock, stop, delay, [] { return false; });
-    try {
-      if (stop.stop_requested()) return;
-      contents_.slabs().free_if_idle();
-      if (sequencer_.is_overdue()) sequencer_.flush();
-      tidy(false, stop);
-      delay = kLookInterval;
-    } catch (const Error& error) {
-      if (!stop.stop_requested()) spdlog::error("compaction failed, and will be tried again: {}", error.what());
-      delay = kRetryDelay;
-    }
+void Compactor::drop_hidden(Scheduler::Pass& pass) {
+  for (const TableId table : state_.manifest()->table_ids()) {
+    const std::optional<Snapshot> snapshot = state_.snapshot(table);
+    if (!snapshot) continue;
+    Progress& progress = tables_[table];
+    const bool has_new_deletes = progress.deletes_at_last_drop != snapshot->contents->deletes;
+    const bool may_have_expired = has_retention(*snapshot->catalog.state->settings()) &&
+                                  (pass.is_forced() || clock_.steady() >= progress.next_drop_at);
+    if (!has_new_deletes && !may_have_expired) continue;
+    pass.run("dropping the deleted and expired readings of " + describe_table(snapshot->catalog.table->name()), [&] {
+      rewriter_.drop(table, rewriter_.wholly_hidden(*snapshot));
+      progress.deletes_at_last_drop = snapshot->contents->deletes;
+      progress.next_drop_at = clock_.steady() + kExpiryDropInterval;
+    });
   }
 }
 
-void Compactor::tidy(bool fully, const std::stop_token& stop) {
-  const std::lock_guard guard(working_);
-  fully ? scrubber_.scrub_all() : scrubber_.step();
-  trim_versions(fully, stop);
-  // Moving segments out of a file can leave the rest of it mostly waste, so it takes a few rounds.
-  constexpr int kMostRounds = 4;
-  for (int round = 0; round < kMostRounds; ++round) {
-    const std::vector<Job> jobs = plan(fully);
-    if (jobs.empty()) break;
-    for (std::span<const Job> rest = jobs; !rest.empty();) rest = rest.subspan(do_some(rest, stop));
-  }
-}
-
-void Compactor::trim_versions(bool fully, const std::stop_token& stop) {
-  const Duration now = contents_.clock().steady();
-  const std::shared_ptr<const Manifest> manifest = contents_.manifest();
-  for (const auto& [id, stored] : manifest->tables) {
-    const auto table = contents_.catalog().find(id);
-    if (!table || stored.segments.empty() || table->settings()->families.empty()) continue;
-    const uint64_t generation = stored.segments.back()->generation;
-    Sighting& trimmed = versions_trimmed_.try_emplace(id, Sighting{0, now - kTrimInterval}).first->second;
-    if (!fully && (trimmed.number == generation || now - trimmed.time < kTrimInterval)) continue;
-    trimmed = {generation, now};
-    eraser_.trim_versions(table, stop);
-  }
-}
-
-bool Compactor::are_deletes_due(TableId table, const TableContents& contents, Duration now) {
+bool Compactor::are_deletes_due(const TableContents& contents, Progress& progress) const {
+  const Duration now = clock_.steady();
   if (contents.tombstones.empty()) {
-    deletes_seen_.erase(table);
+    progress.first_delete_at.reset();
     return false;
   }
-  auto& [last, first_time] = deletes_seen_.try_emplace(table, Sighting{contents.deletes, now}, now).first->second;
-  if (last.number != contents.deletes) last = {contents.deletes, now};
-  if (now - last.time < kDeletesLull && now - first_time < kLongestDeletesWait) return false;
-  first_time = now;
+  if (std::exchange(progress.deletes, contents.deletes) != contents.deletes) progress.last_delete_at = now;
+  if (!progress.first_delete_at) progress.first_delete_at = now;
+  if (now - progress.last_delete_at < kDeletesLull && now - *progress.first_delete_at < kLongestDeletesWait)
+    return false;
+  progress.first_delete_at = now;
   return true;
 }
 
-std::vector<Compactor::Job> Compactor::plan(bool fully) {
-  const auto no_deletes = eraser_.pause();
-  const Duration now = contents_.clock().steady();
-  const Time retention_now = contents_.retention_now();
-  const std::shared_ptr<const Manifest> manifest = contents_.manifest();
-  const std::map<uint64_t, uint64_t> used_bytes = used_bytes_by_file(*manifest);
-  std::erase_if(files_seen_, [&](const auto& file) { return !used_bytes.contains(file.first); });
-  for (const auto& file : used_bytes) files_seen_.try_emplace(file.first, now);
+void Compactor::plan_table(const Snapshot& snapshot, const Round& round, Scheduler::Pass& pass,
+                           std::deque<MergeJob>& jobs) {
+  const Duration now = clock_.steady();
+  const TableContents& contents = *snapshot.contents;
+  Progress& progress = tables_[snapshot.table()];
+  const bool deletes_due = are_deletes_due(contents, progress) || pass.is_forced();
+  // A new delete may be the very thing that a job on damaged readings waits for.
+  const bool has_new_deletes =
+      deletes_due && std::exchange(progress.deletes_tried, contents.deletes) != contents.deletes;
+  const double waste_share = pass.is_forced() ? 0 : kWasteShare;
+  const double expired_share = std::exchange(progress.is_expiry_hurried, false) ? 0 : waste_share;
+  const Expiry expiry(snapshot.catalog, retention_clock_.now());
 
-  std::vector<Job> jobs;
-  for (const auto& entry : manifest->tables) {
-    const TableContents& stored = entry.second;
-    const Snapshot snapshot{contents_.catalog().find(entry.first), {manifest, &stored}, manifest->generation, {}};
-    if (!snapshot.table) continue;
-    const auto settings = snapshot.table->settings();
-    const bool deletes_due = are_deletes_due(entry.first, stored, now) || fully;
-    const auto is_settled = [&](const Segment& segment) {
-      return now - files_seen_.at(segment.files->number) >= kSettlingTime;
-    };
-    const auto is_due = [&](const Segment& segment) {
-      const SegmentFiles& files = *segment.files;
-      const auto waste_bytes = static_cast<double>(files.size_bytes - used_bytes.at(files.number));
-      return files.damaged || waste_bytes > (fully ? 0 : kWasteShare * static_cast<double>(files.size_bytes)) ||
-             has_expired(segment, *settings, retention_now, fully) ||
-             (deletes_due &&
-              std::ranges::any_of(stored.tombstones, [&](const auto& each) { return reaches(*each, segment); }));
-    };
-    for (Merge& merge : plan_merges(stored.segments, {is_settled, is_due, fully}))
-      jobs.push_back({snapshot, std::move(merge)});
+  const auto is_settled = [&](const Segment& segment) {
+    return now - files_seen_at_.at(segment.files->number()) >= kSettlingTime;
+  };
+  const auto is_due = [&](const Segment& segment) {
+    const SegmentFiles& files = *segment.files;
+    const auto waste_bytes = static_cast<double>(files.size_bytes() - round.used_bytes_by_file.at(files.number()));
+    return files.needs_repair() || waste_bytes > waste_share * static_cast<double>(files.size_bytes()) ||
+           expiry.exceeds(segment, expired_share) || (deletes_due && contents.has_tombstone_over(segment)) ||
+           (files.format() < kFormatVersion && segment.size_bytes() <= round.spare_bytes);
+  };
+  Segments joinable = contents.segments;
+  std::erase_if(joinable, [&](const auto& segment) { return segment->generation > round.last_joinable_generation; });
+  const uint64_t most_bytes =
+      std::min(round.spare_bytes, now < progress.most_merge_bytes_until ? progress.most_merge_bytes : UINT64_MAX);
+  for (Merge& merge : plan_merges(joinable, {is_settled, is_due, pass.is_forced(), round.segment_bytes, most_bytes})) {
+    MergeJob job(snapshot, std::move(merge));
+    if (!pass.is_resting(job.name) || has_new_deletes) jobs.push_back(std::move(job));
   }
+}
+
+std::deque<MergeJob> Compactor::plan(Scheduler::Pass& pass) {
+  const uint64_t segment_bytes = reserve_.segment_bytes();
+  const uint64_t spare_bytes = reserve_.spare_bytes();
+  std::unique_lock lock(separation_mutex_);
+  const std::shared_ptr<const Manifest> manifest = state_.manifest();
+  const uint64_t last_joinable = std::min(manifest->generation, last_joinable_generation_);
+  lock.unlock();
+
+  const Round round{last_joinable, used_bytes_by_file(*manifest), segment_bytes, spare_bytes};
+  std::erase_if(tables_, [&](const auto& table) { return !manifest->tables.contains(table.first); });
+  std::erase_if(files_seen_at_, [&](const auto& file) { return !round.used_bytes_by_file.contains(file.first); });
+  for (const auto& file : round.used_bytes_by_file) files_seen_at_.try_emplace(file.first, clock_.steady());
+
+  std::deque<MergeJob> jobs;
+  for (const auto& [table, contents] : manifest->tables) {
+    std::optional<Snapshot> snapshot = state_.snapshot(table);
+    if (!snapshot) continue;
+    snapshot->contents = contents;
+    plan_table(*snapshot, round, pass, jobs);
+  }
+  // What frees space goes first, from the smallest up, so that each makes room for the next.
+  std::ranges::stable_sort(jobs, {}, [](const MergeJob& job) {
+    const bool is_old_format = job.inputs.contents->segments[0]->files->format() < kFormatVersion;
+    return std::tuple(is_old_format, !job.has_one_input(), job.input_bytes);
+  });
+  uint64_t bytes = 0;
+  const auto is_past_round = [&](const MergeJob& job) {
+    return std::exchange(bytes, bytes + job.input_bytes) > kRoundBytes;
+  };
+  if (!pass.is_forced()) jobs.erase(std::ranges::find_if(jobs, is_past_round), jobs.end());
   return jobs;
 }
 
-size_t Compactor::do_some(std::span<const Job> jobs, const std::stop_token& stop) {
-  SegmentWriter writer(contents_.folder(), contents_.next_file()++, Effort::Thorough);
-  std::vector<std::vector<Segment>> results;
-  while (results.size() < jobs.size() && writer.size_bytes() < kFileBytes) {
-    const Job& job = jobs[results.size()];
-    results.push_back(write_merge(contents_, job.snapshot, job.merge, memory_, stop, writer));
+void Compactor::merge(Scheduler::Pass& pass) {
+  const auto report = [&](const MergeJob& job, const std::optional<Error>& failure) {
+    failure ? pass.fail(job.name, *failure) : pass.succeed(job.name);
+    if (!failure || failure->fault() != Fault::TooLarge || job.has_one_input()) return;
+    Progress& progress = tables_[job.inputs.table()];
+    progress.most_merge_bytes = job.input_bytes / 2;
+    progress.most_merge_bytes_until = clock_.steady() + kSmallerMergesTime;
+  };
+  for (int round = 0; round < kMostRounds; ++round) {
+    std::deque<MergeJob> jobs = plan(pass);
+    if (jobs.empty()) return;
+    rewriter_.run(std::move(jobs), pass.stop(), report);
   }
-  writer.finish();
-  contents_.folder().sync();
-  contents_.publish([&](Manifest& manifest) {
-    for (size_t done = 0; done < results.size(); ++done) {
-      Segments& segments = manifest.tables[jobs[done].snapshot.table->id()].segments;
-      const std::set inputs(jobs[done].merge.inputs.begin(), jobs[done].merge.inputs.end());
-      std::erase_if(segments, [&](const auto& segment) { return inputs.contains(segment); });
-      for (Segment& segment : results[done]) segments.push_back(std::make_shared<Segment>(std::move(segment)));
-    }
-  });
-  writer.keep();
-  ++compactions_;
-  return results.size();
 }
 
 }  // namespace weft

@@ -1,55 +1,57 @@
 #pragma once
 
-#include <thread>
-
-#include "store/local/compaction/merge.hpp"
-#include "store/local/upkeep/scrubber.hpp"
-#include "store/local/write/eraser.hpp"
+#include "store/local/compaction/rewriter.hpp"
+#include "store/upkeep/scheduler.hpp"
 
 namespace weft {
 
-/// The store's housekeeping, on its own thread: it merges segments, gives back the space of what is deleted, expired
-/// or surplus, and mends damaged files. With nothing to do it writes nothing. Thread-safe.
+/// Decides which segments to drop, merge or write anew: to give back the space of what is deleted or has expired, to
+/// mend damage, and to leave old formats behind. With nothing to do it writes nothing.
 class Compactor {
  public:
-  Compactor(Contents& contents, Sequencer& sequencer, Eraser& eraser);
+  Compactor(StoreState& state, Rewriter& rewriter, DiskReserve& reserve, const Clock& clock,
+            RetentionClock& retention_clock)
+      : state_(state), rewriter_(rewriter), reserve_(reserve), clock_(clock), retention_clock_(retention_clock) {}
 
-  /// Returns when each window is one segment, with nothing hidden in it and no damage.
-  void compact_fully();
-  [[nodiscard]] uint64_t compactions() const { return compactions_; }
+  // For the scheduler's passes. A forced one leaves each window as one segment, with nothing hidden in it.
+  void drop_hidden(Scheduler::Pass& pass);
+  void merge(Scheduler::Pass& pass);
+  /// Has the next `merge` rewrite each of the table's segments in which anything has expired.
+  void hurry_expiry(TableId table) { tables_[table].is_expiry_hurried = true; }
+
+  /// While the result lives, no merge joins what is flushed now with what is flushed later. A delete needs that, as
+  /// its tombstone tells the cells from before it by their generation. For any one thread at a time.
+  [[nodiscard]] std::shared_ptr<void> separate_later_flushes();
 
  private:
-  struct Job {
-    Snapshot snapshot;
-    Merge merge;
+  /// What it remembers of a table. Times are by the steady clock.
+  struct Progress {
+    uint64_t deletes = 0;
+    Duration last_delete_at = 0;
+    std::optional<Duration> first_delete_at;  ///< Of those that wait.
+    uint64_t deletes_tried = 0;
+    uint64_t deletes_at_last_drop = 0;
+    Duration next_drop_at = 0;
+    bool is_expiry_hurried = false;
+    uint64_t most_merge_bytes = UINT64_MAX;  ///< Lowered for a while by a merge that found no memory.
+    Duration most_merge_bytes_until = 0;
   };
-  /// When a number was first seen to be the latest, by the steady clock.
-  struct Sighting {
-    uint64_t number;
-    Duration time;
-  };
+  struct Round;
 
-  void run(const std::stop_token& stop);
-  void tidy(bool fully, const std::stop_token& stop);
-  void trim_versions(bool fully, const std::stop_token& stop);
-  std::vector<Job> plan(bool fully);
-  [[nodiscard]] bool are_deletes_due(TableId table, const TableContents& contents, Duration now);
-  /// Does as many of the jobs as fill one pair of files, and returns how many that was.
-  size_t do_some(std::span<const Job> jobs, const std::stop_token& stop);
+  [[nodiscard]] bool are_deletes_due(const TableContents& contents, Progress& progress) const;
+  [[nodiscard]] std::deque<MergeJob> plan(Scheduler::Pass& pass);
+  void plan_table(const Snapshot& snapshot, const Round& round, Scheduler::Pass& pass, std::deque<MergeJob>& jobs);
 
-  Contents& contents_;
-  Sequencer& sequencer_;
-  Eraser& eraser_;
-  std::atomic<uint64_t> compactions_ = 0;
+  StoreState& state_;
+  Rewriter& rewriter_;
+  DiskReserve& reserve_;
+  const Clock& clock_;
+  RetentionClock& retention_clock_;
+  std::map<TableId, Progress> tables_;
+  std::map<uint64_t, Duration> files_seen_at_;
 
-  std::mutex working_;
-  Scrubber scrubber_;
-  MemoryPool memory_;
-  std::map<uint64_t, Duration> files_seen_;
-  std::map<TableId, std::pair<Sighting, Duration>> deletes_seen_;  ///< The last delete, and when the first came.
-  std::map<TableId, Sighting> versions_trimmed_;                   ///< At which generation.
-
-  std::jthread thread_;
+  std::mutex separation_mutex_;
+  uint64_t last_joinable_generation_ = UINT64_MAX;
 };
 
 }  // namespace weft

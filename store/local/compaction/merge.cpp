@@ -4,6 +4,7 @@
 
 #include "store/local/memtable/dealing.hpp"
 #include "store/local/scan/local_scan.hpp"
+#include "store/view/hidden_by_settings.hpp"
 
 namespace weft {
 namespace {
@@ -37,7 +38,7 @@ std::vector<Chunk> split_chunk(const Chunk& chunk, const Deal& deal) {
       cells[deal.block_of_row[row]] += end - begin;
     }
     for (const auto [block, begin, end] : stretches) {
-      if (cells[block] > 0) parts[block].columns.emplace_back(Column{.id = column.id}).resize(cells[block]);
+      if (cells[block] > 0) parts[block].columns.emplace_back(Column{.position = column.position}).resize(cells[block]);
       Column& to = parts[block].columns.back();
       const size_t start = cells[block] > 0 ? 0 : filled[block];
       cells[block] = 0;
@@ -60,8 +61,8 @@ std::vector<Chunk> split_chunk(const Chunk& chunk, const Deal& deal) {
 /// Takes chunks of any size, in key order, and writes them as blocks of the right size.
 class BlockCutter {
  public:
-  BlockCutter(SegmentWriter& writer, KeyOrder order, size_t budget_bytes, std::span<const SensorId> sensors)
-      : writer_(writer), order_(order), budget_bytes_(budget_bytes), sensors_(sensors) {}
+  BlockCutter(SegmentWriter& writer, KeyOrder order, size_t budget_bytes, ChunkIds ids)
+      : writer_(writer), order_(order), budget_bytes_(budget_bytes), ids_(ids) {}
 
   void add(Chunk chunk) {
     const size_t weight = weight_of(chunk);
@@ -79,9 +80,9 @@ class BlockCutter {
   void write() {
     const Chunk chunk = merge_chunks(std::exchange(held_, {}));
     if (std::exchange(held_weight_, 0) > weights_.usual * 3 / 2) {
-      for (const Chunk& block : cut(chunk)) writer_.add_block(order_, block, sensors_);
+      for (const Chunk& block : cut(chunk)) writer_.add_block(order_, block, ids_);
     } else if (!chunk.empty()) {
-      writer_.add_block(order_, chunk, sensors_);
+      writer_.add_block(order_, chunk, ids_);
     }
   }
 
@@ -108,34 +109,32 @@ class BlockCutter {
   KeyOrder order_;
   size_t budget_bytes_;
   BlockWeights weights_{};
-  std::span<const SensorId> sensors_;
+  ChunkIds ids_;
   std::vector<Chunk> held_;
   size_t held_weight_ = 0;
 };
 
 }  // namespace
 
-std::vector<Segment> write_merge(Contents& contents, const Snapshot& snapshot, const Merge& merge, MemoryPool& memory,
-                                 const std::stop_token& stop, SegmentWriter& writer) {
-  Snapshot inputs = snapshot.flushed_only();
-  inputs.contents = std::make_shared<TableContents>(
-      TableContents{merge.inputs, snapshot.contents->tombstones, snapshot.contents->deletes});
-  const Time now = contents.retention_now();
-  const ScanMeans means{contents.indexes(), memory};
-  const LocalView view(inputs, means, contents.newest(), now);
-  const auto sensors = inputs.table->sensors().sorted();
-  const std::vector<ColumnId> columns = ids_of(view.columns());
-  const Tombstones expired = view.expired(columns);
+std::vector<Segment> write_merge(const Snapshot& inputs, std::span<const TimeRange> windows, const ViewMaker& views,
+                                 size_t budget_bytes, const std::stop_token& stop, SegmentWriter& writer) {
+  const std::shared_ptr<const LocalView> view = views(inputs);
+  const auto sensors = inputs.catalog.table->sensors().sorted();
+  const std::vector<ColumnId> columns = inputs.catalog.table->columns().ids();
+  const Tombstones expired = expired_cells(*view, view->settings(), columns);
 
   std::vector<Segment> segments;
-  for (const TimeRange window : merge.windows) {
+  for (const TimeRange window : windows) {
     for (const KeyOrder order : kKeyOrders) {
-      const BlockWeights weights =
-          BlockWeights::of(order, sensors->size(), columns.size(), contents.budget().total_bytes);
-      LocalScan scan(inputs, means,
-                     {.selection = {*sensors, columns, window}, .order = order, .via = order, .stop = stop}, expired,
-                     weights.usual / 3);
-      BlockCutter cutter(writer, order, contents.budget().total_bytes, *sensors);
+      const BlockWeights weights = BlockWeights::of(order, sensors->size(), columns.size(), budget_bytes);
+      LocalScan scan(inputs, views.resources,
+                     {.selection = {*sensors, columns, window},
+                      .order = order,
+                      .may_split_rows = true,
+                      .via = order,
+                      .stop = stop},
+                     expired, weights.usual / 3);
+      BlockCutter cutter(writer, order, budget_bytes, {*sensors, columns});
       while (std::optional<TileContent> content = scan.next_content()) {
         if (content->copied) {
           cutter.write();
@@ -148,9 +147,9 @@ std::vector<Segment> write_merge(Contents& contents, const Snapshot& snapshot, c
       cutter.write();
     }
     if (std::optional<Segment> segment = writer.end_segment()) {
-      segment->generation = merge.inputs.back()->generation;
-      segment->deletes_applied = snapshot.contents->deletes;
-      segment->compacted_at = now;
+      segment->generation = inputs.contents->segments.back()->generation;
+      segment->deletes_applied = inputs.contents->deletes;
+      segment->compacted_at = view->now();
       segments.push_back(std::move(*segment));
     }
   }

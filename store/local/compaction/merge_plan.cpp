@@ -12,9 +12,12 @@ constexpr uint64_t kSmallCells = 256 * 1024;
 constexpr size_t kManySmallSegments = 6;
 
 /// Windows that share a segment go together, so no segment overlaps any of another group.
-std::vector<Merge> group_by_window(const Segments& segments) {
+std::vector<Merge> group_by_window(const Segments& segments, uint64_t segment_bytes) {
   std::vector<CellSpread> spreads;
-  for (const auto& segment : segments) spreads.push_back({segment->times, segment->cells});
+  for (const auto& segment : segments) {
+    // Long text fills a window sooner than its number of cells says.
+    spreads.push_back({segment->times, std::max(segment->cells, segment->size_bytes() * kWindowCells / segment_bytes)});
+  }
   const std::vector<TimeRange> windows = choose_windows(spreads, kWindowCells);
   Segments by_time = segments;
   std::ranges::sort(by_time, {}, [](const auto& segment) { return segment->times.first; });
@@ -48,6 +51,17 @@ size_t newest_to_merge(const Segments& inputs, const MergeRules& rules) {
   return inputs.size() >= 2 * kManySegments ? inputs.size() : 0;
 }
 
+/// How many of the newest segments can be merged, whether they should or not.
+size_t newest_that_fit(const Segments& inputs, uint64_t most_bytes) {
+  size_t count = 0;
+  uint64_t bytes = 0;
+  for (auto next = inputs.rbegin(); next != inputs.rend(); ++next, ++count) {
+    bytes += (*next)->size_bytes();
+    if (bytes > most_bytes || (*next)->is_unreadable()) break;
+  }
+  return count;
+}
+
 bool is_merged(const Merge& merge) {
   return merge.inputs.size() <= merge.windows.size() && std::ranges::all_of(merge.inputs, [&](const auto& segment) {
            const auto shares_window = [&](const auto& other) {
@@ -62,18 +76,18 @@ bool is_merged(const Merge& merge) {
 }  // namespace
 
 std::vector<Merge> plan_merges(const Segments& segments, const MergeRules& rules) {
-  const auto is_beyond_repair = [](const auto& segment) { return segment->files->beyond_repair.load(); };
   std::vector<Merge> merges;
-  for (const Merge& group : group_by_window(segments)) {
-    auto first_merged = group.inputs.end() - newest_to_merge(group.inputs, rules);
+  for (const Merge& group : group_by_window(segments, rules.segment_bytes)) {
+    const Segments candidates(group.inputs.end() - newest_that_fit(group.inputs, rules.most_bytes), group.inputs.end());
+    auto first_merged = group.inputs.end() - (candidates.empty() ? 0 : newest_to_merge(candidates, rules));
     Merge newest{{first_merged, group.inputs.end()}, group.windows};
-    if (is_merged(newest) || std::ranges::any_of(newest.inputs, is_beyond_repair)) {
+    if (is_merged(newest)) {
       first_merged = group.inputs.end();
     } else {
       merges.push_back(std::move(newest));
     }
     for (const auto& segment : std::span(group.inputs.begin(), first_merged)) {
-      if (!is_beyond_repair(segment) && rules.is_due(*segment)) merges.push_back({{segment}, {segment->times}});
+      if (rules.is_due(*segment)) merges.push_back({{segment}, {segment->times}});
     }
   }
   return merges;

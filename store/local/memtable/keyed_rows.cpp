@@ -37,8 +37,8 @@ std::string_view text_at(uint64_t address) {
 /// Turns rows into columns. The usual row, of numbers and with a new key, costs two stores a cell and no test.
 class Gatherer {
  public:
-  Gatherer(size_t rows, const Places& columns, size_t column_count)
-      : places_(columns), fillers_(column_count), rows_left_(rows) {
+  Gatherer(size_t rows, const Positions<ColumnId>& columns, size_t column_count)
+      : positions_(columns), fillers_(column_count), rows_left_(rows) {
     chunk_.sensors.resize(rows);
     chunk_.times.resize(rows);
   }
@@ -66,13 +66,13 @@ class Gatherer {
     chunk_.sensors.resize(size_);
     chunk_.times.resize(size_);
     for (Column& column : columns_) {
-      const Filler& filler = fillers_[column.id];
+      const Filler& filler = fillers_[column.position];
       const size_t cells = filler.size();
       column.types.resize(cells, filler.type);
       column.resize(cells);
       chunk_.columns.push_back(std::move(column));
     }
-    std::ranges::sort(chunk_.columns, {}, &Column::id);
+    std::ranges::sort(chunk_.columns, {}, &Column::position);
     return std::move(chunk_);
   }
 
@@ -106,11 +106,12 @@ class Gatherer {
     plan.room_until = SIZE_MAX;
     ++plans_made_;
     for (uint32_t field = 0; field < fields.size(); ++field) {
-      const uint32_t place = places_.of(fields[field].column());
-      if (place == Places::kNone) continue;
-      Filler& filler = fillers_[place];
+      const uint32_t position = positions_.of(ColumnId{fields[field].column()});
+      if (position == kNoPosition) continue;
+      Filler& filler = fillers_[position];
       const ValueType type = fields[field].type();
-      if (filler.column == nullptr) filler = {.column = &columns_.emplace_back(Column{.id = place}), .type = type};
+      if (filler.column == nullptr)
+        filler = {.column = &columns_.emplace_back(Column{.position = position}), .type = type};
       const bool is_twice = std::exchange(filler.last_plan, plans_made_) == plans_made_;
       plan.is_plain = plan.is_plain && type == filler.type && type != ValueType::String && !is_twice;
       plan.steps.push_back({&filler, field, type});
@@ -146,6 +147,9 @@ class Gatherer {
       if (filler.size() > 0 && filler.next_row[-1] == number) {
         --filler.next_row;
         --filler.next_bits;
+        // Or a cell that is written over and over would keep the text of every write.
+        if (column.types.size() > filler.size() && column.types.back() == ValueType::String)
+          column.strings.resize(*filler.next_bits >> 32U);
       }
       if (column.types.size() != filler.size()) column.types.resize(filler.size(), filler.type);
       column.types.push_back(step.type);
@@ -157,7 +161,7 @@ class Gatherer {
 
   static constexpr size_t kLeastRoom = 16;
 
-  const Places& places_;
+  const Positions<ColumnId>& positions_;
   Chunk chunk_;
   std::deque<Column> columns_;
   std::vector<Filler> fillers_;
@@ -186,7 +190,7 @@ void sort_rows(Buffer<KeyedRow>& rows, size_t sensors, Buffer<KeyedRow>& room) {
   }
 }
 
-Chunk gather_rows(std::span<const KeyedRow> rows, const Places& columns, size_t column_count) {
+Chunk gather_rows(std::span<const KeyedRow> rows, const Positions<ColumnId>& columns, size_t column_count) {
   Gatherer gatherer(rows.size(), columns, column_count);
   for (size_t i = 0; i < rows.size(); ++i) {
     if (i + kPrefetchRows < rows.size()) {

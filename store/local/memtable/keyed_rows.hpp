@@ -4,8 +4,8 @@
 #include <vector>
 
 #include "store/model/chunk.hpp"
+#include "store/model/positions.hpp"
 #include "store/table_view.hpp"
-#include "store/view/places.hpp"
 
 namespace weft {
 
@@ -20,7 +20,7 @@ struct StoredRow {
 /// What sorting and dealing move about in a row's stead.
 struct KeyedRow {
   Time time;
-  uint32_t sensor;  ///< A place in some list of sensors, which is in name order.
+  uint32_t sensor;  ///< A position in some list of sensors, which is in name order.
   uint32_t weight;  ///< Its decoded size, in cells.
   const StoredRow* row;
 };
@@ -34,6 +34,6 @@ inline uint32_t weight_of(size_t cells, size_t text_bytes) { return 1 + cells + 
 void sort_rows(Buffer<KeyedRow>& rows, size_t sensors, Buffer<KeyedRow>& room);
 
 /// Turns sorted rows into columns. The later of two cells wins, and a row may be left with none.
-Chunk gather_rows(std::span<const KeyedRow> rows, const Places& columns, size_t column_count);
+Chunk gather_rows(std::span<const KeyedRow> rows, const Positions<ColumnId>& columns, size_t column_count);
 
 }  // namespace weft

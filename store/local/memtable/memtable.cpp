@@ -4,6 +4,7 @@
 #include <thread>
 
 #include "store/model/limits.hpp"
+#include "store/view/catalog_view.hpp"
 
 namespace weft {
 namespace {
@@ -24,7 +25,7 @@ constexpr size_t kFlushBytesPerRow = sizeof(KeyedRow) + sizeof(uint32_t);
 }  // namespace
 
 struct Memtable::Entry {
-  KeyedRow keyed;          ///< Its sensor is an id.
+  KeyedRow keyed;          ///< Its sensor is the number of an id.
   uint32_t previous : 31;  ///< The same sensor's last row before this one.
   uint32_t newest : 1;     ///< Its time is after that of each of those.
 };
@@ -84,9 +85,11 @@ inline void* Memtable::allocate(size_t bytes) {
 Memtable::Layout Memtable::resolve(const RowsReader::Layout& logged, const Catalog& catalog) {
   if (logged.fields.empty()) return {};
   // A damaged log may have lost the table of a layout that no row uses, and for which nothing stands in.
-  if (!tables_.contains(logged.table) && !catalog.find(logged.table)) return {};
+  std::shared_ptr<TableCatalog> names = catalog.find(logged.table);
+  if (!names) return {};
   std::unique_ptr<Table>& table = tables_[logged.table];
-  if (!table) table = std::make_unique<Table>(Table{catalog.find(logged.table)});
+  if (!table) table = std::make_unique<Table>();
+  table->catalog = std::move(names);  // Forgetting names replaces it.
   const uint64_t hash = checksum({reinterpret_cast<const char*>(logged.fields.data()), logged.fields.size_bytes()});
   const auto shared = layouts_.find(hash);
   const std::span<const Field>* fields = shared == layouts_.end() ? nullptr : shared->second;
@@ -122,9 +125,10 @@ inline void Memtable::add_row(const Layout& layout, const RowsWriter::Key& key, 
   const size_t text_bytes = layout.has_strings ? keep_strings(*layout.fields, bits, strings) : 0;
 
   Table& table = *layout.table;
-  if (key.sensor >= table.tails.size()) [[unlikely]] {
+  const uint32_t sensor = number_of(key.sensor);
+  if (sensor >= table.tails.size()) [[unlikely]] {
     growing_bytes_ -= table.tails.capacity() * sizeof(Table::Tail);
-    table.tails.resize(table.catalog->sensors().size());
+    table.tails.resize(table.catalog->sensors().id_limit());
     growing_bytes_ += table.tails.capacity() * sizeof(Table::Tail);
   }
   const uint32_t number = table.extent.rows++;
@@ -132,10 +136,10 @@ inline void Memtable::add_row(const Layout& layout, const RowsWriter::Key& key, 
     table.pages.push_back(new (allocate(sizeof(Page))) Page);
     table.pages.back()->times = TimeRange::none();
   }
-  Table::Tail& tail = table.tails[key.sensor];
+  Table::Tail& tail = table.tails[sensor];
   Page& page = *table.pages.back();
   page.entries[number % kPageRows] = {
-      {key.time, key.sensor, weight_of(layout.fields->size(), text_bytes), row}, tail.row, key.time > tail.newest};
+      {key.time, sensor, weight_of(layout.fields->size(), text_bytes), row}, tail.row, key.time > tail.newest};
   page.times.extend({key.time, key.time});
   tail = {std::max(tail.newest, key.time), number};
   table.extent.times.extend({key.time, key.time});
@@ -150,11 +154,27 @@ void Memtable::add(std::string_view batches, const Catalog& catalog) {
     resolved_.clear();
     for (const RowsReader::Layout& layout : reader_.layouts()) resolved_.push_back(resolve(layout, catalog));
     reader_.for_each_row([&](const RowsWriter::Key& key, std::string_view values) {
-      add_row(resolved_[key.layout], key, values, reader_.strings());
+      if (resolved_[key.layout].table != nullptr) add_row(resolved_[key.layout], key, values, reader_.strings());
     });
   }
   size_bytes_ = growing_bytes_;
   memory_.force_resize(growing_bytes_);
+}
+
+std::shared_lock<std::shared_mutex> Memtable::hold() const {
+  std::shared_lock lock(rows_mutex_);
+  if (is_taken_back_) fail_as_too_slow("memory");
+  return lock;
+}
+
+void Memtable::take_back() {
+  const std::scoped_lock guard(rows_mutex_, mutex_);
+  is_taken_back_ = true;
+  source_.give_back(std::exchange(slabs_, {}));
+  oversized_.clear();
+  tables_.clear();
+  size_bytes_ = 0;
+  memory_.force_resize(0);
 }
 
 std::vector<std::shared_ptr<TableCatalog>> Memtable::tables() const {
@@ -174,15 +194,16 @@ Memtable::Extent Memtable::extent(TableId table) const {
 
 template <typename Visit>
 void Memtable::walk_back(const Table& table, Extent extent, SensorId sensor, Visit visit) {
-  for (uint32_t row = sensor < table.tails.size() ? table.tails[sensor].row : kNoRow; row != kNoRow;) {
+  if (number_of(sensor) >= table.tails.size()) return;
+  for (uint32_t row = table.tails[number_of(sensor)].row; row != kNoRow;) {
     const Entry& entry = table.entry(row);
     if (row < extent.rows && !visit(entry)) return;
     row = entry.previous;
   }
 }
 
-void Memtable::collect(TableId id, Extent extent, std::span<const SensorId> sensors, const Places& places,
-                       TimeRange times, Buffer<KeyedRow>& rows) const {
+void Memtable::collect(TableId id, Extent extent, std::span<const SensorId> sensors,
+                       const Positions<SensorId>& positions, TimeRange times, Buffer<KeyedRow>& rows) const {
   rows.clear();
   if (!times.overlaps(extent.times)) return;
   std::unique_lock lock(mutex_);
@@ -190,10 +211,10 @@ void Memtable::collect(TableId id, Extent extent, std::span<const SensorId> sens
 
   // Following a chain costs a cache miss a row, so it pays only for a small share of the sensors.
   if (sensors.size() * 32 <= table.tails.size()) {
-    for (uint32_t place = 0; place < sensors.size(); ++place) {
+    for (uint32_t position = 0; position < sensors.size(); ++position) {
       const size_t start = rows.size();
-      walk_back(table, extent, sensors[place], [&](const Entry& entry) {
-        if (times.contains(entry.keyed.time)) rows.emplace_back(entry.keyed).sensor = place;
+      walk_back(table, extent, sensors[position], [&](const Entry& entry) {
+        if (times.contains(entry.keyed.time)) rows.emplace_back(entry.keyed).sensor = position;
         return !(entry.newest && entry.keyed.time <= times.first);
       });
       lock.unlock();
@@ -213,46 +234,47 @@ void Memtable::collect(TableId id, Extent extent, std::span<const SensorId> sens
   KeyedRow* next = rows.data();
   for (const std::span<const Entry> page : pages) {
     for (const Entry& entry : page) {
-      const uint32_t place = places.of(entry.keyed.sensor);
+      const uint32_t position = positions.of(SensorId{entry.keyed.sensor});
       *next = entry.keyed;
-      next->sensor = place;
-      next += static_cast<ptrdiff_t>(place != Places::kNone && times.contains(entry.keyed.time));
+      next->sensor = position;
+      next += static_cast<ptrdiff_t>(position != kNoPosition && times.contains(entry.keyed.time));
     }
   }
   rows.resize(next - rows.data());
 }
 
-Buffer<KeyedRow> Memtable::collect_newest(TableId id, Extent extent, std::span<const SensorId> sensors,
-                                          const ColumnSet& columns) const {
+Buffer<KeyedRow> Memtable::collect_newest(TableId id, const TableState& state, Extent extent,
+                                          std::span<const SensorId> sensors, const ColumnSet& columns) const {
   Buffer<KeyedRow> rows;
   if (extent.rows == 0) return rows;
   struct Found {
-    uint32_t place = Places::kNone;  ///< Of the sensor that `time` is about.
+    uint32_t position = kNoPosition;  ///< Of the sensor that `time` is about.
     Time time = 0;
   };
   std::vector<Found> found(columns.words.size() * 64);
   std::unique_lock lock(mutex_);
   const Table& table = *tables_.at(id);
   size_t walked = 0;
-  for (uint32_t place = 0; place < sensors.size(); ++place) {
+  for (uint32_t position = 0; position < sensors.size(); ++position) {
     const size_t start = rows.size();
-    size_t missing = table.catalog->columns_of(sensors[place]).count_shared(columns);
+    const ColumnSet wanted = state.columns_of(sensors[position]).shared_with(columns);
+    size_t missing = wanted.size();
     Time oldest_found = kMaxTime;
-    walk_back(table, extent, sensors[place], [&](const Entry& entry) {
+    walk_back(table, extent, sensors[position], [&](const Entry& entry) {
       const Time time = entry.keyed.time;
       bool is_needed = false;
       for (const Field field : *entry.keyed.row->fields) {
-        if (!columns.contains(field.column())) continue;
+        if (!wanted.contains(ColumnId{field.column()})) continue;
         Found& best = found[field.column()];
-        if (best.place == place && best.time >= time) continue;
-        if (best.place != place) {
+        if (best.position == position && best.time >= time) continue;
+        if (best.position != position) {
           --missing;
           oldest_found = std::min(oldest_found, time);
         }
-        best = {place, time};
+        best = {position, time};
         is_needed = true;
       }
-      if (is_needed) rows.emplace_back(entry.keyed).sensor = place;
+      if (is_needed) rows.emplace_back(entry.keyed).sensor = position;
       ++walked;
       return missing > 0 || !entry.newest || time > oldest_found;
     });

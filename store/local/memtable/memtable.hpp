@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <mutex>
+#include <shared_mutex>
 
 #include "store/catalog/catalog.hpp"
 #include "store/catalog/logged_rows.hpp"
@@ -11,7 +12,7 @@
 namespace weft {
 
 /// The rows of the log that are in no segment yet, in the order in which they came. They are sorted only when read.
-/// One thread adds; any may read, and holds the writer up only for moments. Rows never move, and live as long as it.
+/// One thread adds; any may read, and holds the writer up only for moments. Rows never move.
 class Memtable {
  public:
   /// How much of one table there was at some moment. Later rows are unseen by reads that are given this.
@@ -34,11 +35,16 @@ class Memtable {
   [[nodiscard]] Extent extent(TableId table) const;
 
   /// Sets `rows` to those of some sensors in a time range. Each sensor's come in the order in which they were added.
-  void collect(TableId table, Extent extent, std::span<const SensorId> sensors, const Places& places, TimeRange times,
-               Buffer<KeyedRow>& rows) const;
+  void collect(TableId table, Extent extent, std::span<const SensorId> sensors, const Positions<SensorId>& positions,
+               TimeRange times, Buffer<KeyedRow>& rows) const;
   /// In that order too, only enough rows to hold the newest cell of each sensor in each of `columns`.
-  [[nodiscard]] Buffer<KeyedRow> collect_newest(TableId table, Extent extent, std::span<const SensorId> sensors,
-                                                const ColumnSet& columns) const;
+  [[nodiscard]] Buffer<KeyedRow> collect_newest(TableId table, const TableState& state, Extent extent,
+                                                std::span<const SensorId> sensors, const ColumnSet& columns) const;
+
+  /// Keeps the rows readable. A query holds this while it collects or gathers them. Throws Fault::Unavailable.
+  [[nodiscard]] std::shared_lock<std::shared_mutex> hold() const;
+  /// Frees the rows of a flushed memtable that slow queries still have. They fail if they come back for them.
+  void take_back();
 
  private:
   struct Entry;
@@ -55,6 +61,8 @@ class Memtable {
   template <typename Visit>
   static void walk_back(const Table& table, Extent extent, SensorId sensor, Visit visit);
 
+  mutable std::shared_mutex rows_mutex_;
+  bool is_taken_back_ = false;
   mutable std::mutex mutex_;
   boost::unordered_flat_map<TableId, std::unique_ptr<Table>> tables_;
   Slabs& source_;

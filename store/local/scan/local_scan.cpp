@@ -18,16 +18,19 @@ constexpr std::string_view kAdvice = "ask for fewer sensors or a shorter time";
 
 }  // namespace
 
-LocalScan::LocalScan(Snapshot snapshot, ScanMeans means, ScanRequest request, Tombstones hidden, size_t copy_from_cells)
+LocalScan::LocalScan(Snapshot snapshot, ScanResources resources, ScanRequest request, Tombstones hidden,
+                     size_t copy_from_cells)
     : snapshot_(std::move(snapshot)),
       selection_(std::move(request.selection)),
-      finder_(snapshot_, selection_, means.indexes),
-      reader_(snapshot_, selection_, finder_, std::move(hidden),
+      hidden_(snapshot_, selection_, std::move(hidden)),
+      finder_(snapshot_, selection_, hidden_, resources.indexes),
+      reader_(selection_, finder_, hidden_,
               {std::move(request.filters), std::move(request.bucket_of), copy_from_cells}),
       stop_(request.stop),
-      tile_bytes_(std::min(means.memory.capacity_bytes() / 12, kMostTileBytes)),
-      plan_memory_(means.memory),
-      memory_(means.memory),
+      may_split_rows_(request.may_split_rows),
+      tile_bytes_(std::min(resources.memory.capacity_bytes() / 12, kMostTileBytes)),
+      plan_memory_(resources.memory),
+      memory_(resources.memory),
       via_(request.via.value_or(request.order)) {
   if (!selection_.sensors.empty() && !selection_.columns.empty() && !selection_.times.empty()) plan(request);
 }
@@ -59,8 +62,10 @@ void LocalScan::add_unflushed(KeyOrder order) {
   Buffer<KeyedRow> room;
   for (const Snapshot::Unflushed& part : snapshot_.unflushed) {
     ++generation;
+    if (!part.memtable) continue;
     Buffer<KeyedRow>& rows = unflushed_rows_.emplace_back();
-    part.memtable->collect(snapshot_.table->id(), part.extent, selection_.sensors, selection_.sensor_places,
+    const auto held = part.memtable->hold();
+    part.memtable->collect(snapshot_.table(), part.extent, selection_.sensors, selection_.sensor_positions,
                            selection_.times, rows);
     if (rows.empty()) continue;
     plan_memory_.resize(plan_memory_.bytes() + rows.size() * sizeof(KeyedRow), kAdvice);
@@ -70,6 +75,7 @@ void LocalScan::add_unflushed(KeyOrder order) {
     for (const std::span<const KeyedRow> block : group_by_block(rows, deal_rows(rows, order, {weight, weight}), room)) {
       Piece piece{.box = {{block.front().sensor, block.back().sensor}, TimeRange::none()},
                   .generation = generation,
+                  .memtable = part.memtable.get(),
                   .rows = block};
       for (const KeyedRow& row : block) {
         piece.box.times.extend({row.time, row.time});
@@ -80,6 +86,40 @@ void LocalScan::add_unflushed(KeyOrder order) {
       ++blocks_;
     }
   }
+}
+
+size_t LocalScan::most_bytes(const Tile& tile) const {
+  return tile.needs_all_memory ? memory_.capacity_bytes() / 5 * 2 : 3 * tile_bytes_;
+}
+
+size_t LocalScan::needed_bytes(const Tile& tile) const {
+  // A merge holds its input and its output, and a block is decoded whole before it is trimmed. Only text is let go of
+  // sooner, so what a block says of its text is a bound, however much that is.
+  const size_t most = most_bytes(tile);
+  size_t block_bytes = 0;
+  size_t all_bytes = 0;
+  for (const Piece* piece : tile.pieces) {
+    const size_t text_bytes = piece->segment != nullptr ? piece->entry.text_bytes : piece->decoded_bytes;
+    block_bytes = std::max(block_bytes, piece->decoded_bytes - text_bytes + std::min(text_bytes, most));
+    all_bytes += piece->decoded_bytes;
+  }
+  if (tile.box.is_one_row()) return std::max(block_bytes, 2 * std::min(all_bytes, most));
+  return block_bytes + (tile.pieces.size() > 1 ? 2 * std::min(tile.selected_bytes(), most) : 0);
+}
+
+void LocalScan::read_otherwise(Tile tile) {
+  if (!tile.box.is_one_row()) return cutter_->halve(tile);
+  tile.columns = tile.columns.intersection({0, std::ssize(selection_.columns) - 1});
+  if (may_split_rows_ && tile.columns.first < tile.columns.last) return cutter_->halve_columns(tile);
+  if (tile.needs_all_memory) {
+    fail(Fault::TooLarge,
+         "a row of sensor {} has more than the {} MiB of text that the memory budget has for one; ask for fewer "
+         "columns or for shape=narrow, or raise `memory`",
+         in_quotes(snapshot_.catalog.table->sensors().name(selection_.sensors[tile.box.sensors.first])),
+         most_bytes(tile) / kMiB);
+  }
+  tile.needs_all_memory = true;
+  cutter_->put_back(std::move(tile));
 }
 
 std::unique_ptr<LocalScan::Round> LocalScan::start_round(Reservation memory, bool needed) {
@@ -93,9 +133,7 @@ std::unique_ptr<LocalScan::Round> LocalScan::start_round(Reservation memory, boo
   while (cutter_ && tiles.size() < kMostTilesAhead && (tiles.size() < least_tiles || work_bytes < ahead_bytes_)) {
     std::optional<Tile> tile = cutter_->next();
     if (!tile) break;
-    // A merge holds its input and its output, and a block is decoded whole before it is trimmed.
-    bytes += (tile->pieces.size() > 1 ? 2 * tile->selected_bytes() : 0) +
-             std::ranges::max(tile->pieces, {}, &Piece::decoded_bytes)->decoded_bytes;
+    bytes += needed_bytes(*tile);
     const size_t held_bytes = std::max(bytes, round->memory.bytes());
     if (tiles.empty() && needed) {
       round->memory.resize(held_bytes, kAdvice);
@@ -111,7 +149,7 @@ std::unique_ptr<LocalScan::Round> LocalScan::start_round(Reservation memory, boo
 
   round->contents.resize(tiles.size());
   const auto read = [this, &started = *round](size_t tile) {
-    started.contents[tile] = reader_.read(started.tiles[tile], 3 * tile_bytes_);
+    started.contents[tile] = reader_.read(started.tiles[tile], most_bytes(started.tiles[tile]));
   };
   if (work_bytes >= kWorthSharingBytes && (tiles.size() > 1 || !needed)) {
     round->tasks.emplace(tiles.size(), read);
@@ -125,7 +163,7 @@ void LocalScan::finish_round(Round& round) {
   if (round.tasks) round.tasks->finish();
   const size_t usable = std::ranges::find(round.contents, true, &TileContent::too_large) - round.contents.begin();
   for (size_t tile = round.tiles.size(); tile-- > usable;) {
-    round.contents[tile].too_large ? cutter_->halve(round.tiles[tile])
+    round.contents[tile].too_large ? read_otherwise(std::move(round.tiles[tile]))
                                    : cutter_->put_back(std::move(round.tiles[tile]));
   }
   round.contents.resize(usable);

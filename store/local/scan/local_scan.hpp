@@ -11,7 +11,7 @@ namespace weft {
 class LocalScan final : public Scan {
  public:
   /// `hidden` acts on top of the snapshot's own tombstones.
-  LocalScan(Snapshot snapshot, ScanMeans means, ScanRequest request, Tombstones hidden,
+  LocalScan(Snapshot snapshot, ScanResources resources, ScanRequest request, Tombstones hidden,
             size_t copy_from_cells = SIZE_MAX);
 
   std::optional<ScanStep> next() override;
@@ -33,12 +33,19 @@ class LocalScan final : public Scan {
   /// Null at the end, or if there is no memory for a round that is not `needed` yet.
   std::unique_ptr<Round> start_round(Reservation memory, bool needed);
   void finish_round(Round& round);
+  /// The most that the reader may hold of a tile, and what to reserve for it.
+  [[nodiscard]] size_t most_bytes(const Tile& tile) const;
+  [[nodiscard]] size_t needed_bytes(const Tile& tile) const;
+  /// Has a tile that proved too large read in some other way.
+  void read_otherwise(Tile tile);
 
   Snapshot snapshot_;
-  PlacedSelection selection_;
+  IndexedSelection selection_;
+  HiddenCells hidden_;
   PieceFinder finder_;
   TileReader reader_;
   std::stop_token stop_;
+  bool may_split_rows_;
   size_t tile_bytes_;
   size_t ahead_bytes_ = 0;  ///< Grows, so that a scan that is soon abandoned has done little.
   Reservation plan_memory_;

@@ -2,78 +2,96 @@
 
 #include "store/local/scan/local_scan.hpp"
 #include "store/view/edges.hpp"
+#include "store/view/hidden_by_settings.hpp"
 
 namespace weft {
 namespace {
 
-/// The times that are left once `hidden` has taken from all of `selection`'s columns alike.
+/// The times that are left once retention has taken from all of `selection`'s columns alike.
 TimeRange unexpired_times(const Selection& selection, const Tombstones& hidden) {
-  size_t columns = 0;
-  Time last_expired = kMaxTime;
+  std::vector<const Tombstone*> expired;
   for (const auto& tombstone : hidden) {
-    if (!tombstone->spans.empty()) continue;
-    columns += tombstone->columns.size();
-    last_expired = std::min(last_expired, tombstone->times.last);
+    if (tombstone->spans.empty()) expired.push_back(tombstone.get());
   }
-  if (columns == 0 || columns < selection.columns.size()) return selection.times;
-  return selection.times.intersection({last_expired + 1, kMaxTime});
-}
-
-/// Gives a chunk of all columns, by id, and some sensors the places that they have in `selection`.
-void move_into(const PlacedSelection& selection, std::span<const uint32_t> sensor_places, Chunk& chunk) {
-  for (uint32_t& sensor : chunk.sensors) sensor = sensor_places[sensor];
-  for (Column& column : chunk.columns) column.id = selection.column_places.of(column.id);
-  std::erase_if(chunk.columns, [](const Column& column) { return column.id == Places::kNone; });
-  std::ranges::sort(chunk.columns, {}, &Column::id);
+  std::ranges::sort(expired, std::greater(), [](const Tombstone* tombstone) { return tombstone->times.last; });
+  ColumnSet columns;
+  for (const Tombstone* tombstone : expired) {
+    columns.add(ColumnSet::of(tombstone->columns));
+    if (columns.contains(ColumnSet::of(selection.columns)))
+      return selection.times.intersection({tombstone->times.last + 1, kMaxTime});
+  }
+  return selection.times;
 }
 
 }  // namespace
 
-LocalView::LocalView(Snapshot snapshot, ScanMeans means, NewestCache& newest, Time now)
-    : CatalogView(snapshot.table, now), snapshot_(std::move(snapshot)), means_(means), newest_(newest) {}
+LocalView::LocalView(Snapshot snapshot, ScanResources resources, NewestCache& newest, Time now)
+    : CatalogView(snapshot.catalog, now, resources.memory),
+      snapshot_(std::move(snapshot)),
+      resources_(resources),
+      newest_(newest) {}
 
-std::unique_ptr<Scan> LocalView::scan(ScanRequest request) const {
-  Tombstones tombstones = hidden(request.selection, request.stop);
-  request.selection.times = unexpired_times(request.selection, tombstones);
-  return std::make_unique<LocalScan>(snapshot_, means_, std::move(request), std::move(tombstones));
+std::unique_ptr<Scan> LocalView::scan_under(Tombstones hidden, ScanRequest request) const {
+  request.selection.times = unexpired_times(request.selection, hidden);
+  return std::make_unique<LocalScan>(snapshot_, resources_, std::move(request), std::move(hidden));
 }
 
-Chunk LocalView::search(const Snapshot& snapshot, const EdgeRequest& request, const Tombstones& hidden) const {
+Chunk LocalView::search(const Snapshot& snapshot, const EdgeRequest& request, const Tombstones& hidden,
+                        size_t most_text_bytes) const {
   if (!snapshot.times().overlaps(request.selection.times)) return {};
-  return search_edge(request, *snapshot.table, means_.memory, [&](ScanRequest part) {
+  return search_edge(request, *snapshot.catalog.state, resources_.memory, most_text_bytes, [&](ScanRequest part) {
     part.selection.times = unexpired_times(part.selection, hidden);
-    return std::make_unique<LocalScan>(snapshot, means_, std::move(part), hidden);
+    return std::make_unique<LocalScan>(snapshot, resources_, std::move(part), hidden);
   });
 }
 
 Chunk LocalView::unlimited_edge(const EdgeRequest& request) const { return search(snapshot_, request, {}); }
 
+Chunk LocalView::fetch_newest(const EdgeRequest& request, const IndexedSelection& selection,
+                              std::span<const uint32_t> sensors) const {
+  EdgeRequest whole{.selection = {{}, catalog().table->columns().ids(), {}}, .stop = request.stop};
+  for (const uint32_t position : sensors) whole.selection.sensors.push_back(selection.sensors[position]);
+  const Tombstones expired = expired_cells(*this, settings(), whole.selection.columns);
+  Chunk found;
+  try {
+    found = search(snapshot_.flushed_only(), whole, expired, memory().capacity_bytes() / 8);
+    newest_.put(snapshot_, whole.selection, found);
+  } catch (const Error& error) {
+    if (error.fault() != Fault::TooLarge) throw;
+    // The cache wants all the columns, but what was asked for may yet fit.
+    whole.selection.columns = selection.columns;
+    whole.needs_text = request.needs_text;
+    found = search(snapshot_.flushed_only(), whole, expired);
+  }
+  for (uint32_t& sensor : found.sensors) sensor = sensors[sensor];
+  for (Column& column : found.columns)
+    column.position = selection.column_positions.of(whole.selection.columns[column.position]);
+  std::erase_if(found.columns, [](const Column& column) { return column.position == kNoPosition; });
+  std::ranges::sort(found.columns, {}, &Column::position);
+  return found;
+}
+
 Chunk LocalView::newest(const EdgeRequest& request) const {
-  const PlacedSelection selection(request.selection);
+  const IndexedSelection selection(request.selection);
   std::vector<uint32_t> missing;
   std::vector<Chunk> parts;
   parts.push_back(newest_.get(snapshot_, selection, missing));
-  if (!missing.empty()) {
-    EdgeRequest whole{.selection = {{}, ids_of(*snapshot_.table->columns()), {}}, .stop = request.stop};
-    for (const uint32_t place : missing) whole.selection.sensors.push_back(selection.sensors[place]);
-    Chunk& found = parts.emplace_back(search(snapshot_.flushed_only(), whole, {}));
-    newest_.put(snapshot_, whole.selection.sensors, found);
-    move_into(selection, missing, found);
-  }
+  if (!missing.empty()) parts.push_back(fetch_newest(request, selection, missing));
   for (const Snapshot::Unflushed& part : snapshot_.unflushed) {
-    parts.push_back(newest_unflushed(*part.memtable, part.extent, snapshot_.table->id(), selection));
+    if (part.memtable) parts.push_back(newest_unflushed(*part.memtable, part.extent, catalog(), selection));
   }
+  if (!request.needs_text) std::ranges::for_each(parts, drop_text);
   Chunk chunk = merge_chunks(std::move(parts));
   keep_edge(chunk, EdgeRequest::End::Newest, 1);
 
-  Tombstones too_old = expired(selection.columns);
+  Tombstones too_old = expired_cells(*this, settings(), selection.columns);
   if (selection.times.first > kMinTime) {
     too_old.push_back(std::make_shared<Tombstone>(
         Tombstone{.columns = selection.columns, .times = {kMinTime, selection.times.first - 1}}));
   }
   std::vector<const Tombstone*> plain;
   for (const auto& tombstone : too_old) plain.push_back(tombstone.get());
-  bury(plain, selection, chunk);
+  apply_tombstones(plain, selection, chunk);
   return chunk;
 }
 
@@ -83,7 +101,7 @@ Chunk LocalView::edge(const EdgeRequest& request) const {
       request.selection.times.last >= snapshot_.times().last) {
     return newest(request);
   }
-  return search(snapshot_, request, hidden(request.selection, request.stop));
+  return search(snapshot_, request, hidden_cells(*this, settings(), request.selection, request.stop));
 }
 
 }  // namespace weft

@@ -9,21 +9,36 @@ namespace weft {
 /// A snapshot as queries see it: less what retention and version limits hide at `now`.
 class LocalView final : public CatalogView {
  public:
-  LocalView(Snapshot snapshot, ScanMeans means, NewestCache& newest, Time now);
+  LocalView(Snapshot snapshot, ScanResources resources, NewestCache& newest, Time now);
 
-  [[nodiscard]] std::unique_ptr<Scan> scan(ScanRequest request) const override;
+  [[nodiscard]] std::unique_ptr<Scan> scan_under(Tombstones hidden, ScanRequest request) const override;
   [[nodiscard]] Chunk edge(const EdgeRequest& request) const override;
+  [[nodiscard]] Chunk unlimited_edge(const EdgeRequest& request) const override;
 
   [[nodiscard]] const Snapshot& snapshot() const { return snapshot_; }
 
  private:
-  [[nodiscard]] Chunk unlimited_edge(const EdgeRequest& request) const override;
-  [[nodiscard]] Chunk search(const Snapshot& snapshot, const EdgeRequest& request, const Tombstones& hidden) const;
+  [[nodiscard]] Chunk search(const Snapshot& snapshot, const EdgeRequest& request, const Tombstones& hidden,
+                             size_t most_text_bytes = SIZE_MAX) const;
   [[nodiscard]] Chunk newest(const EdgeRequest& request) const;
+  /// The newest flushed cells of the sensors at some positions of the request's selection, which the cache lacks.
+  [[nodiscard]] Chunk fetch_newest(const EdgeRequest& request, const IndexedSelection& selection,
+                                   std::span<const uint32_t> sensors) const;
 
   Snapshot snapshot_;
-  ScanMeans means_;
+  ScanResources resources_;
   NewestCache& newest_;
+};
+
+/// Makes views whose scans draw on one pool of memory. Thread-safe.
+struct ViewMaker {
+  ScanResources resources;
+  NewestCache& newest;
+  RetentionClock& clock;
+
+  [[nodiscard]] std::shared_ptr<LocalView> operator()(Snapshot snapshot) const {
+    return std::make_shared<LocalView>(std::move(snapshot), resources, newest, clock.now());
+  }
 };
 
 }  // namespace weft

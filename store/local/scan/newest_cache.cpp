@@ -9,33 +9,35 @@ constexpr size_t kSensorOverheadBytes = 128;
 
 }  // namespace
 
-Chunk newest_unflushed(const Memtable& memtable, Memtable::Extent extent, TableId table,
-                       const PlacedSelection& selection) {
-  Buffer<KeyedRow> rows = memtable.collect_newest(table, extent, selection.sensors, ColumnSet::of(selection.columns));
+Chunk newest_unflushed(const Memtable& memtable, Memtable::Extent extent, const CatalogSnapshot& catalog,
+                       const IndexedSelection& selection) {
+  const auto held = memtable.hold();
+  Buffer<KeyedRow> rows = memtable.collect_newest(catalog.table->id(), *catalog.state, extent, selection.sensors,
+                                                  ColumnSet::of(selection.columns));
   if (rows.empty()) return {};
   Buffer<KeyedRow> room;
   sort_rows(rows, selection.sensors.size(), room);
-  return gather_rows(rows, selection.column_places, selection.columns.size());
+  return gather_rows(rows, selection.column_positions, selection.columns.size());
 }
 
-Chunk NewestCache::chunk_of(const Table& table, const PlacedSelection& selection, std::vector<uint32_t>& missing) {
+Chunk NewestCache::chunk_of(const Table& table, const IndexedSelection& selection, std::vector<uint32_t>& missing) {
   Chunk chunk;
   chunk.columns.resize(selection.columns.size());
-  for (uint32_t place = 0; place < selection.sensors.size(); ++place) {
-    const auto sensor = table.sensors.find(selection.sensors[place]);
+  for (uint32_t position = 0; position < selection.sensors.size(); ++position) {
+    const auto sensor = table.sensors.find(selection.sensors[position]);
     if (sensor == table.sensors.end()) {
-      missing.push_back(place);
+      missing.push_back(position);
       continue;
     }
     for (const Cell& cell : sensor->second.cells) {
-      const uint32_t column = selection.column_places.of(cell.field.column());
-      if (column == Places::kNone) continue;
-      if (chunk.empty() || chunk.sensors.back() != place || chunk.times.back() != cell.time) {
-        chunk.sensors.push_back(place);
+      const uint32_t column = selection.column_positions.of(ColumnId{cell.field.column()});
+      if (column == kNoPosition) continue;
+      if (chunk.empty() || chunk.sensors.back() != position || chunk.times.back() != cell.time) {
+        chunk.sensors.push_back(position);
         chunk.times.push_back(cell.time);
       }
       const ValueType type = cell.field.type();
-      chunk.columns[column].id = column;
+      chunk.columns[column].position = column;
       chunk.columns[column].append(
           chunk.size() - 1, type == ValueType::String ? Value::of_string(stored_text(sensor->second.strings, cell.bits))
                                                       : Value{type, cell.bits, {}});
@@ -45,9 +47,9 @@ Chunk NewestCache::chunk_of(const Table& table, const PlacedSelection& selection
   return chunk;
 }
 
-Chunk NewestCache::get(const Snapshot& snapshot, const PlacedSelection& selection, std::vector<uint32_t>& missing) {
+Chunk NewestCache::get(const Snapshot& snapshot, const IndexedSelection& selection, std::vector<uint32_t>& missing) {
   const std::lock_guard guard(mutex_);
-  const auto table = tables_.find(snapshot.table->id());
+  const auto table = tables_.find(snapshot.table());
   // It may be one flush ahead, if the snapshot has all those cells in its frozen memtable anyway.
   const uint64_t newest_generation = snapshot.generation + (snapshot.unflushed.size() > 1 ? 1 : 0);
   const bool usable = table != tables_.end() && table->second.deletes == snapshot.contents->deletes &&
@@ -60,13 +62,15 @@ void NewestCache::forget(TableId table) {
     memory_.force_resize(memory_.bytes() - forgotten.mapped().size_bytes);
 }
 
-void NewestCache::store(Table& table, std::span<const SensorId> sensors, const Chunk& newest) {
+void NewestCache::store(Table& table, const Selection& whole, const Chunk& newest) {
+  const std::span<const SensorId> sensors = whole.sensors;
   std::vector<Sensor> fresh(sensors.size());
   for (const Column& column : newest.columns) {
     for (size_t cell = 0; cell < column.size(); ++cell) {
       Sensor& sensor = fresh[newest.sensors[column.rows[cell]]];
       const Value value = column.value(cell);
-      sensor.cells.push_back({newest.times[column.rows[cell]], Field::of(column.id, value.type),
+      sensor.cells.push_back({newest.times[column.rows[cell]],
+                              Field::of(number_of(whole.columns[column.position]), value.type),
                               value.type == ValueType::String ? store_text(sensor.strings, value.text) : value.bits});
     }
   }
@@ -74,24 +78,24 @@ void NewestCache::store(Table& table, std::span<const SensorId> sensors, const C
     return kSensorOverheadBytes + sensor.cells.size() * sizeof(Cell) + sensor.strings.size();
   };
   const size_t others_bytes = memory_.bytes() - table.size_bytes;
-  for (size_t place = 0; place < sensors.size(); ++place) {
-    if (const auto old = table.sensors.find(sensors[place]); old != table.sensors.end()) {
+  for (size_t position = 0; position < sensors.size(); ++position) {
+    if (const auto old = table.sensors.find(sensors[position]); old != table.sensors.end()) {
       table.size_bytes -= size_bytes(old->second);
       table.sensors.erase(old);
     }
-    if (others_bytes + table.size_bytes + size_bytes(fresh[place]) > most_bytes_) continue;
-    table.size_bytes += size_bytes(fresh[place]);
-    std::ranges::sort(fresh[place].cells, {}, &Cell::time);
-    fresh[place].cells.shrink_to_fit();
-    table.sensors.emplace(sensors[place], std::move(fresh[place]));
+    if (others_bytes + table.size_bytes + size_bytes(fresh[position]) > most_bytes_) continue;
+    table.size_bytes += size_bytes(fresh[position]);
+    std::ranges::sort(fresh[position].cells, {}, &Cell::time);
+    fresh[position].cells.shrink_to_fit();
+    table.sensors.emplace(sensors[position], std::move(fresh[position]));
   }
   memory_.force_resize(others_bytes + table.size_bytes);
 }
 
-void NewestCache::put(const Snapshot& snapshot, std::span<const SensorId> sensors, const Chunk& newest) {
+void NewestCache::put(const Snapshot& snapshot, const Selection& whole, const Chunk& newest) {
   const std::lock_guard guard(mutex_);
   if (snapshot.generation < generation_) return;
-  const TableId id = snapshot.table->id();
+  const TableId id = snapshot.table();
   if (const auto held = tables_.find(id); held != tables_.end()) {
     if (held->second.deletes > snapshot.contents->deletes) return;
     if (held->second.deletes < snapshot.contents->deletes || held->second.generation != snapshot.generation) forget(id);
@@ -102,7 +106,7 @@ void NewestCache::put(const Snapshot& snapshot, std::span<const SensorId> sensor
              return table.first == id ? 0 : table.second.size_bytes + 1;
            })->first);
   }
-  store(tables_.try_emplace(id, Table{snapshot.generation, snapshot.contents->deletes}).first->second, sensors, newest);
+  store(tables_.try_emplace(id, Table{snapshot.generation, snapshot.contents->deletes}).first->second, whole, newest);
 }
 
 void NewestCache::add_flush(const Memtable& memtable, uint64_t generation) {
@@ -111,16 +115,16 @@ void NewestCache::add_flush(const Memtable& memtable, uint64_t generation) {
   for (const auto& catalog : memtable.tables()) {
     const auto table = tables_.find(catalog->id());
     if (table == tables_.end()) continue;
-    Selection cached{{}, ids_of(*catalog->columns()), {}};
+    Selection cached{{}, catalog->columns().ids(), {}};
     for (const auto& sensor : table->second.sensors) cached.sensors.push_back(sensor.first);
-    const PlacedSelection selection(std::move(cached));
+    const IndexedSelection selection(std::move(cached));
     std::vector<uint32_t> none;
     std::vector<Chunk> parts;
     parts.push_back(chunk_of(table->second, selection, none));
-    parts.push_back(newest_unflushed(memtable, memtable.extent(catalog->id()), catalog->id(), selection));
+    parts.push_back(newest_unflushed(memtable, memtable.extent(catalog->id()), {catalog}, selection));
     Chunk newest = merge_chunks(std::move(parts));
     keep_edge(newest, EdgeRequest::End::Newest, 1);
-    store(table->second, selection.sensors, newest);
+    store(table->second, selection, newest);
   }
   for (auto& table : tables_) table.second.generation = generation_;
 }

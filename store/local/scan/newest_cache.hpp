@@ -13,10 +13,10 @@ class NewestCache {
   /// Takes up to half of `pool`.
   explicit NewestCache(MemoryPool& pool) : most_bytes_(pool.capacity_bytes() / 2), memory_(pool) {}
 
-  /// The cached cells of `selection`, whatever their times. Adds the places of the other sensors to `missing`.
-  Chunk get(const Snapshot& snapshot, const PlacedSelection& selection, std::vector<uint32_t>& missing);
-  /// `newest` has all the flushed columns, by id, of `sensors`.
-  void put(const Snapshot& snapshot, std::span<const SensorId> sensors, const Chunk& newest);
+  /// The cached cells of `selection`, whatever their times. Adds the positions of the other sensors to `missing`.
+  Chunk get(const Snapshot& snapshot, const IndexedSelection& selection, std::vector<uint32_t>& missing);
+  /// `newest` is a chunk of `whole`, which has all the table's columns.
+  void put(const Snapshot& snapshot, const Selection& whole, const Chunk& newest);
   /// To be called before the flush of `memtable` is published.
   void add_flush(const Memtable& memtable, uint64_t generation);
 
@@ -37,8 +37,8 @@ class NewestCache {
     boost::unordered_flat_map<SensorId, Sensor> sensors;
   };
 
-  static Chunk chunk_of(const Table& table, const PlacedSelection& selection, std::vector<uint32_t>& missing);
-  void store(Table& table, std::span<const SensorId> sensors, const Chunk& newest);
+  static Chunk chunk_of(const Table& table, const IndexedSelection& selection, std::vector<uint32_t>& missing);
+  void store(Table& table, const Selection& whole, const Chunk& newest);
   void forget(TableId table);
 
   std::mutex mutex_;
@@ -49,7 +49,7 @@ class NewestCache {
 };
 
 /// The newest cells of `selection` that a memtable has, among others.
-Chunk newest_unflushed(const Memtable& memtable, Memtable::Extent extent, TableId table,
-                       const PlacedSelection& selection);
+Chunk newest_unflushed(const Memtable& memtable, Memtable::Extent extent, const CatalogSnapshot& catalog,
+                       const IndexedSelection& selection);
 
 }  // namespace weft

@@ -16,21 +16,22 @@ constexpr double kMergingFactor = 1.5;
 
 }  // namespace
 
-SensorRange PieceFinder::places_between(SensorId first, SensorId last) const {
-  const SensorNames& names = snapshot_.table->sensors();
+PositionRange PieceFinder::positions_between(SensorId first, SensorId last) const {
+  const NameTable<SensorId>& names = snapshot_.catalog.table->sensors();
   const std::vector<SensorId>& selected = selection_.sensors;
   const auto selected_before = [&](SensorId sensor) -> int64_t {
     return std::ranges::lower_bound(selected, names.name(sensor), {}, [&](SensorId each) { return names.name(each); }) -
            selected.begin();
   };
-  if (std::max(first, last) >= names.size()) return {0, static_cast<int64_t>(selected.size()) - 1};  // Lost names.
-  const uint32_t first_place = selection_.sensor_places.of(first);
-  const uint32_t last_place = selection_.sensor_places.of(last);
-  return {first_place != Places::kNone ? first_place : selected_before(first),
-          last_place != Places::kNone ? last_place : selected_before(last) - 1};
+  if (!names.has(first) || !names.has(last)) return {0, static_cast<int64_t>(selected.size()) - 1};  // Lost names.
+  const uint32_t first_position = selection_.sensor_positions.of(first);
+  const uint32_t last_position = selection_.sensor_positions.of(last);
+  return {first_position != kNoPosition ? first_position : selected_before(first),
+          last_position != kNoPosition ? last_position : selected_before(last) - 1};
 }
 
-Piece PieceFinder::piece_of(const Segment& segment, KeyOrder via, const BlockEntry& entry, SensorRange sensors) const {
+Piece PieceFinder::piece_of(const Segment& segment, KeyOrder via, const BlockEntry& entry,
+                            PositionRange sensors) const {
   const size_t cells = std::min<size_t>(entry.cells, size_t{entry.rows} * selection_.columns.size());
   const uint32_t decoded_bytes = (entry.rows + cells) * kBytesPerWeight + entry.text_bytes;
   const size_t selected = std::min<size_t>(entry.sensors, sensors.last - sensors.first + 1);
@@ -41,7 +42,7 @@ Piece PieceFinder::piece_of(const Segment& segment, KeyOrder via, const BlockEnt
 void PieceFinder::find_strictly(const Segment& segment, KeyOrder via, std::vector<Piece>& pieces,
                                 size_t most_bytes) const {
   const TimeRange times = selection_.times;
-  if (!segment.times.overlaps(times)) return;
+  if (!segment.times.overlaps(times) || !segment.may_have_any(columns_)) return;
   const auto index = indexes_.get(segment, via);
   const BlockEntry* entry = index->data();
   const BlockEntry* end = entry + index->size();
@@ -51,7 +52,7 @@ void PieceFinder::find_strictly(const Segment& segment, KeyOrder via, std::vecto
   }
 
   for (size_t bytes = 0; entry != end && bytes <= most_bytes;) {
-    const SensorRange sensors = places_between(entry->first_sensor, entry->last_sensor);
+    const PositionRange sensors = positions_between(entry->first_sensor, entry->last_sensor);
     if (!sensors.empty() && entry->times.overlaps(times)) {
       bytes += pieces.emplace_back(piece_of(segment, via, *entry, sensors)).decoded_bytes;
     }
@@ -60,21 +61,21 @@ void PieceFinder::find_strictly(const Segment& segment, KeyOrder via, std::vecto
     // Leaps to the next selected sensor, so that a few sensors far apart cost no more than neighbours.
     if (std::cmp_equal(sensors.first, selection_.sensors.size())) break;
     entry = gallop(entry, end, [&](const BlockEntry& each) {
-      return places_between(each.last_sensor, each.last_sensor).last < sensors.first;
+      return positions_between(each.last_sensor, each.last_sensor).last < sensors.first;
     });
   }
 }
 
 void PieceFinder::find(const Segment& segment, KeyOrder via, std::vector<Piece>& pieces, size_t most_bytes) const {
   try {
-    return find_strictly(segment, via, pieces, most_bytes);
+    find_strictly(segment, via, pieces, most_bytes);
   } catch (const Error& error) {
-    segment.files->report_damage(via, segment.copies[via].offset + segment.copies[via].blocks_bytes, error);
-  }
-  try {
-    find_strictly(segment, twin_of(via), pieces, most_bytes);
-  } catch (const Error& error) {
-    segment.files->fail_beyond_repair(error);
+    segment.files->report_failure(via, segment.copies[via].offset + segment.copies[via].blocks_bytes, error);
+    try {
+      find_strictly(segment, twin_of(via), pieces, most_bytes);
+    } catch (const Error& twin_error) {
+      if (!hidden_.covers(segment, {{}, segment.times})) segment.fail_unreadable(segment.times, error, twin_error);
+    }
   }
 }
 
@@ -112,7 +113,7 @@ PieceFinder::Route PieceFinder::choose_route(const ScanRequest& request, size_t 
   if (request.via) return cost_of(*request.via, SIZE_MAX);
 
   // The likelier table is costed first, so that a small query never goes through all of the other's index.
-  const bool are_few_sensors = selection_.sensors.size() * 2 <= snapshot_.table->sensors().size();
+  const bool are_few_sensors = selection_.sensors.size() * 2 <= snapshot_.catalog.state->sensor_count();
   const Route likely = cost_of(are_few_sensors ? KeyOrder::BySensor : request.order, SIZE_MAX);
   const Route other = cost_of(twin_of(likely.via), static_cast<size_t>(likely.work) + 1);
   return other.work < likely.work ? other : likely;

@@ -3,16 +3,20 @@
 #include <optional>
 #include <vector>
 
-#include "store/local/scan/snapshot.hpp"
-#include "store/local/scan/tiles.hpp"
+#include "store/local/scan/hidden_cells.hpp"
 
 namespace weft {
 
 /// Finds the blocks that may hold cells of a selection, and which stored table has to decode less for it.
 class PieceFinder {
  public:
-  PieceFinder(const Snapshot& snapshot, const PlacedSelection& selection, IndexCache& indexes)
-      : snapshot_(snapshot), selection_(selection), indexes_(indexes) {}
+  PieceFinder(const Snapshot& snapshot, const IndexedSelection& selection, const HiddenCells& hidden,
+              IndexCache& indexes)
+      : snapshot_(snapshot),
+        selection_(selection),
+        columns_(ColumnSet::of(selection.columns)),
+        hidden_(hidden),
+        indexes_(indexes) {}
 
   struct Route {
     KeyOrder via;
@@ -25,20 +29,22 @@ class PieceFinder {
   /// Appends the segment's pieces in `via`, or in its twin if that one's index is damaged.
   /// It stops once those that it has found decode to more than `most_bytes`.
   void find(const Segment& segment, KeyOrder via, std::vector<Piece>& pieces, size_t most_bytes = SIZE_MAX) const;
-  /// The same with no second try. Throws Fault::Corrupt.
+  /// The same with no second try.
   void find_strictly(const Segment& segment, KeyOrder via, std::vector<Piece>& pieces,
                      size_t most_bytes = SIZE_MAX) const;
 
  private:
-  /// The places in the selection of the sensors from one to another, in name order.
-  [[nodiscard]] SensorRange places_between(SensorId first, SensorId last) const;
+  /// The positions in the selection of the sensors from one to another, in name order.
+  [[nodiscard]] PositionRange positions_between(SensorId first, SensorId last) const;
   [[nodiscard]] Piece piece_of(const Segment& segment, KeyOrder via, const BlockEntry& entry,
-                               SensorRange sensors) const;
+                               PositionRange sensors) const;
   /// Stops counting once the work is past `most_work`.
   [[nodiscard]] Route estimate(KeyOrder via, KeyOrder order, size_t tile_bytes, size_t most_work) const;
 
   const Snapshot& snapshot_;
-  const PlacedSelection& selection_;
+  const IndexedSelection& selection_;
+  ColumnSet columns_;
+  const HiddenCells& hidden_;
   IndexCache& indexes_;
 };
 

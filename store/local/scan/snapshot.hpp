@@ -9,30 +9,36 @@
 
 namespace weft {
 
-/// Where one table's cells were at one moment. It keeps them readable.
+/// Where one table's cells were at one moment. It keeps them readable, and no other table's.
 struct Snapshot {
   struct Unflushed {
-    std::shared_ptr<const Memtable> memtable;
+    std::shared_ptr<const Memtable> memtable;  ///< Null if it has none of the table's rows.
     Memtable::Extent extent;
   };
 
-  std::shared_ptr<const TableCatalog> table;
+  CatalogSnapshot catalog;
   std::shared_ptr<const TableContents> contents;
   uint64_t generation = 0;           ///< As in the manifest.
   std::vector<Unflushed> unflushed;  ///< The older first.
 
-  /// Holds every cell.
-  [[nodiscard]] TimeRange times() const {
+  [[nodiscard]] TableId table() const { return catalog.table->id(); }
+  /// Holds every cell that is not flushed.
+  [[nodiscard]] TimeRange unflushed_times() const {
     TimeRange all = TimeRange::none();
-    for (const auto& segment : contents->segments) all.extend(segment->times);
     for (const Unflushed& part : unflushed) all.extend(part.extent.times);
     return all;
   }
-  [[nodiscard]] Snapshot flushed_only() const { return {table, contents, generation, {}}; }
+  /// Holds every cell.
+  [[nodiscard]] TimeRange times() const {
+    TimeRange all = unflushed_times();
+    for (const auto& segment : contents->segments) all.extend(segment->times);
+    return all;
+  }
+  [[nodiscard]] Snapshot flushed_only() const { return {catalog, contents, generation, {}}; }
 };
 
 /// What a scan works with, beside its snapshot.
-struct ScanMeans {
+struct ScanResources {
   IndexCache& indexes;
   MemoryPool& memory;
 };

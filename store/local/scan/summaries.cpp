@@ -59,7 +59,7 @@ std::vector<Summary> summarize_rows(const Chunk& chunk, const std::function<Time
       const size_t first = next_cells[place];
       next_cells[place] = end_of_rows(column.rows, first, end);
       if (next_cells[place] == first) continue;
-      summaries.push_back({chunk.sensors[row], column.id, chunk.times[row], {}});
+      summaries.push_back({chunk.sensors[row], column.position, chunk.times[row], {}});
       summaries.back().totals.add(types[place], std::span(column.bits).subspan(first, next_cells[place] - first));
     }
     row = end;

@@ -1,16 +1,20 @@
 #include "store/local/scan/tile_reader.hpp"
 
 #include "store/local/scan/summaries.hpp"
+#include "store/model/limits.hpp"
+#include "store/view/edges.hpp"
 
 namespace weft {
 namespace {
 
-constexpr size_t kFewSpans = 64;
+constexpr size_t kMostReadBytes = kMiB;
+/// Larger blocks are cut anew, not copied.
+constexpr size_t kMostCopiedBytes = 2 * kMiB;
 
 std::string_view view_of(const Buffer<char>& bytes) { return {bytes.data(), bytes.size()}; }
 
 /// Gives the chunk its keys. Returns a flag for each row, 1 if it is in `box`; or none, if no row is.
-Buffer<uint8_t> place_rows(BlockKeys& keys, const Places& places, const Box& box, Chunk& chunk) {
+Buffer<uint8_t> take_keys(BlockKeys& keys, const Positions<SensorId>& positions, const Box& box, Chunk& chunk) {
   chunk.times = std::move(keys.times);
   chunk.sensors.resize(chunk.size());
   Buffer<uint8_t> keep(chunk.size());
@@ -18,13 +22,13 @@ Buffer<uint8_t> place_rows(BlockKeys& keys, const Places& places, const Box& box
   bool any = false;
   const auto times = chunk.times.begin();
   for (size_t run = 0, start = 0; run < keys.sensors.size(); start += keys.runs.lengths()[run++]) {
-    const uint32_t place = places.of(keys.sensors[run]);
-    if (!box.sensors.contains(place)) continue;
+    const uint32_t position = positions.of(keys.sensors[run]);
+    if (!box.sensors.contains(position)) continue;
     auto begin = times + start;
     auto end = begin + keys.runs.lengths()[run];
     if (*begin < box.times.first) begin = std::lower_bound(begin, end, box.times.first);
     if (end[-1] > box.times.last) end = std::upper_bound(begin, end, box.times.last);
-    std::fill_n(chunk.sensors.data() + (begin - times), end - begin, place);
+    std::fill_n(chunk.sensors.data() + (begin - times), end - begin, position);
     std::memset(keep.data() + (begin - times), 1, end - begin);
     any = any || begin != end;
   }
@@ -37,31 +41,22 @@ void release_spare_memory(Chunk& chunk) {
   chunk = Chunk(chunk);
 }
 
-}  // namespace
-
-TileReader::TileReader(const Snapshot& snapshot, const PlacedSelection& selection, const PieceFinder& finder,
-                       Tombstones hidden, Shortcuts shortcuts)
-    : selection_(selection), finder_(finder), tombstones_(std::move(hidden)), shortcuts_(std::move(shortcuts)) {
-  tombstones_.insert(tombstones_.end(), snapshot.contents->tombstones.begin(), snapshot.contents->tombstones.end());
-  std::erase_if(tombstones_, [&](const auto& tombstone) { return !tombstone->times.overlaps(selection.times); });
-}
-
-std::vector<const Tombstone*> TileReader::tombstones_over(const Piece& piece) const {
-  const auto touches = [&](const Tombstone::Span& span) {
-    return span.times.overlaps(piece.box.times) && piece.box.sensors.contains(selection_.sensor_places.of(span.sensor));
-  };
-  std::vector<const Tombstone*> over;
-  for (const auto& tombstone : tombstones_) {
-    const bool is_reached =
-        piece.segment != nullptr ? reaches(*tombstone, *piece.segment) : piece.generation <= tombstone->generation;
-    if (!is_reached || !tombstone->times.overlaps(piece.box.times)) continue;
-    if (tombstone->spans.empty() || tombstone->spans.size() > kFewSpans ||
-        std::ranges::any_of(tombstone->spans, touches)) {
-      over.push_back(tombstone.get());
-    }
+/// Frees the text that no kept row uses, and returns the size of the rest. Without flags, all rows are kept.
+size_t trim_text(Column& column, std::span<const uint8_t> keep = {}) {
+  std::string heap;
+  boost::unordered_flat_map<uint64_t, uint64_t> moved;  // Equal strings of a block share their bytes.
+  for (size_t cell = 0; cell < column.size() && !column.strings.empty(); ++cell) {
+    if (column.types[cell] != ValueType::String) continue;
+    const uint64_t bits = keep.empty() || keep[column.rows[cell]] != 0 ? column.bits[cell] : 0;
+    const auto [entry, is_new] = moved.try_emplace(bits);
+    if (is_new) entry->second = store_text(heap, stored_text(column.strings, bits));
+    column.bits[cell] = entry->second;
   }
-  return over;
+  column.strings.swap(heap);
+  return column.strings.size();
 }
+
+}  // namespace
 
 Buffer<char> TileReader::read_bytes(const Piece& piece, uint64_t offset, size_t size) const {
   expect(offset + size <= piece.entry.size_bytes, "a frame inside its block");
@@ -71,28 +66,32 @@ Buffer<char> TileReader::read_bytes(const Piece& piece, uint64_t offset, size_t 
   return bytes;
 }
 
-Chunk TileReader::decode(const Piece& piece, const Box& box) const {
+std::optional<Chunk> TileReader::decode(const Piece& piece, const Wanted& wanted) const {
   const Buffer<char> head_bytes = read_bytes(piece, 0, piece.entry.head_bytes);
   const BlockHead head(view_of(head_bytes));
-  std::vector<const BlockColumn*> wanted;
+  std::vector<const BlockColumn*> columns;
   for (const BlockColumn& column : head.columns()) {
-    if (selection_.column_places.of(column.id) != Places::kNone) wanted.push_back(&column);
+    const uint32_t position = selection_.column_positions.of(column.id);
+    if (position != kNoPosition && wanted.columns.contains(position)) columns.push_back(&column);
   }
   ++blocks_read_;
-  if (wanted.empty()) return {};
+  if (columns.empty()) return Chunk{};
   BlockKeys keys = head.decode_keys();
   Chunk chunk;
-  const Buffer<uint8_t> keep = place_rows(keys, selection_.sensor_places, box, chunk);
-  if (keep.empty()) return {};
+  const Buffer<uint8_t> keep = take_keys(keys, selection_.sensor_positions, wanted.box, chunk);
+  if (keep.empty()) return Chunk{};
 
-  chunk.columns.reserve(wanted.size());
+  chunk.columns.reserve(columns.size());
+  const bool has_much_text = piece.entry.text_bytes > wanted.most_bytes / 2;
+  size_t kept_text_bytes = 0;
   Buffer<char> frames;
   uint64_t frames_offset = 0;
-  for (auto next = wanted.begin(); next != wanted.end(); ++next) {
+  for (auto next = columns.begin(); next != columns.end(); ++next) {
     const BlockColumn& column = **next;
     if (column.frame_bytes > 0 && column.frame_offset >= frames_offset + frames.size()) {
       uint64_t end = frames_offset = column.frame_offset;  // Frames that touch are read at once.
-      for (auto later = next; later != wanted.end() && ((*later)->frame_bytes == 0 || (*later)->frame_offset == end);
+      for (auto later = next; later != columns.end() && end - frames_offset < kMostReadBytes &&
+                              ((*later)->frame_bytes == 0 || (*later)->frame_offset == end);
            ++later) {
         end += (*later)->frame_bytes;
       }
@@ -101,32 +100,47 @@ Chunk TileReader::decode(const Piece& piece, const Box& box) const {
     const auto frame = column.frame_bytes == 0
                            ? std::string_view()
                            : view_of(frames).substr(column.frame_offset - frames_offset, column.frame_bytes);
-    chunk.columns.push_back(decode_block_column(column, frame, keys.runs));
-    chunk.columns.back().id = selection_.column_places.of(column.id);
+    Column& decoded = chunk.columns.emplace_back(decode_block_column(column, frame, keys.runs));
+    decoded.position = selection_.column_positions.of(column.id);
+    if (has_much_text) kept_text_bytes += trim_text(decoded, keep);
+    if (kept_text_bytes > wanted.most_bytes) return std::nullopt;
   }
-  std::ranges::sort(chunk.columns, {}, &Column::id);
+  std::ranges::sort(chunk.columns, {}, &Column::position);
   chunk.keep_rows(keep);
   return chunk;
 }
 
 /// The twin's blocks also give rows that this block's neighbours have, which merging makes one again.
-Chunk TileReader::decode_from_twin(const Piece& piece, const Box& box) const {
-  const Box needed = piece.box.intersection(box);
-  std::vector<Chunk> parts;
+std::optional<Chunk> TileReader::decode_from_twin(const Piece& piece, Wanted wanted, const Error& error) const {
+  const Segment& segment = *piece.segment;
+  wanted.box = piece.box.intersection(wanted.box);
+  const auto fail_unless_hidden = [&](const Box& lost, const Error& twin_error) {
+    if (!hidden_.covers(segment, lost)) segment.fail_unreadable(lost.times, error, twin_error);
+  };
+  std::vector<Piece> spares;
   try {
-    std::vector<Piece> spares;
-    finder_.find_strictly(*piece.segment, twin_of(piece.copy), spares);
-    for (const Piece& spare : spares) {
-      if (!spare.box.intersection(needed).empty()) release_spare_memory(parts.emplace_back(decode(spare, needed)));
+    finder_.find_strictly(segment, twin_of(piece.copy), spares);
+  } catch (const Error& twin_error) {
+    fail_unless_hidden(wanted.box, twin_error);
+  }
+  std::vector<Chunk> parts;
+  for (const Piece& spare : spares) {
+    if (spare.box.intersection(wanted.box).empty()) continue;
+    try {
+      std::optional<Chunk> part = decode(spare, wanted);
+      if (!part) return std::nullopt;
+      release_spare_memory(parts.emplace_back(std::move(*part)));
+      wanted.most_bytes -= std::min(wanted.most_bytes, text_bytes_of(parts.back()));
+    } catch (const Error& twin_error) {
+      fail_unless_hidden(spare.box.intersection(wanted.box), twin_error);
     }
-  } catch (const Error& error) {
-    piece.segment->files->fail_beyond_repair(error);
   }
   return merge_chunks(std::move(parts));
 }
 
-Chunk TileReader::gather(const Piece& piece, const Box& box) const {
+std::optional<Chunk> TileReader::gather(const Piece& piece, const Wanted& wanted) const {
   ++blocks_read_;
+  const Box& box = wanted.box;
   Buffer<KeyedRow> some;
   const bool whole = box.sensors.contains(piece.box.sensors) && box.times.contains(piece.box.times);
   if (!whole) {
@@ -134,23 +148,29 @@ Chunk TileReader::gather(const Piece& piece, const Box& box) const {
       return box.sensors.contains(row.sensor) && box.times.contains(row.time);
     });
   }
-  return gather_rows(whole ? piece.rows : some, selection_.column_places, selection_.columns.size());
+  const auto held = piece.memtable->hold();
+  Chunk chunk = gather_rows(whole ? piece.rows : some, selection_.column_positions, selection_.columns.size());
+  std::erase_if(chunk.columns, [&](const Column& column) { return !wanted.columns.contains(column.position); });
+  if (text_bytes_of(chunk) > wanted.most_bytes) return std::nullopt;
+  return chunk;
 }
 
-Chunk TileReader::read_piece(const Piece& piece, const Box& box) const {
-  Chunk chunk;
+std::optional<Chunk> TileReader::read_piece(const Piece& piece, const Wanted& wanted) const {
+  std::optional<Chunk> chunk;
   if (piece.segment == nullptr) {
-    chunk = gather(piece, box);
+    chunk = gather(piece, wanted);
   } else {
     try {
-      chunk = decode(piece, box);
+      chunk = decode(piece, wanted);
     } catch (const Error& error) {
-      piece.segment->files->report_damage(piece.copy, piece.entry.offset, error);
-      chunk = decode_from_twin(piece, box);
+      piece.segment->files->report_failure(piece.copy, piece.entry.offset, error);
+      chunk = decode_from_twin(piece, wanted, error);
     }
   }
-  if (const auto tombstones = tombstones_over(piece); !tombstones.empty()) bury(tombstones, selection_, chunk);
-  release_spare_memory(chunk);
+  if (!chunk) return std::nullopt;
+  if (const auto tombstones = hidden_.over(piece); !tombstones.empty())
+    apply_tombstones(tombstones, selection_, *chunk);
+  release_spare_memory(*chunk);
   return chunk;
 }
 
@@ -167,10 +187,11 @@ bool TileReader::fails_filters(const BlockHead& head) const {
 std::vector<Summary> TileReader::summarize(const Piece& piece, const BlockHead& head) const {
   std::vector<Summary> summaries;
   for (const BlockColumn& column : head.columns()) {
-    const uint32_t place = selection_.column_places.of(column.id);
-    if (place == Places::kNone) continue;
+    const uint32_t position = selection_.column_positions.of(column.id);
+    if (position == kNoPosition) continue;
     if (!column.totals || column.totals->has_huge_floats()) return {};  // A head does not hold `huge_sum`.
-    summaries.push_back({static_cast<uint32_t>(piece.box.sensors.first), place, piece.box.times.first, *column.totals});
+    summaries.push_back(
+        {static_cast<uint32_t>(piece.box.sensors.first), position, piece.box.times.first, *column.totals});
   }
   std::ranges::sort(summaries, {}, &Summary::column);
   return summaries;
@@ -189,10 +210,10 @@ CopiedBlock TileReader::copy(const Piece& piece) const {
 std::optional<TileContent> TileReader::take_shortcut(const Piece& piece, const Box& box) const {
   const auto is_intact = [&] {
     return box.sensors.contains(piece.box.sensors) && box.times.contains(piece.box.times) &&
-           tombstones_over(piece).empty();
+           hidden_.over(piece).empty();
   };
-  if (piece.entry.cells >= shortcuts_.copy_from_cells && piece.segment->compacted_at != kMinTime &&
-      !piece.segment->files->damaged && is_intact()) {
+  if (piece.entry.cells >= shortcuts_.copy_from_cells && piece.entry.size_bytes <= kMostCopiedBytes &&
+      piece.segment->compacted_at != kMinTime && !piece.segment->files->needs_repair() && is_intact()) {
     return TileContent{.copied = copy(piece)};
   }
   const bool may_summarize = shortcuts_.bucket_of && shortcuts_.filters.empty() && piece.entry.sensors == 1 &&
@@ -208,22 +229,29 @@ std::optional<TileContent> TileReader::take_shortcut(const Piece& piece, const B
 }
 
 TileContent TileReader::read(const Tile& tile, size_t most_bytes) const {
-  if (const Piece& only = *tile.pieces.front(); tile.pieces.size() == 1 && only.segment != nullptr) {
+  if (const Piece& only = *tile.pieces.front();
+      tile.pieces.size() == 1 && only.segment != nullptr && tile.columns == PositionRange{}) {
     try {
       if (auto content = take_shortcut(only, tile.box)) return std::move(*content);
     } catch (const Error& error) {
-      if (error.fault() != Fault::Corrupt) throw;
-      only.segment->files->report_damage(only.copy, only.entry.offset, error);
+      only.segment->files->report_failure(only.copy, only.entry.offset, error);
     }
   }
   std::vector<const Piece*> pieces = tile.pieces;
   std::ranges::sort(pieces, {}, &Piece::generation);
-  const bool can_halve = tile.box.sensors.first < tile.box.sensors.last || tile.box.times.first < tile.box.times.last;
   std::vector<Chunk> chunks;
   size_t bytes = 0;
   for (const Piece* piece : pieces) {
-    if (bytes > most_bytes && can_halve) return {.too_large = true};
-    bytes += chunks.emplace_back(read_piece(*piece, tile.box)).size_bytes();
+    if (bytes > most_bytes && !tile.box.is_one_row()) return {.too_large = true};
+    std::optional<Chunk> part = read_piece(*piece, {tile.box, tile.columns, most_bytes});
+    if (!part) return {.too_large = true};
+    bytes += chunks.emplace_back(std::move(*part)).size_bytes();
+    if (bytes <= most_bytes || !tile.box.is_one_row()) continue;
+    // Most of it may be cells that later ones replace.
+    Chunk row = merge_chunks(std::exchange(chunks, {}));
+    for (Column& column : row.columns) trim_text(column);
+    if (text_bytes_of(row) > most_bytes) return {.too_large = true};
+    bytes = chunks.emplace_back(std::move(row)).size_bytes();
   }
   Chunk chunk = merge_chunks(std::move(chunks));
   if (shortcuts_.bucket_of && shortcuts_.filters.empty()) {

@@ -19,10 +19,9 @@ size_t Tile::selected_bytes() const {
   return static_cast<size_t>(bytes);
 }
 
-Tile Tile::slice(KeyOrder axis, TimeRange range) const {
-  Box within = box;
-  within.along(axis) = within.along(axis).intersection(range);
-  Tile part{{TimeRange::none(), TimeRange::none()}, {}};
+Tile Tile::slice(KeyOrder axis, CutRange range) const {
+  const Box within = box.intersection(Box::across(axis, range));
+  Tile part{{PositionRange::none(), TimeRange::none()}, {}};
   for (const Piece* piece : pieces) {
     const Box covered = piece->box.intersection(within);
     if (covered.empty()) continue;
@@ -42,7 +41,7 @@ TileCutter::Sweep::Sweep(Tile whole, KeyOrder axis, bool descending, size_t most
   std::ranges::sort(waiting_, std::greater(), [this](const Piece* piece) { return reach(*piece).first; });
 }
 
-TimeRange TileCutter::Sweep::reach(const Piece& piece) const {
+CutRange TileCutter::Sweep::reach(const Piece& piece) const {
   return mirrored(piece.box.along(axis_).intersection(open_.box.along(axis_)));
 }
 
@@ -58,7 +57,7 @@ std::optional<Tile> TileCutter::Sweep::next() {
   };
   while (!waiting_.empty() && next_start() <= position_) meet_next();
 
-  TimeRange range{position_, position_};
+  CutRange range{position_, position_};
   size_t bytes = 0;
   for (const Piece* piece : open_.pieces) {
     range.last = std::max(range.last, reach(*piece).last);
@@ -120,7 +119,7 @@ std::optional<Tile> TileCutter::next() {
     } else if (tile = major_->next(); !tile) {
       major_.reset();
     } else {
-      if (const TimeRange major = tile->box.along(order_); major.first == major.last && tile->pieces.size() > 1) {
+      if (const CutRange major = tile->box.along(order_); major.first == major.last && tile->pieces.size() > 1) {
         minor_.emplace(std::move(*tile), twin_of(order_), descending_, most_bytes_);
         continue;
       }
@@ -131,12 +130,20 @@ std::optional<Tile> TileCutter::next() {
 
 void TileCutter::halve(const Tile& tile) {
   const KeyOrder axis = tile.box.along(order_).first < tile.box.along(order_).last ? order_ : twin_of(order_);
-  const TimeRange range = tile.box.along(axis);
+  const CutRange range = tile.box.along(axis);
   const int64_t middle = std::midpoint(range.first, range.last);
-  const TimeRange lower{range.first, middle};
-  const TimeRange upper{middle + 1, range.last};
+  const CutRange lower{range.first, middle};
+  const CutRange upper{middle + 1, range.last};
   put_back(tile.slice(axis, descending_ ? lower : upper));
   put_back(tile.slice(axis, descending_ ? upper : lower));
+}
+
+void TileCutter::halve_columns(const Tile& tile) {
+  const int64_t middle = std::midpoint(tile.columns.first, tile.columns.last);
+  const PositionRange lower{tile.columns.first, middle};
+  const PositionRange upper{middle + 1, tile.columns.last};
+  put_back({tile.box, tile.pieces, descending_ ? lower : upper});
+  put_back({tile.box, tile.pieces, descending_ ? upper : lower});
 }
 
 }  // namespace weft

@@ -4,7 +4,7 @@
 #include <optional>
 #include <vector>
 
-#include "store/local/memtable/keyed_rows.hpp"
+#include "store/local/memtable/memtable.hpp"
 #include "store/local/segment/segment.hpp"
 
 // A scan cuts its selection into tiles: rectangles of sensors and times, in key order, each small enough to decode
@@ -12,15 +12,23 @@
 
 namespace weft {
 
-/// Places in a selection's list of sensors. Tiles are cut alike along both axes, so it is the type that times have.
-using SensorRange = TimeRange;
+/// Positions in a selection's list of sensors, or of columns.
+using PositionRange = Interval<struct PositionAxis>;
+/// Along whichever axis a tile is being cut.
+using CutRange = Interval<struct CutAxis>;
 
 struct Box {
-  SensorRange sensors;
+  PositionRange sensors;
   TimeRange times;
 
-  [[nodiscard]] TimeRange& along(KeyOrder axis) { return axis == KeyOrder::BySensor ? sensors : times; }
-  [[nodiscard]] TimeRange along(KeyOrder axis) const { return axis == KeyOrder::BySensor ? sensors : times; }
+  [[nodiscard]] CutRange along(KeyOrder axis) const {
+    return axis == KeyOrder::BySensor ? CutRange{sensors.first, sensors.last} : CutRange{times.first, times.last};
+  }
+  /// The box that holds all of `range` along `axis`, and everything along the other.
+  static Box across(KeyOrder axis, CutRange range) {
+    return axis == KeyOrder::BySensor ? Box{{range.first, range.last}, {}} : Box{{}, {range.first, range.last}};
+  }
+  [[nodiscard]] bool is_one_row() const { return sensors.first == sensors.last && times.first == times.last; }
   [[nodiscard]] Box intersection(const Box& other) const {
     return {sensors.intersection(other.sensors), times.intersection(other.times)};
   }
@@ -38,17 +46,20 @@ struct Piece {
   const Segment* segment = nullptr;
   KeyOrder copy = KeyOrder::BySensor;
   BlockEntry entry;
+  const Memtable* memtable = nullptr;
   std::span<const KeyedRow> rows;
 };
 
 struct Tile {
   Box box;
   std::vector<const Piece*> pieces;  ///< All that reach into the box.
+  PositionRange columns;             ///< All of them, unless its one row had to be split.
+  bool needs_all_memory = false;     ///< Its one row proved too large for a tile's usual share.
 
   /// A guess at the size of its rows.
   [[nodiscard]] size_t selected_bytes() const;
   /// The part in `range` of `axis`, shrunk to what its pieces cover.
-  [[nodiscard]] Tile slice(KeyOrder axis, TimeRange range) const;
+  [[nodiscard]] Tile slice(KeyOrder axis, CutRange range) const;
 };
 
 /// Splits a tile wherever no piece spans a time.
@@ -63,6 +74,8 @@ class TileCutter {
   std::optional<Tile> next();
   /// Takes back a tile that proved too large, to give it out again in two halves, before all others.
   void halve(const Tile& tile);
+  /// The same for a tile of one row, by its columns.
+  void halve_columns(const Tile& tile);
   /// Takes back a tile, to give it out again before all others.
   void put_back(Tile tile) { returned_.push_back(std::move(tile)); }
 
@@ -75,10 +88,10 @@ class TileCutter {
 
    private:
     /// Mirrored if descending, so that the sweep always runs upwards. Mirroring twice changes nothing.
-    [[nodiscard]] TimeRange mirrored(TimeRange range) const {
-      return descending_ ? TimeRange{~range.last, ~range.first} : range;
+    [[nodiscard]] CutRange mirrored(CutRange range) const {
+      return descending_ ? CutRange{~range.last, ~range.first} : range;
     }
-    [[nodiscard]] TimeRange reach(const Piece& piece) const;
+    [[nodiscard]] CutRange reach(const Piece& piece) const;
 
     KeyOrder axis_;
     bool descending_;

@@ -8,7 +8,7 @@ size_t size_bytes(const BlockIndex& index) { return 256 + index.size() * sizeof(
 }  // namespace
 
 std::shared_ptr<const BlockIndex> IndexCache::get(const Segment& segment, KeyOrder order) {
-  const Key key{segment.files->number, order, segment.copies[order].offset};
+  const Key key{segment.files->number(), order, segment.copies[order].offset};
   std::unique_lock lock(mutex_);
   if (const auto found = by_key_.find(key); found != by_key_.end()) {
     entries_.splice(entries_.begin(), entries_, found->second);

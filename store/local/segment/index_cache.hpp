@@ -6,6 +6,7 @@
 #include <tuple>
 
 #include "store/local/segment/segment.hpp"
+#include "store/model/memory_budget.hpp"
 
 namespace weft {
 

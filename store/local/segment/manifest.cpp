@@ -1,58 +1,28 @@
 #include "store/local/segment/manifest.hpp"
 
-#include <spdlog/spdlog.h>
-
+#include "store/catalog/changes.hpp"
 #include "store/disk/sealed_file.hpp"
 
 namespace weft {
 namespace {
 
-constexpr std::array kCounters{&Manifest::sequence, &Manifest::store_id, &Manifest::next_file, &Manifest::first_log,
-                               &Manifest::generation};
 constexpr std::array kSegmentNumbers{&Segment::generation, &Segment::deletes_applied, &Segment::cells};
 constexpr std::array kCopyNumbers{&SegmentCopy::offset, &SegmentCopy::blocks_bytes, &SegmentCopy::index_bytes,
                                   &SegmentCopy::blocks};
 
-using OpenFiles = std::map<uint64_t, std::shared_ptr<SegmentFiles>>;
-
 void write_segment(const Segment& segment, ByteWriter& out) {
-  out.varint(segment.files->number);
-  out.varint(segment.files->size_bytes);
+  out.varint(segment.files->number());
+  out.varint(segment.files->format());
+  out.varint(segment.files->size_bytes());
   for (const auto member : kSegmentNumbers) out.varint(segment.*member);
   out.signed_varint(segment.compacted_at);
   out.times(segment.times);
   for (const KeyOrder order : kKeyOrders) {
     for (const auto member : kCopyNumbers) out.varint(segment.copies[order].*member);
   }
-}
-
-std::shared_ptr<SegmentFiles> open_files(const Folder& folder, uint64_t number) {
-  auto opened = std::make_shared<SegmentFiles>();
-  opened->number = number;
-  for (const KeyOrder order : kKeyOrders) {
-    try {
-      opened->files[order] = folder.open(opened->name(order));
-      opened->check_header(order);
-    } catch (const Error& error) {
-      opened->report_damage(order, 0, error);
-    }
-  }
-  return opened;
-}
-
-Segment read_segment(ByteReader& in, const Folder& folder, OpenFiles& open) {
-  const uint64_t number = in.varint();
-  std::shared_ptr<SegmentFiles>& files = open[number];
-  if (!files) files = open_files(folder, number);
-  files->size_bytes = in.varint();
-  Segment segment{.files = files};
-  for (const auto member : kSegmentNumbers) segment.*member = in.varint();
-  segment.compacted_at = in.signed_varint();
-  segment.times = in.times();
-  for (const KeyOrder order : kKeyOrders) {
-    for (const auto member : kCopyNumbers) segment.copies[order].*member = in.varint_up_to(files->size_bytes);
-  }
-  return segment;
+  if (segment.files->format() == 1) return;
+  out.varint(segment.copies.by_sensor.sensors_bytes);
+  write_column_set(*segment.columns, out);
 }
 
 void write_tombstone(const Tombstone& tombstone, ByteWriter& out) {
@@ -60,118 +30,182 @@ void write_tombstone(const Tombstone& tombstone, ByteWriter& out) {
   out.varint(tombstone.generation);
   out.times(tombstone.times);
   out.varint(tombstone.columns.size());
-  for (const ColumnId column : tombstone.columns) out.varint(column);
+  for (const ColumnId column : tombstone.columns) out.id(column);
   out.varint(tombstone.spans.size());
-  SensorId previous = 0;
+  uint32_t previous = 0;
   for (const Tombstone::Span& span : tombstone.spans) {
-    out.varint(span.sensor - std::exchange(previous, span.sensor));
+    out.varint(number_of(span.sensor) - std::exchange(previous, number_of(span.sensor)));
     out.times(span.times);
   }
 }
 
-Tombstone read_tombstone(ByteReader& in) {
-  Tombstone tombstone{.sequence = in.varint(), .generation = in.varint()};
-  tombstone.times = in.times();
-  tombstone.columns.resize(in.count());
-  for (ColumnId& column : tombstone.columns) column = in.varint();
-  tombstone.spans.resize(in.count());
-  SensorId sensor = 0;
-  for (Tombstone::Span& span : tombstone.spans) {
-    span.sensor = sensor += in.varint();
-    span.times = in.times();
-  }
-  return tombstone;
+void write_table(const TableContents& table, ByteWriter& out) {
+  out.varint(table.deletes);
+  out.varint(table.segments.size());
+  for (const auto& segment : table.segments) write_segment(*segment, out);
+  out.varint(table.tombstones.size());
+  for (const auto& tombstone : table.tombstones) write_tombstone(*tombstone, out);
+  out.varint(table.has_names_in_doubt ? 1 : 0);
+  out.varint(table.settings ? 1 : 0);
+  if (!table.settings) return;
+  out.text(table.settings->table.space);
+  out.text(table.settings->table.table);
+  write_settings(table.settings->settings, out);
 }
 
+class ManifestReader {
+ public:
+  ManifestReader(std::string_view content, uint32_t format, std::shared_ptr<OpenFiles> open)
+      : in_(content), format_(format), open_(std::move(open)) {}
+
+  Manifest read() {
+    Manifest manifest{.format = format_};
+    manifest.sequence = in_.varint();
+    manifest.store_id = in_.varint();
+    manifest.next_file = in_.varint();
+    manifest.flushed_to = {in_.varint(), format_ == 1 ? 0 : in_.varint()};
+    manifest.generation = in_.varint();
+    manifest.clock = format_ == 1 ? RetentionClock::State::at(in_.signed_varint()) : RetentionClock::State::read(in_);
+    if (format_ == 1) manifest.clock.reached = kMinTime;
+    manifest.catalogs.resize(in_.count());
+    for (uint64_t& number : manifest.catalogs) number = in_.varint();
+    for (size_t tables = in_.count(); tables > 0; --tables) read_table(manifest.change(in_.id<TableId>()));
+    return manifest;
+  }
+
+ private:
+  void read_table(TableContents& table) {
+    table.deletes = in_.varint();
+    table.segments.resize(in_.count());
+    for (auto& segment : table.segments) segment = std::make_shared<Segment>(read_segment());
+    table.tombstones.resize(in_.count());
+    for (auto& tombstone : table.tombstones) tombstone = std::make_shared<Tombstone>(read_tombstone());
+    table.has_names_in_doubt = format_ == 1 || in_.varint() != 0;
+    if (format_ == 1 || in_.varint() == 0) return;
+    table.settings = std::make_shared<StoredSettings>(
+        StoredSettings{{std::string(in_.text()), std::string(in_.text())}, read_settings(in_)});
+  }
+
+  Segment read_segment() {
+    const uint64_t number = in_.varint();
+    const uint32_t format = format_ == 1 ? 1 : in_.varint_up_to(format_);
+    std::shared_ptr<SegmentFiles>& files = files_[number];
+    if (!files) files = std::make_shared<SegmentFiles>(open_, number, format);
+    expect(format > 0 && format == files->format(), "a file to have one format");
+    files->set_size_bytes(in_.varint());
+    Segment segment{.files = files};
+    for (const auto member : kSegmentNumbers) segment.*member = in_.varint();
+    segment.compacted_at = in_.signed_varint();
+    segment.times = in_.times();
+    for (const KeyOrder order : kKeyOrders) {
+      for (const auto member : kCopyNumbers) segment.copies[order].*member = in_.varint_up_to(files->size_bytes());
+    }
+    if (format == 1) return segment;
+    segment.copies.by_time.sensors_bytes = segment.copies.by_sensor.sensors_bytes =
+        in_.varint_up_to(files->size_bytes());
+    segment.columns = read_column_set(in_);
+    return segment;
+  }
+
+  Tombstone read_tombstone() {
+    Tombstone tombstone{.sequence = in_.varint(), .generation = in_.varint()};
+    tombstone.times = in_.times();
+    tombstone.columns.resize(in_.count());
+    for (ColumnId& column : tombstone.columns) column = in_.id<ColumnId>();
+    tombstone.spans.resize(in_.count());
+    uint32_t sensor = 0;
+    for (Tombstone::Span& span : tombstone.spans) {
+      span.sensor = SensorId{sensor += in_.varint()};
+      span.times = in_.times();
+    }
+    return tombstone;
+  }
+
+  ByteReader in_;
+  uint32_t format_;
+  std::shared_ptr<OpenFiles> open_;
+  std::map<uint64_t, std::shared_ptr<SegmentFiles>> files_;
+};
+
 }  // namespace
+
+void TableContents::add(Tombstone tombstone, uint64_t generation) {
+  tombstone.sequence = ++deletes;
+  tombstone.generation = generation;
+  tombstones.push_back(std::make_shared<Tombstone>(std::move(tombstone)));
+}
+
+std::vector<TableId> Manifest::table_ids() const {
+  std::vector<TableId> ids;
+  for (const auto& table : tables) ids.push_back(table.first);
+  return ids;
+}
+
+std::shared_ptr<const TableContents> Manifest::contents_of(TableId table) const {
+  static const auto nothing = std::make_shared<const TableContents>();
+  const auto found = tables.find(table);
+  return found == tables.end() ? nothing : found->second;
+}
+
+TableContents& Manifest::change(TableId table) {
+  const auto copy = std::make_shared<TableContents>(*contents_of(table));
+  tables[table] = copy;
+  return *copy;
+}
+
+std::map<uint64_t, std::shared_ptr<const SegmentFiles>> Manifest::segment_files() const {
+  std::map<uint64_t, std::shared_ptr<const SegmentFiles>> all;
+  for (const auto& table : tables) {
+    for (const auto& segment : table.second->segments) all.try_emplace(segment->files->number(), segment->files);
+  }
+  return all;
+}
 
 std::set<FileName> Manifest::files() const {
   std::set<FileName> names;
   for (const uint64_t copy : {0, 1}) {
     for (const uint64_t number : catalogs) names.insert({FileKind::Catalog, number, copy});
-    for (const auto& table : tables) {
-      for (const auto& segment : table.second.segments)
-        names.insert({FileKind::Segments, segment->files->number, copy});
-    }
+    for (const auto& pair : segment_files()) names.insert({FileKind::Segments, pair.first, copy});
   }
   return names;
 }
 
-std::string encode_manifest(const Manifest& manifest) {
+ByteWriter manifest_file(const Manifest& manifest) {
   ByteWriter out;
-  for (const auto member : kCounters) out.varint(manifest.*member);
-  out.signed_varint(manifest.trusted_time);
+  for (const uint64_t number : {manifest.sequence, manifest.store_id, manifest.next_file, manifest.flushed_to.log,
+                                manifest.flushed_to.bytes, manifest.generation}) {
+    out.varint(number);
+  }
+  manifest.clock.write(out);
   out.varint(manifest.catalogs.size());
   for (const uint64_t number : manifest.catalogs) out.varint(number);
   out.varint(manifest.tables.size());
   for (const auto& [id, table] : manifest.tables) {
-    out.varint(id);
-    out.varint(table.deletes);
-    out.varint(table.segments.size());
-    for (const auto& segment : table.segments) write_segment(*segment, out);
-    out.varint(table.tombstones.size());
-    for (const auto& tombstone : table.tombstones) write_tombstone(*tombstone, out);
+    out.id(id);
+    write_table(*table, out);
   }
-  return std::string(out.view());
+  return seal_file(FileKind::Manifest, out.view());
 }
 
-Manifest decode_manifest(std::string_view content, const Folder& folder) {
-  ByteReader in(content);
-  Manifest manifest;
-  for (const auto member : kCounters) manifest.*member = in.varint();
-  manifest.trusted_time = in.signed_varint();
-  manifest.catalogs.resize(in.count());
-  for (uint64_t& number : manifest.catalogs) number = in.varint();
-  OpenFiles open;
-  for (size_t tables = in.count(); tables > 0; --tables) {
-    TableContents& table = manifest.tables[in.varint()];
-    table.deletes = in.varint();
-    table.segments.resize(in.count());
-    for (auto& segment : table.segments) segment = std::make_shared<Segment>(read_segment(in, folder, open));
-    table.tombstones.resize(in.count());
-    for (auto& tombstone : table.tombstones) tombstone = std::make_shared<Tombstone>(read_tombstone(in));
-  }
-  return manifest;
-}
-
-ManifestStamp stamp_of(std::string_view content) {
-  ByteReader in(content);
-  return {in.varint(), in.varint()};
+Manifest parse_manifest_file(std::string_view bytes, const std::shared_ptr<OpenFiles>& files) {
+  std::string content;
+  const uint32_t format = unseal_file({FileKind::Manifest}, bytes, [&](std::string_view part) { content += part; });
+  return ManifestReader(content, format, files).read();
 }
 
 bool has_manifest(const Folder& folder) {
   return std::ranges::any_of(folder.list(), [](const FileName& name) { return name.kind == FileKind::Manifest; });
 }
 
-Manifest read_manifest(const Folder& folder) {
-  const Copies copies = read_copies(folder, FileKind::Manifest, 0);
-  const std::string first = content_of(copies, 0);
-  const std::string second = content_of(copies, 1);
-  return decode_manifest(stamp_of(second).sequence > stamp_of(first).sequence ? second : first, folder);
+Manifest read_manifest(const std::shared_ptr<OpenFiles>& files) {
+  const Copies copies = read_copies(files->folder(), FileKind::Manifest, 0);
+  Manifest first = parse_manifest_file(intact_copy(copies, 0).bytes, files);
+  if (copies[0].bytes == copies[1].bytes) return first;
+  Manifest second = parse_manifest_file(intact_copy(copies, 1).bytes, files);
+  return second.sequence > first.sequence ? std::move(second) : std::move(first);
 }
 
-void mend_copies(Folder& folder, const Manifest& manifest) {
-  const auto is_damaged = [](const Copy& copy) {
-    if (!copy.problem.empty()) spdlog::error("{}: {}; writing it anew", copy.name.text(), copy.problem);
-    return !copy.problem.empty();
-  };
-  try {
-    const Copies own = read_copies(folder, FileKind::Manifest, 0);
-    if (std::ranges::count_if(own, is_damaged) > 0 || own[0].bytes != own[1].bytes) write_manifest(folder, manifest);
-    for (const uint64_t number : manifest.catalogs) {
-      const Copies copies = read_copies(folder, FileKind::Catalog, number);
-      // Should a power cut lose the new copy's name, the next start mends it again.
-      for (const Copy& copy : copies) {
-        if (is_damaged(copy)) write_file(folder, copy.name, seal_file(copy.name, content_of(copies)));
-      }
-    }
-  } catch (const Error& error) {
-    spdlog::error("could not mend the manifest or the catalog: {}", error.what());
-  }
-}
-
-void write_manifest(Folder& folder, const Manifest& manifest) {
-  const std::string bytes = seal_file({FileKind::Manifest}, encode_manifest(manifest));
+void write_manifest(Folder& folder, std::string_view bytes) {
   // Both are written before either takes effect, so that a full disk changes nothing.
   for (const uint64_t copy : {0, 1}) write_file(folder, {FileKind::NewManifest, 0, copy}, bytes);
   for (const uint64_t copy : {0, 1}) folder.rename({FileKind::NewManifest, 0, copy}, {FileKind::Manifest, 0, copy});

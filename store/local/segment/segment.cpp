@@ -1,44 +1,45 @@
 #include "store/local/segment/segment.hpp"
 
-#include <spdlog/spdlog.h>
-
+#include "store/local/codec/block.hpp"
 #include "store/local/codec/integers.hpp"
+#include "store/model/time_grammar.hpp"
 
 namespace weft {
 namespace {
 
-constexpr std::array kIndexColumns{&BlockEntry::head_bytes,   &BlockEntry::size_bytes, &BlockEntry::sensors,
-                                   &BlockEntry::rows,         &BlockEntry::cells,      &BlockEntry::text_bytes,
-                                   &BlockEntry::first_sensor, &BlockEntry::last_sensor};
+constexpr std::array kIndexColumns{&BlockEntry::head_bytes, &BlockEntry::size_bytes, &BlockEntry::sensors,
+                                   &BlockEntry::rows,       &BlockEntry::cells,      &BlockEntry::text_bytes};
+constexpr std::array kSensorColumns{&BlockEntry::first_sensor, &BlockEntry::last_sensor};
 constexpr std::array kTimeColumns{&TimeRange::first, &TimeRange::last};
+
+Buffer<char> read_bytes(const Segment& segment, KeyOrder order, uint64_t offset, uint64_t size_bytes) {
+  Buffer<char> bytes(size_bytes);
+  segment.files->read(order, offset, bytes);
+  return bytes;
+}
 
 }  // namespace
 
-void SegmentFiles::read(KeyOrder order, uint64_t offset, std::span<char> into) const {
-  expect(files[order] != nullptr, "the file to open");
-  try {
-    expect(files[order]->read(offset, into) == into.size(), "a longer file");
-  } catch (const Error& error) {
-    throw Error(Fault::Corrupt, error.what());
+std::string describe_times(TimeRange times) {
+  const auto utc = [](Time time) {
+    const cctz::time_point<std::chrono::nanoseconds> point{std::chrono::nanoseconds(time)};
+    return cctz::format("%Y-%m-%dT%H:%M:%E*SZ", point, cctz::utc_time_zone());
+  };
+  return fmt::format("from {} to {}", utc(times.first), utc(shifted(times.last, 1)));
+}
+
+void Segment::fail_unreadable(TimeRange needed, const Error& error, const Error& twin_error) const {
+  files->throw_if_taken_back();
+  files->note_unreadable(copies.by_sensor.offset);
+  const std::string names = files->name(KeyOrder::BySensor).text() + " and " + files->name(KeyOrder::ByTime).text();
+  for (const Error* each : {&error, &twin_error}) {
+    if (each->fault() == Fault::Corrupt) continue;
+    fail(Fault::Unavailable, "{} both failed to give the readings {} ({}); try again, and check the disk", names,
+         describe_times(needed), each->what());
   }
-}
-
-void SegmentFiles::check_header(KeyOrder order) const {
-  std::string header(kFileHeaderBytes, '\0');
-  read(order, 0, header);
-  expect(header == name(order).header(), "a segment file's header");
-}
-
-void SegmentFiles::report_damage(KeyOrder order, uint64_t offset, const Error& error) const {
-  if (damaged.exchange(true)) return;
-  spdlog::error("{} at byte {}: {}; answering from its twin, and rebuilding it", name(order).text(), offset,
-                error.what());
-}
-
-void SegmentFiles::fail_beyond_repair(const Error& error) const {
-  beyond_repair = true;
-  fail(Fault::Corrupt, "{} and {} are both unreadable where they hold these readings ({}); restore a backup",
-       name(KeyOrder::BySensor).text(), name(KeyOrder::ByTime).text(), error.what());
+  fail(Fault::Corrupt,
+       "{} are both damaged where they hold readings {} ({}); restore a backup, or delete those readings", names,
+       describe_times(needed), twin_error.what());
 }
 
 void encode_index(const BlockIndex& index, ByteWriter& out) {
@@ -48,6 +49,10 @@ void encode_index(const BlockIndex& index, ByteWriter& out) {
     std::ranges::transform(index, values.begin(), member);
     encode_integers(values, Effort::Quick, out);
   }
+  for (const auto member : kSensorColumns) {
+    std::ranges::transform(index, values.begin(), [&](const BlockEntry& entry) { return number_of(entry.*member); });
+    encode_integers(values, Effort::Quick, out);
+  }
   for (const auto member : kTimeColumns) {
     std::ranges::transform(index, values.begin(), [&](const BlockEntry& entry) { return entry.times.*member; });
     encode_integers(values, Effort::Quick, out);
@@ -55,16 +60,17 @@ void encode_index(const BlockIndex& index, ByteWriter& out) {
   out.seal(start);
 }
 
-BlockIndex read_index(const Segment& segment, KeyOrder order) {
-  const SegmentCopy& copy = segment.copies[order];
-  Buffer<char> bytes(copy.index_bytes);
-  segment.files->read(order, copy.offset + copy.blocks_bytes, bytes);
-  ByteReader in = ByteReader::unseal({bytes.data(), bytes.size()});
+BlockIndex decode_index(std::string_view bytes, const SegmentCopy& copy) {
+  ByteReader in = ByteReader::unseal(bytes);
   BlockIndex index(copy.blocks);
   Buffer<uint64_t> values(index.size());
   for (const auto member : kIndexColumns) {
     decode_integers(in, values);
     for (size_t i = 0; i < index.size(); ++i) index[i].*member = values[i];
+  }
+  for (const auto member : kSensorColumns) {
+    decode_integers(in, values);
+    for (size_t i = 0; i < index.size(); ++i) index[i].*member = static_cast<SensorId>(values[i]);
   }
   for (const auto member : kTimeColumns) {
     decode_integers(in, values);
@@ -77,6 +83,37 @@ BlockIndex read_index(const Segment& segment, KeyOrder order) {
   }
   expect(offset == copy.offset + copy.blocks_bytes, "the blocks to fill the segment");
   return index;
+}
+
+BlockIndex read_index(const Segment& segment, KeyOrder order) {
+  const SegmentCopy& copy = segment.copies[order];
+  const Buffer<char> bytes = read_bytes(segment, order, copy.offset + copy.blocks_bytes, copy.index_bytes);
+  return decode_index({bytes.data(), bytes.size()}, copy);
+}
+
+void encode_sensor_list(std::span<const SensorId> sensors, ByteWriter& out) {
+  const size_t start = out.size();
+  out.varint(sensors.size());
+  encode_sensors(sensors, Effort::Quick, out);
+  out.seal(start);
+}
+
+std::optional<std::vector<SensorId>> read_sensor_list(const Segment& segment, KeyOrder order) {
+  const SegmentCopy& copy = segment.copies[order];
+  if (copy.sensors_bytes == 0) return std::nullopt;
+  const Buffer<char> bytes =
+      read_bytes(segment, order, copy.offset + copy.blocks_bytes + copy.index_bytes, copy.sensors_bytes);
+  ByteReader in = ByteReader::unseal({bytes.data(), bytes.size()});
+  return decode_sensors(in, in.varint_up_to(segment.cells));
+}
+
+std::optional<std::vector<SensorId>> read_sensor_list(const Segment& segment) {
+  try {
+    return read_sensor_list(segment, KeyOrder::BySensor);
+  } catch (const Error& error) {
+    segment.files->report_failure(KeyOrder::BySensor, segment.copies.by_sensor.offset, error);
+    return read_sensor_list(segment, KeyOrder::ByTime);
+  }
 }
 
 }  // namespace weft

@@ -1,66 +1,23 @@
 #pragma once
 
-#include <array>
-#include <atomic>
 #include <memory>
+#include <optional>
 #include <vector>
 
-#include "store/catalog/table_catalog.hpp"
-#include "store/disk/bytes.hpp"
-#include "store/disk/file_name.hpp"
-#include "store/disk/file_system.hpp"
+#include "store/catalog/column_set.hpp"
+#include "store/local/segment/segment_files.hpp"
 
 namespace weft {
 
-inline constexpr std::array kKeyOrders{KeyOrder::BySensor, KeyOrder::ByTime};
-
-constexpr KeyOrder twin_of(KeyOrder order) {
-  return order == KeyOrder::BySensor ? KeyOrder::ByTime : KeyOrder::BySensor;
-}
-
-/// Something that each of the two stored tables has one of.
-template <typename T>
-struct Twins {
-  T by_sensor{};
-  T by_time{};
-
-  T& operator[](KeyOrder order) { return order == KeyOrder::BySensor ? by_sensor : by_time; }
-  const T& operator[](KeyOrder order) const { return order == KeyOrder::BySensor ? by_sensor : by_time; }
-};
-
-/// The two files that one flush or compaction wrote. They hold any number of segments, so that a flush of many
-/// tables or windows still costs two syncs. They stay open, and so readable, for as long as any snapshot needs them.
-struct SegmentFiles {
-  uint64_t number = 0;
-  uint64_t size_bytes = 0;             ///< Of the two together.
-  Twins<std::unique_ptr<File>> files;  ///< Null if it could not be opened.
-  /// A reader had to turn to the twin. Compaction then writes both anew.
-  mutable std::atomic<bool> damaged = false;
-  /// Some cells are damaged in both, so compaction has to leave these files alone.
-  mutable std::atomic<bool> beyond_repair = false;
-
-  [[nodiscard]] FileName name(KeyOrder order) const {
-    return {FileKind::Segments, number, static_cast<uint64_t>(order)};
-  }
-  /// Throws Fault::Corrupt if the bytes cannot be had.
-  void read(KeyOrder order, uint64_t offset, std::span<char> into) const;
-  /// Throws Fault::Corrupt.
-  void check_header(KeyOrder order) const;
-
-  /// Logs the damage, and has compaction mend it.
-  void report_damage(KeyOrder order, uint64_t offset, const Error& error) const;
-  /// Throws Fault::Corrupt, for damage that the twins share.
-  [[noreturn]] void fail_beyond_repair(const Error& error) const;
-};
-
-/// Where a segment lies in one of its files: its blocks, and then their index.
+/// Where a segment lies in one of its files: its blocks, then their index, then the list of its sensors.
 struct SegmentCopy {
   uint64_t offset = 0;
   uint64_t blocks_bytes = 0;
   uint64_t index_bytes = 0;
   uint64_t blocks = 0;
+  uint64_t sensors_bytes = 0;  ///< Format 1 has no such list.
 
-  [[nodiscard]] uint64_t size_bytes() const { return blocks_bytes + index_bytes; }
+  [[nodiscard]] uint64_t size_bytes() const { return blocks_bytes + index_bytes + sensors_bytes; }
 };
 
 /// Some of one table's cells in one window of time, held twice. Immutable.
@@ -70,13 +27,22 @@ struct Segment {
   Time compacted_at = kMinTime;  ///< By the retention clock; kMinTime for a flush.
   TimeRange times = TimeRange::none();
   uint64_t cells = 0;
+  std::optional<ColumnSet> columns;  ///< Those in which it has cells. Format 1 does not say.
   Twins<SegmentCopy> copies;
   std::shared_ptr<const SegmentFiles> files;
 
   [[nodiscard]] uint64_t size_bytes() const { return copies.by_sensor.size_bytes() + copies.by_time.size_bytes(); }
+  [[nodiscard]] bool may_have_any(const ColumnSet& some) const { return !columns || columns->count_shared(some) > 0; }
+  /// Whether a reader has failed on both copies.
+  [[nodiscard]] bool is_unreadable() const { return files->has_unreadable(copies.by_sensor.offset); }
+  /// Notes that, and throws: Fault::Corrupt if both are damaged, and Fault::Unavailable if the error may pass.
+  [[noreturn]] void fail_unreadable(TimeRange needed, const Error& error, const Error& twin_error) const;
 };
 
 using Segments = std::vector<std::shared_ptr<const Segment>>;
+
+/// For messages: as `from` and `to` would select them.
+std::string describe_times(TimeRange times);
 
 /// What the index says of one block.
 struct BlockEntry {
@@ -87,8 +53,8 @@ struct BlockEntry {
   uint32_t rows = 0;
   uint32_t cells = 0;
   uint32_t text_bytes = 0;
-  SensorId first_sensor = 0;  ///< In name order.
-  SensorId last_sensor = 0;
+  SensorId first_sensor{};  ///< In name order.
+  SensorId last_sensor{};
   TimeRange times;
 };
 
@@ -97,6 +63,14 @@ using BlockIndex = std::vector<BlockEntry>;
 
 void encode_index(const BlockIndex& index, ByteWriter& out);
 /// Throws Fault::Corrupt.
+BlockIndex decode_index(std::string_view bytes, const SegmentCopy& copy);
 BlockIndex read_index(const Segment& segment, KeyOrder order);
+
+/// The sensors that have cells in a segment, ascending.
+void encode_sensor_list(std::span<const SensorId> sensors, ByteWriter& out);
+/// Nothing for a segment in format 1.
+std::optional<std::vector<SensorId>> read_sensor_list(const Segment& segment, KeyOrder order);
+/// From either copy.
+std::optional<std::vector<SensorId>> read_sensor_list(const Segment& segment);
 
 }  // namespace weft

@@ -2,35 +2,36 @@
 
 #include <optional>
 
-#include "store/disk/folder.hpp"
-#include "store/local/codec/packing.hpp"
+#include "store/local/codec/block.hpp"
 #include "store/local/segment/segment.hpp"
 
 namespace weft {
 
-/// Writes segments, one after another, into a new pair of files. Unless `keep` is called, they are removed again.
+/// Writes segments, one after another, into new pairs of files. Unless `keep` is called, they are removed again.
 class SegmentWriter {
  public:
-  SegmentWriter(Folder& folder, uint64_t number, Effort effort);
+  /// Space comes back a pair at a time, so a pair takes no further segment once it nears `segment_bytes`.
+  SegmentWriter(std::shared_ptr<OpenFiles> files, std::atomic<uint64_t>& next_file, uint64_t segment_bytes,
+                Effort effort);
   SegmentWriter(const SegmentWriter&) = delete;
   SegmentWriter& operator=(const SegmentWriter&) = delete;
   ~SegmentWriter();
 
-  /// Adds the next block, in key order, to one copy of the open segment. The chunk's columns are known by id.
-  void add_block(KeyOrder order, const Chunk& chunk, std::span<const SensorId> sensors);
+  /// Adds the next block, in key order, to one copy of the open segment.
+  void add_block(KeyOrder order, const Chunk& chunk, ChunkIds ids);
   /// Likewise for a block that is encoded already.
   void add_block(KeyOrder order, const BlockEntry& entry, std::string_view bytes);
   /// Closes the open segment, whose two copies hold the same cells. Nothing if it has none.
   std::optional<Segment> end_segment();
 
-  [[nodiscard]] uint64_t size_bytes() const { return copies_.by_sensor.size_bytes() + copies_.by_time.size_bytes(); }
   /// Syncs the files, but not their names. Their segments may then be read.
   void finish();
   /// Call it once a manifest names them.
-  void keep() { kept_ = true; }
+  void keep() { created_.clear(); }
 
  private:
   struct Copy {
+    std::unique_ptr<File> file;
     uint64_t written_bytes = 0;
     ByteWriter unwritten;
     BlockIndex index;
@@ -38,14 +39,22 @@ class SegmentWriter {
     [[nodiscard]] uint64_t size_bytes() const { return written_bytes + unwritten.size(); }
   };
 
+  void note_sensor(SensorId sensor);
   void write_out(KeyOrder order, size_t least_bytes);
+  void start_pair();
+  [[nodiscard]] uint64_t pair_bytes() const { return copies_.by_sensor.size_bytes() + copies_.by_time.size_bytes(); }
 
+  std::shared_ptr<OpenFiles> open_;
   Folder& folder_;
+  std::atomic<uint64_t>& next_file_;
+  uint64_t full_pair_bytes_;
   Effort effort_;
+  std::vector<FileName> created_;
   std::shared_ptr<SegmentFiles> files_;
   Twins<Copy> copies_;
+  std::vector<SensorId> sensors_;  ///< Of the open segment, in name order.
+  ColumnSet columns_;
   bool has_segments_ = false;
-  bool kept_ = false;
 };
 
 }  // namespace weft

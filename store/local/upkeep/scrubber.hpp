@@ -1,6 +1,7 @@
 #pragma once
 
-#include "store/local/write/contents.hpp"
+#include "store/local/state/store_state.hpp"
+#include "store/upkeep/scheduler.hpp"
 
 namespace weft {
 
@@ -8,21 +9,23 @@ namespace weft {
 /// leaves segments to compaction. Of an intact folder it only reads. Not thread-safe.
 class Scrubber {
  public:
-  explicit Scrubber(Contents& contents);
+  Scrubber(StoreState& state, const Clock& clock);
 
   /// To be called about once a second. It passes over the folder weekly, at about a megabyte a call.
-  void step();
-  /// One whole pass, now.
-  void scrub_all();
+  /// A forced pass reads it all.
+  void run(Scheduler::Pass& pass);
 
  private:
   void start_pass();
+  void mend_copies(Scheduler::Pass& pass);
   /// Returns the bytes that it read.
   uint64_t check_next();
 
-  Contents& contents_;
+  StoreState& state_;
+  const Clock& clock_;
   Duration next_pass_;  ///< By the steady clock.
   std::vector<std::weak_ptr<const Segment>> waiting_;
+  bool are_copies_due_ = false;
   uint64_t owed_bytes_ = 0;
 };
 

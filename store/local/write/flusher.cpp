@@ -1,16 +1,15 @@
 #include "store/local/write/flusher.hpp"
 
-#include <spdlog/spdlog.h>
-
+#include "store/disk/log_reader.hpp"
 #include "store/disk/sealed_file.hpp"
 #include "store/local/memtable/dealing.hpp"
 #include "store/local/segment/segment_writer.hpp"
 #include "store/local/segment/windows.hpp"
+#include "store/upkeep/scheduler.hpp"
 
 namespace weft {
 namespace {
 
-constexpr auto kRetryDelay = std::chrono::seconds(2);
 constexpr auto kLongestIdleMemory = std::chrono::seconds(2);
 
 /// A backfill, or a stray date, gets narrow windows and so overlaps nothing else. Years of slow readings get wide ones,
@@ -47,9 +46,9 @@ std::vector<Segment> write_table(const Memtable& memtable, const TableCatalog& t
                                  FlushMemory& memory, SegmentWriter& writer) {
   const Memtable::Extent extent = memtable.extent(table.id());
   const auto sensors = table.sensors().sorted();
-  const std::vector<ColumnId> columns = ids_of(*table.columns());
-  const Places column_places(columns);
-  memtable.collect(table.id(), extent, *sensors, Places(*sensors), {}, memory.rows);
+  const std::vector<ColumnId> columns = table.columns().ids();
+  const Positions<ColumnId> column_positions(columns);
+  memtable.collect(table.id(), extent, *sensors, Positions<SensorId>(*sensors), {}, memory.rows);
   sort_rows(memory.rows, sensors->size(), memory.room);
 
   std::vector<Segment> segments;
@@ -58,7 +57,7 @@ std::vector<Segment> write_table(const Memtable& memtable, const TableCatalog& t
     for (const KeyOrder order : kKeyOrders) {  // Dealing by sensor leaves the rows as dealing by time needs them.
       const auto weights = BlockWeights::of(order, census.busy_sensors(), census.row_weight(), budget_bytes);
       for (const auto block : group_by_block(rows, deal_rows(rows, order, weights), memory.room)) {
-        writer.add_block(order, gather_rows(block, column_places, columns.size()), *sensors);
+        writer.add_block(order, gather_rows(block, column_positions, columns.size()), {*sensors, columns});
       }
     }
     if (auto segment = writer.end_segment()) segments.push_back(std::move(*segment));
@@ -68,48 +67,64 @@ std::vector<Segment> write_table(const Memtable& memtable, const TableCatalog& t
 
 }  // namespace
 
-void flush_frozen(Contents& contents, FlushMemory& memory) {
-  Folder& folder = contents.folder();
-  const std::shared_ptr<const Frozen> frozen = contents.frozen();
-  const uint64_t number = contents.next_file()++;
-  const uint64_t generation = contents.manifest()->generation + 1;
-  const bool has_catalog = frozen->catalog_changes.size() > 0;
+void Flusher::flush_frozen(FlushMemory& memory) {
+  Folder& folder = files_->folder();
+  const std::shared_ptr<const Frozen> frozen = state_.frozen();
+  const uint64_t generation = state_.manifest()->generation + 1;
+  const bool is_whole_catalog = frozen->whole_catalog.size() > 0;
+  const bool has_catalog = is_whole_catalog || frozen->catalog_changes.size() > 0;
 
-  SegmentWriter writer(folder, number, Effort::Quick);
+  SegmentWriter writer(files_, state_.next_file(), reserve_.segment_bytes(), Effort::Quick);
   std::map<TableId, std::vector<Segment>> written;
   for (const auto& table : frozen->memtable->tables()) {
-    written[table->id()] = write_table(*frozen->memtable, *table, contents.budget().total_bytes, memory, writer);
+    written[table->id()] = write_table(*frozen->memtable, *table, budget_bytes_, memory, writer);
   }
   writer.finish();
+  const uint64_t number = has_catalog ? state_.next_file()++ : 0;
   try {
     if (has_catalog) {
-      const std::string bytes = seal_file({FileKind::Catalog}, frozen->catalog_changes.view());
+      const ByteWriter changes = seal_file(FileKind::Catalog, frozen->catalog_changes.view());
+      const std::string_view bytes = (is_whole_catalog ? frozen->whole_catalog : changes).view();
       for (const uint64_t copy : {0, 1}) write_file(folder, {FileKind::Catalog, number, copy}, bytes);
     }
     folder.sync();
-    contents.newest().add_flush(*frozen->memtable, generation);
-    contents.publish_flush([&](Manifest& manifest) {
+    newest_.add_flush(*frozen->memtable, generation);
+    state_.publish_flush([&](Manifest& manifest) {
       manifest.generation = generation;
-      manifest.first_log = std::max(manifest.first_log, frozen->next_log);
-      if (frozen->is_whole_catalog) manifest.catalogs.clear();
+      manifest.flushed_to = std::max(manifest.flushed_to, frozen->end);
+      if (is_whole_catalog) manifest.catalogs.clear();
       if (has_catalog) manifest.catalogs.push_back(number);
-      for (auto& [table, segments] : written) {
+      for (auto& [id, segments] : written) {
+        // A start doubts the names of a table that is only in the log, and that must outlast its first flush.
+        const bool is_in_doubt = frozen->is_replayed && !manifest.tables.contains(id);
+        TableContents& table = manifest.change(id);
+        table.has_names_in_doubt = table.has_names_in_doubt || is_in_doubt;
         for (Segment& segment : segments) {
           segment.generation = generation;
-          manifest.tables[table].segments.push_back(std::make_shared<Segment>(std::move(segment)));
+          table.segments.push_back(std::make_shared<Segment>(std::move(segment)));
         }
       }
     });
   } catch (const Error&) {
-    for (const uint64_t copy : {0, 1}) folder.discard({FileKind::Catalog, number, copy});
+    for (const uint64_t copy : {0, 1}) {
+      if (has_catalog) folder.discard({FileKind::Catalog, number, copy});
+    }
     throw;
   }
   writer.keep();
-  for (const uint64_t log : frozen->logs) folder.discard({FileKind::Log, log});
+  for (const uint64_t log : frozen->logs) {
+    frozen->damaged_logs.contains(log) ? keep_whole_log(folder, log) : folder.discard({FileKind::Log, log});
+  }
 }
 
-Flusher::Flusher(Contents& contents)
-    : contents_(contents), thread_([this](const std::stop_token& stop) { run(stop); }) {}
+Flusher::Flusher(StoreState& state, std::shared_ptr<OpenFiles> files, DiskReserve& reserve, NewestCache& newest,
+                 size_t budget_bytes)
+    : state_(state),
+      files_(std::move(files)),
+      reserve_(reserve),
+      newest_(newest),
+      budget_bytes_(budget_bytes),
+      thread_([this](const std::stop_token& stop) { run(stop); }) {}
 
 void Flusher::wake() {
   const std::lock_guard guard(mutex_);
@@ -121,17 +136,17 @@ void Flusher::wait() {
   std::unique_lock lock(mutex_);
   const uint64_t flushes = flushes_;
   const uint64_t failures = failures_;
-  if (!is_busy_ && !contents_.frozen()) return;
+  if (!is_busy_ && !state_.frozen()) return;
   is_woken_ = true;
   changed_.notify_all();
   const uint64_t wanted = flushes + (is_busy_ ? 1 : 0);
-  changed_.wait(lock, [&] { return failures_ > failures || flushes_ > wanted || (!is_busy_ && !contents_.frozen()); });
+  changed_.wait(lock, [&] { return failures_ > failures || flushes_ > wanted || (!is_busy_ && !state_.frozen()); });
   if (failures_ > failures && problem_) throw Error(Fault::Unavailable, *problem_);
 }
 
 bool Flusher::wait_until(std::chrono::steady_clock::time_point deadline) {
   std::unique_lock lock(mutex_);
-  return changed_.wait_until(lock, deadline, [this] { return !contents_.frozen(); });
+  return changed_.wait_until(lock, deadline, [this] { return !state_.frozen(); });
 }
 
 std::optional<std::string> Flusher::problem() const {
@@ -140,7 +155,7 @@ std::optional<std::string> Flusher::problem() const {
 }
 
 void Flusher::run(const std::stop_token& stop) {
-  const auto is_due = [this] { return contents_.frozen() != nullptr; };
+  const auto is_due = [this] { return state_.frozen() != nullptr; };
   FlushMemory memory;
   std::unique_lock lock(mutex_);
   while (!stop.stop_requested()) {
@@ -153,19 +168,14 @@ void Flusher::run(const std::stop_token& stop) {
     is_busy_ = true;
     lock.unlock();
     std::optional<std::string> problem;
-    try {
-      flush_frozen(contents_, memory);
-    } catch (const Error& error) {
-      problem = fmt::format("a flush failed: {}", error.what());
-    }
+    const auto flush = [&] { reserve_.with(DiskReserve::ForSegments, [&] { flush_frozen(memory); }); };
+    if (const auto failure = failure_of(flush)) problem = fmt::format("a flush failed: {}", failure->what());
     lock.lock();
     is_busy_ = false;
-    if (problem && !problem_)
-      spdlog::error("{}; the readings are safe in the log, and it will be tried again", *problem);
     problem_ = problem;
     problem ? ++failures_ : ++flushes_;
     changed_.notify_all();
-    if (problem) changed_.wait_for(lock, stop, kRetryDelay, [this] { return is_woken_; });
+    if (problem) changed_.wait(lock, stop, [this] { return is_woken_; });
   }
 }
 

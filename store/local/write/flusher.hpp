@@ -3,7 +3,8 @@
 #include <condition_variable>
 #include <thread>
 
-#include "store/local/write/contents.hpp"
+#include "store/local/scan/newest_cache.hpp"
+#include "store/local/state/store_state.hpp"
 
 namespace weft {
 
@@ -14,13 +15,12 @@ struct FlushMemory {
   Buffer<KeyedRow> room;
 };
 
-/// Writes the frozen memtable to both stored tables, and publishes them together. If it throws, nothing has changed.
-void flush_frozen(Contents& contents, FlushMemory& memory);
-
-/// Does that on its own thread whenever a memtable is frozen, and tries again until it works. Thread-safe.
+/// Writes each frozen memtable to both stored tables, on its own thread, and after a failure again when woken.
+/// Thread-safe.
 class Flusher {
  public:
-  explicit Flusher(Contents& contents);
+  Flusher(StoreState& state, std::shared_ptr<OpenFiles> files, DiskReserve& reserve, NewestCache& newest,
+          size_t budget_bytes);
 
   /// To be called when a memtable has been frozen.
   void wake();
@@ -34,8 +34,14 @@ class Flusher {
 
  private:
   void run(const std::stop_token& stop);
+  /// Publishes both stored tables together. If it throws, nothing has changed.
+  void flush_frozen(FlushMemory& memory);
 
-  Contents& contents_;
+  StoreState& state_;
+  std::shared_ptr<OpenFiles> files_;
+  DiskReserve& reserve_;
+  NewestCache& newest_;
+  size_t budget_bytes_;
   mutable std::mutex mutex_;
   std::condition_variable_any changed_;
   bool is_woken_ = false;

@@ -2,7 +2,7 @@
 
 #include <future>
 
-#include <spdlog/spdlog.h>
+#include "store/disk/sealed_file.hpp"
 
 namespace weft {
 namespace {
@@ -11,23 +11,35 @@ namespace {
 constexpr auto kLongestStall = std::chrono::seconds(3);
 constexpr auto kSpaceCheckInterval = std::chrono::milliseconds(100);
 constexpr Duration kLongestUnflushed = 12 * kHour;
+/// A machine that loses its power every day would never get that far.
+constexpr Duration kLongestReplayed = 10 * kMinute;
 /// Padding makes the log of a slow trickle far larger than its memtable.
 constexpr uint64_t kMostLogBytes = 128 * kMiB;
 constexpr size_t kMostCatalogFiles = 16;
 
 }  // namespace
 
-Sequencer::Sequencer(Contents& contents, Flusher& flusher, const Options& options, Replayed replayed)
-    : contents_(contents),
+Sequencer::Sequencer(Folder& folder, StoreState& state, Catalog& catalog, Flusher& flusher, DiskReserve& reserve,
+                     LogEndFile& log_end, const Clock& clock, RetentionClock& retention_clock, const Options& options,
+                     Replayed& replayed)
+    : folder_(folder),
+      state_(state),
+      catalog_(catalog),
       flusher_(flusher),
+      reserve_(reserve),
+      log_end_(log_end),
+      clock_(clock),
+      retention_clock_(retention_clock),
       commit_interval_(options.commit_interval),
-      reserve_bytes_(options.reserve_bytes),
-      memtable_bytes_(memtable_limit_bytes(contents.budget())),
-      admission_(contents.catalog(), options.limits),
-      log_(contents.folder(), contents.manifest()->store_id, contents.next_file()),
-      unflushed_changes_(std::move(replayed.catalog_changes)) {
-  for (const auto& [log, size_bytes] : replayed.logs) log_.inherit(log, size_bytes);
-  if (!replayed.logs.empty()) unflushed_since_ = contents.clock().steady();
+      memtable_bytes_(options.memtable_bytes),
+      admission_(catalog, options.limits),
+      log_(folder, state.manifest()->store_id, state.next_file()),
+      unflushed_changes_(std::exchange(replayed.catalog_changes, {})),
+      damaged_logs_(std::move(replayed.damaged_logs)),
+      has_old_catalog_(replayed.has_old_catalog),
+      has_replayed_(!replayed.bytes_by_log.empty()) {
+  for (const auto& [log, size_bytes] : replayed.bytes_by_log) log_.inherit(log, size_bytes);
+  if (has_replayed_ || has_old_catalog_) flush_due_ = clock.steady() + kLongestReplayed;
   thread_ = std::thread([this] { run(); });
 }
 
@@ -58,74 +70,71 @@ void Sequencer::run_task(std::function<void()> task) {
 }
 
 void Sequencer::change_catalog(const std::function<void(Catalog&)>& change) {
-  run_task([&] { change(contents_.catalog()); });
+  run_task([&] {
+    folder_.throw_if_failed();
+    change(catalog_);
+    commit_changes();
+  });
 }
 
-uint32_t Sequencer::flush() {
-  std::optional<uint32_t> memtable;
-  while (!memtable) {
+void Sequencer::free_by_catalog_change(const std::function<void(Catalog&)>& change) {
+  run_task([&] {
+    folder_.throw_if_failed();
+    change(catalog_);
+    reserve_.with(DiskReserve::ForManifest, [this] { commit_changes(); });
+  });
+}
+
+void Sequencer::flush() {
+  for (bool is_frozen = false; !is_frozen;) {
     flusher_.wait();
     run_task([&] {
-      if (try_freeze()) memtable = memtable_number_;
+      folder_.throw_if_failed();
+      // A flush holds exactly what its logs did.
+      reserve_.with(DiskReserve::ForSegments, [this] { commit_changes(); });
+      is_frozen = try_freeze();
     });
   }
   flusher_.wait();
-  return *memtable;
 }
 
-std::optional<std::string> Sequencer::space_problem() const {
-  const DiskSpace space = contents_.folder().space();
-  const uint64_t reserve = std::min(reserve_bytes_, space.total_bytes / 8);
-  const bool is_short = space.free_bytes < reserve;
-  if (is_short_of_space_.exchange(is_short) != is_short) {
-    is_short ? spdlog::error("the disk is nearly full: refusing writes")
-             : spdlog::info("the disk has room again: taking writes");
-  }
-  if (!is_short) return std::nullopt;
-  return fmt::format("the disk is full: less than the reserve of {} KiB is free; free some space, or delete readings",
-                     reserve / kKiB);
-}
-
-std::optional<std::string> Sequencer::write_problem() const {
-  if (auto failure = contents_.folder().failure()) return failure;
-  if (is_short_of_space_) {
-    if (auto problem = space_problem()) return problem;
-  }
-  return flusher_.problem();
-}
-
-bool Sequencer::is_overdue() const { return contents_.clock().steady() > shifted(unflushed_since_, kLongestUnflushed); }
+bool Sequencer::is_overdue() const { return clock_.steady() > flush_due_ || flusher_.problem(); }
 
 bool Sequencer::is_full() const {
-  return contents_.active()->size_bytes() + unflushed_changes_.size() >= memtable_bytes_ ||
+  return state_.active()->size_bytes() + unflushed_changes_.size() >= memtable_bytes_ ||
          log_.size_bytes() >= std::min(kMostLogBytes, 8 * memtable_bytes_);
 }
 
 bool Sequencer::try_freeze() {
-  if (contents_.frozen()) return false;
-  Catalog& catalog = contents_.catalog();
-  if (!catalog.unlogged().empty()) commit(log_.begin());  // A flush holds exactly what its logs did.
-  if (unflushed_since_.exchange(kMaxTime) == kMaxTime) return true;
+  if (state_.frozen()) return false;
+  commit_changes();
+  if (flush_due_.exchange(kMaxTime) == kMaxTime) return true;
 
   Frozen frozen{.catalog_changes = std::exchange(unflushed_changes_, {}),
                 .logs = log_.rotate(),
-                .next_log = contents_.next_file()};
-  frozen.is_whole_catalog = catalog.take_dropped() || (frozen.catalog_changes.size() > 0 &&
-                                                       contents_.manifest()->catalogs.size() >= kMostCatalogFiles);
-  if (frozen.is_whole_catalog) frozen.catalog_changes = catalog.whole();
-  contents_.freeze(std::move(frozen));
-  ++memtable_number_;
+                .damaged_logs = std::exchange(damaged_logs_, {}),
+                .end = {state_.next_file()},
+                .is_replayed = std::exchange(has_replayed_, false)};
+  const bool has_dropped = catalog_.take_dropped();
+  if (std::exchange(has_old_catalog_, false) || has_dropped ||
+      (frozen.catalog_changes.size() > 0 && state_.manifest()->catalogs.size() >= kMostCatalogFiles)) {
+    frozen.catalog_changes = {};
+    SealedFileWriter whole(FileKind::Catalog);
+    catalog_.write_whole([&](std::string_view changes) { whole.add(changes); });
+    frozen.whole_catalog = whole.finish();
+  }
+  state_.freeze(std::move(frozen));
   flusher_.wake();
   return true;
 }
 
 void Sequencer::make_room() {
   const Instant now = std::chrono::steady_clock::now();
-  const uint64_t written_bytes = contents_.folder().written_bytes();
-  if (is_short_of_space_ || now >= next_space_check_ || written_bytes - space_checked_at_bytes_ >= 256 * kKiB) {
+  const uint64_t written_bytes = folder_.written_bytes();
+  if (reserve_.is_short() || now >= next_space_check_ || written_bytes - space_checked_at_bytes_ >= 256 * kKiB) {
     next_space_check_ = now + kSpaceCheckInterval;
     space_checked_at_bytes_ = written_bytes;
-    if (const auto problem = space_problem()) throw Error(Fault::Unavailable, *problem);
+    if (const auto shortage = reserve_.shortage()) throw Error(Fault::Unavailable, *shortage);
   }
   if (is_full()) {
     if (!stalled_since_) stalled_since_ = now;
@@ -139,36 +148,41 @@ void Sequencer::make_room() {
 }
 
 void Sequencer::commit(ByteWriter& out) {
-  Catalog& catalog = contents_.catalog();
-  end_commit(catalog.unlogged(), out);
+  end_commit(catalog_.unlogged(), out);
   next_commit_ = std::chrono::steady_clock::now() + commit_interval_;
-  const CommitParts parts = split_commit(log_.commit());
-  if (catalog.mark_logged()) contents_.retire_dropped();
+  // Even a commit that fails leaves a file, which only a flush removes.
+  if (flush_due_ == kMaxTime) flush_due_ = clock_.steady() + kLongestUnflushed;
+  CommitParts parts;
+  try {
+    state_.upgrade();
+    parts = split_commit(log_.commit());
+  } catch (const Error&) {
+    catalog_.doubt_new_columns();
+    throw;
+  }
+  log_end_.note_commit(log_.end());
+  if (catalog_.mark_logged()) state_.retire_dropped();
   unflushed_changes_.raw(parts.catalog_changes);
-  contents_.active()->add(parts.batches, catalog);
-  if (unflushed_since_ == kMaxTime) unflushed_since_ = contents_.clock().steady();
+  state_.active()->add(parts.batches, catalog_);
+}
+
+void Sequencer::commit_changes() {
+  if (!catalog_.unlogged().empty()) commit(log_.begin());
 }
 
 void Sequencer::serve(std::vector<Request>& group) {
-  contents_.folder().throw_if_failed();
-  if (group.front().task) {
-    for (Request& request : group) {
-      try {
-        request.task();
-      } catch (const Error& error) {
-        request.result.failure = error;
-      }
-    }
-    if (!contents_.catalog().unlogged().empty()) commit(log_.begin());
-    return;
-  }
+  if (group.front().task) return group.front().task();
+  folder_.throw_if_failed();
   make_room();
-  const Admission::Moment moment{contents_.clock().system(), contents_.retention_now(), memtable_number_};
+  const Admission::Moment moment{clock_.system(), retention_clock_.now()};
   ByteWriter& out = log_.begin();
   bool has_rows = false;
   for (Request& request : group) {
     request.result.refused = admission_.admit(*request.batch, moment, out);
     has_rows = has_rows || request.result.refused.size() < request.batch->rows().size();
+    if (!request.result.refused.empty() && retention_clock_.is_ahead()) {
+      request.result = {Error(Fault::Unavailable, "the clock has just been set back; retry shortly"), {}};
+    }
   }
   if (has_rows) commit(out);
 }
@@ -187,13 +201,13 @@ bool Sequencer::take_group(std::vector<Request>& group) {
     submitted_.wait_until(lock, next_commit_, [this] { return is_stopping_; });
   }
   // Tasks and batches never share a commit, so no commit holds rows of a table that it drops.
-  const bool are_tasks = queue_.front().batch == nullptr;
-  for (size_t bytes = 0;
-       !queue_.empty() && (queue_.front().batch == nullptr) == are_tasks && bytes < memtable_bytes_ / 8;) {
-    bytes += are_tasks ? 0 : queue_.front().batch->size_bytes();
+  size_t bytes = 0;
+  do {
     group.push_back(std::move(queue_.front()));
     queue_.pop_front();
-  }
+    if (group.back().task) break;
+    bytes += group.back().batch->size_bytes();
+  } while (!queue_.empty() && !queue_.front().task && bytes < memtable_bytes_ / 8);
   return true;
 }
 
@@ -205,7 +219,7 @@ void Sequencer::run() {
       for (Request& request : group) request.result = {error, {}};
     }
     for (Request& request : group) request.done(std::move(request.result));
-    if (contents_.catalog().unlogged().empty() && is_full()) try_freeze();
+    if (catalog_.unlogged().empty() && is_full()) try_freeze();
   }
 }
 

@@ -18,22 +18,26 @@ class Sequencer {
   struct Options {
     Limits limits;
     Duration commit_interval;
-    uint64_t reserve_bytes;
+    size_t memtable_bytes;
   };
 
-  Sequencer(Contents& contents, Flusher& flusher, const Options& options, Replayed replayed);
+  Sequencer(Folder& folder, StoreState& state, Catalog& catalog, Flusher& flusher, DiskReserve& reserve,
+            LogEndFile& log_end, const Clock& clock, RetentionClock& retention_clock, const Options& options,
+            Replayed& replayed);
   /// Finishes what is queued.
   ~Sequencer();
 
   void write(const Batch& batch, Store::WriteCompletion done);
   /// Runs `change` as the catalog's writer, and returns when it is durable. It must throw before it changes anything.
   void change_catalog(const std::function<void(Catalog&)>& change);
-  /// Returns when all completed writes and changes are flushed. The result is the number of a memtable: all later
-  /// writes go to it or to one with a higher number.
-  uint32_t flush();
+  /// The same for a change that frees space, so it works on a full disk.
+  void free_by_catalog_change(const std::function<void(Catalog&)>& change);
+  /// Runs `task` as the catalog's writer, and logs nothing.
+  void run_task(std::function<void()> task);
+  /// Returns when all completed writes and changes are flushed.
+  void flush();
 
-  [[nodiscard]] std::optional<std::string> write_problem() const;
-  /// Whether the active memtable has held something for so long that it should be flushed, full or not.
+  /// Whether a flush has failed, or the active memtable has held something for so long that it needs one, full or not.
   [[nodiscard]] bool is_overdue() const;
 
  private:
@@ -48,35 +52,40 @@ class Sequencer {
   };
 
   void submit(Request request);
-  void run_task(std::function<void()> task);
   void run();
-  /// Waits for requests of one kind. False when stopping.
+  /// Waits for one task, or for batches. False when stopping.
   bool take_group(std::vector<Request>& group);
   void serve(std::vector<Request>& group);
   void make_room();
   /// Ends the commit that `out` holds.
   void commit(ByteWriter& out);
+  void commit_changes();
   [[nodiscard]] bool is_full() const;
   /// False if the last frozen memtable is still there.
   bool try_freeze();
-  [[nodiscard]] std::optional<std::string> space_problem() const;
 
-  Contents& contents_;
+  Folder& folder_;
+  StoreState& state_;
+  Catalog& catalog_;
   Flusher& flusher_;
+  DiskReserve& reserve_;
+  LogEndFile& log_end_;
+  const Clock& clock_;
+  RetentionClock& retention_clock_;
   std::chrono::nanoseconds commit_interval_;
-  uint64_t reserve_bytes_;
   size_t memtable_bytes_;
 
   Admission admission_;
   LogWriter log_;
   ByteWriter unflushed_changes_;
-  uint32_t memtable_number_ = 1;
+  std::set<uint64_t> damaged_logs_;
+  bool has_old_catalog_;
+  bool has_replayed_;  ///< Rows of the active memtable.
   Instant next_commit_;
   Instant next_space_check_;
   uint64_t space_checked_at_bytes_ = 0;
   std::optional<Instant> stalled_since_;
-  std::atomic<Duration> unflushed_since_ = kMaxTime;  ///< By the steady clock.
-  mutable std::atomic<bool> is_short_of_space_ = false;
+  std::atomic<Duration> flush_due_ = kMaxTime;  ///< By the steady clock. Never, while there is nothing to flush.
 
   std::mutex mutex_;
   std::condition_variable submitted_;

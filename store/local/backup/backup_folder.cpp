@@ -1,17 +1,19 @@
-#include "store/local/upkeep/backup_folder.hpp"
+#include "store/local/backup/backup_folder.hpp"
 
 #include <charconv>
 #include <random>
 
+#include "store/disk/log_reader.hpp"
 #include "store/disk/sealed_file.hpp"
-#include "store/local/upkeep/pinned_folder.hpp"
-#include "store/local/upkeep/segment_check.hpp"
+#include "store/local/backup/pinned_folder.hpp"
+#include "store/local/segment/segment_check.hpp"
 
 namespace weft {
 namespace {
 
 constexpr size_t kLongestLine = 100;
 constexpr FileName kIncoming{FileKind::Incoming};
+constexpr FileName kWritten{FileKind::Written};
 
 /// Among the files that a manifest names, less those in `skipped`.
 std::vector<CheckedPart> find_damage(const Folder& folder, const Manifest& manifest,
@@ -19,11 +21,11 @@ std::vector<CheckedPart> find_damage(const Folder& folder, const Manifest& manif
   std::vector<CheckedPart> damaged;
   for (const uint64_t number : manifest.catalogs) {
     for (const Copy& copy : read_copies(folder, FileKind::Catalog, number)) {
-      if (!copy.problem.empty()) damaged.push_back({copy.name.text(), 0, 0, copy.problem});
+      if (copy.problem) damaged.push_back({copy.name.text(), 0, 0, copy.problem->what()});
     }
   }
   for (const auto& table : manifest.tables) {
-    for (const auto& segment : table.second.segments) {
+    for (const auto& segment : table.second->segments) {
       for (const KeyOrder order : kKeyOrders) {
         if (skipped.contains(segment->files->name(order).text())) continue;
         if (CheckedPart part = check_copy(*segment, order); !part.problem.empty()) damaged.push_back(std::move(part));
@@ -40,29 +42,54 @@ bool has_both_copies(const std::vector<CheckedPart>& damaged) {
       names, [&](FileName name) { return name.copy == 0 && names.contains({name.kind, name.number, 1}); });
 }
 
-/// Other programs name their logs by date, as in 20240101.log. One of Weft's whose first commit was cut short may
-/// have only a part of its magic, or zeros.
-void refuse_foreign_logs(const Folder& folder) {
-  for (const FileName& name : folder.list()) {
-    if (name.kind != FileKind::Log) continue;
-    std::string magic(kFileHeaderBytes - sizeof kFormatVersion, '\0');
-    magic.resize(folder.open(name)->read(0, magic));
-    if (name.header().starts_with(magic) || magic == std::string(magic.size(), '\0')) continue;
-    fail(Fault::Invalid, "{} is not Weft's, but is named like its logs; move it, or give the backup its own folder",
-         (folder.path() / name.text()).string());
-  }
+/// What a backup that was interrupted may have left.
+std::set<FileName> read_written(const Folder& folder) {
+  std::set<FileName> names;
+  const Copy list = read_copy(folder, kWritten);
+  if (list.problem) return names;
+  unseal_file(kWritten, list.bytes, [&](std::string_view content) {
+    for (ByteReader in(content); !in.at_end();) {
+      if (const auto name = FileName::parse(in.text())) names.insert(*name);
+    }
+  });
+  return names;
 }
 
 }  // namespace
 
 BackupFolder::BackupFolder(std::shared_ptr<FileSystem> files, const std::filesystem::path& path)
-    : folder_(std::move(files), path) {
-  refuse_foreign_logs(folder_);
+    : folder_(std::move(files), path), written_(read_written(folder_)) {
   if (!has_manifest(folder_)) return;
-  const Manifest manifest = read_manifest(folder_);
-  earlier_ = {manifest.sequence, manifest.store_id};
-  for (const FileName& name : manifest.files()) held_.insert(name.text());
-  for (const CheckedPart& part : find_damage(folder_, manifest, {})) held_.erase(part.file);
+  earlier_ = read_manifest(std::make_shared<OpenFiles>(folder_));
+  written_.merge(earlier_->files());
+  for (const FileName& name : earlier_->files()) held_.insert(name.text());
+  for (const CheckedPart& part : find_damage(folder_, *earlier_, {})) held_.erase(part.file);
+}
+
+void BackupFolder::accept_manifest() {
+  const Manifest& manifest =
+      manifest_.emplace(parse_manifest_file(manifest_bytes_, std::make_shared<OpenFiles>(folder_)));
+  if (earlier_ && (manifest.store_id != earlier_->store_id || manifest.sequence < earlier_->sequence)) {
+    fail(Fault::Invalid, "{} holds a backup of {}, which this would replace; choose another folder",
+         folder_.path().string(),
+         manifest.store_id != earlier_->store_id ? "another store" : "a later state of the store");
+  }
+  const std::set<FileName> coming = manifest.files();
+  for (const FileName& name : folder_.list()) {
+    // Other programs name their logs by date, as in 20240101.log, and a restore would take those along.
+    const bool is_log = name.kind == FileKind::Log;
+    if (is_log && has_commit(*folder_.open(name), manifest.store_id, name.number)) written_.insert(name);
+    if (written_.contains(name) || !(is_log || coming.contains(name))) continue;
+    fail(Fault::Invalid,
+         "{} is not this backup's, but is named like its files; move it, or give the backup its own folder",
+         (folder_.path() / name.text()).string());
+  }
+  written_.insert(coming.begin(), coming.end());
+  ByteWriter names;
+  for (const FileName& name : written_) names.text(name.text());
+  write_file(folder_, kIncoming, seal_file(FileKind::Written, names.view()).view());
+  folder_.rename(kIncoming, kWritten);
+  folder_.sync();
 }
 
 void BackupFolder::receive(std::string_view bytes) {
@@ -72,7 +99,7 @@ void BackupFolder::receive(std::string_view bytes) {
       if (file_) {
         folder_.append(*file_, part);
       } else {
-        manifest_ += part;
+        manifest_bytes_ += part;
       }
       bytes.remove_prefix(part.size());
       left_bytes_ -= part.size();
@@ -89,8 +116,9 @@ void BackupFolder::begin_file() {
   const std::string line = std::exchange(line_, {});
   const size_t space = line.find(' ');
   name_ = FileName::parse(line.substr(0, space));
-  if (!name_ || (name_->kind == FileKind::Manifest) != manifest_.empty() ||
-      *std::from_chars(&line[space + 1], &line.back(), left_bytes_).ptr != '\n') {
+  const bool is_expected = name_ && (manifest_ ? name_->kind == FileKind::Log || written_.contains(*name_)
+                                               : name_->kind == FileKind::Manifest);
+  if (!is_expected || *std::from_chars(&line[space + 1], &line.back(), left_bytes_).ptr != '\n') {
     fail(Fault::Invalid, "the answer is not a backup that this weft knows; check the URL, or upgrade weft");
   }
   if (name_->kind == FileKind::Manifest) return;
@@ -107,18 +135,12 @@ void BackupFolder::end_file() {
     received_.insert(name);
     return;
   }
-  manifest_ = unseal_file(name, manifest_);
-  const ManifestStamp stamp = stamp_of(manifest_);
-  if (earlier_ && (stamp.store_id != earlier_->store_id || stamp.sequence < earlier_->sequence)) {
-    fail(Fault::Invalid, "{} holds a backup of {}, which this would replace; choose another folder",
-         folder_.path().string(),
-         stamp.store_id != earlier_->store_id ? "another store" : "a later state of the store");
-  }
+  accept_manifest();
 }
 
 CopyReport BackupFolder::finish(uint64_t unused_numbers) {
-  if (name_ || !line_.empty() || manifest_.empty()) fail(Fault::Unavailable, "the backup broke off; try again");
-  Manifest manifest = decode_manifest(manifest_, folder_);
+  if (name_ || !line_.empty() || !manifest_) fail(Fault::Unavailable, "the backup broke off; try again");
+  Manifest& manifest = *manifest_;
   std::set<FileName> needed = manifest.files();
   for (const FileName& name : needed) {
     if (received_.contains(name)) continue;
@@ -132,12 +154,14 @@ CopyReport BackupFolder::finish(uint64_t unused_numbers) {
   }
   manifest.next_file += unused_numbers;
   folder_.sync();
-  write_manifest(folder_, manifest);
+  write_manifest(folder_, manifest_file(manifest).view());
 
   needed.merge(received_);
-  for (const FileName& name : folder_.list()) {
-    if (name.kind != FileKind::Manifest && !needed.contains(name)) folder_.discard(name);
+  for (const FileName& name : written_) {
+    if (!needed.contains(name)) folder_.discard(name);
   }
+  folder_.sync();
+  folder_.discard(kWritten);
   return report_;
 }
 

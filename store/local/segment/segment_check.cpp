@@ -1,4 +1,4 @@
-#include "store/local/upkeep/segment_check.hpp"
+#include "store/local/segment/segment_check.hpp"
 
 #include "store/local/codec/block.hpp"
 
@@ -13,16 +13,25 @@ struct Digest {
   bool operator==(const Digest&) const = default;
 };
 
-void add_block(std::string_view head_bytes, std::string_view frames, Digest* digest) {
-  const BlockHead head(head_bytes);
+/// Reads a frame at a time, since a block may hold one huge row.
+void add_block(const SegmentFiles& files, KeyOrder order, const BlockEntry& entry, Digest* digest) {
+  uint64_t offset = entry.offset;
+  const auto read = [&](Buffer<char>& bytes, size_t size) {
+    expect(size <= entry.offset + entry.size_bytes - offset, "a frame inside its block");
+    bytes.resize(size);
+    if (size > 0) files.read(order, std::exchange(offset, offset + size), bytes);
+    return std::string_view(bytes.data(), size);
+  };
+  Buffer<char> head_bytes;
+  const BlockHead head(read(head_bytes, entry.head_bytes));
   const std::optional<BlockKeys> keys = digest != nullptr ? std::optional(head.decode_keys()) : std::nullopt;
   std::vector<uint64_t> sensors;
   for (size_t run = 0; keys && run < keys->sensors.size(); ++run) {
-    sensors.insert(sensors.end(), keys->runs.lengths()[run], keys->sensors[run]);
+    sensors.insert(sensors.end(), keys->runs.lengths()[run], number_of(keys->sensors[run]));
   }
-  ByteReader in(frames);
+  Buffer<char> frame_bytes;
   for (const BlockColumn& stored : head.columns()) {
-    const std::string_view frame = in.raw(stored.frame_bytes);
+    const std::string_view frame = read(frame_bytes, stored.frame_bytes);
     if (!keys) {
       if (!frame.empty()) ByteReader::unseal(frame);
       continue;
@@ -31,7 +40,7 @@ void add_block(std::string_view head_bytes, std::string_view frames, Digest* dig
     for (size_t cell = 0; cell < column.size(); ++cell) {
       const Value value = column.value(cell);
       const uint32_t row = column.rows[cell];
-      const std::array<uint64_t, 5> words{sensors[row], static_cast<uint64_t>(keys->times[row]), stored.id,
+      const std::array<uint64_t, 5> words{sensors[row], static_cast<uint64_t>(keys->times[row]), number_of(stored.id),
                                           static_cast<uint64_t>(value.type),
                                           value.type == ValueType::String ? checksum(value.text) : value.bits};
       digest->sum += checksum({reinterpret_cast<const char*>(words.data()), sizeof words});
@@ -46,17 +55,15 @@ CheckedPart read_through(const Segment& segment, KeyOrder order, Digest* digest)
   uint64_t offset = 0;
   try {
     segment.files->check_header(order);
-    Buffer<char> buffer;
     offset = copy.offset + copy.blocks_bytes;
+    read_sensor_list(segment, order);
     for (const BlockEntry& entry : read_index(segment, order)) {
       offset = entry.offset;
-      buffer.resize(entry.size_bytes);
-      segment.files->read(order, offset, buffer);
-      const std::string_view block(buffer.data(), buffer.size());
-      add_block(block.substr(0, entry.head_bytes), block.substr(entry.head_bytes), digest);
+      add_block(*segment.files, order, entry, digest);
     }
   } catch (const Error& error) {
-    segment.files->report_damage(order, offset, error);
+    segment.files->throw_if_taken_back();
+    segment.files->report_failure(order, offset, error);
     part.problem = fmt::format("at byte {}: {}", offset, error.what());
   }
   return part;

@@ -1,10 +1,11 @@
-#include "store/local/upkeep/pinned_folder.hpp"
+#include "store/local/backup/pinned_folder.hpp"
 
 #include <deque>
+#include <ranges>
 
 #include "store/disk/log_reader.hpp"
 #include "store/disk/sealed_file.hpp"
-#include "store/local/upkeep/segment_check.hpp"
+#include "store/local/segment/segment_check.hpp"
 #include "store/model/limits.hpp"
 
 namespace weft {
@@ -17,15 +18,16 @@ class PinnedFolder final : public PinnedFiles {
   PinnedFolder(const Folder& folder, const Manifest& manifest, bool with_logs, std::unique_ptr<Folder> owned = {})
       : owned_(std::move(owned)) {
     check_copies(read_copies(folder, FileKind::Manifest, 0));
-    add_bytes({FileKind::Manifest}, seal_file({FileKind::Manifest}, encode_manifest(manifest)));
+    add_bytes({FileKind::Manifest}, std::make_shared<std::string>(manifest_file(manifest).view()));
     for (const uint64_t number : manifest.catalogs) {
-      const Copies copies = read_copies(folder, FileKind::Catalog, number);
+      Copies copies = read_copies(folder, FileKind::Catalog, number);
       check_copies(copies);
-      for (const Copy& copy : copies) add_bytes(copy.name, copies[copies[0].problem.empty() ? 0 : 1].bytes);
+      const auto bytes = std::make_shared<std::string>(std::move(copies[copies[0].problem ? 1 : 0].bytes));
+      for (const Copy& copy : copies) add_bytes(copy.name, bytes);
     }
     add_segments(manifest);
     for (const FileName& name : with_logs ? folder.list() : std::vector<FileName>{}) {
-      if (name.kind == FileKind::Log && name.number >= manifest.first_log)
+      if (name.kind == FileKind::Log && name.number >= manifest.flushed_to.log)
         add_log(name, folder.open(name), manifest.store_id);
     }
   }
@@ -62,21 +64,21 @@ class PinnedFolder final : public PinnedFiles {
 
   void check_copies(const Copies& copies) {
     for (const Copy& copy : copies) {
-      checks_.emplace_back([part = CheckedPart{copy.name.text(), copy.bytes.size(), 0, copy.problem}] { return part; });
+      checks_.emplace_back([part = CheckedPart{copy.name.text(), copy.bytes.size(), 0,
+                                               copy.problem ? copy.problem->what() : ""}] { return part; });
     }
   }
 
-  void add_bytes(FileName name, std::string bytes) {
-    const size_t size = bytes.size();
-    sources_.push_back({name, size, [bytes = std::move(bytes)](uint64_t offset, std::span<char> into) {
-                          bytes.copy(into.data(), into.size(), offset);
+  void add_bytes(FileName name, const std::shared_ptr<const std::string>& bytes) {
+    sources_.push_back({name, bytes->size(), [bytes](uint64_t offset, std::span<char> into) {
+                          bytes->copy(into.data(), into.size(), offset);
                         }});
   }
 
   void add_segments(const Manifest& manifest) {
     std::map<FileName, std::pair<std::shared_ptr<const SegmentFiles>, uint64_t>> used_bytes;
     for (const auto& table : manifest.tables) {
-      for (const auto& segment : table.second.segments) {
+      for (const auto& segment : table.second->segments) {
         checks_.emplace_back([segment] { return check_twins(*segment); });
         for (const KeyOrder order : kKeyOrders) {
           auto& [files, end] = used_bytes[segment->files->name(order)];
@@ -85,14 +87,19 @@ class PinnedFolder final : public PinnedFiles {
         }
       }
     }
-    for (const auto& [name, used] : used_bytes) {
-      const auto read = [files = used.first, order = static_cast<KeyOrder>(name.copy)](uint64_t offset,
-                                                                                       std::span<char> into) {
+    // The newest go first, as compaction is soon done with those.
+    for (const auto& [name, used] : used_bytes | std::views::reverse) {
+      ++used.first->backups;
+      const std::shared_ptr<const SegmentFiles> counted(used.first.get(),
+                                                        [files = used.first](auto*) { --files->backups; });
+      const auto read = [files = counted, order = static_cast<KeyOrder>(name.copy)](uint64_t offset,
+                                                                                    std::span<char> into) {
         try {
           files->read(order, offset, into);
-        } catch (const Error&) {
+        } catch (const Error& error) {
+          files->throw_if_taken_back();
           // One bad file must not stop a backup. Its twin goes too, and the receiver checks both.
-          files->damaged = true;
+          files->report_failure(order, offset, error);
         }
       };
       sources_.push_back({name, used.second, read});
@@ -100,11 +107,13 @@ class PinnedFolder final : public PinnedFiles {
   }
 
   void add_log(FileName name, const std::shared_ptr<File>& file, uint64_t store_id) {
-    sources_.push_back(
-        {name, file->size(), [file](uint64_t offset, std::span<char> into) { file->read(offset, into); }});
+    if (has_commit(*file, store_id, name.number)) {
+      sources_.push_back(
+          {name, file->size(), [file](uint64_t offset, std::span<char> into) { file->read(offset, into); }});
+    }
     checks_.emplace_back([name, file, store_id] {
       CheckedPart part{name.text(), file->size()};
-      for (const LogDamage& damage : read_log(*file, store_id, name.number, [](std::string_view) {})) {
+      for (const LogDamage& damage : read_log(*file, store_id, {name.number}, IfUnreadable::Skip, [](auto...) {})) {
         if (!damage.is_tail) part.problem = fmt::format("at byte {}: a commit is corrupt", damage.offset);
       }
       return part;
@@ -129,8 +138,9 @@ std::unique_ptr<PinnedFiles> pin_resting_folder(const std::shared_ptr<FileSystem
   if (!owned || !has_manifest(*owned)) {
     fail(Fault::NotFound, "{} has no manifest, so it is neither a data folder nor a finished backup", path.string());
   }
-  const Folder& folder = *owned;
-  return std::make_unique<PinnedFolder>(folder, read_manifest(folder), true, std::move(owned));
+  Folder& folder = *owned;
+  const Manifest manifest = read_manifest(std::make_shared<OpenFiles>(folder));
+  return std::make_unique<PinnedFolder>(folder, manifest, true, std::move(owned));
 }
 
 }  // namespace weft

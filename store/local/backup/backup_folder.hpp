@@ -13,16 +13,16 @@ struct CopyReport {
 };
 
 /// Takes in what `PinnedFiles::back_up` gives, and makes a data folder of it. Until `finish` replaces the manifest,
-/// the folder stays the backup that it was, whatever interrupts it.
+/// the folder stays the backup that it was, whatever interrupts it. It replaces or removes only what a backup wrote.
 class BackupFolder {
  public:
-  /// Creates the folder if need be, and reads through what it holds. Throws Fault::Invalid if `finish` would take
-  /// another program's file for a leftover.
+  /// Creates the folder if need be, and reads through what it holds.
   BackupFolder(std::shared_ptr<FileSystem> files, const std::filesystem::path& path);
 
   /// The files that it has intact, which need not be sent.
   [[nodiscard]] const std::set<std::string>& held() const { return held_; }
-  /// Takes the stream in pieces of any size. Throws Fault::Invalid if it is of another store, or an older one.
+  /// Takes the stream in pieces of any size. Throws Fault::Invalid if it is of another store, or an older one,
+  /// or if another's file is in the way.
   void receive(std::string_view bytes);
   /// Checks the new files and switches to them, unless that would trade a good backup for one that has lost readings.
   /// A store that starts from them will skip `unused_numbers` file numbers.
@@ -32,11 +32,16 @@ class BackupFolder {
   void begin_file();
   void end_file();
 
+  /// Holds the incoming manifest to the folder, and notes what is about to be written.
+  void accept_manifest();
+
   Folder folder_;
-  std::optional<ManifestStamp> earlier_;
+  std::optional<Manifest> earlier_;
+  std::set<FileName> written_;  ///< By earlier backups, or about to be by this one.
   std::set<std::string> held_;
   std::set<FileName> received_;
-  std::string manifest_;
+  std::string manifest_bytes_;
+  std::optional<Manifest> manifest_;
   CopyReport report_;
 
   std::string line_;

@@ -1,0 +1,1 @@
+weft_library(weft_upkeep weft_view)
