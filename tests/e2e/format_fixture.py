@@ -29,7 +29,7 @@ def make(folder):
         weftd.write(readings("yard", range(2)))
         weftd.put("/v1/sensors/hall", {"floor": "1"})
         weftd.kill()
-        shutil.copytree(weftd.data, folder)
+        shutil.copytree(weftd.data, folder, ignore=shutil.ignore_patterns("ballast.*"))
 
 
 if __name__ == "__main__":

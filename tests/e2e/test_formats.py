@@ -7,7 +7,7 @@ import pytest
 from format_fixture import readings
 
 
-@pytest.mark.parametrize("fixture", ["format-1", "format-1-backup"])
+@pytest.mark.parametrize("fixture", ["format-1", "format-1-backup", "format-2"])
 def test_a_folder_in_a_released_format_reads_back_exactly(fixture, start_weftd, tmp_path):
     weftd = start_weftd("--data", shutil.copytree(Path(__file__).parent / "fixtures" / fixture, tmp_path / "data"))
     expected = (readings("hall", range(10, 300)) + readings("loft", range(120)) + readings("shed", range(1)) +
