@@ -39,7 +39,11 @@ Chunk Quotas::take(const Chunk& chunk) {
         cells.push_back(cell);
       }
       if (backward) std::ranges::reverse(cells);
-      for (const size_t cell : cells) kept.append(column.rows[cell], column.value(cell));
+      for (const size_t cell : cells) {
+        // A merge would drop a blanked cell. Text ends a hold just as well.
+        kept.append(column.rows[cell],
+                    column.types[cell] == ValueType::Null ? Value::of_string("") : column.value(cell));
+      }
       quota.wanted -= cells.size();
       if (quota.wanted == 0) open_.erase(found);
     });

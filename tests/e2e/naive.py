@@ -129,7 +129,6 @@ class Table:
     def __init__(self):
         self.cells = defaultdict(dict)  # By (sensor, column), then by time.
         self.attributes = {}
-        self.columns = set()
         self.max_versions = {}
         self.oldest_kept = {}
 
@@ -137,13 +136,24 @@ class Table:
         self.attributes.setdefault(sensor, dict(tag.split("=") for tag in sensor.split(",")))
         for column, value in values.items():
             self.cells[sensor, column][time] = value
-            self.columns.add(column)
+
+    @property
+    def columns(self):
+        return {column for _, column in self.cells}
+
+    def count(self):
+        return sum(map(len, self.cells.values()))
+
+    def forget_names(self):
+        self.cells = defaultdict(dict, {key: versions for key, versions in self.cells.items() if versions})
+        self.attributes = {sensor: self.attributes[sensor] for sensor, _ in self.cells}
 
     def expire(self):
         for (_, column), versions in self.cells.items():
             kept = [time for time in sorted(versions) if time >= self.oldest_kept.get(family_of(column), -FOREVER)]
             for time in set(versions) - set(kept[-self.max_versions.get(family_of(column), 0):]):
                 del versions[time]
+        self.forget_names()
 
     def delete(self, parameters):
         query = Query(self, parameters)
@@ -152,10 +162,7 @@ class Table:
         if not parameters.get("dry_run"):
             for sensor, column, time in doomed:
                 del self.cells[sensor, column][time]
-            if not {"from", "to", "filter"} & set(parameters):
-                for sensor in query.sensors:
-                    for column in query.columns:
-                        self.cells.pop((sensor, column), None)
+            self.forget_names()
         return len(doomed)
 
 

@@ -199,7 +199,7 @@ def test_daemons_agree_on_the_catalog(open_weftd):
     assert first.rows(epoch="s") == [[T, "a", 2, 3]]
     first.put("/v1/sensors/a", {"room": "lab"})
     assert values(second, **{"tag.room": "lab"}) == [2]
-    second.put("/v1/tables/readings", {"retention": "1d"})
+    second.put("/v1/tables/readings", {"retention": "1d"}, confirm=True).expect(200)
     first.post("/v1/readings", f"readings,sensor=a v=4 {T}").expect(400, "retention")
     first.delete("/v1/namespaces/default")
     second.get("/v1/readings").expect(404)

@@ -222,7 +222,7 @@ def test_a_backup_spares_the_other_files_in_its_folder(weftd, tmp_path):
     for other in others:
         other.write_text("mine")
     refused = weftd.client("backup", stick)
-    assert refused.returncode == 2 and "20240601.log is not Weft's" in refused.stderr
+    assert refused.returncode == 2 and "20240601.log is not this backup's" in refused.stderr
     others[-1] = others[-1].rename(stick / "june.log")
     assert weftd.client("backup", stick).returncode == 0
     assert [other.read_text() for other in others] == ["mine"] * 3

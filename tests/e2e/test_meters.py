@@ -112,3 +112,13 @@ def test_narrow_holds_of_sensors_that_each_have_their_own_column_are_read_once(w
     assert weftd.rows(**query) == [[T + at, f"{sensor:04}", f"c{sensor}", sensor + above]
                                    for at, above in [(0, 0.5), (120, 2)] for sensor in range(2000)]
     assert weftd.query(**query, explain=True)["blocks_read"] <= weftd.query(shape="narrow", explain=True)["blocks_read"]
+
+
+@pytest.mark.parametrize("flushed", [False, True])
+def test_a_filtered_out_reading_ends_a_hold_from_before_the_range(weftd, flushed):
+    for sensor, at, value, on in [("b", -90_000, 1, 1), ("b", -80_000, 1, 1), ("a", 0, 5, 1), ("a", 60, 7, 0)]:
+        weftd.write(f"readings,sensor={sensor} v={value},on={on} {T + at}")
+        if flushed:
+            weftd.flush()
+    query = {"column": "v", "filter": "on=1", "agg": "integral", "fill": "previous", "from": T + 120, "to": T + 180}
+    assert last_cells(weftd, **query) == [None, 60]

@@ -75,10 +75,14 @@ class Trial:
         expires = self.random.random() < 0.4
         retention = f"{int(time.time()) - QUIET_HOUR.start - 5}s" if expires else None
         families = {"log": {"max_versions": versions}, "diag": {"retention": retention}}
-        assert self.weftd.put("/v1/tables/readings", {"families": families}).status in (200, 204)
+        before = self.table.count()
         self.table.max_versions = {"log": versions or 0}
         self.table.oldest_kept = {"diag": QUIET_HOUR.start} if expires else {}
         self.table.expire()
+        lost, change = before - self.table.count(), ("/v1/tables/readings", {"families": families})
+        assert self.weftd.put(*change, dry_run=True).expect(200).json == {"deleted": lost}
+        self.weftd.put(*change).expect(400 if lost else 200, "confirm=true")
+        self.weftd.put(*change, confirm=True).expect(200)
 
     def set_attribute(self):
         sensor, site = self.random.choice(sorted(self.table.attributes)), self.random.choice("ns")

@@ -114,7 +114,8 @@ void Database::purge(std::span<const std::string> conditions, const std::stop_to
     // Each statement rewrites every part that it touches, so conditions share them.
     std::vector<std::string> alternatives;
     for (const std::string& condition : conditions) {
-      const std::string any_cell = fmt::format("toUInt64(1) FROM {} WHERE {} LIMIT 1", table(order), condition);
+      // Asked for no column, each shard of 18.16 sends one of its own choice, and those cannot be joined.
+      const std::string any_cell = fmt::format("ver FROM {} WHERE {} LIMIT 1", table(order), condition);
       if (client_.select_number(any_cell, stop) == 0) continue;
       const bool has_room = !alternatives.empty() && alternatives.back().size() < kPurgeBytes;
       (has_room ? alternatives.back() += " OR " : alternatives.emplace_back()) += fmt::format("({})", condition);
