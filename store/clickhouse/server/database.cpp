@@ -126,6 +126,8 @@ void Database::purge(std::span<const std::string> conditions, const std::stop_to
 }
 
 void Database::merge() {
+  // In 18.16 only a shard's leader can be told to merge, and a purge skips the newest part until another comes.
+  if (!options_.cluster.empty()) return;
   const auto deadline = std::chrono::steady_clock::now() + std::chrono::nanoseconds(options_.timeout);
   const std::string unfinished =
       fmt::format("count() FROM system.mutations WHERE database = '{}' AND is_done = 0", options_.database);
@@ -133,7 +135,6 @@ void Database::merge() {
     if (std::chrono::steady_clock::now() > deadline)
       fail(Fault::Unavailable, "ClickHouse is still dropping deleted readings; ask again later");
   }
-  if (!options_.cluster.empty()) return;  // In 18.16 only a shard's leader can be told to merge.
   for (const KeyOrder order : {KeyOrder::BySensor, KeyOrder::ByTime}) {
     client_.execute(fmt::format("OPTIMIZE TABLE {} FINAL", table(order)), kMergePatience);
   }
