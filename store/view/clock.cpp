@@ -60,11 +60,12 @@ void RetentionClock::advance() {
     state_.trusted = state_.system;
     state_.jump = state_.jump_age = 0;
   } else if (lead > 0) {
+    state_.jump_age += passed;
     // A further jump bears the first one out, so that keeps its age. Any step back starts the probation anew.
     if (state_.jump == 0 || lead < state_.jump - kHarmlessStep) {
       state_.jump = lead;
       state_.jump_age = 0;
-    } else if ((state_.jump_age += passed) >= kProbation) {
+    } else if (state_.jump_age >= kProbation) {
       state_.trusted += std::min(state_.jump, lead);
       state_.jump = state_.system - state_.trusted;
       state_.jump_age = 0;

@@ -86,7 +86,7 @@ void ask(std::string_view form) {
     });
   }
   std::string events;
-  unless_refused([&] { Subscription(*sample.store, request).append_events(sample.batch, {}, events); });
+  unless_refused([&] { Subscription(*sample.store, request).append_events(sample.batch, {}, SIZE_MAX, events); });
   request.parameters.add("dry_run", "true");
   unless_refused([&] { delete_readings(*sample.store, request); });
 }
