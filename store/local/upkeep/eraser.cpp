@@ -266,21 +266,23 @@ uint64_t Eraser::configure(const TableName& name, const std::function<void(Table
   if (after == before) return 0;
 
   const bool loosens = is_looser(after, before);
+  const bool changes_retention = differ_in_retention(before, after);
   if (loosens && (has_version_limit(before) || has_expired_unflushed(*views_.for_requests(state_.snapshot(name)))))
     sequencer_.flush();
   const Snapshot snapshot = state_.snapshot(name).flushed_only();
-  TombstoneBatch batch(*this, snapshot,
-                       differ_in_retention(before, after) ? TombstoneBatch::Effect::MayEmptySensors
-                                                          : TombstoneBatch::Effect::LeavesNewestCells);
+  TombstoneBatch batch(
+      *this, snapshot,
+      changes_retention ? TombstoneBatch::Effect::MayEmptySensors : TombstoneBatch::Effect::LeavesNewestCells);
   with_readable(snapshot, views_.for_requests, [&](const LocalView& view) {
     if (loosens) for_each_surplus(view, before, view.everything(), {}, std::ref(batch));
+    if (!changes_retention) return;
     // What the old settings hid stays hidden. What the new ones hide is given back without waiting for more to expire.
     Tombstones expired = all_expired(view, before);
     std::ranges::move(all_expired(view, after), std::back_inserter(expired));
-    if (differ_in_retention(before, after)) batch(expired);
+    batch(expired);
   });
   batch.publish(stored);
-  if (differ_in_retention(before, after)) try_to_retire(snapshot.table());
+  if (changes_retention) try_to_retire(snapshot.table());
   return 0;
 }
 
