@@ -1,4 +1,5 @@
 import itertools
+import os
 import sys
 from contextlib import contextmanager
 
@@ -8,6 +9,19 @@ pytest.register_assert_rewrite("harness")
 from harness import ROOT, Weftd  # noqa: E402
 
 sys.path.append(str(ROOT / "tools"))  # It has the code that runs ClickHouse and InfluxDB.
+from conda_forge import NoMicromamba, install  # noqa: E402
+
+
+@pytest.fixture(scope="session")
+def conda_forge():
+    """`conda_forge(*packages)` gives the folder of their programs. Without micromamba it skips, but in CI it fails."""
+    def programs(*packages):
+        try:
+            return install(*packages)
+        except NoMicromamba as reason:
+            (pytest.fail if os.environ.get("CI") else pytest.skip)(str(reason))
+
+    return programs
 
 
 @pytest.fixture(scope="module")
