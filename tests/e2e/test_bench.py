@@ -16,11 +16,18 @@ def bench(folder, *arguments):
 
 
 def test_weft_alone_is_measured_at_a_tiny_scale(tmp_path):
-    sections = ["fleet", "fresh", "posts", "json", "senders", "million", "tenfold", "reads"]
+    sections = ["fleet", "fresh", "posts", "json", "senders", "million", "tenfold", "reads", "density", "breadth"]
     done = bench(tmp_path, *sections, "--weft-only", "--scale", "0.002")
     assert done.returncode == 0, done.stdout + done.stderr
     assert done.stdout.count("\n## ") == len(sections)
     for work in ("Ingest CPU, through the final flush", "Latest of every sensor", "Restart", "`format=line`"):
+        assert f"\n| {work} | " in done.stdout
+
+
+def test_the_houses_and_the_building_are_measured(tmp_path):
+    done = bench(tmp_path, "house", "changes", "building", "--weft-only", "--scale", "0.002")
+    assert done.returncode == 0, done.stdout + done.stderr
+    for work in ("House: Disk a value, compacted", "On change: One day of all, raw", "Building: One sensor's history"):
         assert f"\n| {work} | " in done.stdout
 
 

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from .questions import MEAN_COLUMN, TABLE, Answer, Question
+from .questions import Answer, Question
 from .report import INFLUX
 from .server import HOST, Server, file_sizes, free_port, url, wait_until
 
@@ -41,13 +41,14 @@ def influxql_series(server: Server, statement: str) -> list[dict[str, Any]]:
 
 def _statement(question: Question) -> str:
     if question.latest:
-        return f"SELECT last(*) FROM {TABLE} GROUP BY *"
+        return f"SELECT last(*) FROM {question.table} GROUP BY *"
     conditions = [f"\"{key}\" = '{value}'" for key, value in question.sensor or ()]
     where = " AND ".join([*conditions, f"time >= {question.start}s", f"time < {question.end}s"])
     if question.every:
-        selection = f"mean({MEAN_COLUMN}) AS {MEAN_COLUMN}"
-        return f"SELECT {selection} FROM {TABLE} WHERE {where} GROUP BY time({question.every}s), * fill(none)"
-    return f"SELECT * FROM {TABLE} WHERE {where} GROUP BY *"
+        (aggregate,) = question.aggregates
+        selection = f"{aggregate}({question.column}) AS {question.column}"
+        return f"SELECT {selection} FROM {question.table} WHERE {where} GROUP BY time({question.every}s), * fill(none)"
+    return f"SELECT * FROM {question.table} WHERE {where} GROUP BY *"
 
 
 class Influx(Server):

@@ -4,9 +4,12 @@ import json
 import re
 
 from .datasets import Tags
-from .questions import MEAN_COLUMN, TABLE, Answer, Question
+from .questions import Answer, Question
 from .report import VICTORIA
 from .server import HOST, Server, file_sizes, url, wait_until
+
+FUNCTIONS = {"min": "min_over_time", "mean": "avg_over_time", "max": "max_over_time", "increase": "increase"}
+AGGREGATES = {function: aggregate for aggregate, function in FUNCTIONS.items()}
 
 
 def _just_before(time: int) -> str:
@@ -14,9 +17,19 @@ def _just_before(time: int) -> str:
     return f"{time - 1}.999"
 
 
-def _series(labels: dict[str, str]) -> tuple[Tags, str]:
-    column = labels.pop("__name__", MEAN_COLUMN).removeprefix(f"{TABLE}_")
+def _series(question: Question, labels: dict[str, str]) -> tuple[Tags, str]:
+    column = labels.pop("__name__", question.column).removeprefix(f"{question.table}_")
+    if "rollup" in labels:
+        column += f".{AGGREGATES[labels.pop('rollup')]}"
     return tuple(sorted(labels.items())), column
+
+
+def _rollup(aggregates: tuple[str, ...], windows: str) -> str:
+    """Several are worked out in one pass, and labelled `rollup`."""
+    functions = [FUNCTIONS[aggregate] for aggregate in aggregates]
+    if len(functions) == 1:
+        return f"{functions[0]}({windows})"
+    return f"aggr_over_time(({','.join(map(json.dumps, functions))}), {windows})"
 
 
 class Victoria(Server):
@@ -44,13 +57,14 @@ class Victoria(Server):
         return sum(file_sizes(self.data / "data") + file_sizes(self.data / "indexdb"))
 
     def target(self, question: Question) -> str:
-        name = f'__name__="{TABLE}_{MEAN_COLUMN}"' if question.every else f'__name__=~"{TABLE}_.*"'
+        table = question.table
+        name = f'__name__="{table}_{question.column}"' if question.every else f'__name__=~"{table}_.*"'
         series = "{" + ",".join([name, *(f'{key}="{value}"' for key, value in question.sensor or ())]) + "}"
         end = _just_before(question.end)
         if question.latest:
             return url("/api/v1/query", query=f"last_over_time({series}[{question.end - question.start}s])", time=end)
         if question.every:
-            query = f"avg_over_time({series}[{question.every}s])"
+            query = _rollup(question.aggregates, f"{series}[{question.every}s]")
             start = _just_before(question.start + question.every)
             return url("/api/v1/query_range", query=query, start=start, end=end, step=question.every, nocache=1)
         return url("/api/v1/export", **{"match[]": series}, start=question.start, end=end)
@@ -59,15 +73,15 @@ class Victoria(Server):
         body = self.request("GET", self.target(question))
         if question.latest:
             results = json.loads(body)["data"]["result"]
-            return {(*_series(result["metric"]), 0): float(result["value"][1]) for result in results}
+            return {(*_series(question, result["metric"]), 0): float(result["value"][1]) for result in results}
         answer: Answer = {}
         if question.every:
             for result in json.loads(body)["data"]["result"]:
-                series = _series(result["metric"])
+                series = _series(question, result["metric"])
                 for window_end, value in result["values"]:
                     answer[(*series, (round(window_end) - question.every) * 1000)] = float(value)
         else:
             for result in map(json.loads, body.splitlines()):
-                series = _series(result["metric"])
+                series = _series(question, result["metric"])
                 answer.update(((*series, time), value) for time, value in zip(result["timestamps"], result["values"]))
         return answer

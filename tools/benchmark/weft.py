@@ -4,7 +4,7 @@ import socket
 from pathlib import Path
 
 from .datasets import parse_tags, sensor_id
-from .questions import MEAN_COLUMN, TABLE, Answer, Question
+from .questions import Answer, Question
 from .report import WEFT
 from .server import HOST, Server, free_port, url
 
@@ -40,14 +40,15 @@ class Weft(Server):
 
     def target(self, question: Question) -> str:
         if question.latest:
-            return url("/v1/latest", table=TABLE, epoch="ms")
+            return url("/v1/latest", table=question.table, epoch="ms")
         return url(
             "/v1/readings",
-            table=TABLE,
+            table=question.table,
             sensor=question.sensor and sensor_id(question.sensor),
             from_=question.start,
             to=question.end,
-            column=question.every and MEAN_COLUMN,
+            column=question.every and question.column,
+            agg=question.every and list(question.aggregates),
             every=question.every and f"{question.every}s",
             epoch="ms",
         )

@@ -11,6 +11,7 @@
 #include <fmt/format.h>
 
 #include "tools/benchmark/load/fleet.hpp"
+#include "tools/benchmark/load/house.hpp"
 #include "tools/benchmark/load/random.hpp"
 
 namespace weft::load {
@@ -91,14 +92,20 @@ void hosts(const Extent& extent, const ReadingSink& sink) {
   });
 }
 
-/// Rooms that report each minute, each at its own phase and up to 20 ms late.
+/// Rooms that report six values each minute, each at its own phase and up to 20 ms late.
 void building(const Extent& extent, const ReadingSink& sink) {
   Random random;
   std::vector<std::int64_t> phases_ms(extent.sensors);
-  for (auto& phase : phases_ms) phase = static_cast<std::int64_t>(random.below(60'000));
+  for (auto& phase : phases_ms) phase = static_cast<std::int64_t>(random.below(60'000 - 20));
   std::ranges::sort(phases_ms);
+  std::vector<Walk> lux(extent.sensors, {300, 0, 1000});
+  std::vector<Walk> valves(extent.sensors, {50, 0, 100});
+  std::vector<Walk> people(extent.sensors, {0, 0, 8});
   rooms(extent, 60 * kSecond, sink, [&](std::size_t sensor, Reading& reading) {
     reading.time_ns += (phases_ms[sensor] + static_cast<std::int64_t>(random.below(20))) * kMillisecond;
+    reading.fields.push_back({"lux", cut(lux[sensor].move(random.between(-10, 10)), 1)});
+    reading.fields.push_back({"valve", cut(valves[sensor].move(random.between(-1, 1)), 1)});
+    reading.fields.push_back({"people", static_cast<std::int64_t>(people[sensor].move(random.between(-0.3, 0.3)))});
   });
 }
 
@@ -168,6 +175,15 @@ void sparse(const Extent& extent, const ReadingSink& sink) {
   });
 }
 
+/// A column for each sensor, as when a plant's points are named in the field.
+void points(const Extent& extent, const ReadingSink& sink) {
+  Random random;
+  const auto columns = numbered("c", extent.sensors);
+  in_rounds(extent, numbered("point=p", extent.sensors), 10 * kSecond, sink, [&](std::size_t sensor, Reading& reading) {
+    reading.fields = {{columns[sensor], cut(random.between(0, 100), 10)}};
+  });
+}
+
 /// A table for each sensor.
 void tables(const Extent& extent, const ReadingSink& sink) {
   const auto names = numbered("t", extent.sensors);
@@ -199,11 +215,24 @@ void backfill(const Extent& extent, const ReadingSink& sink) {
 
 void run_generator(std::string_view name, const Extent& extent, const ReadingSink& sink) {
   static const std::map<std::string_view, void (*)(const Extent&, const ReadingSink&)> generators{
-      {"fleet", generate_fleet}, {"trucks", trucks},          {"hosts", hosts},
-      {"building", building},    {"vibration", vibration},    {"slow", slow},
-      {"floats", floats},        {"strings", strings},        {"sparse", sparse},
-      {"tables", tables},        {"shuffled", shuffled},      {"backfill", backfill},
-      {"daily", daily},          {"controllers", controllers}};
+      {"fleet", generate_fleet},
+      {"trucks", trucks},
+      {"hosts", hosts},
+      {"building", building},
+      {"vibration", vibration},
+      {"slow", slow},
+      {"floats", floats},
+      {"strings", strings},
+      {"sparse", sparse},
+      {"tables", tables},
+      {"shuffled", shuffled},
+      {"backfill", backfill},
+      {"daily", daily},
+      {"controllers", controllers},
+      {"points", points},
+      {"house", generate_house},
+      {"dense_house", generate_dense_house},
+      {"changes", generate_changes}};
   const auto found = generators.find(name);
   if (found == generators.end()) throw std::invalid_argument(fmt::format("no generator is named {}", name));
   found->second(extent, sink);

@@ -16,7 +16,8 @@ from ..questions import Asker
 from ..report import WEFT, Beats, Row
 from ..server import cpu_seconds_of
 from ..weft import Weft
-from .fleet import QUERIES, SENSORS_ASKED, Agreement, time_question
+from ..workload import SENSORS_ASKED, Agreement, time_question
+from .fleet import QUERIES
 
 STORED_TABLES = ("by_sensor", "by_time")
 ROUNDS = 3
@@ -105,7 +106,7 @@ def _ingest(bench: Bench, deployment: Deployment, data: Dataset) -> None:
 
 def _queries(bench: Bench, deployment: Deployment, data: Dataset) -> None:
     sensors = data.first_sensors(SENSORS_ASKED)
-    agreement = Agreement(bench, sensors)
+    agreement = Agreement(bench)
 
     def row(work: str, unit: str, store: str) -> Row:
         embedded = Row(f"{work}, embedded", unit, None)
@@ -119,7 +120,7 @@ def _queries(bench: Bench, deployment: Deployment, data: Dataset) -> None:
             stored_bytes = sum(table["by_sensor_bytes"] + table["by_time_bytes"] for table in tables)
             bench.report.record(row("Both tables' disk a value", "B", store), WEFT, stored_bytes / data.values)
             for kind, query in QUERIES.items():
-                agreement.check(weft, kind, store)
+                agreement.check(weft, kind(Asker(sensors)), store)
                 time_question(bench, weft, row(query.work, "ms", store), kind, Asker(sensors))
 
 

@@ -3,88 +3,39 @@
 import statistics
 
 from ..bench import Bench
-from ..datasets import HOUR, START, Dataset, Tags
-from ..questions import FLEET_END, TABLE, Answer, Asker, Kind, disagreement
+from ..datasets import HOUR
+from ..questions import FLEET_END, TABLE, Asker, Kind
 from ..report import INFLUX, VICTORIA, WEFT, Beats, Row, Within
 from ..server import Server, url
-
-CPU = Row("Ingest CPU, through the final flush", "s", Beats(10))
-CPU_A_VALUE = Row("Ingest CPU a value", "ns")
-WALL = Row("Ingest wall time", "s", Beats(8))
-MEMORY = Row("Peak memory", "MiB", Beats(1))
-COMPACTED_CPU = Row("CPU a value, through full compaction", "ns")
-WRITTEN = Row("Written to disk a value, through full compaction", "B")
-DISK = Row("Disk a value, compacted", "B", Beats(1 / 1.25))
+from ..workload import SENSORS_ASKED, Agreement, Workload, compare, load, time_question
 
 QUERIES: dict[Kind, Row] = {
     Asker.history: Row("One sensor, 12 h, all columns", "ms", Beats(3)),
     Asker.five_minutes: Row("All sensors, 5 minutes", "ms", Beats(30), grows_with_scale=True),
     Asker.latest: Row("Latest of every sensor", "ms", Beats(50), grows_with_scale=True),
-    Asker.hourly_means: Row("Hourly means of one column, all sensors", "ms", Beats(3), grows_with_scale=True),
+    Asker.hourly_means: Row("Hourly means of one column, all sensors", "ms", Beats(15), grows_with_scale=True),
     Asker.hour_by_minute: Row("One sensor, one hour, by minute", "ms", Beats(1.2)),
 }
-SENSORS_ASKED = 100
-MOST_RUNS = 1000
+# Before compaction, half the lead is the target. Summaries are not there for all the readings yet.
+FRESH_SPEEDUPS: dict[Kind, float] = {Asker.hourly_means: 1.5}
 
 
-def time_question(bench: Bench, server: Server, row: Row, kind: Kind, asker: Asker) -> None:
-    targets = [server.target(kind(asker)) for _ in range(MOST_RUNS)]
-    bench.report.record(row, server.name, bench.median_seconds(server, row.work, targets) * 1e3)
-
-
-class Agreement:
-    """Holds every answer to a kind of question against the first one given."""
-
-    def __init__(self, bench: Bench, sensors: list[Tags], earliest: int = START) -> None:
-        self._bench = bench
-        self._questions = {kind: kind(Asker(sensors, earliest)) for kind in QUERIES}
-        self._first: dict[Kind, tuple[str, Answer]] = {}
-
-    def check(self, server: Server, kind: Kind, source: str) -> None:
-        answer = server.answer(self._questions[kind])
-        first_source, first = self._first.setdefault(kind, (source, answer))
-        if difference := disagreement(first, answer):
-            self._bench.report.fail(f"{QUERIES[kind].work}: {first_source} against {source}: {difference}")
-
-
-def _load(bench: Bench, server: Server, data: Dataset) -> None:
-    cost = bench.ingest(server, data, "ingest")
-    bench.report.record(CPU, server.name, cost.cpu_seconds)
-    bench.report.record(CPU_A_VALUE, server.name, cost.cpu_ns_each(data.values))
-    bench.report.record(WALL, server.name, cost.wall_seconds)
-    bench.report.record(MEMORY, server.name, server.peak_memory_mib())
-
-
-def _compact(bench: Bench, server: Server, data: Dataset) -> None:
-    with bench.measuring(server, "compaction"):
-        server.compact()
-    bench.report.record(COMPACTED_CPU, server.name, server.cpu_seconds() / data.values * 1e9)
-    bench.report.record(WRITTEN, server.name, server.bytes_written() / data.values)
-    bench.report.record(DISK, server.name, server.disk_bytes() / data.values)
+def _workload(bench: Bench) -> Workload:
+    return Workload(bench.fleet_recipe(), QUERIES, cpu=Beats(12), wall=Beats(8), memory=Beats(1), disk=Beats(1 / 1.25))
 
 
 def ingest(bench: Bench) -> None:
     """The truck fleet's ingest alone"""
-    data = bench.datasets.get(bench.fleet_recipe())
+    workload = _workload(bench)
+    data = bench.datasets.get(workload.recipe)
     for server in bench.servers(WEFT, VICTORIA, INFLUX):
         with bench.attempt(server.name), server:
-            _load(bench, server, data)
+            load(bench, server, workload, data)
 
 
 def fleet(bench: Bench) -> None:
     """The truck fleet: ingest, disk, and queries once compacted"""
-    data = bench.datasets.get(bench.fleet_recipe())
-    sensors = data.first_sensors(SENSORS_ASKED)
-    agreement = Agreement(bench, sensors)
-    for server in bench.servers(WEFT, VICTORIA, INFLUX):
-        with bench.attempt(server.name), server:
-            _load(bench, server, data)
-            _compact(bench, server, data)
-            for kind, row in QUERIES.items():
-                if bench.wants(row.work):
-                    agreement.check(server, kind, server.name)
-                    time_question(bench, server, row, kind, Asker(sensors))
-            bench.check_count(server, data.tables, data.values)
+    compare(bench, _workload(bench), WEFT, VICTORIA, INFLUX)
 
 
 def fresh(bench: Bench) -> None:
@@ -92,15 +43,16 @@ def fresh(bench: Bench) -> None:
     data = bench.datasets.get(bench.fleet_recipe())
     sensors = data.first_sensors(SENSORS_ASKED)
     last_hour = FLEET_END - HOUR
-    agreement = Agreement(bench, sensors, last_hour)
+    agreement = Agreement(bench)
 
     def ask_all(server: Server, state: str) -> None:
         for kind, compacted in QUERIES.items():
             assert isinstance(compacted.target, Beats) and compacted.target.factor
-            row = Row(f"{compacted.work}, {state}", "ms", Beats(compacted.target.factor / 2, row=compacted))
+            factor = FRESH_SPEEDUPS.get(kind, compacted.target.factor / 2)
+            row = Row(f"{compacted.work}, {state}", "ms", Beats(factor, row=compacted))
             if bench.wants(row.work):
-                agreement.check(server, kind, f"Weft {state}")
-                time_question(bench, server, row, kind, Asker(sensors, last_hour))
+                agreement.check(server, kind(Asker(sensors, earliest=last_hour)), f"Weft {state}")
+                time_question(bench, server, row, kind, Asker(sensors, earliest=last_hour))
 
     for server in bench.servers(WEFT):
         with server:

@@ -1,6 +1,7 @@
 """Each kind of native query, beside the plainest of its kind."""
 
 import json
+import sys
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 
@@ -48,16 +49,17 @@ def cpu_seconds_each(bench: Bench, weft: Weft, work: str, target: str) -> float:
     return cost.cpu_seconds / runs
 
 
-def _page_through(weft: Weft, order: str) -> int:
+def page_through(weft: Weft, order: str, most_pages: int = sys.maxsize) -> int:
     """Returns how many values the pages held."""
     values, cursor = 0, None
     with closing(weft.connect()) as connection:
-        while True:
+        for _ in range(most_pages):
             target = url("/v1/readings", order=order, limit=PAGE_ROWS, cursor=cursor)
             page = json.loads(weft.request_on(connection, "GET", target))
             values += sum(len(row) - 2 - row.count(None) for row in page["rows"])
             if not (cursor := page["next"]):
-                return values
+                break
+    return values
 
 
 def _row(query: str, baseline: str) -> Row:
@@ -81,7 +83,7 @@ def reads(bench: Bench) -> None:
             row = _row(f"order={order}&limit={PAGE_ROWS}&cursor=...", OUTPUTS[0])
             if bench.wants(row.work):
                 with bench.measuring(weft, row.work) as cost:
-                    values = _page_through(weft, order)
+                    values = page_through(weft, order)
                 if values != data.values:
                     bench.report.fail(f"pages by {order} held {values:,} values of {data.values:,}")
                 bench.report.record(row, WEFT, cost.cpu_ns_each(data.values))

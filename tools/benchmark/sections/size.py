@@ -6,7 +6,8 @@ from ..bench import Bench
 from ..datasets import Recipe
 from ..questions import Asker
 from ..report import WEFT, Beats, Row, Within
-from .fleet import QUERIES, SENSORS_ASKED, time_question
+from ..workload import SENSORS_ASKED, time_question
+from .fleet import QUERIES
 from .upkeep import time_start
 
 MEMORY_MIB = 768

@@ -11,7 +11,8 @@ from ..questions import FLEET_END, TABLE, Asker
 from ..report import WEFT, Beats, Row
 from ..server import url
 from ..weft import Weft
-from .fleet import QUERIES, SENSORS_ASKED, time_question
+from ..workload import SENSORS_ASKED, time_question
+from .fleet import QUERIES
 from .reads import loaded_trucks
 
 DELETES = 1000

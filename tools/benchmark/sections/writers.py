@@ -71,7 +71,6 @@ def senders(bench: Bench) -> None:
     """Other kinds of sender"""
     recipes = {
         "Hosts, 10 tags and 10 integers": Recipe("hosts", bench.scaled(500), 1440),
-        "Building, own phases and jitter": Recipe("building", bench.scaled(2000), 1200),
         "10 sensors at 1 kHz": Recipe("vibration", 10, bench.scaled(240_000)),
     }
     for name, recipe in recipes.items():
