@@ -1,41 +1,19 @@
 #include "store/model/filter.hpp"
 
 #include <algorithm>
-#include <array>
 #include <functional>
+
+#include "store/model/comparison.hpp"
 
 namespace weft {
 namespace {
 
-bool holds(Comparison comparison, std::partial_ordering order) {
-  switch (comparison) {
-    case Comparison::Equal:
-      return std::is_eq(order);
-    case Comparison::NotEqual:
-      return std::is_neq(order);
-    case Comparison::Less:
-      return std::is_lt(order);
-    case Comparison::LessOrEqual:
-      return std::is_lteq(order);
-    case Comparison::Greater:
-      return std::is_gt(order);
-    case Comparison::GreaterOrEqual:
-      return std::is_gteq(order);
-  }
-  return false;
-}
-
-/// For a column whose cells are all of the type of `bound`. It has no branch that the values could mislead.
+/// For a column whose cells are all of the type of `bound`.
 template <typename Number>
 void flag_passing(const Column& column, Comparison comparison, Number bound, uint8_t* flags) {
-  const std::array passes{holds(comparison, std::partial_ordering::less),
-                          holds(comparison, std::partial_ordering::equivalent),
-                          holds(comparison, std::partial_ordering::greater)};
+  const NumberTest passes(comparison);
   const uint32_t* row = column.rows.data();
-  for (const uint64_t bits : column.bits) {
-    const auto number = std::bit_cast<Number>(bits);
-    flags[*row++] = passes[(number >= bound) + (number > bound)];
-  }
+  for (const uint64_t bits : column.bits) flags[*row++] = passes(std::bit_cast<Number>(bits), bound);
 }
 
 void flag_passing(const Column& column, const Filter& filter, uint8_t* flags) {

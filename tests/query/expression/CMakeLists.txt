@@ -1,0 +1,1 @@
+weft_tests(expression_tests weft_expression)
