@@ -94,6 +94,11 @@ class Store {
   virtual void set_attributes(const TableName& table, const std::string& sensor,
                               const std::vector<AttributeChange>& changes) = 0;
 
+  /// Adds summaries in the form of `SummaryView::as_table`, for an import. Those that it has already stay as they are.
+  virtual void write_summaries(const Batch& /*summaries*/) {
+    fail(Fault::Invalid, "summaries need the embedded store; the ClickHouse back end keeps none");
+  }
+
   /// Returns when all completed writes are in both stored tables.
   virtual void flush() = 0;
   /// Flushes, and returns when the stored tables are also fully merged.

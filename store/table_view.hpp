@@ -19,6 +19,9 @@
 
 namespace weft {
 
+class Buckets;
+class SummaryView;
+
 /// One of the two key orders, and the stored table that is kept in it.
 enum class KeyOrder : uint8_t { BySensor = 0, ByTime = 1 };
 
@@ -52,9 +55,8 @@ struct ScanRequest {
   std::optional<KeyOrder> via;  ///< The stored table to read; by default the cheaper.
   /// Rows that fail these may be left out, to save work. The caller still has to apply them.
   std::vector<Filter> filters;
-  /// If set, the caller needs only the totals of each sensor in each bucket, and this gives the bucket of a time.
-  /// It may be called from several threads at once.
-  std::function<TimeRange(Time)> bucket_of;
+  /// If set, the caller needs only the totals of each sensor in each of these. They outlive the scan.
+  const Buckets* buckets = nullptr;
   std::stop_token stop;  ///< Once requested, the scan throws Fault::Unavailable.
 };
 
@@ -69,7 +71,7 @@ struct Summary {
 /// One step of a scan. It has rows or summaries, never both and never neither.
 struct ScanStep {
   Chunk chunk;                     ///< Every row has a cell.
-  std::vector<Summary> summaries;  ///< Only if `bucket_of` was given. Sorted, and following each other, as rows would.
+  std::vector<Summary> summaries;  ///< Only if `buckets` were given. Sorted, and following each other, as rows would.
 };
 
 struct ScanCost {
@@ -77,6 +79,8 @@ struct ScanCost {
   uint64_t blocks_read = 0;
   uint64_t blocks_skipped = 0;
   uint64_t bytes_read = 0;
+  uint64_t summaries_read = 0;
+  uint64_t cells_summarized = 0;  ///< Those that the summaries stood in for.
 };
 
 /// Streams a selection in steps of bounded size. One thread at a time may use it; it keeps its snapshot alive.
@@ -128,7 +132,10 @@ class TableView {
 
   [[nodiscard]] virtual std::unique_ptr<Scan> scan(ScanRequest request) const = 0;
   /// One chunk, sorted by (sensor, time), so ask for a few thousand sensors at a time. The newest cells are cached.
+  /// Where readings have expired into summaries, a series' first and last two readings are still found.
   [[nodiscard]] virtual Chunk edge(const EdgeRequest& request) const = 0;
+  /// Null if it has no stored summaries.
+  [[nodiscard]] virtual const SummaryView* summaries() const { return nullptr; }
 };
 
 }  // namespace weft

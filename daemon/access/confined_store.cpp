@@ -30,6 +30,7 @@ class PrefixView final : public TableView {
     return view_->scan(std::move(request));
   }
   [[nodiscard]] Chunk edge(const EdgeRequest& request) const override { return view_->edge(request); }
+  [[nodiscard]] const SummaryView* summaries() const override { return view_->summaries(); }
 
  private:
   std::shared_ptr<const TableView> view_;
@@ -111,6 +112,11 @@ void ConfinedStore::set_attributes(const TableName& table, const std::string& se
                                    const std::vector<AttributeChange>& changes) {
   grant_.require_sensor(sensor);
   checked(Scope::Write, table.space).set_attributes(table, sensor, changes);
+}
+
+void ConfinedStore::write_summaries(const Batch& summaries) {
+  for (const TableName& table : summaries.tables()) checked_for_every_sensor(table.space);
+  store_.write_summaries(summaries);
 }
 
 void ConfinedStore::flush() { checked_for_everything(Scope::Admin).flush(); }

@@ -27,6 +27,7 @@ class ConfinedStore final : public Store {
                      IfDestructive if_destructive) override;
   void set_attributes(const TableName& table, const std::string& sensor,
                       const std::vector<AttributeChange>& changes) override;
+  void write_summaries(const Batch& summaries) override;
   void flush() override;
   void compact() override;
   std::shared_ptr<PinnedFiles> pin_files() override;

@@ -17,28 +17,16 @@ using WhenEmpty = Aggregate::WhenEmpty;
 constexpr std::array<std::string_view, 12> kNames = {"count", "min",    "max",    "sum",    "mean",     "first",
                                                      "last",  "stddev", "median", "twmean", "integral", "increase"};
 
-struct Deviation {
-  uint64_t count = 0;
-  long double origin = 0;  ///< The first number. Measuring from it keeps the squares small.
-  CarefulSum<long double> sum;
-  CarefulSum<long double> squares;
+struct DeviationState {
+  Deviation deviation;
 
-  void add(const Cells& cells) {
-    if (cells.type == ValueType::String) return;
-    for (const uint64_t bits : cells.bits()) {
-      const long double number = Value{cells.type, bits, {}}.to_long_double();
-      if (count++ == 0) origin = number;
-      sum.add(number - origin);
-      squares.add((number - origin) * (number - origin));
-    }
-  }
-
-  [[nodiscard]] Value of_sample() const {
-    if (count < 2) return {};
-    const long double spread = squares.total() - sum.total() * sum.total() / count;
-    return finite_or_null(std::sqrt(std::max(spread, 0.0L) / (count - 1)));
-  }
+  void add(const Cells& cells) { deviation.add(cells.type, cells.bits()); }
 };
+
+Value sample_deviation(DeviationState& state) {
+  const uint64_t count = state.deviation.count();
+  return count < 2 ? Value{} : finite_or_null(std::sqrt(state.deviation.squares() / (count - 1)));
+}
 
 struct Numbers {
   Buffer<double> numbers;
@@ -111,7 +99,7 @@ Aggregate aggregate_named(std::string_view name) {
   if (name == "increase") return Aggregate::of<Rise>(increase, Input::Steps, WhenEmpty::NoNeighbours);
   if (name == "first") return of_picked<PickedCell<EdgeRequest::End::Oldest>>();
   if (name == "last") return of_picked<PickedCell<EdgeRequest::End::Newest>>();
-  if (name == "stddev") return Aggregate::of<Deviation>([](Deviation& state) { return state.of_sample(); });
+  if (name == "stddev") return Aggregate::of<DeviationState>(sample_deviation);
   if (name == "twmean") return Aggregate::of<HeldArea>(weighted_mean, Input::Holds, WhenEmpty::NoNeighbours);
   if (name == "integral") return Aggregate::of<HeldArea>(integral, Input::Holds, WhenEmpty::NoNeighbours);
   if (const auto percent = percent_in(name)) {

@@ -10,7 +10,8 @@
 #include <vector>
 
 #include "store/model/chunk.hpp"
-#include "store/model/totals.hpp"
+#include "store/model/slots.hpp"
+#include "store/model/sums.hpp"
 
 namespace weft {
 
@@ -46,46 +47,31 @@ class Accumulator {
   [[nodiscard]] virtual size_t size_bytes() const = 0;
 };
 
-/// An accumulator with a `State` a slot. `State` has `void add(const Cells&)` and, if it grows, `size_t heap_bytes()`.
+/// An accumulator with a `State` a slot. `State` has `void add(const Cells&)`, unless `Meters` or `Holds` feed it, and
+/// `size_t heap_bytes()` if it grows.
 /// One sensor's cells arrive by ascending time; those of a group's several sensors interleave in no set order.
 template <typename State>
-class States final : public Accumulator {
+class States final : public Accumulator, public Slots<State> {
  public:
   explicit States(uint64_t setting) : setting_(setting) {}
   static std::unique_ptr<Accumulator> make(uint64_t setting) { return std::make_unique<States>(setting); }
 
   void add(const Chunk& chunk, const Column& column, std::span<const CellRun> runs) override {
     for (const CellRun& run : runs) {
-      State& state = at(run.slot);
+      State& state = this->at(run.slot);
       if constexpr (requires { state.heap_bytes(); }) heap_bytes_ -= state.heap_bytes();
       const Cells cells{chunk, column, run.type, run.first, run.end};
       if constexpr (requires { state.add(cells, setting_); }) {
         state.add(cells, setting_);
-      } else {
+      } else if constexpr (requires { state.add(cells); }) {
         state.add(cells);
       }
       if constexpr (requires { state.heap_bytes(); }) heap_bytes_ += state.heap_bytes();
     }
   }
-  [[nodiscard]] size_t size_bytes() const override { return room_ * sizeof(State) + heap_bytes_; }
-
-  State& at(uint32_t slot) {
-    while (slot >= room_) grow();
-    return pages_[slot / kPageSlots][slot % kPageSlots];
-  }
+  [[nodiscard]] size_t size_bytes() const override { return this->room() * sizeof(State) + heap_bytes_; }
 
  private:
-  static constexpr size_t kPageSlots = 128;
-
-  /// The first page starts small, as there may be thousands of columns with a few slots each.
-  void grow() {
-    if (room_ % kPageSlots == 0) pages_.emplace_back();
-    room_ = std::clamp<size_t>(room_ * 2, 1, room_ + kPageSlots);
-    pages_.back().resize(std::min(room_, kPageSlots), State{});  // Copying one is quicker than clearing each.
-  }
-
-  std::vector<std::vector<State>> pages_;  ///< So that growing moves little.
-  size_t room_ = 0;
   size_t heap_bytes_ = 0;
   uint64_t setting_;
 };
@@ -130,43 +116,6 @@ struct TotalsState {
   Totals totals;
 
   void add(const Cells& cells) { totals.add(cells.type, cells.bits()); }
-};
-
-/// Adds up with twice the digits of a `Float`, so that the order of adding hardly ever shows in a double.
-template <typename Float>
-class CarefulSum {
- public:
-  void add(Float number) {
-    const Float sum = sum_ + number;
-    const Float added = sum - sum_;
-    error_ += (sum_ - (sum - added)) + (number - added);
-    sum_ = sum;
-  }
-  [[nodiscard]] long double total() const { return static_cast<long double>(sum_) + error_; }
-
- private:
-  Float sum_ = 0;
-  Float error_ = 0;
-};
-
-struct HeldArea {
-  CarefulSum<long double> area;  ///< Of values times nanoseconds.
-  Int128 duration = 0;
-
-  void add(const Cells& /*unused*/) {}
-  void hold(long double value, uint64_t nanoseconds) {
-    area.add(value * nanoseconds);
-    duration += nanoseconds;
-  }
-};
-
-/// How far meters went up.
-struct Rise {
-  CarefulSum<double> sum;
-  bool has_numbers = false;
-  bool has_floats = false;
-
-  void add(const Cells& /*unused*/) {}
 };
 
 /// One of the API's aggregates: `count`, `mean`, `p99.9`, `twmean`... Throws Fault::Invalid for any other name.

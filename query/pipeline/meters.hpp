@@ -4,7 +4,7 @@
 #include <boost/unordered/unordered_flat_set.hpp>
 
 #include "query/pipeline/bucket_table.hpp"
-#include "query/pipeline/meter.hpp"
+#include "store/model/meter.hpp"
 
 namespace weft {
 

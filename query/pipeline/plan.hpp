@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "query/pipeline/aggregate.hpp"
-#include "query/pipeline/buckets.hpp"
+#include "store/model/buckets.hpp"
 #include "store/table_view.hpp"
 
 namespace weft {

@@ -41,9 +41,7 @@ Source::Reader::Reader(Source& source, Read read) : source_(source), read_(std::
                       .via = plan.via,
                       .stop = source.resources_.stop};
   if (read_.failed == FailedRows::Dropped) request.filters = plan.filters;
-  if (read_.summaries && !source.has_conditions()) {
-    request.bucket_of = [&buckets = plan.aggregation->buckets](Time time) { return buckets.of(time); };
-  }
+  if (read_.summaries && !source.has_conditions()) request.buckets = &plan.aggregation->buckets;
   scan_ = source.view_->scan(std::move(request));
 }
 

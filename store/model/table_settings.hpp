@@ -21,11 +21,22 @@ struct FamilySettings {
   bool operator==(const FamilySettings&) const = default;
 };
 
+/// What is kept of readings once they expire.
+struct SummarySettings {
+  Duration every = kHour;             ///< Divides an hour.
+  std::optional<Duration> retention;  ///< Without one, for ever.
+  Time until = kMinTime;              ///< Set by the store: before it there are summaries, and no readings.
+
+  bool operator==(const SummarySettings&) const = default;
+};
+
 struct TableSettings {
   std::optional<Duration> retention;  ///< Without one, everything is kept.
   Duration max_future = 30 * kDay;
   bool strict = false;                                          ///< Refuses families that are not in `families`.
   std::map<std::string, FamilySettings, std::less<>> families;  ///< The unnamed family is "".
+  std::optional<SummarySettings> summary;
+  Time last_delete = 0;  ///< Set by the store: when readings were last deleted, as opposed to expiring.
 
   /// The settings that hold for a family, declared or not, with the table's retention filled in.
   [[nodiscard]] FamilySettings of_family(std::string_view family) const {

@@ -1,5 +1,6 @@
 #include "store/view/hidden_by_settings.hpp"
 
+#include "store/model/buckets.hpp"
 #include "store/model/stretches.hpp"
 #include "store/model/time_grammar.hpp"
 
@@ -191,10 +192,10 @@ bool is_looser(const TableSettings& after, const TableSettings& before) {
 }
 
 uint64_t count_cells(const CatalogView& view, Selection selection, Tombstones hidden) {
-  const auto scan = view.scan_under(std::move(hidden), {.selection = std::move(selection),
-                                                        .any_order = true,
-                                                        .may_split_rows = true,
-                                                        .bucket_of = [](Time) { return TimeRange{}; }});
+  const Buckets all_time = Buckets::single({});
+  const auto scan = view.scan_under(
+      std::move(hidden),
+      {.selection = std::move(selection), .any_order = true, .may_split_rows = true, .buckets = &all_time});
   uint64_t cells = 0;
   while (const auto step = scan->next()) {
     for (const Summary& summary : step->summaries) cells += summary.totals.count;

@@ -2,6 +2,7 @@
 
 #include <gtest/gtest.h>
 
+#include "store/model/buckets.hpp"
 #include "tests/store/scratch_store.hpp"
 
 namespace weft {
@@ -57,7 +58,8 @@ TEST(Store, AnswersFromStatisticsOnlyWhereNothingOverlaps) {
   const auto view = store->read({});
   Totals totals;
 
-  const auto scan = view->scan({.selection = everything_in(*view), .bucket_of = [](Time) { return TimeRange{}; }});
+  const Buckets all_time = Buckets::single({});
+  const auto scan = view->scan({.selection = everything_in(*view), .buckets = &all_time});
   while (const auto step = scan->next()) {
     for (const Summary& summary : step->summaries) totals.add(summary.totals);
     for (const Column& column : step->chunk.columns) totals.add(ValueType::Float, column.bits);

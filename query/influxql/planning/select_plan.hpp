@@ -9,7 +9,7 @@
 #include "query/influxql/planning/functions.hpp"
 #include "query/influxql/planning/measurement.hpp"
 #include "query/influxql/planning/time_condition.hpp"
-#include "query/pipeline/buckets.hpp"
+#include "store/model/buckets.hpp"
 
 namespace weft::influxql {
 

@@ -24,13 +24,12 @@ struct Run {
   Duration width;
 };
 
-std::optional<std::string> expression_for(TimeRange times, const std::function<TimeRange(Time)>& bucket_of,
-                                          size_t most_buckets) {
-  if (times.empty() || bucket_of(times.first).contains(times)) return "";
+std::optional<std::string> expression_for(TimeRange times, const Buckets& buckets, size_t most_buckets) {
+  if (times.empty() || buckets.of(times.first).contains(times)) return "";
   if (Int128{times.last} - times.first >= kMaxTime) return std::nullopt;
   std::vector<Run> runs;
   for (Time start = times.first;; start = runs.back().times.last + 1) {
-    const Time last = std::min(bucket_of(start).last, times.last);
+    const Time last = std::min(buckets.of(start).last, times.last);
     if (runs.empty() || runs.back().width != last - start + 1) runs.push_back({{start, last}, last - start + 1});
     runs.back().times.last = last;
     if (most_buckets-- == 0 || runs.size() > kMostRuns) return std::nullopt;
@@ -49,11 +48,10 @@ std::optional<std::string> expression_for(TimeRange times, const std::function<T
 
 }  // namespace
 
-std::optional<std::string> bucket_expression(const CellSource& source,
-                                             const std::function<TimeRange(Time)>& bucket_of) {
-  if (auto expression = expression_for(source.selection().times, bucket_of, kFewBuckets)) return expression;
+std::optional<std::string> bucket_expression(const CellSource& source, const Buckets& buckets) {
+  if (auto expression = expression_for(source.selection().times, buckets, kFewBuckets)) return expression;
   const TimeRange times = source.extent();
-  auto expression = expression_for(times, bucket_of, kMostBuckets);
+  auto expression = expression_for(times, buckets, kMostBuckets);
   if (expression != "") return expression;
   return fmt::format("if(time >= {0} AND time <= {1}, {0}, time)", time_literal(times.first), time_literal(times.last));
 }

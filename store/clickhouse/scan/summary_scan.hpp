@@ -1,12 +1,13 @@
 #pragma once
 
 #include "store/clickhouse/scan/cell_source.hpp"
+#include "store/model/buckets.hpp"
 
 namespace weft::clickhouse {
 
 /// SQL for a number that is the same for two times exactly if their bucket is. Nothing if buckets are too many or too
 /// uneven to say so briefly.
-std::optional<std::string> bucket_expression(const CellSource& source, const std::function<TimeRange(Time)>& bucket_of);
+std::optional<std::string> bucket_expression(const CellSource& source, const Buckets& buckets);
 
 /// Has ClickHouse total each bucket, so that no cell crosses the network.
 class SummaryScan final : public Scan {

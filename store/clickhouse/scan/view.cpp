@@ -40,13 +40,13 @@ KeyOrder View::cheaper_table(const Selection& selection, bool starts_at_a_time) 
 
 std::unique_ptr<Scan> View::scan_under(Tombstones hidden, ScanRequest request) const {
   if (is_empty(request.selection)) return std::make_unique<EmptyScan>();
-  const bool goes_by_time = request.order == KeyOrder::ByTime && !request.any_order && !request.bucket_of;
+  const bool goes_by_time = request.order == KeyOrder::ByTime && !request.any_order && !request.buckets;
   const KeyOrder via = request.via.value_or(cheaper_table(request.selection, goes_by_time));
   CellSource source(database_, table_, std::move(request.selection), hidden, via, request.stop);
   source.narrow(request.filters);
   const KeyOrder order = request.any_order ? source.via() : request.order;
-  if (request.bucket_of && !has_spans(hidden)) {
-    if (const auto bucket = bucket_expression(source, request.bucket_of))
+  if (request.buckets && !has_spans(hidden)) {
+    if (const auto bucket = bucket_expression(source, *request.buckets))
       return std::make_unique<SummaryScan>(std::move(source), *bucket, order, request.descending);
   }
   return std::make_unique<CellScan>(std::move(source), order, request.descending, std::move(hidden));

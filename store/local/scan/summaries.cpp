@@ -12,16 +12,16 @@ constexpr size_t kLeastCellsEach = 12;
 /// Asks for each bucket once, since a calendar's are dear and every sensor meets the same ones.
 class KnownBuckets {
  public:
-  explicit KnownBuckets(const std::function<TimeRange(Time)>& bucket_of) : bucket_of_(bucket_of) {}
+  explicit KnownBuckets(const Buckets& buckets) : all_(buckets) {}
 
   TimeRange operator()(Time time) {
     auto bucket = std::ranges::lower_bound(buckets_, time, {}, &TimeRange::last);
-    if (bucket == buckets_.end() || !bucket->contains(time)) bucket = buckets_.insert(bucket, bucket_of_(time));
+    if (bucket == buckets_.end() || !bucket->contains(time)) bucket = buckets_.insert(bucket, all_.of(time));
     return *bucket;
   }
 
  private:
-  const std::function<TimeRange(Time)>& bucket_of_;
+  const Buckets& all_;
   std::vector<TimeRange> buckets_;
 };
 
@@ -38,7 +38,7 @@ std::vector<uint32_t> stretch_ends(const Chunk& chunk, KnownBuckets buckets, siz
 
 }  // namespace
 
-std::vector<Summary> summarize_rows(const Chunk& chunk, const std::function<TimeRange(Time)>& bucket_of) {
+std::vector<Summary> summarize_rows(const Chunk& chunk, const Buckets& buckets) {
   size_t cells = 0;
   std::vector<ValueType> types;
   for (const Column& column : chunk.columns) {
@@ -46,8 +46,7 @@ std::vector<Summary> summarize_rows(const Chunk& chunk, const std::function<Time
     if (types.emplace_back(column.uniform_type()) == ValueType::Null) return {};
   }
   if (cells == 0) return {};
-  const std::vector<uint32_t> ends =
-      stretch_ends(chunk, KnownBuckets(bucket_of), cells / types.size() / kLeastCellsEach);
+  const std::vector<uint32_t> ends = stretch_ends(chunk, KnownBuckets(buckets), cells / types.size() / kLeastCellsEach);
 
   std::vector<Summary> summaries;
   summaries.reserve(ends.size() * types.size());

@@ -216,8 +216,8 @@ std::optional<TileContent> TileReader::take_shortcut(const Piece& piece, const B
       piece.segment->compacted_at != kMinTime && !piece.segment->files->needs_repair() && is_intact()) {
     return TileContent{.copied = copy(piece)};
   }
-  const bool may_summarize = shortcuts_.bucket_of && shortcuts_.filters.empty() && piece.entry.sensors == 1 &&
-                             shortcuts_.bucket_of(piece.box.times.first).contains(piece.box.times) && is_intact();
+  const bool may_summarize = shortcuts_.buckets != nullptr && shortcuts_.filters.empty() && piece.entry.sensors == 1 &&
+                             shortcuts_.buckets->of(piece.box.times.first).contains(piece.box.times) && is_intact();
   if (!may_summarize && shortcuts_.filters.empty()) return std::nullopt;
 
   const Buffer<char> head_bytes = read_bytes(piece, 0, piece.entry.head_bytes);
@@ -254,8 +254,8 @@ TileContent TileReader::read(const Tile& tile, size_t most_bytes) const {
     bytes = chunks.emplace_back(std::move(row)).size_bytes();
   }
   Chunk chunk = merge_chunks(std::move(chunks));
-  if (shortcuts_.bucket_of && shortcuts_.filters.empty()) {
-    if (auto summaries = summarize_rows(chunk, shortcuts_.bucket_of); !summaries.empty())
+  if (shortcuts_.buckets != nullptr && shortcuts_.filters.empty()) {
+    if (auto summaries = summarize_rows(chunk, *shortcuts_.buckets); !summaries.empty())
       return {.step = {{}, std::move(summaries)}};
   }
   chunk.drop_empty_rows();

@@ -23,7 +23,7 @@ struct TileContent {
 /// What may stand in for the rows of a block that overlaps nothing.
 struct Shortcuts {
   std::vector<Filter> filters;
-  std::function<TimeRange(Time)> bucket_of;
+  const Buckets* buckets = nullptr;
   /// Blocks that compaction made, of at least this many cells, are copied.
   size_t copy_from_cells = SIZE_MAX;
 };

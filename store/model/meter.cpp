@@ -1,4 +1,4 @@
-#include "query/pipeline/meter.hpp"
+#include "store/model/meter.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -101,7 +101,7 @@ bool is_leap(Numbers numbers, size_t at, double size, double duration) {
 
 }  // namespace
 
-void Meter::follow(Numbers numbers, States<Rise>& rises) {
+void Meter::follow(Numbers numbers, Slots<Rise>& rises) {
   const size_t next = std::max(count_.position - recent_position_, numbers.size() - std::min(numbers.size(), kAhead));
   count_.add(numbers, count_.position - recent_position_, next, rises);
   const size_t dropped = next - std::min(next, kTrackBefore);
@@ -109,13 +109,13 @@ void Meter::follow(Numbers numbers, States<Rise>& rises) {
   recent_.assign(numbers.begin() + dropped, numbers.end());
 }
 
-void Meter::finish(Numbers numbers, States<Rise>& rises) {
+void Meter::finish(Numbers numbers, Slots<Rise>& rises) {
   // The next range brings the numbers ahead again, so the count stays where it is.
   Count(count_).add(numbers, count_.position - recent_position_, recent_.size(), rises);
   for (Number& number : recent_) number.slot = kNoSlot;
 }
 
-void Meter::Count::add(Numbers numbers, size_t first, size_t end, States<Rise>& rises) {
+void Meter::Count::add(Numbers numbers, size_t first, size_t end, Slots<Rise>& rises) {
   Rise unwanted;
   for (size_t at = first; at < end;) {
     size_t added = add_climb(numbers, at, end, rises);
@@ -130,7 +130,7 @@ void Meter::Count::add(Numbers numbers, size_t first, size_t end, States<Rise>& 
 
 /// Most of a meter's life is a plain climb, whose steps add up to its last number less its first. Adds what there is
 /// of one from `first` on, and returns how many numbers that was.
-size_t Meter::Count::add_climb(Numbers numbers, size_t first, size_t end, States<Rise>& rises) {
+size_t Meter::Count::add_climb(Numbers numbers, size_t first, size_t end, Slots<Rise>& rises) {
   if (highs.size() != 1 || highs[0].position + 1 != position || position <= kLongestGlitch || strays != 0) {
     return 0;
   }

@@ -6,7 +6,10 @@
 
 #include <boost/container/small_vector.hpp>
 
-#include "query/pipeline/aggregate.hpp"
+#include "store/model/buffer.hpp"
+#include "store/model/slots.hpp"
+#include "store/model/sums.hpp"
+#include "store/model/time.hpp"
 
 namespace weft {
 
@@ -41,9 +44,9 @@ class Meter {
   /// The last few numbers, some of which wait for those that follow.
   [[nodiscard]] std::span<const Number> recent() const { return recent_; }
   /// `numbers` are `recent()` and then the next ones. Adds the rise of each that has enough after it.
-  void follow(std::span<const Number> numbers, States<Rise>& rises);
+  void follow(std::span<const Number> numbers, Slots<Rise>& rises);
   /// Adds the rises of those that wait. `numbers` are `recent()` and the `kAhead` after them, or as many as there are.
-  void finish(std::span<const Number> numbers, States<Rise>& rises);
+  void finish(std::span<const Number> numbers, Slots<Rise>& rises);
   /// Whether a number that has a slot is still waiting.
   [[nodiscard]] bool waits() const { return !recent_.empty() && recent_.back().slot != kNoSlot; }
   [[nodiscard]] size_t heap_bytes() const {
@@ -64,8 +67,8 @@ class Meter {
     /// last is the meter's previous reading.
     boost::container::small_vector<High, 1> highs;
 
-    void add(std::span<const Number> numbers, size_t first, size_t end, States<Rise>& rises);
-    size_t add_climb(std::span<const Number> numbers, size_t first, size_t end, States<Rise>& rises);
+    void add(std::span<const Number> numbers, size_t first, size_t end, Slots<Rise>& rises);
+    size_t add_climb(std::span<const Number> numbers, size_t first, size_t end, Slots<Rise>& rises);
     void add_one(std::span<const Number> numbers, size_t at, Rise& rise);
   };
 

@@ -1,4 +1,4 @@
-#include "query/pipeline/buckets.hpp"
+#include "store/model/buckets.hpp"
 
 #include <algorithm>
 #include <cmath>
