@@ -11,7 +11,7 @@ function(weft_tests name)
 endfunction()
 
 # What the benchmarks and fuzz targets link.
-set(WEFT_LIBRARIES weft_influxql weft_query weft_expression weft_ingest weft_local weft_config weft_model)
+set(WEFT_LIBRARIES weft_influxql weft_query weft_expression weft_ingest weft_columnar weft_local weft_config weft_model)
 list(TRANSFORM WEFT_LIBRARIES REPLACE ".+" "$<TARGET_NAME_IF_EXISTS:\\0>")
 
 weft_subdirectories()

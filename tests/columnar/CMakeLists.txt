@@ -1,0 +1,1 @@
+weft_tests(columnar_tests weft_columnar)
