@@ -18,11 +18,19 @@ def readings(sensor, minutes):
             for minute in minutes]
 
 
+def house():
+    """Long runs of unlike sensors, which from format 2 on are coded in groups, and against their clocks."""
+    ticks = [tick for tick in range(300) if tick % 50 != 7]
+    return ([[START * 1000 + tick * 30_001 + tick**3 % 41, "meter", tick * 7 / 1000] for tick in ticks] +
+            [[(START + tick * tick) * 1000, "switch", tick % 2 * 1.0] for tick in ticks])
+
+
 def make(folder):
     """It ends up with a compacted segment, a flushed one, a tombstone, two catalog files and a log."""
     with tempfile.TemporaryDirectory() as scratch, Weftd(scratch) as weftd:
         weftd.put("/v1/tables/readings", {"max_future": "2d", "families": {"diag": {"column_order": "natural"}}})
         weftd.write(readings("hall", range(300)) + readings("loft", range(20)))
+        weftd.write([{"time": time, "sensor": name, "value": value} for time, name, value in house()], table="house")
         weftd.compact()
         weftd.write(readings("loft", range(20, 120)) + readings("shed", range(1)))
         weftd.delete("/v1/readings", sensor="hall", to=START + 600).expect(200)

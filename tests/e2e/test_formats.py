@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from format_fixture import readings
+from format_fixture import house, readings
 
 
 @pytest.mark.parametrize("fixture", ["format-1", "format-1-backup", "format-2"])
@@ -16,6 +16,8 @@ def test_a_folder_in_a_released_format_reads_back_exactly(fixture, start_weftd, 
         for via in ("by_sensor", "by_time"):
             answer = weftd.query(order="sensor", epoch="s", via=via)
             assert [dict(zip(answer["columns"], row)) for row in answer["rows"]] == expected
+            if not fixture.startswith("format-1"):
+                assert weftd.rows(table="house", order="sensor", epoch="ms", via=via) == house()
         weftd.compact()
     assert [row[0] for row in weftd.rows("/v1/sensors", **{"tag.floor": "1"})] == ["hall"]
     settings = weftd.query("/v1/tables/readings")["settings"]

@@ -102,6 +102,93 @@ TEST(Numbers, CostLittleMoreThanTheirInformation) {
       5.0);
 }
 
+/// Checks that times come back, and returns the bits that each took.
+double bits_a_time(const Bits& times, Runs runs) {
+  ByteWriter out;
+  encode_times(times, runs, Effort::Thorough, out);
+  ByteReader in(out.view());
+  Bits decoded(times.size());
+  decode_integers(in, runs, decoded);
+  EXPECT_TRUE(decoded == times);
+  EXPECT_TRUE(in.at_end());
+  return 8.0 * static_cast<double>(out.size()) / static_cast<double>(times.size());
+}
+
+/// A sensor that reports every 30 s by a clock that runs slow, up to 63 ms late: six bits of jitter.
+struct Clock {
+  std::mt19937_64 random{5};
+  double tick_ms = 1.7e12;
+
+  bool one_in(uint64_t odds) { return random() % odds == 0; }
+  uint64_t next() { return (static_cast<uint64_t>(tick_ms += 30'001.37) + random() % 64) * kMillisecond; }
+};
+
+TEST(Times, JitterIsPaidForOnceThroughDriftGapsStraysAndRestarts) {
+  const uint32_t count = 8000;
+  const auto cost = [&](const std::function<uint64_t(Clock&)>& next) {
+    Clock clock;
+    return bits_a_time(generate(count, [&](size_t) { return next(clock); }), {&count, 1});
+  };
+  EXPECT_LT(cost([](Clock& clock) { return clock.next(); }), 6.25);
+  EXPECT_LT(cost([](Clock& clock) {
+              if (clock.one_in(10)) clock.next();
+              return clock.next();
+            }),
+            7.1);
+  EXPECT_LT(cost([](Clock& clock) { return clock.next() + (clock.one_in(100) ? 4 * kSecond : 0); }), 6.5);
+  EXPECT_LT(cost([](Clock& clock) {
+              if (clock.one_in(500)) clock.tick_ms += static_cast<double>(clock.random() % 1'000'000);
+              return clock.next();
+            }),
+            6.5);
+}
+
+TEST(Times, JitterThatAddsUpIsCodedAsDifferences) {
+  const uint32_t count = 8000;
+  std::mt19937_64 random(6);
+  uint64_t time = 0;
+  EXPECT_LT(bits_a_time(generate(count, [&](size_t) { return time += 30'000 + random() % 64; }), {&count, 1}), 6.1);
+}
+
+TEST(Times, EachSensorPaysOnlyForItsOwnClock) {
+  Clock clock;
+  uint64_t time = 0;
+  const Bits times = generate(6000, [&](size_t i) {
+    return i < 2000 ? clock.next() : i < 4000 ? i * kMinute : time += 1 + clock.random() % (1U << 30U);
+  });
+  EXPECT_LT(bits_a_time(times, std::array{2000U, 2000U, 2000U}), (6 + 0 + 30) / 3.0 + 0.3);
+}
+
+TEST(Times, AnyComeBackWhateverBreaksTheirBeat) {
+  std::mt19937_64 random(7);
+  for (int round = 0; round < 1000; ++round) {
+    std::vector<uint32_t> runs(1 + random() % 4);
+    Bits times;
+    for (uint32_t& length : runs) {
+      length = 1 + random() % (random() % 4 == 0 ? 3 : 1500);
+      const uint64_t period = random() >> (10 + random() % 54);
+      const uint64_t odds = 2 + random() % 300;
+      uint64_t tick = random();
+      for (uint32_t i = 0; i < length; ++i) {
+        tick += random() % odds == 0 ? random() >> (random() % 64) : period;
+        times.push_back(random() % odds == 0 ? random() : tick + random() % (period / 50 + 1));
+      }
+    }
+    bits_a_time(times, runs);
+    ASSERT_FALSE(HasFailure()) << "round " << round;
+  }
+}
+
+TEST(Numbers, EachKindOfSensorInAColumnPaysOnlyForItself) {
+  std::mt19937_64 random(8);
+  const Bits bits = generate(6000, [&](size_t i) {
+    const size_t kind = i / 1000 % 3;
+    const auto draw = static_cast<double>(random() % 16);
+    return bits_of(kind == 0 ? (200 + draw) / 10 : kind == 1 ? static_cast<double>(i) / 1000 : std::sqrt(i + draw));
+  });
+  EXPECT_LT(round_trip(true, bits, std::vector<uint32_t>(6, 1000), Effort::Thorough), (4 + 0 + 48) / 3.0 + 0.3);
+}
+
 ChunkIds mixed_ids() {
   static constexpr std::array kSensors{SensorId{9}, SensorId{4}, SensorId{6}};
   static constexpr std::array kColumns{ColumnId{2}, ColumnId{70}};

@@ -86,7 +86,7 @@ size_t encode_block(const Chunk& chunk, ChunkIds ids, Effort effort, ByteWriter&
   ByteWriter scratch;
   encode_sensors(sensors, effort, scratch);
   encode_integers(lengths, effort, scratch);
-  encode_integers(as_bits(chunk.times), runs.lengths(), effort, scratch);
+  encode_times(as_bits(chunk.times), runs.lengths(), effort, scratch);
 
   const size_t start = out.size();
   out.varint(chunk.size());

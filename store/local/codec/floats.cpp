@@ -7,13 +7,14 @@
 
 #include <boost/unordered/unordered_flat_map.hpp>
 
+#include "store/local/codec/groups.hpp"
 #include "store/model/buffer.hpp"
 #include "store/model/vectorized.hpp"
 
 namespace weft {
 namespace {
 
-enum class Coding : uint8_t { Bits = 0, Decimal = 1, CorrectedDecimal = 2, Dictionary = 3 };
+enum class Coding : uint8_t { Bits = 0, Decimal = 1, CorrectedDecimal = 2, Dictionary = 3, Groups = 4 };
 
 constexpr std::array kPowersOfTen{1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,  1e8, 1e9,
                                   1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18};
@@ -144,17 +145,26 @@ bool encode_dictionary(std::span<const uint64_t> bits, Runs runs, Effort effort,
   return true;
 }
 
-}  // namespace
+/// Tells runs apart by their decimal places, and by whether they move by a digit or by many.
+unsigned kind_of(std::span<const uint64_t> run) {
+  const std::optional<size_t> places = sampled_places(run);
+  if (!places) return 0;
+  const double power = kPowersOfTen[*places];
+  size_t large_steps = 0;
+  for (size_t i = 1, stride = run.size() / kSamples | 1U; i < run.size(); i += stride) {
+    large_steps += to_scaled(run[i], power) - to_scaled(run[i - 1], power) + 1 > 2 ? 1 : 0;
+  }
+  return 1 + *places * 2 + (large_steps > kSamples / 4 ? 1 : 0);
+}
 
-void encode_floats(std::span<const uint64_t> bits, Runs runs, Effort effort, ByteWriter& out) {
+void encode_alike(std::span<const uint64_t> bits, Runs runs, Effort effort, ByteWriter& out) {
   if (const auto places = sampled_places(bits); places && encode_decimals(bits, *places, runs, effort, out)) return;
   if (encode_dictionary(bits, runs, effort, out)) return;
   out.fixed(Coding::Bits);
   encode_integers(bits, runs, effort, out);
 }
 
-void decode_floats(ByteReader& in, Runs runs, std::span<uint64_t> bits) {
-  const auto coding = in.fixed<Coding>();
+void decode_alike(ByteReader& in, Coding coding, Runs runs, std::span<uint64_t> bits) {
   if (coding == Coding::Bits) return decode_integers(in, runs, bits);
   if (coding == Coding::Dictionary) {
     Buffer<uint64_t> entries(in.varint_up_to(bits.size()));
@@ -174,6 +184,26 @@ void decode_floats(ByteReader& in, Runs runs, std::span<uint64_t> bits) {
   Buffer<uint64_t> corrections(bits.size());
   unpack(in, corrections);
   for (size_t i = 0; i < bits.size(); ++i) bits[i] += static_cast<uint64_t>(unzigzag(corrections[i]));
+}
+
+}  // namespace
+
+void encode_floats(std::span<const uint64_t> bits, Runs runs, Effort effort, ByteWriter& out) {
+  if (effort == Effort::Quick || runs.size() == 1 || !has_long_runs(runs, bits.size())) {
+    return encode_alike(bits, runs, effort, out);
+  }
+  const Groups groups(bits, runs, kind_of);
+  if (groups.kinds().size() == 1) return encode_alike(bits, runs, effort, out);
+  out.fixed(Coding::Groups);
+  groups.write(
+      [&](unsigned /*kind*/, std::span<const uint64_t> some, Runs own) { encode_alike(some, own, effort, out); }, out);
+}
+
+void decode_floats(ByteReader& in, Runs runs, std::span<uint64_t> bits) {
+  const auto coding = in.fixed<Coding>();
+  if (coding != Coding::Groups) return decode_alike(in, coding, runs, bits);
+  Groups::read(in, runs, bits,
+               [&](Runs own, std::span<uint64_t> some) { decode_alike(in, in.fixed<Coding>(), own, some); });
 }
 
 }  // namespace weft

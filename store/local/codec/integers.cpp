@@ -5,13 +5,23 @@
 #include <limits>
 #include <numeric>
 
+#include "store/local/codec/groups.hpp"
+#include "store/local/codec/lines.hpp"
 #include "store/model/buffer.hpp"
 #include "store/model/vectorized.hpp"
 
 namespace weft {
 namespace {
 
-enum class Coding : uint8_t { Constant = 0, AboveLeast = 1, AroundCentre = 2, Differences = 3, Multiples = 4 };
+enum class Coding : uint8_t {
+  Constant = 0,
+  AboveLeast = 1,
+  AroundCentre = 2,
+  Differences = 3,
+  Multiples = 4,
+  Lines = 5,
+  Groups = 6
+};
 
 constexpr size_t kSamples = 31;
 constexpr size_t kWorthAnalysing = 8;
@@ -161,6 +171,7 @@ struct Choices {
   Effort effort;
   bool step;
   unsigned differences;
+  bool lines = false;
 };
 
 void encode(std::span<const uint64_t> values, Runs runs, Choices choices, ByteWriter& out);
@@ -180,7 +191,8 @@ bool encode_multiples(std::span<const uint64_t> values, Runs runs, Bounds bounds
   out.fixed(Coding::Multiples);
   out.signed_varint(bounds.least);
   out.varint(step);
-  encode(quotients, runs, {choices.effort, false, choices.differences}, out);
+  choices.step = false;
+  encode(quotients, runs, choices, out);
   return true;
 }
 
@@ -195,6 +207,27 @@ void encode_differences(std::span<const uint64_t> values, Runs runs, Choices res
   encode(differences, without_heads(runs), rest, out);
 }
 
+void encode_lines(std::span<const uint64_t> values, Runs runs, Effort effort, ByteWriter& out) {
+  Buffer<uint64_t> offsets(values.size());
+  const Lines lines = fit_lines(values, runs, offsets);
+  out.fixed(Coding::Lines);
+  out.varint(lines.lengths.size());
+  const uint32_t one_run = lines.lengths.size();
+  for (const auto* part : {&lines.lengths, &lines.starts, &lines.periods}) {
+    encode(*part, {&one_run, 1}, {effort, false, 1}, out);
+  }
+  encode(lines.ticks, runs, {effort, false, 0}, out);
+  encode(offsets, runs, {effort, false, 0}, out);
+}
+
+/// How many of a microsecond, a millisecond and a second seem to divide the steps of a run of times.
+unsigned coarseness_of(std::span<const uint64_t> times) {
+  uint64_t step = 0;
+  for (const uint64_t time : times.first(std::min<size_t>(times.size(), 4))) step = std::gcd(step, time - times[0]);
+  return std::ranges::count_if(std::array{kMicrosecond, kMillisecond, kSecond},
+                               [&](Duration unit) { return step % unit == 0; });
+}
+
 void encode(std::span<const uint64_t> values, Runs runs, Choices choices, ByteWriter& out) {
   if (values.empty()) return;
   const Bounds bounds = bounds_of(values);
@@ -206,6 +239,7 @@ void encode(std::span<const uint64_t> values, Runs runs, Choices choices, ByteWr
   Sample::Fit fit{0, 64};
   if (values.size() >= kWorthAnalysing) {
     if (choices.step && encode_multiples(values, runs, bounds, choices, out)) return;
+    if (choices.lines) return encode_lines(values, runs, choices.effort, out);
     const Samples samples = take_samples(values, runs);
     fit = samples.values.fit();
     if (choices.differences > 0) {
@@ -246,11 +280,28 @@ void decode_differences(ByteReader& in, Runs runs, std::span<uint64_t> values, u
   }
 }
 
+void decode_lines(ByteReader& in, Runs runs, std::span<uint64_t> values, unsigned nesting) {
+  const uint32_t one_run = in.varint_up_to(values.size());
+  Lines lines{.ticks = Buffer<uint64_t>(values.size())};
+  for (auto* part : {&lines.lengths, &lines.starts, &lines.periods}) {
+    part->resize(one_run);
+    decode(in, {&one_run, 1}, *part, nesting);
+  }
+  decode(in, runs, lines.ticks, nesting);
+  decode(in, runs, values, nesting);
+  add_lines(lines, values);
+}
+
 void decode(ByteReader& in, Runs runs, std::span<uint64_t> values, unsigned nesting) {
   if (values.empty()) return;
   expect(nesting < kMaxNesting, "less deeply nested codings");
   const auto coding = in.fixed<Coding>();
   if (coding == Coding::Differences) return decode_differences(in, runs, values, nesting + 1);
+  if (coding == Coding::Lines) return decode_lines(in, runs, values, nesting + 1);
+  if (coding == Coding::Groups) {
+    return Groups::read(in, runs, values,
+                        [&](Runs own, std::span<uint64_t> some) { decode(in, own, some, nesting + 1); });
+  }
   const auto base = static_cast<uint64_t>(in.signed_varint());
   if (coding == Coding::Constant) {
     std::ranges::fill(values, base);
@@ -261,7 +312,7 @@ void decode(ByteReader& in, Runs runs, std::span<uint64_t> values, unsigned nest
   } else {
     expect(coding == Coding::AboveLeast || coding == Coding::AroundCentre, "a known integer coding");
     unpack(in, values);
-    add_back(values, base, coding == Coding::AroundCentre);
+    if (base != 0 || coding == Coding::AroundCentre) add_back(values, base, coding == Coding::AroundCentre);
   }
 }
 
@@ -269,6 +320,19 @@ void decode(ByteReader& in, Runs runs, std::span<uint64_t> values, unsigned nest
 
 void encode_integers(std::span<const uint64_t> values, Runs runs, Effort effort, ByteWriter& out) {
   encode(values, runs, {effort, true, 2}, out);
+}
+
+void encode_times(std::span<const uint64_t> times, Runs runs, Effort effort, ByteWriter& out) {
+  if (effort == Effort::Quick || !has_long_runs(runs, times.size())) return encode_integers(times, runs, effort, out);
+  const Groups groups(times, runs, [](std::span<const uint64_t> run) {
+    return coarseness_of(run) * 2 + (follows_a_line(run) ? 1 : 0);
+  });
+  const auto encode_kind = [&](unsigned kind, std::span<const uint64_t> some, Runs own) {
+    encode(some, own, {effort, true, 2, kind % 2 == 1}, out);
+  };
+  if (groups.kinds().size() == 1) return encode_kind(groups.kinds().front(), times, runs);
+  out.fixed(Coding::Groups);
+  groups.write(encode_kind, out);
 }
 
 void decode_integers(ByteReader& in, Runs runs, std::span<uint64_t> values) { decode(in, runs, values, 0); }

@@ -15,6 +15,9 @@ using Runs = std::span<const uint32_t>;
 void encode_integers(std::span<const uint64_t> values, Runs runs, Effort effort, ByteWriter& out);
 void decode_integers(ByteReader& in, Runs runs, std::span<uint64_t> values);
 
+/// The same for times, which if it is thorough are coded against their sensors' clocks. `decode_integers` reads them.
+void encode_times(std::span<const uint64_t> times, Runs runs, Effort effort, ByteWriter& out);
+
 /// The same for one run.
 void encode_integers(std::span<const uint64_t> values, Effort effort, ByteWriter& out);
 void decode_integers(ByteReader& in, std::span<uint64_t> values);

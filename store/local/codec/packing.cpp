@@ -106,22 +106,20 @@ unsigned cheapest_width(std::span<const uint64_t> numbers, unsigned full_width) 
   }
 }
 
-/// Exceptions are rare, so whole groups are tested at once.
+/// Tests 64 numbers at a time, so that the only branch that is hard to foresee ends the loop over their exceptions.
 WEFT_VECTORIZED size_t find_wider(std::span<const uint64_t> numbers, unsigned width, uint32_t* places) {
+  constexpr size_t kBatch = 64;
   size_t found = 0;
-  const auto search = [&](size_t begin, size_t end) {
-    for (size_t i = begin; i < end; ++i) {
-      places[found] = i;
-      found += static_cast<size_t>(numbers[i] >> width != 0);
-    }
-  };
   size_t done = 0;
-  for (; done + kGroup <= numbers.size(); done += kGroup) {
-    uint64_t all = 0;
-    for (size_t i = 0; i < kGroup; ++i) all |= numbers[done + i];
-    if (all >> width != 0) search(done, done + kGroup);
+  for (; done + kBatch <= numbers.size(); done += kBatch) {
+    uint64_t wider = 0;
+    for (uint64_t i = 0; i < kBatch; ++i) wider |= static_cast<uint64_t>(numbers[done + i] >> width != 0) << i;
+    for (; wider != 0; wider &= wider - 1) places[found++] = done + std::countr_zero(wider);
   }
-  search(done, numbers.size());
+  for (; done < numbers.size(); ++done) {
+    places[found] = done;
+    found += static_cast<size_t>(numbers[done] >> width != 0);
+  }
   return found;
 }
 
@@ -185,7 +183,8 @@ void pack(std::span<const uint64_t> numbers, Effort effort, ByteWriter& out) {
   if (effort == Effort::Quick || packed_bytes < kWorthSplittingBytes) return;
   ByteWriter planes;
   write_planes(numbers, full_width, planes);
-  if (planes.size() < packed_bytes - packed_bytes / 10) {  // Planes are slower to read, so they must earn it.
+  // Planes are slower to read, so they must save a tenth, or 0.4 bits a number.
+  if (planes.size() + std::min(packed_bytes / 10, numbers.size() / 20) < packed_bytes) {
     out.truncate(start);
     out.raw(planes.view());
   }
