@@ -1,2 +1,2 @@
-find_package(OpenSSL REQUIRED)
-weft_library(weft_net weft_model OpenSSL::SSL)
+pkg_check_modules(curl REQUIRED IMPORTED_TARGET GLOBAL libcurl>=7.87)
+weft_library(weft_net weft_model PkgConfig::curl)

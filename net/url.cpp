@@ -2,6 +2,9 @@
 
 #include <algorithm>
 
+#include <arpa/inet.h>
+#include <strings.h>
+
 namespace weft {
 
 bool fits_in_header(std::string_view text) {
@@ -26,6 +29,16 @@ std::optional<Url> Url::parse(std::string_view text) {
   url.path = rest.substr(authority.size());
   if (url.host.empty()) return std::nullopt;
   return url;
+}
+
+bool Url::is_loopback() const {
+  if (in_addr address{}; inet_pton(AF_INET, host.c_str(), &address) == 1) {
+    return ntohl(address.s_addr) >> IN_CLASSA_NSHIFT == IN_LOOPBACKNET || address.s_addr == INADDR_ANY;
+  }
+  if (in6_addr address{}; inet_pton(AF_INET6, host.c_str(), &address) == 1) {
+    return IN6_IS_ADDR_LOOPBACK(&address) || IN6_IS_ADDR_UNSPECIFIED(&address);
+  }
+  return strcasecmp(host.c_str(), "localhost") == 0;
 }
 
 }  // namespace weft

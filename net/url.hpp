@@ -10,6 +10,8 @@ namespace weft {
 struct Url {
   /// Nothing unless it is http[s]://HOST[:PORT][/PATH].
   static std::optional<Url> parse(std::string_view text);
+  /// Whether the host is this machine, by its address or as `localhost`.
+  [[nodiscard]] bool is_loopback() const;
 
   std::string text;  ///< Without a trailing slash.
   bool tls = false;

@@ -13,7 +13,7 @@ namespace {
 
 constexpr std::chrono::minutes kPatience{10};
 
-Peer daemon_in(const Parameters& arguments) {
+Peer::Options daemon_in(const Parameters& arguments) {
   std::string text(arguments.one("url").value_or("http://127.0.0.1:8686"));
   if (text.find("://") == std::string::npos) text.insert(0, "http://");
   const auto url = Url::parse(text);
@@ -49,13 +49,13 @@ HttpClient::HttpClient(const Parameters& arguments) : peer_(daemon_in(arguments)
   const char* variable = std::getenv("WEFT_TOKEN");
   const std::string_view token = trimmed(variable == nullptr ? "" : variable);
   if (!fits_in_header(token)) fail(Fault::Invalid, "WEFT_TOKEN holds characters that no token has");
-  if (!token.empty()) headers_ += fmt::format("Authorization: Bearer {}\r\n", token);
+  if (!token.empty()) headers_.push_back(fmt::format("Authorization: Bearer {}", token));
 }
 
 HttpReply HttpClient::send(const HttpCall& call) {
   const std::string query = call.parameters.to_form();
   const std::string target = query.empty() ? call.path : call.path + "?" + query;
-  RoundTrip trip(peer_, std::exchange(connection_, std::nullopt), {call.method, target, headers_, call.body});
+  RoundTrip trip(peer_, {call.method, target, headers_, call.body});
   HttpReply reply{.status = trip.status(), .retry_after_seconds = trip.retry_after_seconds()};
   for (std::string_view piece; !(piece = trip.read()).empty();) {
     if (call.receive && reply.ok()) {
@@ -64,7 +64,6 @@ HttpReply HttpClient::send(const HttpCall& call) {
       reply.body += piece;
     }
   }
-  connection_ = trip.release();
   return reply;
 }
 

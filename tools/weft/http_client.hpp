@@ -1,11 +1,11 @@
 #pragma once
 
 #include <functional>
-#include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
-#include "net/connection.hpp"
+#include "net/peer.hpp"
 #include "store/model/parameters.hpp"
 
 namespace weft {
@@ -44,12 +44,11 @@ class HttpClient {
   /// The body of a successful reply. Throws the daemon's error for any other.
   std::string call(const HttpCall& call);
 
-  [[nodiscard]] const std::string& url() const { return peer_.url.text; }
+  [[nodiscard]] const std::string& url() const { return peer_.url(); }
 
  private:
   Peer peer_;
-  std::string headers_;
-  std::optional<Connection> connection_;
+  std::vector<std::string> headers_;
 };
 
 }  // namespace weft

@@ -5,15 +5,12 @@
 #include <random>
 #include <thread>
 
-#include <openssl/evp.h>
-
 namespace weft::clickhouse {
 namespace {
 
 using std::chrono::steady_clock;
 
 constexpr std::chrono::milliseconds kConnectPatience{3000};
-constexpr size_t kMostIdleConnections = 8;
 constexpr size_t kMostErrorBytes = 16 * kKiB;
 constexpr int kLongestPauseMs = 40;
 
@@ -37,13 +34,6 @@ bool has_code(std::string_view body, std::span<const int> codes) {
   });
 }
 
-std::string base64(std::string_view bytes) {
-  std::string text((bytes.size() + 2) / 3 * 4, '\0');
-  EVP_EncodeBlock(reinterpret_cast<unsigned char*>(text.data()), reinterpret_cast<const unsigned char*>(bytes.data()),
-                  static_cast<int>(bytes.size()));
-  return text;
-}
-
 void pause_briefly() {
   thread_local std::minstd_rand random(std::random_device{}());
   std::this_thread::sleep_for(std::chrono::milliseconds(1 + random() % kLongestPauseMs));
@@ -55,49 +45,36 @@ std::string selecting(std::string_view query) {
 
 }  // namespace
 
-Client::Client(const ClickHouseOptions& options)
-    : timeout_(options.timeout / kMillisecond),
-      credentials_(fmt::format("Authorization: Basic {}\r\n", base64(options.username + ":" + options.password))) {
+Client::Client(const ClickHouseOptions& options) : timeout_(options.timeout / kMillisecond) {
   for (const std::string& url : options.urls) {
-    servers_.push_back({{.url = Url::parse(url).value(),
-                         .ca_file = options.tls_ca,
-                         .connect_patience = std::min(kConnectPatience, timeout_),
-                         .patience = timeout_,
-                         .if_unreachable = "start ClickHouse, or check `urls` under [store.clickhouse]",
-                         .if_untrusted = "check the host in `urls`, or name its authority with `tls_ca`"}});
+    servers_.emplace_back(Peer::Options{
+        .url = Url::parse(url).value(),
+        .ca_file = options.tls_ca,
+        .user = options.username,
+        .password = options.password,
+        .is_direct = true,  // A proxy is for the way out, and must not see the database's password and readings.
+        .connect_patience = std::min(kConnectPatience, timeout_),
+        .patience = timeout_,
+        .if_unreachable = "start ClickHouse, or check `urls` under [store.clickhouse]",
+        .if_untrusted = "check the host in `urls`, or name its authority with `tls_ca`"});
   }
 }
 
-Rows Client::ask(Server& server, const Call& call) {
-  Peer peer = server.peer;
-  peer.patience = call.patience.value_or(peer.patience);
-  std::optional<Connection> kept;
-  if (const std::lock_guard guard(idle_mutex_); !call.patience && !server.idle.empty()) {
-    kept = std::move(server.idle.back());
-    server.idle.pop_back();
-  }
-  const auto keep = [this, &server, is_usual = !call.patience](std::optional<Connection> connection) {
-    const std::lock_guard guard(idle_mutex_);
-    if (connection && is_usual && server.idle.size() < kMostIdleConnections)
-      server.idle.push_back(*std::move(connection));
-  };
-
+Rows Client::ask(Peer& server, const Call& call) {
   std::unique_ptr<RoundTrip> trip;
   try {
     const std::string target = "/?" + call.settings.to_form();
-    trip = std::make_unique<RoundTrip>(peer, std::move(kept),
-                                       RoundTrip::Request{"POST", target, credentials_, call.body, call.stop});
+    trip = std::make_unique<RoundTrip>(server,
+                                       RoundTrip::Request{"POST", target, {}, call.body, call.patience, call.stop});
   } catch (const Error& error) {
     if (error.fault() == Fault::Invalid) throw Misconfigured(error.what());
     throw;
   }
-  if (trip->status() == 200 && call.has_rows) return {std::move(trip), keep};
+  if (trip->status() == 200 && call.has_rows) return Rows(std::move(trip));
 
-  std::string body;
-  for (std::string_view more; body.size() < kMostErrorBytes && !(more = trip->read()).empty();) body += more;
-  keep(trip->release());
-  if (trip->status() == 200 && body.find("DB::Exception") == std::string::npos) return {nullptr, {}};
-  const std::string message = fmt::format("{} answered {}: {}", peer.url.text, trip->status(), complaint_in(body));
+  const std::string body = trip->read_all(kMostErrorBytes);
+  if (trip->status() == 200 && body.find("DB::Exception") == std::string::npos) return Rows(nullptr);
+  const std::string message = fmt::format("{} answered {}: {}", server.url(), trip->status(), complaint_in(body));
   if (has_code(body, kAccessCodes)) throw Misconfigured(message + "; check `username` and `password`");
   if (has_code(body, kQuorumCodes)) throw Refusal(message + "; bring every replica back, or lower `quorum`", false);
   throw Refusal(message, has_code(body, kBusyCodes));
@@ -160,7 +137,7 @@ void Client::insert(std::string_view table, Parameters settings, std::string_vie
 
 std::vector<std::optional<steady_clock::time_point>> Client::start_times(const std::stop_token& stop) {
   std::vector<std::optional<steady_clock::time_point>> starts;
-  for (Server& server : servers_) {
+  for (Peer& server : servers_) {
     auto& start = starts.emplace_back();
     try {
       Rows rows = ask(server, {.body = selecting("toUInt64(uptime())"), .has_rows = true, .stop = stop});

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <atomic>
-#include <mutex>
+#include <deque>
 #include <vector>
 
 #include "store/clickhouse/server/options.hpp"
@@ -41,19 +41,13 @@ class Client {
     std::optional<std::chrono::milliseconds> patience;
     std::stop_token stop;
   };
-  struct Server {
-    Peer peer;
-    std::vector<Connection> idle;
-  };
 
-  Rows ask(Server& server, const Call& call);
+  static Rows ask(Peer& server, const Call& call);
   Rows ask_any(const Call& call);
 
   std::chrono::milliseconds timeout_;
-  std::string credentials_;
-  std::vector<Server> servers_;
+  std::deque<Peer> servers_;
   std::atomic<size_t> preferred_ = 0;
-  std::mutex idle_mutex_;
 };
 
 }  // namespace weft::clickhouse

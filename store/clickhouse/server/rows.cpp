@@ -38,7 +38,7 @@ std::string_view Rows::take(size_t size) {
 
 bool Rows::next() {
   if (!buffer(1)) {
-    if (trip_) keep_(std::exchange(trip_, nullptr)->release());
+    trip_.reset();  // Frees its connection for the next query.
     return false;
   }
   if (input_[taken_] != kRowMark) {

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstring>
-#include <functional>
 #include <memory>
 #include <string>
 
@@ -19,9 +18,7 @@ std::string complaint_in(std::string_view body);
 /// A result in RowBinary, read as it arrives. Throws Fault::Unavailable if it ends in an error or is cut short.
 class Rows {
  public:
-  /// `keep` gets the connection once all is read.
-  Rows(std::unique_ptr<RoundTrip> trip, std::function<void(std::optional<Connection>)> keep)
-      : trip_(std::move(trip)), keep_(std::move(keep)) {}
+  explicit Rows(std::unique_ptr<RoundTrip> trip) : trip_(std::move(trip)) {}
 
   /// Moves to the next row, if there is one. All of the last must have been read.
   bool next();
@@ -41,7 +38,6 @@ class Rows {
   std::string_view take(size_t size);
 
   std::unique_ptr<RoundTrip> trip_;
-  std::function<void(std::optional<Connection>)> keep_;
   std::string input_;
   size_t taken_ = 0;
   uint64_t received_bytes_ = 0;
