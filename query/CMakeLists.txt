@@ -1,2 +1,2 @@
-weft_library(weft_query weft_pipeline weft_output)
+weft_library(weft_query weft_expression weft_pipeline weft_output)
 weft_subdirectories()

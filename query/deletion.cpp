@@ -1,6 +1,8 @@
+#include <array>
+
 #include "query/endpoints.hpp"
 #include "query/request/parameter_values.hpp"
-#include "query/request/selectors.hpp"
+#include "query/request/selector_parameters.hpp"
 
 namespace weft {
 namespace {
@@ -24,8 +26,9 @@ void require_a_selector(const Parameters& parameters, const Selectors& selectors
 uint64_t delete_readings(Store& store, const QueryRequest& request) {
   const Parameters& parameters = request.parameters;
   parameters.allow_only(parameter_names(Endpoint::Delete));
-  Selectors selectors(request, request.resources.now);
-  const auto time = [&](std::string_view text) { return parse_time(text, selectors.clock); };
+  const TimeContext clock = requested_clock(parameters, request.resources.now);
+  Selectors selectors = requested_selectors(request, clock);
+  const auto time = [&](std::string_view text) { return parse_time(text, clock); };
   // A read takes a time out of range for no bound. Here it may be a wrong `precision`, which must not widen a delete.
   for (const std::string_view bound : {"from", "to"}) parsed(parameters, bound, time);
   if (const auto at = parsed(parameters, "at", time)) {
@@ -37,10 +40,12 @@ uint64_t delete_readings(Store& store, const QueryRequest& request) {
   require_a_selector(parameters, selectors);
 
   const auto choose = [&](const TableView& view) {
-    Plan plan = selectors.select(view);
+    const std::array views{&view};
+    selectors.check_names(views);
     // A slice's bounds need not exist, so a mistyped one would quietly take in more columns.
-    if (selectors.column_from) find_column(view, "column_from", *selectors.column_from);
-    if (selectors.column_to) find_column(view, "column_to", *selectors.column_to);
+    if (selectors.column_from) check_column(views, "column_from", *selectors.column_from);
+    if (selectors.column_to) check_column(views, "column_to", *selectors.column_to);
+    Plan plan = selectors.select(view);
     std::vector<ColumnId>& columns = plan.selection.columns;
     std::vector<ColumnId> tested(columns.begin() + plan.shown_columns, columns.end());
     columns.resize(plan.shown_columns);

@@ -1,10 +1,13 @@
 #include <algorithm>
+#include <map>
+#include <ranges>
+#include <set>
 #include <tuple>
 
-#include "query/endpoints.hpp"
-#include "query/pipeline/source.hpp"
-#include "query/request/parameter_values.hpp"
-#include "query/result/page.hpp"
+#include "query/pipeline/first_rows.hpp"
+#include "query/planning/column_order.hpp"
+#include "query/queries.hpp"
+#include "query/result/sensor_batches.hpp"
 
 namespace weft {
 namespace {
@@ -33,121 +36,153 @@ void join_rows(Chunk& chunk) {
 
 class LatestSheets final : public Sheets {
  public:
-  LatestSheets(const Result& result, uint32_t versions)
+  explicit LatestSheets(const Result& result)
       : result_(result),
-        plan_(result.plan),
-        shape_(result.heading.shape),
-        versions_(versions),
-        // Line protocol is for writing back, so each cell keeps its own time.
-        joins_(versions == 1 && shape_ != Shape::Narrow && result.format != FormatName::Line),
-        by_time_(plan_.order == KeyOrder::ByTime),
-        in_batches_(!by_time_ && shape_ != Shape::Wide),
-        source_(result.view, plan_, result.resources),
-        left_(source_.groups()),
-        most_sensors_(std::clamp(result.paging.limit(), kMinBatchSensors, kMaxBatchSensors) + 1),
-        room_(*result.resources.memory) {
-    if (in_batches_ && result.paging.start()) skip_sensors_before(*result.paging.start());
+        query_(result.query()),
+        joins_(query_.versions == 1 && query_.shape != Shape::Narrow && !query_.for_writing_back),
+        by_time_(query_.order == KeyOrder::ByTime),
+        in_batches_(!by_time_ && query_.shape != Shape::Wide),
+        batches_(result, in_batches_),
+        room_(*result.resources().memory) {
+    if (!query_.spans_tables()) return;
+    for (const std::string& name : result.heading().columns) positions_.emplace(name, positions_.size());
   }
 
   bool next(Sheet& sheet) override {
-    if (left_.empty()) return false;
-    Chunk chunk = newest_cells(take_batch());
+    if (!batches_.find_table()) return false;
+    Chunk chunk = newest_cells();
     if (joins_) join_rows(chunk);
-    if (joins_ && shape_ == Shape::Wide && !chunk.empty()) {
+    if (joins_ && query_.shape == Shape::Wide && !chunk.empty()) {
       std::ranges::fill(chunk.times, std::ranges::max(chunk.times));
     }
-    result_.lay_out(std::move(chunk), shape_ == Shape::Wide ? KeyOrder::ByTime : plan_.order, sheet);
+    add_computed(chunk);
+    result_.lay_out(std::move(chunk), query_.shape == Shape::Wide ? KeyOrder::ByTime : query_.order, sheet);
     if (!by_time_ && !joins_) sort_each_sensor(sheet);
-    if (plan_.descending) std::ranges::reverse(sheet.rows());
-    if (result_.paging.start()) skip_to_cursor(sheet);
+    if (query_.descending) sheet.reverse();
+    if (result_.start()) skip_to_start(sheet);
     return true;
   }
 
-  [[nodiscard]] ScanCost cost() const override { return source_.cost(); }
+  [[nodiscard]] ScanCost cost() const override { return batches_.cost(); }
 
  private:
-  void skip_sensors_before(const Cursor& cursor) {
-    const size_t before = result_.groups_before(cursor.sensor);
-    left_ = plan_.descending ? left_.first(std::min(before + 1, left_.size())) : left_.subspan(before);
+  /// Those of one batch, or else of all the tables.
+  Chunk newest_cells() {
+    room_.force_resize(0);
+    std::vector<Chunk> tables;
+    do {
+      tables.push_back(newest_cells_of(take_sensors()));
+    } while (!in_batches_ && batches_.find_table());
+    return merge_chunks(std::move(tables));
   }
 
   /// Also reserves the memory for their cells.
-  std::vector<uint32_t> take_batch() {
-    const size_t series_bytes = versions_ * kCellBytes;
-    const auto batch = in_batches_ ? source_.first_batch(left_, most_sensors_, series_bytes) : left_;
-    left_ = plan_.descending ? left_.first(left_.size() - batch.size()) : left_.subspan(batch.size());
-    room_.resize(source_.count_series(batch) * series_bytes,
+  std::vector<uint32_t> take_sensors() {
+    const size_t series_bytes = query_.versions * kCellBytes;
+    const size_t computed = result_.computed().size();
+    const size_t most = std::min(std::clamp(query_.limit.value_or(UINT64_MAX), kMinBatchSensors, kMaxBatchSensors) + 1,
+                                 rows_with_room_for(computed * query_.versions, result_.resources().stage_bytes()));
+    std::vector<uint32_t> sensors = in_batches_ ? batches_.take(most, series_bytes) : batches_.take_all();
+    const size_t series =
+        batches_.source().count_series(sensors) + computed * (query_.shape == Shape::Wide ? 1 : sensors.size());
+    room_.resize(room_.bytes() + series * series_bytes,
                  by_time_ ? "use order=sensor, or select less" : "ask for fewer versions or columns");
-    return source_.sensors_of(batch);
+    return sensors;
   }
 
-  Chunk newest_cells(const std::vector<uint32_t>& sensors) {
+  /// With the result's numbers for groups and columns.
+  Chunk newest_cells_of(const std::vector<uint32_t>& sensors) {
     constexpr auto kNewest = EdgeRequest::End::Newest;
-    return plan_.via ? source_.search(sensors, plan_.selection.times, kNewest, versions_)
-                     : source_.nearest(sensors, plan_.selection.times, kNewest, versions_);
+    Source& source = batches_.source();
+    Chunk chunk = query_.via ? source.search(sensors, query_.selectors.times, kNewest, query_.versions)
+                             : source.nearest(sensors, query_.selectors.times, kNewest, query_.versions);
+    if (!query_.spans_tables()) return chunk;
+    const TablePlan& table = result_.tables()[batches_.table()];
+    for (uint32_t& sensor : chunk.sensors) sensor += result_.first_group(batches_.table());
+    for (Column& column : chunk.columns) column.position = positions_.at(table.column_name(column.position));
+    std::ranges::sort(chunk.columns, {}, &Column::position);
+    return chunk;
+  }
+
+  /// A sensor's newest values are one row to compute from, even where each is shown with its own time.
+  void add_computed(Chunk& chunk) const {
+    const ComputedColumns& computed = result_.computed();
+    if (computed.size() == 0) return;
+    if (joins_ || query_.versions > 1) return computed.add_to(chunk);
+    std::vector<Chunk> both(2, chunk);
+    join_rows(both[1]);
+    computed.add_to(both[1]);
+    std::erase_if(both[1].columns, [&](const Column& column) { return !computed.includes(column); });
+    chunk = merge_chunks(std::move(both));
   }
 
   /// What orders one sensor's rows: by column if they are narrow, and then newest first.
   [[nodiscard]] std::pair<uint32_t, Time> place_in_sensor(uint32_t column, Time time) const {
-    const bool has_one_row = versions_ == 1 && (joins_ || shape_ == Shape::Narrow);
+    const bool has_one_row = query_.versions == 1 && (joins_ || query_.shape == Shape::Narrow);
     return {column, has_one_row ? 0 : ~time};
-  }
-  /// What orders all rows.
-  [[nodiscard]] auto place(Time time, std::string_view sensor, uint32_t column) const {
-    return std::tuple(by_time_ ? time : 0, sensor, place_in_sensor(column, time));
-  }
-  [[nodiscard]] uint32_t column_of(const Sheet& sheet, const Sheet::Row& row) const {
-    return shape_ == Shape::Narrow ? sheet.cells(row).front().column : 0;
   }
 
   void sort_each_sensor(Sheet& sheet) const {
-    for (auto first = sheet.rows().begin(), end = first; first != sheet.rows().end(); first = end) {
-      end = std::find_if(first, sheet.rows().end(), [&](const Sheet::Row& row) { return row.sensor != first->sensor; });
-      std::ranges::sort(first, end, {},
-                        [&](const Sheet::Row& row) { return place_in_sensor(column_of(sheet, row), row.time); });
+    for (size_t first = 0, end = 0; first < sheet.size(); first = end) {
+      while (end < sheet.size() && sheet.key(end).group == sheet.key(first).group) ++end;
+      sheet.sort(first, end, [&](const Sheet::Key& row) { return place_in_sensor(row.column, row.time); });
     }
   }
 
-  void skip_to_cursor(Sheet& sheet) const {
-    const Cursor& cursor = *result_.paging.start();
-    const auto start = place(cursor.time, cursor.sensor, result_.cursor_column().value_or(0));
-    const auto first = std::ranges::partition_point(sheet.rows(), [&](const Sheet::Row& row) {
-      const auto own = place(row.time, result_.sensor_name(sheet, row), column_of(sheet, row));
-      return plan_.descending ? own > start : own < start;
+  [[nodiscard]] std::strong_ordering compare_with_start(const Sheet::Key& row) const {
+    const Start& start = *result_.start();
+    if (by_time_ && row.time != start.time) return row.time <=> start.time;
+    if (const auto order = start.order_of(row.group); std::is_neq(order)) return order;
+    return place_in_sensor(row.column, row.time) <=> place_in_sensor(start.column.value_or(0), start.time);
+  }
+
+  void skip_to_start(Sheet& sheet) const {
+    const auto rows = std::views::iota(uint32_t{0}, static_cast<uint32_t>(sheet.size()));
+    const auto first = std::ranges::partition_point(rows, [&](uint32_t row) {
+      const auto order = compare_with_start(sheet.key(row));
+      return query_.descending ? std::is_gt(order) : std::is_lt(order);
     });
-    sheet.rows().erase(sheet.rows().begin(), first);
+    sheet.keep(first - rows.begin(), sheet.size());
   }
 
   const Result& result_;
-  const Plan& plan_;
-  Shape shape_;
-  uint32_t versions_;
-  bool joins_;
+  const Query& query_;
+  bool joins_;  ///< Whether a sensor's cells make one row.
   bool by_time_;
   bool in_batches_;  ///< Of sensors. If not, a row's place depends on them all.
-  Source source_;
-  std::span<const uint32_t> left_;
-  size_t most_sensors_;  ///< In a batch.
+  SensorBatches batches_;
+  std::map<std::string_view, uint32_t> positions_;  ///< Of the result's columns, if it has several tables'.
   Reservation room_;
 };
 
+std::unique_ptr<Sheets> open_latest(const Result& result) { return std::make_unique<LatestSheets>(result); }
+
+/// Each once: in the order in which the query names them, or else by name.
+std::vector<std::string> columns_of_all(const Query& query, const std::vector<TablePlan>& tables) {
+  const auto by_name = [settings = TableSettings{}](std::string_view left, std::string_view right) {
+    return column_precedes(settings, left, right);
+  };
+  std::set<std::string_view, decltype(by_name)> unnamed(by_name);
+  for (const TablePlan& table : tables) {
+    for (uint32_t column = 0; column < table.plan.shown_columns; ++column) unnamed.insert(table.column_name(column));
+  }
+  std::vector<std::string> names;
+  for (const std::string& name : query.selectors.columns) {
+    if (unnamed.erase(name) != 0) names.push_back(name);
+  }
+  names.insert(names.end(), unnamed.begin(), unnamed.end());
+  return names;
+}
+
 }  // namespace
 
-std::unique_ptr<Answer> answer_latest(Store& store, const QueryRequest& request) {
-  const Parameters& parameters = request.parameters;
-  parameters.allow_only(parameter_names(Endpoint::Latest));
-  const std::optional<uint64_t> asked = parsed(parameters, "versions", parse_count);
-  const auto versions = static_cast<uint32_t>(std::min<uint64_t>(asked.value_or(1), UINT32_MAX));
-  const Shape shape = requested_shape(request, asked ? Shape::Narrow : Shape::Rows);
-  const KeyOrder order = requested_order(parameters, KeyOrder::BySensor);
-  const bool descending = parameters.flag("desc");
-  Paging paging(request, fmt::format("latest {} {} {}", static_cast<int>(shape), name_of(order), descending));
-  auto result = std::make_unique<Result>(store, request, std::move(paging), shape);
-  result->plan.order = order;
-  result->plan.descending = descending;
-  result->settle_columns();
-  return answer_with_page(std::move(result),
-                          [versions](const Result& each) { return std::make_unique<LatestSheets>(each, versions); });
+std::unique_ptr<Result> select_latest(Store& store, Query query, const Resources& resources) {
+  if (query.spans_tables() && query.shape != Shape::Narrow) {
+    fail(Fault::Invalid, "each table has its own columns, so table=* needs shape=narrow");
+  }
+  std::vector<TablePlan> tables = plan_tables(store, query, resources);
+  Heading heading{.columns = query.spans_tables() ? columns_of_all(query, tables) : tables.front().column_names()};
+  return std::make_unique<Result>(std::move(query), resources, std::move(tables), std::move(heading), open_latest);
 }
 
 }  // namespace weft

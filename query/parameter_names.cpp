@@ -19,9 +19,11 @@ std::span<const std::string_view> parameter_names(Endpoint endpoint) {
   static const Names selectors{"namespace", "table",       "sensor",    "prefix", "tag.",
                                "column",    "column_from", "column_to", "filter", "tz"};
   static const Names timed = joined(selectors, {"from", "to", "precision"});
-  static const Names listed = joined(timed, {"search", "limit", "cursor", "format", "epoch", "separator", "decimal"});
-  static const Names shaped = joined(listed, {"shape", "order", "desc", "via", "explain"});
-  static const Names readings = joined(shaped, {"agg", "every", "by", "fill", "fill_limit"});
+  static const Names listed =
+      joined(timed, {"search", "derive", "limit", "cursor", "format", "epoch", "separator", "decimal"});
+  static const Names shaped = joined(listed, {"compute", "shape", "order", "desc", "via", "explain"});
+  static const Names readings =
+      joined(shaped, {"agg", "every", "by", "combine", "top", "bottom", "fill", "fill_limit"});
   static const Names latest = joined(shaped, {"versions"});
   static const Names sensors = joined(listed, {"silent"});
   static const Names erase = joined(timed, {"at", "dry_run"});

@@ -1,108 +1,132 @@
 #include <algorithm>
 
-#include "query/endpoints.hpp"
+#include "query/pipeline/first_rows.hpp"
 #include "query/pipeline/pipeline.hpp"
-#include "query/result/bucket_parameters.hpp"
-#include "query/result/page.hpp"
+#include "query/pipeline/scan_cost.hpp"
+#include "query/planning/aggregation.hpp"
+#include "query/queries.hpp"
 
 namespace weft {
 namespace {
 
+void start_at(const Start& start, uint32_t group_count, Plan& plan) {
+  plan.start = {0, start.time};
+  if (plan.order == KeyOrder::ByTime) return;
+  if (!start.group_has_gone) {
+    plan.start->group = start.group;
+  } else if (start.group == (plan.descending ? 0 : group_count)) {  // None follows it.
+    plan.selection.times = TimeRange::none();
+    plan.start.reset();
+  } else {
+    plan.start = plan.descending ? RowKey{start.group - 1, kMaxTime} : RowKey{start.group, kMinTime};
+  }
+}
+
+/// The table's plan, fitted to the result's shape and page.
+Plan plan_for_page(const Result& result) {
+  const Query& query = result.query();
+  Plan plan = result.tables().front().plan;
+  plan.whole_times = query.shape == Shape::Wide;
+  // Lines of one sensor and time load as one row again, but a cursor cannot point between them.
+  const bool takes_parts = query.shape == Shape::Narrow || (query.for_writing_back && !query.limit);
+  plan.may_split_rows =
+      takes_parts && !plan.aggregation && plan.fill.kind == Fill::Kind::None && query.computed.empty();
+  const uint64_t rows_per_line = query.shape == Shape::Wide ? std::max(result.group_count(), 1U) : 1;
+  plan.rows_wanted = std::min(query.limit.value_or(UINT64_MAX), UINT64_MAX / rows_per_line) * rows_per_line;
+  if (result.start()) start_at(*result.start(), result.group_count(), plan);
+  return plan;
+}
+
 class ReadingSheets final : public Sheets {
  public:
-  explicit ReadingSheets(const Result& result)
-      : result_(result), pipeline_(result.view, result.plan, result.resources), skipping_(result.paging.start()) {}
+  explicit ReadingSheets(const Result& result) : ReadingSheets(result, plan_for_page(result)) {}
 
   bool next(Sheet& sheet) override {
-    std::optional<Chunk> chunk = pipeline_.next();
-    if (!chunk) return false;
-    if (result_.plan.order == KeyOrder::ByTime) drop_rows_past_page(*chunk);
-    result_.lay_out(std::move(*chunk), result_.plan.order, sheet);
-    if (result_.plan.descending) std::ranges::reverse(sheet.rows());
-    if (skipping_ && result_.heading.shape != Shape::Wide) skip_to_cursor(sheet);
+    if (unread_.empty() && !read_more()) return false;
+    Chunk chunk = take_first_rows(unread_, most_rows_, query_.order, query_.descending);
+    room_.force_resize(unread_.size_bytes());
+    result_.computed().add_to(chunk);
+    result_.lay_out(std::move(chunk), query_.order, sheet);
+    if (query_.descending) sheet.reverse();
+    if (skipping_) skip_to_start(sheet);
     return true;
   }
 
-  [[nodiscard]] ScanCost cost() const override { return pipeline_.cost(); }
+  [[nodiscard]] ScanCost cost() const override { return result_.tables().front().ranking_cost + pipeline_.cost(); }
 
  private:
-  /// A chunk in time order can hold many pages. Those not asked for need not be laid out.
-  void drop_rows_past_page(Chunk& chunk) const {
-    const Plan& plan = result_.plan;
-    if (plan.rows_wanted >= chunk.size() / 2) return;
-    // Each group may also have a row before the cursor, or in the wide row after the page.
-    const size_t needed = plan.rows_wanted + result_.group_count();
-    if (needed >= chunk.size() / 2) return;
-    Buffer<Time> times = chunk.times;
-    const auto last = plan.descending ? times.end() - needed - 1 : times.begin() + needed;
-    std::ranges::nth_element(times, last);
-    const TimeRange kept = plan.descending ? TimeRange{.first = *last} : TimeRange{.last = *last};
-    Buffer<uint8_t> keep(chunk.size());
-    std::ranges::transform(chunk.times, keep.begin(), [&](Time time) { return kept.contains(time); });
-    chunk.keep_rows(keep);
+  ReadingSheets(const Result& result, Plan plan)
+      : result_(result),
+        query_(result.query()),
+        rows_wanted_(plan.rows_wanted),
+        most_rows_(rows_with_room_for(result.computed().size(), result.resources().stage_bytes())),
+        pipeline_(result.tables().front().view, std::move(plan), result.resources()),
+        skipping_(result.start() && query_.shape != Shape::Wide),
+        room_(*result.resources().memory) {}
+
+  bool read_more() {
+    std::optional<Chunk> chunk = pipeline_.next();
+    if (!chunk) return false;
+    unread_ = std::move(*chunk);
+    if (query_.order == KeyOrder::ByTime) drop_rows_past_page(unread_);
+    return true;
   }
 
-  /// The pipeline starts at the cursor's time, but not partway through its sensors or a row's cells.
-  void skip_to_cursor(Sheet& sheet) {
-    const Cursor& cursor = *result_.paging.start();
-    const std::optional<uint32_t> column = result_.cursor_column();
-    const auto first = std::ranges::find_if(sheet.rows(), [&](const Sheet::Row& row) {
-      auto order = result_.sensor_name(sheet, row) <=> cursor.sensor;
-      if (std::is_eq(order) && column) order = sheet.cells(row).front().column <=> *column;
-      return row.time != cursor.time || (result_.plan.descending ? std::is_lteq(order) : std::is_gteq(order));
-    });
-    skipping_ = first == sheet.rows().end();
-    sheet.rows().erase(sheet.rows().begin(), first);
+  /// A chunk in time order can hold many pages. Those not asked for need not be laid out.
+  void drop_rows_past_page(Chunk& chunk) const {
+    if (rows_wanted_ >= chunk.size() / 2) return;
+    // Each group may also have a row before the start, or in the wide row after the page.
+    const size_t needed = rows_wanted_ + result_.group_count() + 1;
+    if (needed < chunk.size() / 2) keep_first_rows(chunk, needed, KeyOrder::ByTime, query_.descending);
+  }
+
+  /// The pipeline begins at the start's time, but not partway through its sensors or a row's cells.
+  void skip_to_start(Sheet& sheet) {
+    const Start& start = *result_.start();
+    const auto precedes = [&](const Sheet::Key& row) {
+      auto order = start.order_of(row.group);
+      if (std::is_eq(order) && start.column) order = row.column <=> *start.column;
+      return row.time == start.time && (query_.descending ? std::is_gt(order) : std::is_lt(order));
+    };
+    size_t first = 0;
+    while (first < sheet.size() && precedes(sheet.key(first))) ++first;
+    skipping_ = first == sheet.size();
+    sheet.keep(first, sheet.size());
   }
 
   const Result& result_;
+  const Query& query_;
+  uint64_t rows_wanted_;
+  size_t most_rows_;  ///< In a sheet.
   Pipeline pipeline_;
   bool skipping_;
+  Chunk unread_;  ///< Of the pipeline's last chunk.
+  Reservation room_;
 };
 
 std::unique_ptr<Sheets> open_readings(const Result& result) { return std::make_unique<ReadingSheets>(result); }
 
-void start_at_cursor(Result& result, const Cursor& cursor) {
-  Plan& plan = result.plan;
-  plan.start = {0, cursor.time};
-  if (plan.order == KeyOrder::ByTime) return;
-  const uint32_t group = result.groups_before(cursor.sensor);
-  if (group < result.group_count() && result.group_name(group) == cursor.sensor) {
-    plan.start->group = group;
-  } else if (group == (plan.descending ? 0 : result.group_count())) {  // Its sensor has gone, and none follows.
-    plan.selection.times = TimeRange::none();
-    plan.start.reset();
-  } else {
-    plan.start = plan.descending ? RowKey{group - 1, kMaxTime} : RowKey{group, kMinTime};
-  }
+/// Every bucket starts a whole number of widths, or of seconds, from the one that holds any time.
+unsigned bucket_fraction_digits(const Buckets& buckets, TimeRange times) {
+  const TimeRange bucket = buckets.of(times.first == kMinTime ? 0 : times.first);
+  return std::max(fraction_digits_of(bucket.first), bucket == times ? 0 : fraction_digits_of(shifted(bucket.last, 1)));
 }
 
 }  // namespace
 
-std::unique_ptr<Answer> answer_readings(Store& store, const QueryRequest& request) {
-  const Parameters& parameters = request.parameters;
-  parameters.allow_only(parameter_names(Endpoint::Readings));
-  const Shape shape = requested_shape(request);
+std::unique_ptr<Result> select_readings(Store& store, Query query, const Resources& resources) {
+  if (query.spans_tables()) {
+    fail(Fault::Invalid, "table=* is for /v1/latest and /v1/sensors; ask for readings from one table at a time");
+  }
   // A wide row holds every sensor, so only time is left to order by.
-  const bool by_sensor = requested_order(parameters, KeyOrder::ByTime) == KeyOrder::BySensor && shape != Shape::Wide;
-  const bool descending = parameters.flag("desc");
-  Paging paging(request, fmt::format("readings {} {} {}", static_cast<int>(shape), by_sensor, descending));
-
-  auto result = std::make_unique<Result>(store, request, std::move(paging), shape);
-  Plan& plan = result->plan;
-  plan.order = by_sensor ? KeyOrder::BySensor : KeyOrder::ByTime;
-  plan.descending = descending;
-  apply_bucket_parameters(parameters, *result);
-  result->settle_columns();
-  plan.whole_times = shape == Shape::Wide;
-  // Lines of one sensor and time load as one row again, but a cursor cannot point between them.
-  const bool takes_parts = shape == Shape::Narrow || (result->format == FormatName::Line && !parameters.one("limit"));
-  plan.may_split_rows = takes_parts && !plan.aggregation && plan.fill.kind == Fill::Kind::None;
-  const uint64_t rows_per_line = shape == Shape::Wide ? std::max<size_t>(result->group_count(), 1) : 1;
-  plan.rows_wanted = std::min(result->paging.limit(), plan.rows_wanted / rows_per_line) * rows_per_line;
-  if (const auto& cursor = result->paging.start()) start_at_cursor(*result, *cursor);
-
-  return answer_with_page(std::move(result), open_readings);
+  if (query.shape == Shape::Wide) query.order = KeyOrder::ByTime;
+  std::vector<TablePlan> tables = plan_tables(store, query, resources);
+  Heading heading{.columns = plan_aggregation(query, resources, tables.front())};
+  if (const auto& aggregation = tables.front().plan.aggregation) {
+    if (!query.every && query.selectors.times.first == kMinTime) heading.time = TimeField::Null;
+    heading.fraction_digits = bucket_fraction_digits(aggregation->buckets, query.selectors.times);
+  }
+  return std::make_unique<Result>(std::move(query), resources, std::move(tables), std::move(heading), open_readings);
 }
 
 }  // namespace weft

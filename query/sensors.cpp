@@ -1,70 +1,55 @@
 #include <algorithm>
-#include <array>
 #include <deque>
 
-#include <fmt/format.h>
-
-#include "query/endpoints.hpp"
 #include "query/output/json_writer.hpp"
-#include "query/pipeline/source.hpp"
-#include "query/request/parameter_values.hpp"
-#include "query/result/result.hpp"
+#include "query/queries.hpp"
+#include "query/result/sensor_batches.hpp"
 
 namespace weft {
 namespace {
 
 using End = EdgeRequest::End;
 
-constexpr std::array<std::string_view, 4> kColumns{"sensor", "first", "last", "attributes"};
 constexpr size_t kBatchSensors = 1024;
 constexpr size_t kCellBytes = 32;
-constexpr size_t kPieceBytes = 160 * kKiB;
+constexpr size_t kSheetTextBytes = 160 * kKiB;
 
-Plan for_times_alone(Plan plan) {
-  plan.needs_text = false;
-  return plan;
+std::string as_json(const std::vector<Attribute>& attributes) {
+  std::string text;
+  JsonWriter object(text);
+  object.begin_object();
+  for (const auto& [name, value] : attributes) object.key(name).string(value);
+  object.end_object();
+  return text;
 }
 
-class SensorList final : public Answer {
+class SensorSheets final : public Sheets {
  public:
-  SensorList(Store& store, const QueryRequest& request)
-      : result_(store, request, Paging(request, "sensors"), Shape::Rows),
-        source_(result_.view, for_times_alone(result_.plan), result_.resources),
-        unlisted_(source_.groups()),
-        rows_left_(result_.paging.limit()),
-        format_(make_format(result_.format, result_.heading)),
-        times_(result_.heading.times) {
-    if (result_.format == FormatName::Line) {
-      fail(Fault::Invalid, "line protocol is for readings; list sensors with format=json, ndjson or csv");
-    }
-    if (result_.format == FormatName::Csv) {
-      times_ = TimeWriter({result_.heading.times.epoch, result_.heading.times.zone, kAllFractionDigits}, false);
-    }
-    if (const auto silence = parsed(request.parameters, "silent", parse_duration)) {
-      silent_since_ = shifted(result_.paging.now(), -*silence);
-    }
-    if (const auto& cursor = result_.paging.start()) {
-      unlisted_ = unlisted_.subspan(result_.groups_before(cursor->sensor));
-    }
-  }
+  explicit SensorSheets(const Result& result)
+      : result_(result),
+        batches_(result, true),
+        silent_since_(result.query().silent ? shifted(result.resources().now, -*result.query().silent) : kMaxTime),
+        // One more than the page holds tells that there is another.
+        wanted_(std::min(result.query().limit.value_or(UINT64_MAX), UINT64_MAX - 1) + 1) {}
 
-  [[nodiscard]] std::string_view content_type() const override { return format_->content_type(); }
-
-  bool next(std::string& out) override {
-    if (rows_left_ == result_.paging.limit()) {
-      if (result_.format == FormatName::Json) begin_json_table(out, kColumns);
-      if (result_.format == FormatName::Csv) append_csv_row(out, kColumns);
+  bool next(Sheet& sheet) override {
+    if (unlisted_.empty() && !look_up_batch()) return false;
+    const TablePlan& table = result_.tables()[batches_.table()];
+    Chunk chunk{.columns = {{.position = 0}, {.position = 1}, {.position = 2}}};
+    for (; !unlisted_.empty() && chunk.columns[2].strings.size() < kSheetTextBytes; unlisted_.pop_front()) {
+      const auto& [sensor, times] = unlisted_.front();
+      const std::string attributes = as_json(table.view->attributes(table.plan.selection.sensors[sensor]));
+      chunk.columns[0].append(chunk.size(), Value::of_int(times.first));
+      chunk.columns[1].append(chunk.size(), Value::of_int(times.last));
+      chunk.columns[2].append(chunk.size(), Value::of_string(attributes));
+      chunk.sensors.push_back(result_.first_group(batches_.table()) + sensor);
+      chunk.times.push_back(0);
     }
-    const auto has_more_batches = [&] { return !unlisted_.empty() && !cursor_; };
-    while (unwritten_.empty() && has_more_batches()) look_up_batch();
-    for (const size_t enough = out.size() + kPieceBytes; !unwritten_.empty() && out.size() < enough;
-         unwritten_.pop_front()) {
-      append_row(out, unwritten_.front().first, unwritten_.front().second);
-    }
-    if (!unwritten_.empty() || has_more_batches()) return false;
-    format_->end(out, cursor_);
+    sheet.assign(std::move(chunk), KeyOrder::BySensor);
     return true;
   }
+
+  [[nodiscard]] ScanCost cost() const override { return batches_.cost(); }
 
  private:
   struct Seen {
@@ -74,7 +59,7 @@ class SensorList final : public Answer {
 
   /// The time of each sensor's oldest or newest reading, for those that have any.
   std::vector<Seen> outermost(const std::vector<uint32_t>& sensors, End end) {
-    const Chunk chunk = source_.nearest(sensors, result_.plan.selection.times, end);
+    const Chunk chunk = batches_.source().nearest(sensors, result_.query().selectors.times, end);
     std::vector<Seen> seen;
     for (size_t row = 0, next = 0; row < chunk.size(); row = next) {
       next = chunk.end_of_sensor(row);
@@ -83,78 +68,42 @@ class SensorList final : public Answer {
     return seen;
   }
 
-  void look_up_batch() {
-    const auto batch = source_.first_batch(unlisted_, kBatchSensors, kCellBytes);
-    unlisted_ = unlisted_.subspan(batch.size());
-
-    std::vector<Seen> lasts = outermost(source_.sensors_of(batch), End::Newest);
+  bool look_up_batch() {
+    if (!batches_.find_table()) return false;
+    std::vector<Seen> lasts = outermost(batches_.take(kBatchSensors, kCellBytes), End::Newest);
     std::erase_if(lasts, [&](const Seen& last) { return last.time > silent_since_; });
-    if (lasts.size() > rows_left_) {
-      cursor_ = result_.paging.cursor_at(0, result_.group_name(lasts[rows_left_].sensor), {});
-      lasts.resize(rows_left_);
-    }
+    lasts.resize(std::min<uint64_t>(lasts.size(), wanted_));
     std::vector<uint32_t> listed(lasts.size());
     std::ranges::transform(lasts, listed.begin(), &Seen::sensor);
     for (const Seen& first : outermost(listed, End::Oldest)) {
-      unwritten_.emplace_back(first, std::ranges::lower_bound(lasts, first.sensor, {}, &Seen::sensor)->time);
+      const Time last = std::ranges::lower_bound(lasts, first.sensor, {}, &Seen::sensor)->time;
+      unlisted_.emplace_back(first.sensor, TimeRange{first.time, last});
     }
+    wanted_ -= unlisted_.size();
+    return true;
   }
 
-  void append_row(std::string& out, const Seen& first, Time last) {
-    std::string attributes;
-    JsonWriter object(attributes);
-    object.begin_object();
-    for (const auto& [name, value] : result_.view->attributes(result_.plan.selection.sensors[first.sensor])) {
-      object.key(name).string(value);
-    }
-    object.end_object();
-
-    const std::string_view sensor = result_.group_name(first.sensor);
-    JsonWriter row(out);
-    if (result_.format == FormatName::Json) {
-      out += rows_left_ == result_.paging.limit() ? "\n" : ",\n";
-      row.begin_array().string(sensor).time(first.time, times_).time(last, times_).raw(attributes).end_array();
-    } else if (result_.format == FormatName::Ndjson) {
-      row.begin_object().key(kColumns[0]).string(sensor).key(kColumns[1]).time(first.time, times_);
-      row.key(kColumns[2]).time(last, times_).key(kColumns[3]).raw(attributes).end_object();
-      out += '\n';
-    } else {
-      append_csv_row(out, {csv_field(sensor), csv_time(first.time), csv_time(last), csv_field(attributes)});
-    }
-    --rows_left_;
-  }
-
-  void append_csv_row(std::string& out, const std::array<std::string_view, kColumns.size()>& fields) const {
-    out += fmt::format("{}\n", fmt::join(fields, std::string_view(&result_.heading.csv.separator, 1)));
-  }
-
-  std::string csv_time(Time time) {
-    std::array<char, TimeWriter::kBytes> text{};
-    return {text.data(), times_.write(text.data(), time)};
-  }
-
-  [[nodiscard]] std::string csv_field(std::string_view text) const {
-    std::string field(Format::max_bytes(text), '\0');
-    field.resize(format_->write_sensor(field.data(), text) - field.data());
-    return field;
-  }
-
-  Result result_;
-  Source source_;
-  std::span<const uint32_t> unlisted_;
-  std::deque<std::pair<Seen, Time>> unwritten_;  ///< Of a batch: each sensor's first reading, and the time of its last.
-  uint64_t rows_left_;
-  Time silent_since_ = kMaxTime;
-  std::unique_ptr<Format> format_;
-  TimeWriter times_;
-  std::optional<std::string> cursor_;
+  const Result& result_;
+  SensorBatches batches_;
+  Time silent_since_;
+  uint64_t wanted_;
+  std::deque<std::pair<uint32_t, TimeRange>> unlisted_;  ///< Of a batch: sensors, from first reading to last.
 };
+
+std::unique_ptr<Sheets> open_sensors(const Result& result) { return std::make_unique<SensorSheets>(result); }
 
 }  // namespace
 
-std::unique_ptr<Answer> answer_sensors(Store& store, const QueryRequest& request) {
-  request.parameters.allow_only(parameter_names(Endpoint::Sensors));
-  return std::make_unique<SensorList>(store, request);
+std::unique_ptr<Result> select_sensors(Store& store, Query query, const Resources& resources) {
+  query.shape = Shape::Rows;
+  query.descending = false;
+  std::vector<TablePlan> tables = plan_tables(store, query, resources);
+  for (TablePlan& table : tables) table.plan.needs_text = false;
+  Heading heading{.time = TimeField::Absent,
+                  .columns = {"first", "last", "attributes"},
+                  .kinds = {ColumnKind::Times, ColumnKind::Times, ColumnKind::Json},
+                  .fraction_digits = kAllFractionDigits};
+  return std::make_unique<Result>(std::move(query), resources, std::move(tables), std::move(heading), open_sensors);
 }
 
 }  // namespace weft

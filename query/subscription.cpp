@@ -5,15 +5,16 @@
 
 #include "query/output/json_writer.hpp"
 #include "query/request/presentation.hpp"
+#include "query/request/selector_parameters.hpp"
 
 namespace weft {
 
 class Subscription::Matcher {
  public:
-  Matcher(Store& store, const QueryRequest& request)
-      : selectors_(request, request.resources.now),
+  Matcher(Store& store, const QueryRequest& request, const TimeContext& clock)
+      : selectors_(requested_selectors(request, clock)),
         shape_(requested_shape(request)),
-        times_(requested_times(request.parameters, selectors_)),
+        times_(requested_times(request.parameters, clock.zone)),
         memory_(*request.resources.memory) {
     if (shape_ == Shape::Wide) fail(Fault::Invalid, "readings arrive one sensor at a time; use shape=rows or narrow");
     std::ranges::sort(selectors_.sensors.ids);
@@ -133,7 +134,7 @@ class Subscription::Matcher {
 
 Subscription::Subscription(Store& store, const QueryRequest& request) {
   request.parameters.allow_only(parameter_names(Endpoint::Live));
-  matcher_ = std::make_unique<Matcher>(store, request);
+  matcher_ = std::make_unique<Matcher>(store, request, requested_clock(request.parameters, request.resources.now));
 }
 
 Subscription::~Subscription() = default;

@@ -1,43 +1,37 @@
 #include "daemon/access/confined_store.hpp"
 
+#include "store/forwarding_view.hpp"
+
 namespace weft {
 namespace {
 
+/// Narrows a selector to the sensors that start with `prefix`. False if it can match none of them.
+bool narrow(SensorSelector& selector, std::string_view prefix) {
+  if (prefix.starts_with(selector.prefix)) selector.prefix = prefix;
+  return selector.prefix.starts_with(prefix);
+}
+
 /// Every way into a table's cells starts from `sensors`, so narrowing that narrows them all.
-class PrefixView final : public TableView {
+class PrefixView final : public ForwardingView {
  public:
   PrefixView(std::shared_ptr<const TableView> view, std::string_view prefix)
-      : view_(std::move(view)), prefix_(prefix) {}
+      : ForwardingView(std::move(view)), prefix_(prefix) {}
 
   [[nodiscard]] std::vector<SensorId> sensors(const SensorSelector& selector) const override {
     SensorSelector narrowed = selector;
-    if (prefix_.starts_with(selector.prefix)) narrowed.prefix = prefix_;
-    return narrowed.prefix.starts_with(prefix_) ? view_->sensors(narrowed) : std::vector<SensorId>{};
+    return narrow(narrowed, prefix_) ? inner().sensors(narrowed) : std::vector<SensorId>{};
   }
-
-  [[nodiscard]] const TableSettings& settings() const override { return view_->settings(); }
-  [[nodiscard]] std::string_view column_name(ColumnId column) const override { return view_->column_name(column); }
-  [[nodiscard]] std::optional<ColumnId> find_column(std::string_view name) const override {
-    return view_->find_column(name);
-  }
-  [[nodiscard]] std::string_view sensor_name(SensorId sensor) const override { return view_->sensor_name(sensor); }
-  [[nodiscard]] std::vector<Attribute> attributes(SensorId sensor) const override { return view_->attributes(sensor); }
-  [[nodiscard]] std::vector<std::string> attribute_names() const override { return view_->attribute_names(); }
-  [[nodiscard]] std::vector<ColumnId> columns_of(std::span<const SensorId> sensors) const override {
-    return view_->columns_of(sensors);
-  }
-  [[nodiscard]] std::unique_ptr<Scan> scan(ScanRequest request) const override {
-    return view_->scan(std::move(request));
-  }
-  [[nodiscard]] Chunk edge(const EdgeRequest& request) const override { return view_->edge(request); }
-  [[nodiscard]] const SummaryView* summaries() const override { return view_->summaries(); }
 
  private:
-  std::shared_ptr<const TableView> view_;
   std::string prefix_;
 };
 
 }  // namespace
+
+void confine(SensorSelector& selector, const Grant& grant) {
+  for (const std::string& id : selector.ids) grant.require_sensor(id);
+  if (!narrow(selector, grant.prefix())) grant.require_sensor(selector.prefix);
+}
 
 Store& ConfinedStore::checked(Scope scope, std::string_view space) {
   grant_.require(scope);

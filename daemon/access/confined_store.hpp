@@ -5,6 +5,9 @@
 
 namespace weft {
 
+/// Narrows a selector to the sensors that a grant reaches. Throws Fault::Forbidden if it names others.
+void confine(SensorSelector& selector, const Grant& grant);
+
 /// The store as one grant may use it: the only one that a route's handler is given. Each call checks its scope and
 /// namespace, and throws Fault::Forbidden; views hold no sensor outside the grant's prefix.
 class ConfinedStore final : public Store {

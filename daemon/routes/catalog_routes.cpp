@@ -2,7 +2,7 @@
 
 #include "daemon/routes/catalog_json.hpp"
 #include "daemon/routes/route_table.hpp"
-#include "query/request/column_order.hpp"
+#include "query/planning/column_order.hpp"
 
 namespace weft {
 namespace {

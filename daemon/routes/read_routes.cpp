@@ -1,3 +1,4 @@
+#include "daemon/access/confined_store.hpp"
 #include "daemon/routes/route_table.hpp"
 #include "query/endpoints.hpp"
 #include "query/influxql/answer.hpp"
@@ -31,7 +32,8 @@ Response streamed(std::unique_ptr<Answer> answer) {
 }
 
 QueryRequest query_of(const Request& request, Parameters parameters) {
-  return {std::move(parameters), request.head.accept, std::string(request.grant.prefix()), resources_of(request)};
+  const auto within_grant = [grant = request.grant](SensorSelector& sensors) { confine(sensors, grant); };
+  return {std::move(parameters), request.head.accept, within_grant, resources_of(request)};
 }
 
 template <auto Ask>

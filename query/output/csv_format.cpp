@@ -18,9 +18,11 @@ bool runs_as_formula(std::string_view text) {
 
 class Csv final : public FieldFormat<Csv> {
  public:
-  explicit Csv(const Heading& heading) : FieldFormat(heading), style_(heading.csv) {}
+  Csv(const Heading& heading, const TextStyle& style) : FieldFormat(heading, style), style_(style.csv) {}
 
   [[nodiscard]] std::string_view content_type() const override { return "text/csv; charset=utf-8"; }
+  /// Readers take the form of every time from the first.
+  [[nodiscard]] bool aligns_times() const override { return true; }
 
   void begin(std::string& out) const override {
     Labels header;
@@ -52,6 +54,7 @@ class Csv final : public FieldFormat<Csv> {
     return style_.decimal == '.' ? weft::write_float(out, number, WholeFloats::Pointed) : write_with_comma(out, number);
   }
 
+  static char* write_json(char* out, std::string_view text) { return write_text(out, text); }
   static char* write_missing(char* out) { return out; }
   static char* open_row(char* out, bool /*first*/) { return out; }
   char* separate(char* out, size_t /*field*/) const {
@@ -74,6 +77,8 @@ class Csv final : public FieldFormat<Csv> {
 
 }  // namespace
 
-std::unique_ptr<Format> csv_format(const Heading& heading) { return std::make_unique<Csv>(heading); }
+std::unique_ptr<Format> csv_format(const Heading& heading, const TextStyle& style) {
+  return std::make_unique<Csv>(heading, style);
+}
 
 }  // namespace weft

@@ -15,17 +15,21 @@ constexpr size_t kMaxPieces = 24;
 
 }  // namespace
 
-Encoder::Encoder(const Format& format, size_t max_bytes)
-    : format_(format), pieces_(std::clamp<size_t>(max_bytes / kPieceBytes, 1, kMaxPieces)) {}
+Encoder::Encoder(const Format& format, const Heading& heading, size_t max_bytes)
+    : format_(format), heading_(heading), pieces_(std::clamp<size_t>(max_bytes / kPieceBytes, 1, kMaxPieces)) {}
 
-void Encoder::start(const Sheet& sheet, std::span<const Sheet::Row> rows, const SensorNames& names) {
+void Encoder::start(Sheet& sheet) {
   sheet_ = &sheet;
-  rows_ = rows;
-  sensors_.clear();
-  if (!names) return;
-  for (const uint32_t sensor : sheet.sensors()) {
-    const std::string_view name = names(sensor);
-    sensors_.add(Format::max_bytes(name), [&](char* out) { return format_.write_sensor(out, name); });
+  rows_ = sheet.rows();
+  labels_.tables.clear();
+  labels_.sensors.clear();
+  if (heading_.shape == Shape::Wide) return;
+  for (const uint32_t group : sheet.sensors()) {
+    const GroupName name = heading_.name_of(group);
+    labels_.sensors.add(Format::max_bytes(name.sensor),
+                        [&](char* out) { return format_.write_sensor(out, name.sensor); });
+    if (!heading_.names_tables) continue;
+    labels_.tables.add(Format::max_bytes(name.table), [&](char* out) { return format_.write_table(out, name.table); });
   }
 }
 
@@ -36,7 +40,8 @@ void Encoder::append_piece(std::string& out) {
 }
 
 void Encoder::encode_pieces() {
-  const size_t row_bytes = format_.row_bytes() + TimeWriter::kBytes + sensors_.longest_bytes();
+  const size_t row_bytes =
+      format_.row_bytes() + TimeWriter::kBytes + labels_.tables.longest_bytes() + labels_.sensors.longest_bytes();
   const size_t cell_bytes = format_.cell_bytes() + kNumberBytes;
   next_piece_ = 0;
   for (piece_count_ = 0; piece_count_ < pieces_.size() && !rows_.empty(); ++piece_count_) {
@@ -54,13 +59,13 @@ void Encoder::encode_pieces() {
   }
   parallel_for(piece_count_, [&](size_t place) {
     auto& [rows, text] = pieces_[place];
-    text.resize(format_.write(text.data(), *sheet_, rows, sensors_, first_ && place == 0) - text.data());
+    text.resize(format_.write(text.data(), *sheet_, rows, labels_, first_ && place == 0) - text.data());
   });
   first_ = false;
 }
 
 size_t Encoder::size_bytes() const {
-  size_t bytes = sensors_.joined().size();
+  size_t bytes = labels_.tables.joined().size() + labels_.sensors.joined().size();
   for (const Piece& piece : pieces_) bytes += piece.text.capacity();
   return bytes;
 }

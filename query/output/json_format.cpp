@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "query/output/field_format.hpp"
 #include "query/output/json_writer.hpp"
 
@@ -11,6 +13,7 @@ class JsonValues : public FieldFormat<Syntax> {  // NOLINT(bugprone-crtp-constru
 
   static constexpr bool kQuotesTimes = true;
   static char* write_text(char* out, std::string_view text) { return write_json_string(out, text); }
+  static char* write_json(char* out, std::string_view text) { return std::ranges::copy(text, out).out; }
   [[gnu::always_inline]] static char* write_float(char* out, double number) { return weft::write_float(out, number); }
   static char* write_missing(char* out) { return Format::put(out, "null"); }
 };
@@ -20,7 +23,12 @@ class Json final : public JsonValues<Json> {
   using JsonValues::JsonValues;
 
   [[nodiscard]] std::string_view content_type() const override { return "application/json"; }
-  void begin(std::string& out) const override { begin_json_table(out, heading().field_names()); }
+  void begin(std::string& out) const override {
+    JsonWriter json(out);
+    json.begin_object().key("columns").begin_array();
+    for (const std::string_view name : heading().field_names()) json.string(name);
+    json.end_array().key("rows").begin_array();
+  }
   void end(std::string& out, const std::optional<std::string>& cursor) const override {
     out += "\n],\"next\":";
     JsonWriter(out).value(cursor ? Value::of_string(*cursor) : Value{});
@@ -34,16 +42,19 @@ class Json final : public JsonValues<Json> {
 
 class Ndjson final : public JsonValues<Ndjson> {
  public:
-  explicit Ndjson(const Heading& heading) : JsonValues(heading) {
+  Ndjson(const Heading& heading, const TextStyle& style) : JsonValues(heading, style) {
     for (const std::string_view name : heading.field_names()) {
-      keys_.add(max_bytes(name), [&](char* out) { return put(write_json_string(put(out, ","), name), ":"); });
+      keys_.add(max_bytes(name), [&](char* out) {
+        *out = keys_.joined().empty() ? '{' : ',';
+        return put(write_json_string(out + 1, name), ":");
+      });
     }
   }
 
   [[nodiscard]] std::string_view content_type() const override { return "application/x-ndjson"; }
   [[nodiscard]] size_t row_bytes() const override { return JsonValues::row_bytes() + keys_.joined().size(); }
 
-  static char* open_row(char* out, bool /*first*/) { return put(out, R"({"time":)"); }
+  char* open_row(char* out, bool /*first*/) const { return keys_.write(out, 0); }
   char* separate(char* out, size_t field) const { return keys_.write(out, field); }
   static char* close_row(char* out) { return put(out, "}\n"); }
 
@@ -53,15 +64,12 @@ class Ndjson final : public JsonValues<Ndjson> {
 
 }  // namespace
 
-void begin_json_table(std::string& out, std::span<const std::string_view> columns) {
-  JsonWriter json(out);
-  json.begin_object().key("columns").begin_array();
-  for (const std::string_view name : columns) json.string(name);
-  json.end_array().key("rows").begin_array();
+std::unique_ptr<Format> json_format(const Heading& heading, const TextStyle& style) {
+  return std::make_unique<Json>(heading, style);
 }
 
-std::unique_ptr<Format> json_format(const Heading& heading) { return std::make_unique<Json>(heading); }
-
-std::unique_ptr<Format> ndjson_format(const Heading& heading) { return std::make_unique<Ndjson>(heading); }
+std::unique_ptr<Format> ndjson_format(const Heading& heading, const TextStyle& style) {
+  return std::make_unique<Ndjson>(heading, style);
+}
 
 }  // namespace weft

@@ -13,8 +13,31 @@ constexpr size_t kBlockRows = 128;
 
 }  // namespace
 
-void Sheet::lay_out(Chunk chunk, KeyOrder order) {
+void Sheet::assign(Chunk chunk, KeyOrder order) {
   chunk_ = std::move(chunk);
+  shape_ = Shape::Rows;
+  order_ = rows_in_order(chunk_, order);
+  laid_out_ = false;
+}
+
+void Sheet::reverse() {
+  rearrange([](auto& rows) { std::ranges::reverse(rows); });
+}
+
+void Sheet::keep(size_t first, size_t end) {
+  rearrange([&](auto& rows) {
+    rows.resize(end);
+    rows.erase(rows.begin(), rows.begin() + first);
+  });
+}
+
+std::span<const Sheet::Row> Sheet::rows() {
+  if (!laid_out_) lay_out();
+  return rows_;
+}
+
+void Sheet::lay_out() {
+  laid_out_ = true;
   const size_t size = chunk_.size();
   texts_.clear();
   Buffer<uint32_t> starts(size + 2, 0);
@@ -39,8 +62,8 @@ void Sheet::lay_out(Chunk chunk, KeyOrder order) {
     local[row] = sensors_.size() - 1;
   }
   rows_.clear();
-  rows_.resize(size);
-  std::ranges::transform(rows_in_order(chunk_, order), rows_.begin(), [&](uint32_t row) {
+  rows_.resize(order_.size());
+  std::ranges::transform(order_, rows_.begin(), [&](uint32_t row) {
     return Row{chunk_.times[row], local[row], starts[row], starts[row + 1]};
   });
 }
@@ -75,6 +98,8 @@ void Sheet::transpose(std::span<uint32_t> places) {
 }
 
 void Sheet::narrow() {
+  lay_out();
+  shape_ = Shape::Narrow;
   Buffer<Row> narrow;
   narrow.reserve(cells_.size());
   for (const Row& row : rows_) {
@@ -86,6 +111,8 @@ void Sheet::narrow() {
 }
 
 void Sheet::widen(const WideColumns& wide) {
+  lay_out();
+  shape_ = Shape::Wide;
   Buffer<Cell> joined(cells_.size());
   uint32_t count = 0;
   size_t times = 0;
@@ -112,8 +139,8 @@ size_t Sheet::text_bytes(const Row& row) const {
 }
 
 size_t Sheet::size_bytes() const {
-  return chunk_.size_bytes() + rows_.capacity() * sizeof(Row) + cells_.capacity() * sizeof(Cell) +
-         texts_.capacity() * sizeof(std::string_view);
+  return chunk_.size_bytes() + order_.capacity() * sizeof(uint32_t) + rows_.capacity() * sizeof(Row) +
+         cells_.capacity() * sizeof(Cell) + texts_.capacity() * sizeof(std::string_view);
 }
 
 }  // namespace weft

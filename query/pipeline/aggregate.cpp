@@ -4,6 +4,7 @@
 #include <array>
 #include <charconv>
 #include <cmath>
+#include <numbers>
 
 #include "query/pipeline/picked_cell.hpp"
 #include "store/model/error.hpp"
@@ -14,8 +15,10 @@ namespace {
 using Input = Aggregate::Input;
 using WhenEmpty = Aggregate::WhenEmpty;
 
-constexpr std::array<std::string_view, 12> kNames = {"count", "min",    "max",    "sum",    "mean",     "first",
-                                                     "last",  "stddev", "median", "twmean", "integral", "increase"};
+constexpr std::array<std::string_view, 15> kNames = {"count",    "min",      "max",      "sum",     "mean",
+                                                     "first",    "last",     "stddev",   "median",  "twmean",
+                                                     "integral", "increase", "duration", "changes", "circmean"};
+constexpr double kRadiansPerDegree = std::numbers::pi / 180;
 
 struct DeviationState {
   Deviation deviation;
@@ -50,6 +53,34 @@ struct Numbers {
   }
 };
 
+/// The sum of unit vectors.
+struct Directions {
+  /// A mean vector shorter than this is what rounding leaves of angles that cancel out.
+  static constexpr double kNoLength = 1e-12;
+
+  uint64_t count = 0;
+  CarefulSum<double> east;
+  CarefulSum<double> north;
+
+  void add(const Cells& cells) {
+    if (cells.type == ValueType::String) return;
+    count += cells.size();
+    for (const uint64_t bits : cells.bits()) {
+      const double degrees = Value{cells.type, bits, {}}.to_double();
+      const double angle = (std::abs(degrees) <= 360 ? degrees : std::fmod(degrees, 360)) * kRadiansPerDegree;
+      east.add(std::sin(angle));
+      north.add(std::cos(angle));
+    }
+  }
+
+  [[nodiscard]] Value mean() const {
+    const auto x = static_cast<double>(north.total());
+    const auto y = static_cast<double>(east.total());
+    if (std::hypot(x, y) <= kNoLength * static_cast<double>(count)) return {};
+    return as_bearing(std::atan2(y, x) / kRadiansPerDegree);
+  }
+};
+
 template <typename Finish>
 Aggregate of_totals(Finish finish, WhenEmpty when_empty = WhenEmpty::AnyFill) {
   return Aggregate::of<TotalsState>([finish](TotalsState& state) { return std::invoke(finish, state.totals); },
@@ -71,6 +102,26 @@ Value weighted_mean(HeldArea& held) {
 
 Value integral(HeldArea& held) { return held.duration == 0 ? Value{} : finite_or_null(held.area.total() / kSecond); }
 
+Aggregate of_duration() {
+  const auto seconds = [](HeldArea& held) {
+    return held.whole_duration() == 0 ? Value{}
+                                      : finite_or_null(static_cast<long double>(held.whole_duration()) / kSecond);
+  };
+  Aggregate aggregate = Aggregate::of<HeldArea>(seconds, Input::Holds, WhenEmpty::ZeroSeconds);
+  aggregate.holds_text = true;
+  return aggregate;
+}
+
+Aggregate of_directions() {
+  Aggregate aggregate = Aggregate::of<Directions>([](Directions& state) { return state.mean(); });
+  aggregate.is_angle = true;
+  return aggregate;
+}
+
+Value changes(ChangeCount& count) {
+  return count.has_readings ? Value::of_int(static_cast<int64_t>(count.changes)) : Value{};
+}
+
 /// Of integers it is exact, if it fits 64 bits.
 Value increase(Rise& rise) {
   if (!rise.has_numbers) return {};
@@ -90,6 +141,12 @@ std::optional<double> percent_in(std::string_view name) {
 
 }  // namespace
 
+Value as_bearing(double degrees) {
+  constexpr double kScale = 1e10;
+  const double rounded = std::round((degrees - 360 * std::floor(degrees / 360)) * kScale) / kScale;
+  return Value::of_float(rounded < 360 ? rounded + 0.0 : 0);
+}
+
 Aggregate aggregate_named(std::string_view name) {
   if (name == "count") return of_totals(count_of, WhenEmpty::Zero);
   if (name == "min") return of_totals(&Totals::min);
@@ -102,12 +159,15 @@ Aggregate aggregate_named(std::string_view name) {
   if (name == "stddev") return Aggregate::of<DeviationState>(sample_deviation);
   if (name == "twmean") return Aggregate::of<HeldArea>(weighted_mean, Input::Holds, WhenEmpty::NoNeighbours);
   if (name == "integral") return Aggregate::of<HeldArea>(integral, Input::Holds, WhenEmpty::NoNeighbours);
+  if (name == "duration") return of_duration();
+  if (name == "changes") return Aggregate::of<ChangeCount>(changes, Input::Changes, WhenEmpty::Zero);
+  if (name == "circmean") return of_directions();
   if (const auto percent = percent_in(name)) {
     return Aggregate::of<Numbers>([percent](Numbers& state) { return state.percentile(*percent); });
   }
   fail(Fault::Invalid,
        "agg={} is not count, min, max, sum, mean, first, last, stddev, median, a percentile such as p99.9, twmean, "
-       "integral or increase{}",
+       "integral, duration, increase, changes or circmean{}",
        in_quotes(name), suggestion(name, kNames));
 }
 

@@ -47,7 +47,7 @@ class Accumulator {
   [[nodiscard]] virtual size_t size_bytes() const = 0;
 };
 
-/// An accumulator with a `State` a slot. `State` has `void add(const Cells&)`, unless `Meters` or `Holds` feed it, and
+/// An accumulator with a `State` a slot. `State` has `void add(const Cells&)`, unless it has its own `Input`, and
 /// `size_t heap_bytes()` if it grows.
 /// One sensor's cells arrive by ascending time; those of a group's several sensors interleave in no set order.
 template <typename State>
@@ -84,14 +84,16 @@ struct Aggregate {
     Totals,  ///< Cells, or the store's summaries of them. The state is `TotalsState`.
     Oldest,  ///< Cells, of which it needs only each sensor's oldest in a bucket.
     Newest,
-    Steps,  ///< How far a meter went up at each reading. The state is `Rise`.
-    Holds,  ///< Values, with how long each held. The state is `HeldArea`.
+    Steps,    ///< How far a meter went up at each reading. The state is `Rise`.
+    Holds,    ///< Values, with how long each held. The state is `HeldArea`.
+    Changes,  ///< How many readings differ from the one before. The state is `ChangeCount`.
   };
   /// What a fill may put in an empty bucket.
   enum class WhenEmpty {
     AnyFill,
     NoNeighbours,  ///< A given number, but nothing carried or interpolated.
     Zero,
+    ZeroSeconds,  ///< A float.
   };
 
   Input input = Input::Cells;
@@ -100,7 +102,9 @@ struct Aggregate {
   std::unique_ptr<Accumulator> (*make)(uint64_t setting) = nullptr;
   /// Null for no cell. Also asked of slots that were given nothing. A string, of any bytes, is copied at once.
   std::function<Value(Accumulator&, uint32_t slot)> result;
-  uint64_t setting = 0;  ///< Given to a state whose `add` takes a second argument.
+  uint64_t setting = 0;     ///< Given to a state whose `add` takes a second argument.
+  bool holds_text = false;  ///< Whether its `Holds` include those of text.
+  bool is_angle = false;    ///< Whether it gives degrees, which go round.
 
   /// The aggregate that keeps a `State`, and gives `finish(state)`.
   template <typename State, typename Finish>
@@ -117,6 +121,14 @@ struct TotalsState {
 
   void add(const Cells& cells) { totals.add(cells.type, cells.bits()); }
 };
+
+struct ChangeCount {
+  uint64_t changes = 0;
+  bool has_readings = false;
+};
+
+/// The same direction, from 0 up to 360. It is rounded to ten decimals, so that north is 0 and not 359.99999999999994.
+Value as_bearing(double degrees);
 
 /// One of the API's aggregates: `count`, `mean`, `p99.9`, `twmean`... Throws Fault::Invalid for any other name.
 Aggregate aggregate_named(std::string_view name);

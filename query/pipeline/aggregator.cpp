@@ -68,8 +68,9 @@ bool Aggregator::totals_suffice() const {
 bool Aggregator::add_readings(BucketTable& table, const Slice& slice, bool divisible) {
   const TimeRange times = slice.times.intersection(source_.plan().selection.times);
   const std::vector<uint32_t> sensors = source_.sensors_of(slice.groups);
-  const auto batches =
-      source_.feeds(Input::Steps) ? source_.batches(sensors, Meters::kSeriesBytes) : std::vector(1, sensors);
+  const size_t series_bytes = (source_.feeds(Input::Steps) ? Meters::kSeriesBytes : 0) +
+                              (source_.feeds(Input::Changes) ? Changes::kSeriesBytes : 0);
+  const auto batches = series_bytes != 0 ? source_.batches(sensors, series_bytes) : std::vector(1, sensors);
   const bool continues = batches.size() == 1 && slice.has_groups_of(last_slice_) &&
                          beyond(last_slice_.times, End::Oldest).first == slice.times.first;
   last_slice_ = {};
@@ -77,6 +78,7 @@ bool Aggregator::add_readings(BucketTable& table, const Slice& slice, bool divis
     if (!continues) {
       holding_.reset();
       standing_.reset();
+      previous_.reset();
     }
     if (!add_batch(table, batch, times, divisible)) return false;
   }
@@ -89,6 +91,8 @@ bool Aggregator::add_batch(BucketTable& table, const std::vector<uint32_t>& sens
   if (source_.feeds(Input::Holds)) holds.emplace(source_, table, sensors, times, std::move(holding_));
   std::optional<Meters> meters;
   if (source_.feeds(Input::Steps)) meters.emplace(source_, table, sensors, times, std::move(standing_));
+  std::optional<Changes> changes;
+  if (source_.feeds(Input::Changes)) changes.emplace(source_, table, sensors, times, std::move(previous_));
 
   Source::Reader reader(source_, {.sensors = sensors,
                                   .times = times,
@@ -101,11 +105,14 @@ bool Aggregator::add_batch(BucketTable& table, const std::vector<uint32_t>& sens
     table.add_located(step->summaries);
     table.add_located(step->chunk);
     if (meters) meters->add(step->chunk);
+    if (changes) changes->add(step->chunk);
     if (holds) holds->add(step->chunk);
-    const size_t series_bytes = (meters ? meters->size_bytes() : 0) + (holds ? holds->size_bytes() : 0);
+    const size_t series_bytes =
+        (meters ? meters->size_bytes() : 0) + (holds ? holds->size_bytes() : 0) + (changes ? changes->size_bytes() : 0);
     if (!reserve(table.size_bytes(), series_bytes, divisible)) return false;
   }
   if (holds) holding_ = holds->finish();
+  if (changes) previous_ = changes->finish();
   if (meters) standing_ = meters->finish();
   return true;
 }

@@ -2,24 +2,22 @@
 
 #include <optional>
 
+#include "query/pipeline/changes.hpp"
 #include "query/pipeline/holds.hpp"
 #include "query/pipeline/meters.hpp"
+#include "query/pipeline/slice_aggregator.hpp"
 #include "query/pipeline/source.hpp"
-#include "query/pipeline/stage.hpp"
 
 namespace weft {
 
-/// Works out slices of an aggregated result, each whole and in memory. Any slice gives the same values in any order.
-class Aggregator {
+/// Works out slices from the source's readings.
+class Aggregator final : public SliceAggregator {
  public:
   explicit Aggregator(Source& source);
 
-  /// How many rows fit a stage's memory, unless their aggregates keep every value.
-  [[nodiscard]] size_t max_rows() const;
-  /// The slice's rows; or nothing if they outgrow a stage's memory and `divisible` says that less could be asked for.
-  std::optional<Chunk> aggregate(const Slice& slice, bool divisible);
-  /// How much of a stage's memory the last slice took, or could have. What it took stays reserved until the next.
-  [[nodiscard]] double fullness() const { return static_cast<double>(used_bytes_) / source_.stage_bytes(); }
+  [[nodiscard]] size_t max_rows() const override;
+  std::optional<Chunk> aggregate(const Slice& slice, bool divisible) override;
+  [[nodiscard]] double fullness() const override { return static_cast<double>(used_bytes_) / source_.stage_bytes(); }
 
  private:
   [[nodiscard]] bool edges_suffice(TimeRange times) const;
@@ -37,6 +35,7 @@ class Aggregator {
   Slice last_slice_;
   std::optional<Meters::Standing> standing_;
   std::optional<Holds::Holding> holding_;
+  std::optional<Changes::Previous> previous_;
 };
 
 /// What each of `readings`, found outside the plan's range, would make of its own bucket.

@@ -55,7 +55,8 @@ void BucketTable::locate(const Chunk& chunk) {
 
 void BucketTable::add_located(const Chunk& chunk) {
   const auto takes_them = [](const Feed& feed) {
-    return feed.aggregate->input != Input::Holds && feed.aggregate->input != Input::Steps;
+    return feed.aggregate->input != Input::Holds && feed.aggregate->input != Input::Steps &&
+           feed.aggregate->input != Input::Changes;
   };
   for (const Column& column : chunk.columns) {
     if (std::ranges::none_of(feeds_[column.position], takes_them)) continue;
@@ -163,7 +164,7 @@ Column BucketTable::results_of(uint32_t output, std::span<const RowSlot> rows) {
   column.resize(0);
   for (const auto& [row, slot] : rows) {
     Value value = aggregate.result(*by_output_[output], slot);
-    if (value.is_null() && held != nullptr && held->at(slot).duration != 0) value = Value::of_int(0);
+    if (value.is_null() && held != nullptr && held->at(slot).whole_duration() != 0) value = Value::of_int(0);
     if (!value.is_null()) column.append(row, value);
   }
   return column;

@@ -31,6 +31,10 @@ class BucketTable {
   std::span<const CellRun> runs_of(const Column& column);
   /// Where the rises of a column's meters add up, by the slots of its runs.
   States<Rise>& rises(uint32_t column) { return *static_cast<States<Rise>*>(find(column, Aggregate::Input::Steps)); }
+  /// The same for its changes.
+  States<ChangeCount>& change_counts(uint32_t column) {
+    return *static_cast<States<ChangeCount>*>(find(column, Aggregate::Input::Changes));
+  }
   /// The bucket that holds `time`.
   TimeRange bucket_of(Time time);
   /// Where a sensor's holds in a bucket add up. Good until the next call.

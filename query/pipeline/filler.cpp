@@ -16,6 +16,11 @@ constexpr size_t kCellsPerPart = 8192;
 
 uint64_t distance(Time first, Time last) { return static_cast<uint64_t>(last) - static_cast<uint64_t>(first); }
 
+Value constant_for(WhenEmpty when_empty, const Fill& fill) {
+  if (when_empty == WhenEmpty::Zero) return Value::of_int(0);
+  return when_empty == WhenEmpty::ZeroSeconds ? Value::of_float(0) : fill.number;
+}
+
 }  // namespace
 
 Filler::Filler(Source& source, std::unique_ptr<Stage> input, TimeRange whole)
@@ -78,7 +83,8 @@ Column Filler::fill_column(uint32_t id, std::span<const Time> times) const {
   const Column no_cells;
   const Column& cells = chunk.find(id) != nullptr ? *chunk.find(id) : no_cells;
   const WhenEmpty when_empty = source_.plan().when_empty(id);
-  const Value constant = when_empty == WhenEmpty::Zero ? Value::of_int(0) : fill_.number;
+  const Value constant = constant_for(when_empty, fill_);
+  const bool is_angle = source_.plan().is_angle(id);
   const bool from_neighbours = before_ && when_empty == WhenEmpty::AnyFill;
   const auto neighbour = [id](const std::optional<Neighbours>& side, uint32_t group) {
     return side ? Point{side->of(group, id).time(), side->of(group, id).value()} : Point{};
@@ -106,7 +112,7 @@ Column Filler::fill_column(uint32_t id, std::span<const Time> times) const {
         before = after;
         after = ++cell < end ? point(cell) : neighbour(after_, group);
       } else {
-        put(from_neighbours ? fill_in(before, time, after) : constant);
+        put(from_neighbours ? fill_in(before, time, after, is_angle) : constant);
       }
     }
   };
@@ -119,14 +125,18 @@ Column Filler::fill_column(uint32_t id, std::span<const Time> times) const {
   return filled;
 }
 
-inline Value Filler::fill_in(const Point& before, Time time, const Point& after) const {
+inline Value Filler::fill_in(const Point& before, Time time, const Point& after, bool is_angle) const {
   const uint64_t age = distance(before.time, time);
   const uint64_t gap = fill_.kind == Fill::Kind::Previous ? age : distance(before.time, after.time);
   if (fill_.limit && gap > static_cast<uint64_t>(*fill_.limit)) return {};
   if (fill_.kind == Fill::Kind::Previous) return before.value;
   if (!before.value.is_number() || !after.value.is_number()) return {};
   const double part = gap == 0 ? 0 : static_cast<double>(age) / static_cast<double>(gap);
-  return Value::of_float(std::lerp(before.value.to_double(), after.value.to_double(), part));
+  const double from = before.value.to_double();
+  const double to = after.value.to_double();
+  // The shorter way round.
+  return is_angle ? as_bearing(from + part * std::remainder(to - from, 360))
+                  : Value::of_float(std::lerp(from, to, part));
 }
 
 }  // namespace weft

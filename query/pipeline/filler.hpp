@@ -26,7 +26,7 @@ class Filler final : public Stage {
   bool load_part();
   [[nodiscard]] std::vector<Time> times_to_fill() const;
   [[nodiscard]] Column fill_column(uint32_t id, std::span<const Time> times) const;
-  [[nodiscard]] Value fill_in(const Point& before, Time time, const Point& after) const;
+  [[nodiscard]] Value fill_in(const Point& before, Time time, const Point& after, bool is_angle) const;
 
   Source& source_;
   const Fill& fill_;

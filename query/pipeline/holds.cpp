@@ -22,10 +22,16 @@ Time end_of_last_hold(const Plan& plan, Time previous, Time time) {
   return previous < time ? static_cast<Time>(std::min<Int128>(Int128{time} * 2 - previous - 1, kMaxTime)) : time;
 }
 
+bool holds_text(const Plan& plan) {
+  return std::ranges::any_of(plan.aggregation->outputs,
+                             [](const Output& output) { return output.aggregate.holds_text; });
+}
+
 }  // namespace
 
 Time end_of_holds(Source& source) {
   const Plan& plan = source.plan();
+  const bool text_holds = holds_text(plan);
   Time end = kMinTime;
   for (const auto& sensors : source.batches(source.sensors_of(source.groups()), kLastCellsBytes)) {
     const Chunk chunk = source.edge(sensors, {}, End::Newest, 2);
@@ -35,7 +41,7 @@ Time end_of_holds(Source& source) {
         Time held = std::min(end_of_last_hold(plan, chunk.times[column.rows[first]], time),
                              shifted(source.resources().now, -1));
         if (plan.fill.limit) held = std::min(held, shifted(time, *plan.fill.limit - 1));
-        end = std::max({end, time, column.value(last - 1).is_number() ? held : time});
+        end = std::max({end, time, text_holds || column.value(last - 1).is_number() ? held : time});
       });
     }
   }
@@ -49,7 +55,8 @@ Holds::Holds(Source& source, BucketTable& table, const std::vector<uint32_t>& se
       sensors_(sensors),
       times_(times),
       past_(times.intersection({kMinTime, shifted(source.resources().now, -1)})),
-      limit_(source.plan().fill.limit) {
+      limit_(source.plan().fill.limit),
+      holds_text_(holds_text(source.plan())) {
   if (holding) {
     held_ = std::move(*holding);
     return;
@@ -85,8 +92,12 @@ size_t Holds::add_plain_holds(const Target& target, const Chunk& chunk, const Co
   for (; cell + 1 < end; ++cell) {
     const Time until = chunk.times[column.rows[cell + 1]];
     const Value value{column.types[cell], column.bits[cell], {}};
-    if (!value.is_number() || until - 1 > plain.last || until > shifted(since, longest)) break;
-    area.hold(value.to_long_double(), until - since);
+    if (until - 1 > plain.last || until > shifted(since, longest)) break;
+    if (value.is_number()) [[likely]] {
+      area.hold(value.to_long_double(), until - since);
+    } else if (holds_text_ && !value.is_null()) {
+      area.text_duration += static_cast<uint64_t>(until - since);
+    }
     since = until;
   }
   *target.area = area;
@@ -111,7 +122,7 @@ Holds::Holding Holds::finish() {
 
 void Holds::release(Target& target, const Held& held, Time last) {
   const Value value{held.type, held.bits, {}};
-  if (!value.is_number()) return;
+  if (holds_text_ ? value.is_null() : !value.is_number()) return;
   if (limit_) last = std::min(last, shifted(held.since, *limit_ - 1));
   // `past_` ends before the end of time, so nothing here overflows.
   for (TimeRange left = past_.intersection({held.since, last}); !left.empty();) {
@@ -120,7 +131,12 @@ void Holds::release(Target& target, const Held& held, Time last) {
       target.area = &table_.held_area(target.sensor, target.column, target.bucket.first);
     }
     const Time end = std::min(target.bucket.last, left.last) + 1;
-    target.area->hold(value.to_long_double(), static_cast<uint64_t>(end) - static_cast<uint64_t>(left.first));
+    const uint64_t nanoseconds = static_cast<uint64_t>(end) - static_cast<uint64_t>(left.first);
+    if (value.is_number()) {
+      target.area->hold(value.to_long_double(), nanoseconds);
+    } else {
+      target.area->text_duration += nanoseconds;
+    }
     left.first = end;
   }
 }

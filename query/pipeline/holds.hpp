@@ -6,7 +6,7 @@
 
 namespace weft {
 
-/// Tells a table how long each value held within some time range, for `twmean` and `integral`.
+/// Tells a table how long each value held within some time range, for `twmean`, `integral` and `duration`.
 class Holds {
  public:
   struct Held {
@@ -46,6 +46,7 @@ class Holds {
   TimeRange times_;
   TimeRange past_;  ///< The part of `times_` before now.
   std::optional<Duration> limit_;
+  bool holds_text_;
   Holding held_;
 };
 

@@ -2,8 +2,10 @@
 
 #include <algorithm>
 
+#include "query/pipeline/combiner.hpp"
 #include "query/pipeline/filler.hpp"
 #include "query/pipeline/holds.hpp"
+#include "query/pipeline/scan_cost.hpp"
 #include "query/pipeline/traversal.hpp"
 #include "query/pipeline/whole_times.hpp"
 #include "store/model/error.hpp"
@@ -21,7 +23,8 @@ TimeRange dense_times(Source& source) {
     if (holds && times.last == kMaxTime) times.last = end_of_holds(source);
     if (!times.empty()) times = source.closed_times(times, holds ? FailedRows::Blanked : FailedRows::Dropped);
   }
-  const double filled = times.empty() ? 0 : buckets.count_in(times) * static_cast<double>(source.groups().size());
+  const size_t groups = plan.aggregation->combinations.empty() ? source.groups().size() : plan.selection.sensors.size();
+  const double filled = times.empty() ? 0 : buckets.count_in(times) * static_cast<double>(groups);
   const size_t limit = source.resources().limits.filled_buckets;
   if (filled > static_cast<double>(limit)) {
     fail(Fault::TooLarge,
@@ -45,41 +48,57 @@ std::vector<Slice> slices_from_start(const Source& source, const Slice& whole) {
           {plan.descending ? whole.groups.first(group) : whole.groups.subspan(group + 1), whole.times}};
 }
 
-std::unique_ptr<Stage> stages_for(Source& source) {
-  const Plan& plan = source.plan();
-  if (source.groups().empty() || plan.result_columns() == 0) return traverse(source, {});
-  const bool fills = plan.fill.kind != Fill::Kind::None;
-  const bool dense = plan.aggregation && (fills || source.feeds(Aggregate::Input::Holds));
-  const TimeRange times = source.whole_buckets(dense ? dense_times(source) : plan.selection.times);
-
-  std::unique_ptr<Stage> stage = traverse(source, {slices_from_start(source, {source.groups(), times}), plan.order,
-                                                   plan.descending, plan.rows_wanted, dense});
-  if (fills && plan.aggregation) stage = std::make_unique<Filler>(source, std::move(stage), times);
-  const bool joins = fills && !plan.aggregation;
-  if (joins || plan.whole_times) stage = std::make_unique<WholeTimes>(std::move(stage), plan.descending);
-  if (joins) stage = std::make_unique<Filler>(source, std::move(stage), times);
-  return stage;
-}
-
 }  // namespace
 
-struct Pipeline::Stages {
-  Source source;
-  std::unique_ptr<Stage> last = stages_for(source);
+class Pipeline::Stages {
+ public:
+  Stages(std::shared_ptr<const TableView> view, Plan plan, Resources resources)
+      : source_(std::move(view), std::move(plan), std::move(resources)), last_(make_stages()) {}
+
+  std::optional<Part> next() { return last_->next(); }
+  [[nodiscard]] ScanCost cost() const { return combiner_ ? source_.cost() + combiner_->cost() : source_.cost(); }
+
+ private:
+  std::unique_ptr<Stage> make_stages() {
+    const Plan& plan = source_.plan();
+    if (source_.groups().empty() || plan.result_columns() == 0) return traverse(source_, {});
+    const bool fills = plan.fill.kind != Fill::Kind::None;
+    const bool dense = plan.aggregation && (fills || source_.feeds(Aggregate::Input::Holds));
+    const TimeRange times = source_.whole_buckets(dense ? dense_times(source_) : plan.selection.times);
+    if (plan.aggregation && !plan.aggregation->combinations.empty()) {
+      combiner_ = std::make_shared<Combiner>(source_, times, dense);
+    }
+
+    Traversal traversal{slices_from_start(source_, {source_.groups(), times}), plan.order, plan.descending,
+                        plan.rows_wanted, dense};
+    std::unique_ptr<Stage> stage =
+        combiner_ ? traverse(source_, std::move(traversal), combiner_) : traverse(source_, std::move(traversal));
+    if (fills && plan.aggregation) {
+      stage = std::make_unique<Filler>(combiner_ ? combiner_->combined() : source_, std::move(stage), times);
+    }
+    const bool joins = fills && !plan.aggregation;
+    if (joins || plan.whole_times) stage = std::make_unique<WholeTimes>(std::move(stage), plan.descending);
+    if (joins) stage = std::make_unique<Filler>(source_, std::move(stage), times);
+    return stage;
+  }
+
+  Source source_;
+  std::shared_ptr<Combiner> combiner_;
+  std::unique_ptr<Stage> last_;
 };
 
 Pipeline::Pipeline(std::shared_ptr<const TableView> view, Plan plan, Resources resources)
-    : stages_(new Stages{Source(std::move(view), std::move(plan), std::move(resources))}) {}
+    : stages_(std::make_unique<Stages>(std::move(view), std::move(plan), std::move(resources))) {}
 
 Pipeline::~Pipeline() = default;
 
 std::optional<Chunk> Pipeline::next() {
-  while (auto part = stages_->last->next()) {
+  while (auto part = stages_->next()) {
     if (!part->chunk.empty()) return std::move(part->chunk);
   }
   return std::nullopt;
 }
 
-ScanCost Pipeline::cost() const { return stages_->source.cost(); }
+ScanCost Pipeline::cost() const { return stages_->cost(); }
 
 }  // namespace weft

@@ -8,7 +8,8 @@
 
 namespace weft {
 
-/// Runs a plan: scan, filter, aggregate, fill. One thread at a time may use it. Making and using it throw `Error`.
+/// Runs a plan: scan, filter, aggregate, fill, combine. One thread at a time may use it. Making and using it throw
+/// `Error`.
 class Pipeline {
  public:
   Pipeline(std::shared_ptr<const TableView> view, Plan plan, Resources resources);
@@ -26,7 +27,7 @@ class Pipeline {
   [[nodiscard]] ScanCost cost() const;
 
  private:
-  struct Stages;
+  class Stages;
   std::unique_ptr<Stages> stages_;
 };
 

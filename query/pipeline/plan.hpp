@@ -25,6 +25,8 @@ struct Aggregation {
   std::vector<Output> outputs;
   /// Each selected sensor's group, numbered from 0 with none left out. If empty, each sensor is its own group.
   std::vector<uint32_t> groups;
+  /// By output. If given, each sensor is aggregated and filled on its own, and these make one value of a group's.
+  std::vector<Aggregate> combinations;
 };
 
 /// What goes where a group has no value. With buckets, every group gets a row for every bucket of the time range; an
@@ -37,9 +39,6 @@ struct Fill {
   Value number;                   ///< Null unless `kind` is Number.
   std::optional<Duration> limit;  ///< Also ends a value's hold, for `Aggregate::Input::Holds`.
 };
-
-/// A sensor and a column, by their places in the selection.
-using Series = std::pair<uint32_t, uint32_t>;
 
 /// A row's place in a result.
 struct RowKey {
@@ -80,6 +79,9 @@ struct Plan {
   }
   [[nodiscard]] Aggregate::WhenEmpty when_empty(uint32_t result_column) const {
     return aggregation ? aggregation->outputs[result_column].aggregate.when_empty : Aggregate::WhenEmpty::AnyFill;
+  }
+  [[nodiscard]] bool is_angle(uint32_t result_column) const {
+    return aggregation && aggregation->outputs[result_column].aggregate.is_angle;
   }
 };
 

@@ -184,30 +184,23 @@ Chunk Source::search(const std::vector<uint32_t>& sensors, TimeRange times, End 
   for (const uint32_t sensor : sensors) {
     for (const uint32_t column : columns_of({&sensor, 1})) series.emplace_back(sensor, column);
   }
-  return search(Quotas(series, versions, end, false), times, failed);
+  return search({series, times, end == End::Newest, versions}, failed);
 }
 
 Chunk Source::nearest_numbers(std::span<const Series> series, TimeRange times, End end, uint32_t count) {
-  return times.empty() ? Chunk{} : search(Quotas(series, count, end, true), times, FailedRows::Dropped);
+  return search({.series = series, .times = times, .newest = end == End::Newest, .count = count, .numbers_only = true},
+                FailedRows::Dropped);
 }
 
-Chunk Source::search(Quotas quotas, TimeRange times, FailedRows failed) {
-  const bool backward = quotas.end() == End::Newest;
-  std::vector<Chunk> found;
-  for (bool ended = false; !ended && quotas.open() != 0;) {
-    const size_t open = quotas.open();
-    Reader reader(*this, {quotas.sensors(), times, KeyOrder::ByTime, backward, failed});
-    // A long search for a silent few starts afresh without the rest.
-    for (size_t steps = 0; quotas.open() > (steps < kShortSearchSteps ? 0 : open / 2); ++steps) {
-      const std::optional<ScanStep> step = reader.next();
-      ended = !step;
-      if (ended) break;
-      const auto [first, last] = std::ranges::minmax(step->chunk.times);
-      times = backward ? TimeRange{times.first, first} : TimeRange{last, times.last};
-      if (Chunk taken = quotas.take(step->chunk); !taken.empty()) found.push_back(std::move(taken));
-    }
-  }
-  return found.empty() ? Chunk{} : merge_chunks(std::move(found));
+Chunk Source::search(NearestCells wanted, FailedRows failed) {
+  wanted.least_steps = kShortSearchSteps;
+  return wanted.find([&](const NearestCells::Rest& rest) {
+    const Read read{rest.sensors, rest.times, KeyOrder::ByTime, wanted.newest, failed};
+    return [reader = std::make_shared<Reader>(*this, read)] {
+      std::optional<ScanStep> step = reader->next();
+      return step ? std::optional(std::move(step->chunk)) : std::nullopt;
+    };
+  });
 }
 
 Chunk Source::edge(const std::vector<uint32_t>& sensors, TimeRange times, End end, uint32_t versions) {

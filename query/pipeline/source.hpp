@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "query/pipeline/plan.hpp"
-#include "query/pipeline/quotas.hpp"
 #include "query/pipeline/resources.hpp"
+#include "store/model/nearest_cells.hpp"
 #include "store/model/positions.hpp"
 
 namespace weft {
@@ -49,6 +49,7 @@ class Source {
 
   Source(std::shared_ptr<const TableView> view, Plan plan, Resources resources);
 
+  [[nodiscard]] const std::shared_ptr<const TableView>& view() const { return view_; }
   [[nodiscard]] const Plan& plan() const { return plan_; }
   [[nodiscard]] const Resources& resources() const { return resources_; }
   [[nodiscard]] ScanCost cost() const { return cost_; }
@@ -93,7 +94,7 @@ class Source {
   TimeRange closed_times(TimeRange times, FailedRows failed);
 
  private:
-  Chunk search(Quotas quotas, TimeRange times, FailedRows failed);
+  Chunk search(NearestCells wanted, FailedRows failed);
   [[nodiscard]] Selection selection(std::span<const uint32_t> sensors, TimeRange times, size_t columns) const;
   void apply_conditions(Chunk& chunk, FailedRows failed) const;
 

@@ -45,13 +45,13 @@ class Readings final : public Stage {
 /// known beforehand, so slices grow while they come out small, and one that overflows is cut again.
 class Aggregates final : public Stage {
  public:
-  Aggregates(Source& source, Traversal traversal)
+  Aggregates(Source& source, Traversal traversal, std::shared_ptr<SliceAggregator> aggregator)
       : source_(source),
         buckets_(source.plan().aggregation->buckets),
         traversal_(std::move(traversal)),
         pending_(stacked(traversal_)),
-        aggregator_(source),
-        max_rows_(static_cast<double>(aggregator_.max_rows())),
+        aggregator_(std::move(aggregator)),
+        max_rows_(static_cast<double>(aggregator_->max_rows())),
         closed_(traversal_.dense) {
     const double one_bucket = pending_.empty() ? 0 : static_cast<double>(pending_.back().groups.size());
     allowance_ = std::min(max_rows_, std::max({static_cast<double>(traversal_.rows_wanted) + 1, kLeastAllowance,
@@ -61,20 +61,13 @@ class Aggregates final : public Stage {
   std::optional<Part> next() override {
     while (!pending_.empty()) {
       const Slice slice = pending_.back();
-      const double size = static_cast<double>(slice.groups.size()) * buckets_.count_in(slice.times);
-      // Finding where the readings start and end costs two scans, which a result that fits does without.
-      const bool open = !closed_ && size > allowance_ && is_open(slice.times);
-      if (open && allowance_ < max_rows_) {
-        close_ends();
-      } else if (open || size <= allowance_ || !cut(slice)) {
-        if (auto chunk = aggregator_.aggregate(slice, size > 1)) {
-          pending_.pop_back();
-          grow();
-          return Part{slice, std::move(*chunk)};
-        }
-        if (open) close_ends();
-        allowance_ = std::max(1.0, open ? allowance_ : std::min(size, allowance_) / kGrowth);
+      if (narrow(slice)) continue;
+      if (std::optional<Chunk> chunk = aggregator_->aggregate(slice, size_of(slice) > 1)) {
+        pending_.pop_back();
+        grow();
+        return Part{slice, std::move(*chunk)};
       }
+      recover_from_overflow(slice);
     }
     return std::nullopt;
   }
@@ -83,7 +76,31 @@ class Aggregates final : public Stage {
   static constexpr double kLeastAllowance = 1024;
   static constexpr double kGrowth = 4;
 
-  static bool is_open(TimeRange times) { return times.first == kMinTime || times.last == kMaxTime; }
+  [[nodiscard]] double size_of(const Slice& slice) const {
+    return static_cast<double>(slice.groups.size()) * buckets_.count_in(slice.times);
+  }
+
+  /// Whether the slice is too large only as far as is known: it runs to an end of time, and the readings may not.
+  [[nodiscard]] bool is_open(const Slice& slice) const {
+    return !closed_ && size_of(slice) > allowance_ && (slice.times.first == kMinTime || slice.times.last == kMaxTime);
+  }
+
+  /// Replaces the top slice, if it is past the allowance, with something smaller. False if it is to be tried as it is.
+  bool narrow(const Slice& slice) {
+    if (!is_open(slice)) return size_of(slice) > allowance_ && cut(slice);
+    // Finding where the readings start and end costs two scans, which a result that is wanted whole and fits is spared.
+    if (allowance_ >= max_rows_) return false;
+    close_ends();
+    return true;
+  }
+
+  void recover_from_overflow(const Slice& slice) {
+    if (is_open(slice)) {
+      close_ends();
+    } else {
+      allowance_ = std::max(1.0, std::min(size_of(slice), allowance_) / kGrowth);
+    }
+  }
 
   void close_ends() {
     closed_ = true;
@@ -94,7 +111,7 @@ class Aggregates final : public Stage {
   }
 
   void grow() {
-    if (aggregator_.fullness() * kGrowth < 1) allowance_ *= kGrowth;
+    if (aggregator_->fullness() * kGrowth < 1) allowance_ *= kGrowth;
     allowance_ = std::min(allowance_, traversal_.dense ? max_rows_ : std::numeric_limits<float>::max());
   }
 
@@ -132,7 +149,7 @@ class Aggregates final : public Stage {
   const Buckets& buckets_;
   Traversal traversal_;
   std::vector<Slice> pending_;
-  Aggregator aggregator_;
+  std::shared_ptr<SliceAggregator> aggregator_;
   double max_rows_;
   double allowance_;  ///< The most groups times buckets that the next slice may cover.
   bool closed_;
@@ -141,8 +158,12 @@ class Aggregates final : public Stage {
 }  // namespace
 
 std::unique_ptr<Stage> traverse(Source& source, Traversal traversal) {
-  if (source.plan().aggregation) return std::make_unique<Aggregates>(source, std::move(traversal));
+  if (source.plan().aggregation) return traverse(source, std::move(traversal), std::make_shared<Aggregator>(source));
   return std::make_unique<Readings>(source, std::move(traversal));
+}
+
+std::unique_ptr<Stage> traverse(Source& source, Traversal traversal, std::shared_ptr<SliceAggregator> aggregator) {
+  return std::make_unique<Aggregates>(source, std::move(traversal), std::move(aggregator));
 }
 
 }  // namespace weft

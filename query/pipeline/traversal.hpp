@@ -3,8 +3,8 @@
 #include <memory>
 #include <vector>
 
+#include "query/pipeline/slice_aggregator.hpp"
 #include "query/pipeline/source.hpp"
-#include "query/pipeline/stage.hpp"
 
 namespace weft {
 
@@ -20,5 +20,7 @@ struct Traversal {
 
 /// The plan's rows before any fill: readings, or aggregates whose parts' slices add up to the traversal's.
 std::unique_ptr<Stage> traverse(Source& source, Traversal traversal);
+/// The same, with aggregates that `aggregator` works out.
+std::unique_ptr<Stage> traverse(Source& source, Traversal traversal, std::shared_ptr<SliceAggregator> aggregator);
 
 }  // namespace weft

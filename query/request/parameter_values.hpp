@@ -1,11 +1,11 @@
 #pragma once
 
-#include <charconv>
 #include <cstdint>
 #include <optional>
 #include <string_view>
 
-#include "store/model/error.hpp"
+#include "query/planning/blame.hpp"
+#include "query/planning/whole_text.hpp"
 #include "store/model/parameters.hpp"
 #include "store/model/value.hpp"
 
@@ -15,20 +15,8 @@ namespace weft {
 template <typename Parse>
 auto parsed(const Parameters& parameters, std::string_view name, Parse parse) -> std::optional<decltype(parse(name))> {
   const std::optional<std::string_view> text = parameters.one(name);
-  try {
-    if (text) return parse(*text);
-  } catch (const Error& error) {
-    fail(error.fault(), "{}: {}", name, error.what());
-  }
-  return std::nullopt;
-}
-
-/// Nothing unless all of `text` is a `Number`.
-template <typename Number>
-std::optional<Number> whole_text_as(std::string_view text) {
-  Number number{};
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
-  return error == std::errc() && end == text.end() ? std::optional(number) : std::nullopt;
+  if (!text) return std::nullopt;
+  return std::optional<decltype(parse(name))>(std::in_place, blaming(name, [&] { return parse(*text); }));
 }
 
 /// A whole number from 1 up. Throws Fault::Invalid.

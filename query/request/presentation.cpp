@@ -3,9 +3,11 @@
 #include <array>
 #include <ranges>
 
+#include "query/output/text_sink.hpp"
 #include "query/request/parameter_values.hpp"
 #include "store/model/csv_marks.hpp"
 #include "store/model/error.hpp"
+#include "store/model/time_grammar.hpp"
 
 namespace weft {
 namespace {
@@ -13,7 +15,7 @@ namespace {
 constexpr std::array<std::string_view, 4> kFormats{"json", "ndjson", "csv", "line"};
 constexpr std::array<std::string_view, 4> kMediaTypes{"application/json", "ndjson", "text/csv", "text/plain"};
 constexpr std::array<std::string_view, 3> kShapes{"rows", "narrow", "wide"};
-constexpr std::array<std::string_view, 2> kOrders{"sensor", "time"};
+constexpr size_t kSinksPerPool = 16;
 
 double quality_of(std::string_view media_range) {
   const size_t at = media_range.find("q=");
@@ -22,8 +24,6 @@ double quality_of(std::string_view media_range) {
   const Value quality = number_in(rest.substr(0, rest.find_first_of("; ")));
   return quality.is_null() ? 0 : quality.to_double();
 }
-
-}  // namespace
 
 FormatName requested_format(const QueryRequest& request) {
   if (const auto named = request.parameters.choice("format", kFormats)) return static_cast<FormatName>(*named);
@@ -40,9 +40,23 @@ FormatName requested_format(const QueryRequest& request) {
   return best;
 }
 
-std::unique_ptr<Format> make_format(FormatName name, const Heading& heading) {
-  constexpr std::array kMakers{json_format, ndjson_format, csv_format, line_format};
-  return kMakers.at(static_cast<size_t>(name))(heading);
+/// With a decimal comma, cells are parted by semicolons unless `separator` says otherwise.
+CsvStyle requested_csv_style(const Parameters& parameters, FormatName format) {
+  const auto [separator, decimal] = CsvMarks::from(parameters);
+  if ((separator || decimal) && format != FormatName::Csv) {
+    fail(Fault::Invalid, "{} is for CSV; add format=csv", separator ? "separator" : "decimal");
+  }
+  if (separator == ' ') fail(Fault::Invalid, "spaces would hide the empty cells; use separator=tab");
+  return {separator.value_or(decimal == ',' ? ';' : ','), decimal.value_or('.')};
+}
+
+}  // namespace
+
+Presentation requested_presentation(const QueryRequest& request, const cctz::time_zone& zone) {
+  const Parameters& parameters = request.parameters;
+  const FormatName format = requested_format(request);
+  return {
+      format, {requested_times(parameters, zone), requested_csv_style(parameters, format)}, parameters.flag("explain")};
 }
 
 Shape requested_shape(const QueryRequest& request, Shape usual) {
@@ -51,22 +65,14 @@ Shape requested_shape(const QueryRequest& request, Shape usual) {
   return shape == Shape::Wide && requested_format(request) == FormatName::Line ? Shape::Rows : shape;
 }
 
-KeyOrder requested_order(const Parameters& parameters, KeyOrder usual) {
-  const auto named = parameters.choice("order", kOrders);
-  return named ? static_cast<KeyOrder>(*named) : usual;
+TimeStyle requested_times(const Parameters& parameters, const cctz::time_zone& zone) {
+  return {parsed(parameters, "epoch", parse_precision).value_or(std::nullopt), zone};
 }
 
-CsvStyle requested_csv_style(const QueryRequest& request) {
-  const auto [separator, decimal] = CsvMarks::from(request.parameters);
-  if ((separator || decimal) && requested_format(request) != FormatName::Csv) {
-    fail(Fault::Invalid, "{} is for CSV; add format=csv", separator ? "separator" : "decimal");
-  }
-  if (separator == ' ') fail(Fault::Invalid, "spaces would hide the empty cells; use separator=tab");
-  return {separator.value_or(decimal == ',' ? ';' : ','), decimal.value_or('.')};
-}
-
-TimeStyle requested_times(const Parameters& parameters, const Selectors& selectors) {
-  return {parsed(parameters, "epoch", parse_precision).value_or(std::nullopt), selectors.clock.zone};
+std::unique_ptr<Sink> make_sink(const Presentation& presentation, const Heading& heading, const Resources& resources) {
+  constexpr std::array kTextFormats{json_format, ndjson_format, csv_format, line_format};
+  return text_sink(kTextFormats.at(static_cast<size_t>(presentation.format)), heading, presentation.style,
+                   resources.memory->capacity_bytes() / kSinksPerPool);
 }
 
 }  // namespace weft

@@ -1,9 +1,10 @@
 #pragma once
 
-#include <optional>
+#include <memory>
 
 #include "query/output/format.hpp"
-#include "query/request/selectors.hpp"
+#include "query/output/sink.hpp"
+#include "query/request/query_request.hpp"
 
 // The parameters that say how a result looks.
 
@@ -11,14 +12,18 @@ namespace weft {
 
 enum class FormatName { Json, Ndjson, Csv, Line };
 
-/// By `format`, or else the Accept header, or else JSON.
-FormatName requested_format(const QueryRequest& request);
-std::unique_ptr<Format> make_format(FormatName name, const Heading& heading);
+struct Presentation {
+  FormatName format = FormatName::Json;
+  TextStyle style;
+  bool explains = false;  ///< Whether to tell what the rows cost, in place of them.
+};
+
+/// The format is by `format`, or else the Accept header, or else JSON.
+Presentation requested_presentation(const QueryRequest& request, const cctz::time_zone& zone);
 /// Line protocol is never wide: it is for writing back, so each sensor keeps its own lines.
 Shape requested_shape(const QueryRequest& request, Shape usual = Shape::Rows);
-KeyOrder requested_order(const Parameters& parameters, KeyOrder usual);
-/// With a decimal comma, cells are parted by semicolons unless `separator` says otherwise.
-CsvStyle requested_csv_style(const QueryRequest& request);
-TimeStyle requested_times(const Parameters& parameters, const Selectors& selectors);
+TimeStyle requested_times(const Parameters& parameters, const cctz::time_zone& zone);
+
+std::unique_ptr<Sink> make_sink(const Presentation& presentation, const Heading& heading, const Resources& resources);
 
 }  // namespace weft

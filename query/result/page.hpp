@@ -1,25 +1,29 @@
 #pragma once
 
-#include <functional>
 #include <memory>
+#include <optional>
 
-#include "query/result/answer.hpp"
 #include "query/result/result.hpp"
 
 namespace weft {
 
-/// One pass over a result's rows, in the order in which they are written.
-class Sheets {
+/// One pass over a result's rows, cut off at its query's limit. The result must outlive it.
+class Page {
  public:
-  virtual ~Sheets() = default;
-  /// False at the end. The sheet may be left with no rows.
-  virtual bool next(Sheet& sheet) = 0;
-  [[nodiscard]] virtual ScanCost cost() const = 0;
+  explicit Page(const Result& result)
+      : result_(result), sheets_(result.open()), rows_left_(result.query().limit.value_or(UINT64_MAX)) {}
+
+  /// Gives the sheet some rows. False at the end, however often it is asked.
+  bool next(Sheet& sheet);
+  /// At the end: the first row that the limit kept out, if any.
+  [[nodiscard]] const std::optional<RowName>& rest() const { return rest_; }
+  [[nodiscard]] ScanCost cost() const { return sheets_->cost(); }
+
+ private:
+  const Result& result_;
+  std::unique_ptr<Sheets> sheets_;
+  uint64_t rows_left_;
+  std::optional<RowName> rest_;
 };
-
-using OpenSheets = std::function<std::unique_ptr<Sheets>(const Result&)>;
-
-/// Streams the result's page in its format; or, to explain it, runs through the page and tells what that cost.
-std::unique_ptr<Answer> answer_with_page(std::unique_ptr<Result> result, const OpenSheets& open);
 
 }  // namespace weft

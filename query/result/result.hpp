@@ -1,56 +1,80 @@
 #pragma once
 
+#include <compare>
 #include <memory>
 #include <string>
 #include <vector>
 
-#include "query/request/paging.hpp"
-#include "query/request/presentation.hpp"
-#include "store/store.hpp"
+#include "query/planning/table_plan.hpp"
+#include "query/result/computed_columns.hpp"
 
 namespace weft {
 
-/// A planned query with its names and its shape: all that answering it takes.
+/// One pass over a result's rows, in their order, from the query's `start` on.
+class Sheets {
+ public:
+  virtual ~Sheets() = default;
+  /// False at the end. The sheet may be left with no rows.
+  virtual bool next(Sheet& sheet) = 0;
+  [[nodiscard]] virtual ScanCost cost() const = 0;
+};
+
+/// A query's `start`, by the numbers of its result.
+struct Start {
+  Time time = 0;
+  uint32_t group = 0;  ///< Or, if its group has gone, the first that would follow it.
+  bool group_has_gone = false;
+  std::optional<uint32_t> column;  ///< If it has one that is still there.
+
+  /// How another group compares with its own.
+  [[nodiscard]] std::strong_ordering order_of(uint32_t other) const {
+    return other == group && group_has_gone ? std::strong_ordering::greater : other <=> group;
+  }
+};
+
+/// A planned query, with its snapshots and its heading. Its groups are numbered on from table to table.
 class Result {
  public:
-  /// Starts with the selection as it stands: a row for each sensor, and a column for each shown one.
-  Result(Store& store, const QueryRequest& request, Paging page, Shape shape);
+  using Open = std::unique_ptr<Sheets> (*)(const Result&);
 
-  /// Throws Fault::TooLarge if a result may not have so many columns.
-  void check_width(size_t columns) const;
-  /// Once the plan is complete, settles the output's columns, and reserves the memory that its width takes.
-  void settle_columns();
+  /// `heading` has the columns of the chunks that `open` will lay out. It gains what the query makes of them.
+  Result(Query query, Resources resources, std::vector<TablePlan> tables, Heading heading, Open open);
+  Result(const Result&) = delete;
+  Result& operator=(const Result&) = delete;
 
-  [[nodiscard]] size_t group_count() const { return groups.empty() ? plan.selection.sensors.size() : groups.size(); }
-  [[nodiscard]] std::string_view group_name(uint32_t group) const {
-    return groups.empty() ? view->sensor_name(plan.selection.sensors[group]) : groups[group];
-  }
+  [[nodiscard]] const Query& query() const { return query_; }
+  [[nodiscard]] const Resources& resources() const { return resources_; }
+  [[nodiscard]] const std::vector<TablePlan>& tables() const { return tables_; }
+  [[nodiscard]] const Heading& heading() const { return heading_; }
+  /// Every pass gives the same rows.
+  [[nodiscard]] std::unique_ptr<Sheets> open() const { return open_(*this); }
+
+  [[nodiscard]] uint32_t group_count() const { return first_groups_.back(); }
+  /// The number of a table's first group.
+  [[nodiscard]] uint32_t first_group(size_t table) const { return first_groups_[table]; }
+  [[nodiscard]] RowName name_of(const Sheet::Key& row) const;
+  [[nodiscard]] const std::optional<Start>& start() const { return start_; }
+
+  [[nodiscard]] const ComputedColumns& computed() const { return computed_; }
   /// Makes rows of the result's shape from a chunk, ascending in `order`.
   void lay_out(Chunk chunk, KeyOrder order, Sheet& sheet) const;
-  /// That of the row's group. Empty for a wide row, which has them all.
-  [[nodiscard]] std::string_view sensor_name(const Sheet& sheet, const Sheet::Row& row) const {
-    return heading.shape == Shape::Wide ? "" : group_name(sheet.sensors()[row.sensor]);
-  }
-  /// How many groups' names sort before `name`.
-  [[nodiscard]] uint32_t groups_before(std::string_view name) const;
-  /// The place of the cursor's column, if it has one that is still there.
-  [[nodiscard]] std::optional<uint32_t> cursor_column() const;
-
-  Paging paging;
-  Selectors selectors;
-  FormatName format;
-  bool explains;  ///< Whether to tell what the rows cost, in place of them.
-  Heading heading;
-  Resources resources;
-  std::shared_ptr<const TableView> view;
-  Plan plan;
-  std::vector<std::string> groups;  ///< Sorted. Empty if each sensor is its own.
 
  private:
-  void widen();
+  [[nodiscard]] GroupName group_name(uint32_t group) const;
+  [[nodiscard]] bool is_ranked() const { return !tables_.empty() && tables_.front().in_rank_order; }
+  [[nodiscard]] Start find(const RowName& row) const;
+  void settle_columns();
 
+  Query query_;
+  Resources resources_;
+  std::vector<TablePlan> tables_;
+  Heading heading_;
+  Open open_;
+  std::vector<uint32_t> first_groups_{0};  ///< By table, and then their end.
   Sheet::WideColumns wide_;
+  ComputedColumns computed_;
   Reservation names_;
+  std::optional<Start> start_;
 };
 
 }  // namespace weft

@@ -73,6 +73,7 @@ class Deviation {
 struct HeldArea {
   CarefulSum<long double> area;  ///< Of values times nanoseconds.
   Int128 duration = 0;
+  Int128 text_duration = 0;  ///< For how long text held, if that was asked for.
 
   void hold(long double value, uint64_t nanoseconds) {
     area.add(value * nanoseconds);
@@ -81,7 +82,9 @@ struct HeldArea {
   void add(const HeldArea& other) {
     area.add(other.area);
     duration += other.duration;
+    text_duration += other.text_duration;
   }
+  [[nodiscard]] Int128 whole_duration() const { return duration + text_duration; }
 };
 
 /// How far meters went up.

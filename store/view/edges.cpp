@@ -1,16 +1,23 @@
 #include "store/view/edges.hpp"
 
+#include "store/model/nearest_cells.hpp"
 #include "store/model/positions.hpp"
 #include "store/model/stretches.hpp"
 
 namespace weft {
 namespace {
 
-Chunk merged(Chunk first, Chunk second) {
-  std::vector<Chunk> both;
-  both.push_back(std::move(first));
-  both.push_back(std::move(second));
-  return merge_chunks(std::move(both));
+/// Those of the selection's that the table has.
+std::vector<Series> series_in(const Selection& selection, const TableState& table) {
+  const ColumnSet selected = ColumnSet::of(selection.columns);
+  const Positions<ColumnId> columns(selection.columns);
+  std::vector<Series> series;
+  for (uint32_t sensor = 0; sensor < selection.sensors.size(); ++sensor) {
+    table.columns_of(selection.sensors[sensor]).shared_with(selected).for_each([&](ColumnId column) {
+      series.emplace_back(sensor, columns.of(column));
+    });
+  }
+  return series;
 }
 
 std::vector<uint32_t> positions_above_zero(std::span<const int64_t> counts) {
@@ -28,13 +35,9 @@ WantedCells::WantedCells(const EdgeRequest& request, const TableState& table)
       table_(table),
       by_sensor_(selection_.sensors.size()),
       by_column_(selection_.columns.size()) {
-  const ColumnSet selected = ColumnSet::of(selection_.columns);
-  const Positions<ColumnId> columns(selection_.columns);
-  for (size_t sensor = 0; sensor < by_sensor_.size(); ++sensor) {
-    table.columns_of(selection_.sensors[sensor]).shared_with(selected).for_each([&](ColumnId column) {
-      by_sensor_[sensor] += request.versions;
-      by_column_[columns.of(column)] += request.versions;
-    });
+  for (const auto& [sensor, column] : series_in(selection_, table)) {
+    by_sensor_[sensor] += request.versions;
+    by_column_[column] += request.versions;
   }
 }
 
@@ -92,38 +95,32 @@ Chunk search_edge(const EdgeRequest& request, const TableState& table, MemoryPoo
                   const std::function<std::unique_ptr<Scan>(ScanRequest)>& scan) {
   const Selection& selection = request.selection;
   const bool newest = request.end == EdgeRequest::End::Newest;
-  const WantedCells wanted(request, table);
-  Chunk found;
+  const std::vector<Series> series = series_in(selection, table);
   Reservation found_memory(memory);
-  TimeRange times = selection.times;
-  for (auto lacking = wanted.lacking_in(found); !lacking.sensors.empty();) {
-    const WantedCells::Lacking scanned = lacking;
-    ScanRequest part{.selection = {{}, {}, times},
+  size_t text_bytes = 0;
+  NearestCells search{.series = series, .times = selection.times, .newest = newest, .count = request.versions};
+  search.on_found = [&](const Chunk& found) {
+    text_bytes += text_bytes_of(found);
+    if (text_bytes > most_text_bytes) fail(Fault::TooLarge, "these cells have too much text");
+    found_memory.resize(found_memory.bytes() + 2 * found.size_bytes(), "ask for fewer versions or columns");
+  };
+  return search.find([&](const NearestCells::Rest& rest) {
+    ScanRequest part{.selection = {{}, {}, rest.times},
                      .order = KeyOrder::ByTime,
                      .descending = newest,
                      .may_split_rows = true,
                      .stop = request.stop};
-    for (const uint32_t position : scanned.sensors) part.selection.sensors.push_back(selection.sensors[position]);
-    for (const uint32_t position : scanned.columns) part.selection.columns.push_back(selection.columns[position]);
-    const std::unique_ptr<Scan> steps = scan(std::move(part));
-    do {
+    for (const uint32_t position : rest.sensors) part.selection.sensors.push_back(selection.sensors[position]);
+    for (const uint32_t position : rest.columns) part.selection.columns.push_back(selection.columns[position]);
+    return [&request, &rest, steps = std::shared_ptr<Scan>(scan(std::move(part)))]() -> std::optional<Chunk> {
       std::optional<ScanStep> step = steps->next();
-      if (!step) return found;
-      Chunk& chunk = step->chunk;
-      (newest ? times.last : times.first) = newest ? std::ranges::min(chunk.times) : std::ranges::max(chunk.times);
-      if (!request.needs_text) drop_text(chunk);
-      keep_edge(chunk, request.end, request.versions);
-      for (uint32_t& sensor : chunk.sensors) sensor = scanned.sensors[sensor];
-      for (Column& column : chunk.columns) column.position = scanned.columns[column.position];
-      found = merged(std::move(found), std::move(chunk));
-      keep_edge(found, request.end, request.versions);
-      if (text_bytes_of(found) > most_text_bytes) fail(Fault::TooLarge, "these cells have too much text");
-      found_memory.resize(2 * found.size_bytes(), "ask for fewer versions or columns");
-      lacking = wanted.lacking_in(found);
-    } while (lacking.sensors.size() * 2 > scanned.sensors.size() &&
-             lacking.columns.size() * 2 > scanned.columns.size());
-  }
-  return found;
+      if (!step) return std::nullopt;
+      if (!request.needs_text) drop_text(step->chunk);
+      for (uint32_t& sensor : step->chunk.sensors) sensor = rest.sensors[sensor];
+      for (Column& column : step->chunk.columns) column.position = rest.columns[column.position];
+      return std::move(step->chunk);
+    };
+  });
 }
 
 }  // namespace weft

@@ -38,22 +38,26 @@ void lay_out_by_time(benchmark::State& state) {
     state.PauseTiming();
     Chunk copy = chunk;
     state.ResumeTiming();
-    sheet.lay_out(std::move(copy), KeyOrder::ByTime);
+    sheet.assign(std::move(copy), KeyOrder::ByTime);
+    benchmark::DoNotOptimize(sheet.rows().data());
   }
 }
 BENCHMARK(lay_out_by_time)->Unit(benchmark::kMillisecond);
 
-void encode_rows(benchmark::State& state, std::unique_ptr<Format> (*make_format)(const Heading&)) {
+void encode_rows(benchmark::State& state, MakeFormat make_format) {
   Heading heading{.table = "readings"};
   for (uint32_t column = 0; column < kColumns; ++column) heading.columns.push_back(fmt::format("column_{}", column));
-  const auto format = make_format(heading);
+  heading.name_of = [](uint32_t) {
+    return GroupName{.sensor = "driver=Andy,fleet=South,model=G-2000,name=truck_123,version=v1.5"};
+  };
+  const TextStyle style;
+  const auto format = make_format(heading, style);
   Sheet sheet;
-  sheet.lay_out(fleet_chunk(), KeyOrder::ByTime);
-  Encoder encoder(*format, 16 * kMiB);
+  sheet.assign(fleet_chunk(), KeyOrder::ByTime);
+  Encoder encoder(*format, heading, 16 * kMiB);
   std::string text;
   while (state.KeepRunning()) {
-    encoder.start(sheet, sheet.rows(),
-                  [](uint32_t) { return "driver=Andy,fleet=South,model=G-2000,name=truck_123,version=v1.5"; });
+    encoder.start(sheet);
     while (!encoder.done()) {
       text.clear();
       encoder.append_piece(text);

@@ -1,5 +1,6 @@
 """One table, and the answers to queries of it, worked out in the plainest way. Times are whole seconds."""
 import functools
+import math
 import operator
 import statistics
 from collections import defaultdict
@@ -12,6 +13,7 @@ INSTANT = Fraction(1, 10**9)
 STEP = 300  # Every bucket in these tests starts at a multiple of it.
 OPERATORS = {"=": operator.eq, "!=": operator.ne, "<": operator.lt, "<=": operator.le, ">": operator.gt,
              ">=": operator.ge}
+HOLDS = {"twmean", "integral", "duration"}
 
 
 def seconds(duration):
@@ -59,6 +61,46 @@ def percentile(numbers, percent):
     return float(ranked[below] + part * (ranked[min(below + 1, len(ranked) - 1)] - ranked[below]))
 
 
+def mean_direction(angles):
+    east, north = (math.fsum(part(math.radians(angle % 360)) for angle in angles) for part in (math.sin, math.cos))
+    return bearing(math.degrees(math.atan2(east, north))) if math.hypot(east, north) > 1e-12 * len(angles) else None
+
+
+def bearing(degrees):
+    return round(float(degrees) % 360, 10) % 360
+
+
+def evaluate(expression, value_of):
+    """An expression is a number, a column's name, or a tuple of an operator or function and its operands."""
+    if not isinstance(expression, tuple):
+        value = value_of(expression) if isinstance(expression, str) else expression
+        return value if is_number(value) else None
+    name, *operands = expression[0], *(evaluate(each, value_of) for each in expression[1:])
+    if name == "coalesce":
+        return operands[1] if operands[0] is None else operands[0]
+    if name == "if":
+        return None if operands[0] is None else operands[1 if operands[0] else 2]
+    if None in operands or name == "/" and operands[1] == 0:
+        return None
+    arithmetic = {"+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.truediv, "abs": abs}
+    return (OPERATORS | arithmetic)[name](*operands)
+
+
+def can_have_value(expression, has_column):
+    if not isinstance(expression, tuple):
+        return not isinstance(expression, str) or has_column(expression)
+    name, *can = expression[0], *(can_have_value(each, has_column) for each in expression[1:])
+    return any(can) if name == "coalesce" else can[0] and any(can[1:]) if name == "if" else all(can)
+
+
+def computed(expressions, row):
+    """The values of a list of (name, expression), for a dict of a row's values."""
+    row = dict(row)
+    for name, expression in expressions:
+        row[name] = evaluate(expression, row.get)
+    return {name: row[name] for name, _ in expressions}
+
+
 def aggregate(name, cells):
     """Of a list of (time, value), which is not empty."""
     if name == "count":
@@ -74,9 +116,11 @@ def aggregate(name, cells):
         return percentile(numbers, 50 if name == "median" else name[1:])
     if name in ("min", "max"):
         return (min if name == "min" else max)(numbers)
+    if name == "circmean":
+        return mean_direction(numbers)
     if name == "stddev":
         return statistics.stdev(map(float, numbers))
-    return float(sum(map(Fraction, numbers)) / (1 if name in ("sum", "increase") else len(numbers)))
+    return float(sum(map(Fraction, numbers)) / (1 if name in ("sum", "increase", "changes") else len(numbers)))
 
 
 def is_reset(earlier, later):
@@ -167,7 +211,8 @@ class Table:
 
 
 class Query:
-    """`parameters` are the API's, except that a filter is a tuple of column, operator and value."""
+    """`parameters` are the API's, except that a filter is a tuple of column, operator and value, and that `derive` and
+    `compute` are lists of (name, expression)."""
 
     def __init__(self, table, parameters):
         self.table, self.given = table, parameters
@@ -177,9 +222,24 @@ class Query:
         self.sensors = [sensor for sensor in sorted({sensor for sensor, _ in table.cells}) if self.selects(sensor)]
         sent = sorted({column for sensor, column in table.cells if sensor in self.sensors},
                       key=lambda column: (family_of(column), column))
+        self.names = []  # Of the result's columns that `compute` can use, once `readings` has run.
+        self.derived = dict(parameters.get("derive", []))
+        self.cells = self.with_derived_cells() if self.derived else table.cells
+        sent += [name for name in self.derived if self.has(self.sensors, name)]
         named = [[each for each in sent if family_of(each) == name[:-2]] if name.endswith(":*") else [name]
                  for name in parameters.get("column", [])]
         self.columns = list(dict.fromkeys(sum(named, []))) if named else sent
+
+    def with_derived_cells(self):
+        rows, cells = defaultdict(dict), defaultdict(dict, self.table.cells)
+        for (sensor, column), versions in self.table.cells.items():
+            for time, value in versions.items():
+                rows[sensor, time][column] = value
+        for (sensor, time), row in rows.items():
+            for name, value in computed(self.derived.items(), row).items():
+                if value is not None:
+                    cells[sensor, name][time] = value
+        return cells
 
     def selects(self, sensor):
         tags = {name[4:]: values for name, values in self.given.items() if name.startswith("tag.")}
@@ -187,10 +247,10 @@ class Query:
                 and all(self.table.attributes[sensor].get(name) in values for name, values in tags.items()))
 
     def history(self, sensor, column):
-        return sorted(self.table.cells.get((sensor, column), {}).items())
+        return sorted(self.cells.get((sensor, column), {}).items())
 
     def keeps(self, sensor, time):
-        return all(passes(self.table.cells.get((sensor, column), {}).get(time), sign, wanted)
+        return all(passes(self.cells.get((sensor, column), {}).get(time), sign, wanted)
                    for column, sign, wanted in self.given.get("filter", []))
 
     def passing(self, sensor, column):
@@ -208,19 +268,24 @@ class Query:
         numbers = [cell for cell in self.passing(sensor, column) if is_number(cell[1])]
         return [cell for cell in rises(numbers) if self.start <= cell[0] < self.end]
 
+    def changes(self, sensor, column):
+        cells = self.passing(sensor, column)
+        return [(time, int(value != before)) for (_, before), (time, value) in zip(cells[:1] + cells, cells)
+                if self.start <= time < self.end]
+
     def end_of_last_hold(self, history):
         time = history[-1][0]
         if self.fill == "previous":
             return FOREVER
         return time + (time - history[-2][0] if len(history) > 1 else INSTANT)
 
-    def holds(self, sensor, column, now):
+    def holds(self, sensor, column, now, of_text):
         """Each bucket's start, with a value and for how long it held in that bucket."""
         history = self.history(sensor, column)
         for (time, value), later in zip(history, history[1:] + [None]):
             end = min(later[0] if later else self.end_of_last_hold(history), self.end, time + self.limit, now)
             at = max(time, self.start)
-            while at < end and is_number(value) and self.keeps(sensor, time):
+            while at < end and (of_text or is_number(value)) and self.keeps(sensor, time):
                 start, bucket_end = self.bucket(at)
                 yield start, (value, min(end, bucket_end) - at)
                 at = bucket_end
@@ -229,19 +294,22 @@ class Query:
         """One output column of one group, by time."""
         buckets = defaultdict(list)
         for sensor in sensors:
-            if name in ("twmean", "integral"):
-                for start, hold in self.holds(sensor, column, now):
+            if name in HOLDS:
+                for start, hold in self.holds(sensor, column, now, of_text=name == "duration"):
                     buckets[start].append(hold)
             else:
-                for cell in self.steps(sensor, column) if name == "increase" else self.in_range(sensor, column):
+                for cell in {"increase": self.steps, "changes": self.changes}.get(name, self.in_range)(sensor, column):
                     buckets[self.bucket(cell[0])[0]].append(cell)
+        if name == "duration":
+            return {start: float(sum(length for _, length in holds)) for start, holds in buckets.items()}
         if name in ("twmean", "integral"):
             return {start: float(sum(Fraction(value) * length for value, length in holds)
                                  / (sum(length for _, length in holds) if name == "twmean" else 1))
                     for start, holds in buckets.items()}
         values = {start: aggregate(name or "last", cells) for start, cells in buckets.items()}
-        if name == "count" and {"twmean", "integral"} & set(self.given["agg"]):
-            values = dict.fromkeys(self.series(sensors, column, "integral", now), 0) | values
+        if name in ("count", "changes") and HOLDS & set(self.given["agg"]):
+            held = self.series(sensors, column, "duration" if "duration" in self.given["agg"] else "integral", now)
+            values = dict.fromkeys(held, 0) | values
         return {start: value for start, value in values.items() if value is not None}
 
     def outside(self, sensors, column, name, before):
@@ -261,7 +329,7 @@ class Query:
         points = sorted(series.items())
 
         def fill_in(time):
-            if name == "count":
+            if name in ("count", "changes", "duration"):
                 return 0
             if self.fill not in ("previous", "linear"):
                 return None if self.fill == "null" else float(self.fill)
@@ -274,6 +342,8 @@ class Query:
                 return first if time - start <= self.limit else None
             if not is_number(first) or not is_number(last) or end - start > self.limit:
                 return None
+            if name == "circmean":
+                return bearing(first + math.remainder(last - first, 360) * (time - start) / (end - start or 1))
             return float(first + (last - first) * (time - start) / (end - start or 1))
 
         return {time: series[time] if time in series else fill_in(time) for time in times}
@@ -281,7 +351,7 @@ class Query:
     def buckets_to_fill(self, sensors, names):
         if "every" not in self.given:
             return [self.start] if self.start < self.end else []
-        read = self.history if {"twmean", "integral"} & set(names) else self.passing
+        read = self.history if HOLDS & set(names) else self.passing
         times = [time for sensor in sensors for column in self.columns for time, _ in read(sensor, column)
                  if self.start <= time < self.end]
         at = self.given.get("from", min(times, default=FOREVER))
@@ -289,7 +359,7 @@ class Query:
         if read == self.history:
             histories = [self.history(sensor, column) for sensor in sensors for column in self.columns]
             ends += [min(self.end_of_last_hold(history), history[-1][0] + self.limit)
-                     for history in histories if history and is_number(history[-1][1])]
+                     for history in histories if history and ("duration" in names or is_number(history[-1][1]))]
         starts = []
         while at < self.given.get("to", max(ends, default=-FOREVER)):
             start, at = self.bucket(at)
@@ -297,47 +367,99 @@ class Query:
         return starts
 
     def has(self, sensors, column):
+        if column in self.derived:
+            return bool(sensors) and can_have_value(self.derived[column], lambda operand: self.has(sensors, operand))
         return any((sensor, column) in self.table.cells for sensor in sensors)
 
+    def group_of(self, sensor):
+        by, attributes = self.given.get("by", ["sensor"]), self.table.attributes[sensor]
+        if len(by) > 1:
+            return ",".join(f"{name}={attributes[name]}" for name in sorted(by) if name in attributes)
+        return sensor if by == ["sensor"] else attributes.get(by[0], "")
+
     def groups(self):
-        by, groups = self.given.get("by", "sensor"), defaultdict(list)
+        groups = defaultdict(list)
         for sensor in self.sensors:
             if self.fill == "none" or "sensor" in self.given or any(self.has([sensor], each) for each in self.columns):
-                groups[sensor if by == "sensor" else self.table.attributes[sensor].get(by, "")].append(sensor)
+                groups[self.group_of(sensor)].append(sensor)
         return dict(sorted(groups.items()))
+
+    def aggregates(self):
+        return self.given.get("agg", ["mean"] if "every" in self.given else [None])
+
+    def scores(self, now):
+        """What each group that can be ranked is ranked by."""
+        name = self.aggregates()[0]
+        whole = Query(self.table, {key: value for key, value in self.given.items() if key != "every"} | {"agg": [name]})
+        table = whole.values(self.groups(), {"score": (column, name) for column in self.columns[:1]}, now)
+        return {group: value for (group, _), series in table.items() for value in series.values() if is_number(value)}
+
+    def ranked_groups(self, now):
+        groups, count = self.groups(), self.given.get("top", self.given.get("bottom"))
+        if count is None or not self.columns:
+            return groups
+        scores = self.scores(now)
+        kept = sorted(scores, key=lambda group: -scores[group] if "top" in self.given else scores[group])[:count]
+        return {group: groups[group] for group in (sorted(kept) if "every" in self.given else kept)}
+
+    def values(self, groups, outputs, now):
+        """Each group's and output's values by time, filled and combined."""
+        how = self.given.get("combine")
+        parts = {sensor: [sensor] for sensors in groups.values() for sensor in sensors} if how else groups
+        table = {(part, output): self.series(sensors, *outputs[output], now)
+                 for part, sensors in parts.items() for output in outputs}
+        if self.fill != "none":
+            times = (self.buckets_to_fill(sum(groups.values(), []), self.aggregates()) if self.aggregates()[0]
+                     else {time for series in table.values() for time in series})
+            table = {(part, output): self.filled(series, times, parts[part], *outputs[output])
+                     for (part, output), series in table.items()}
+        if not how:
+            return table
+        return {(group, output): self.combined([table[sensor, output] for sensor in sensors],
+                                               "circmean" if (how, name) == ("mean", "circmean") else how)
+                for group, sensors in groups.items() for output, (_, name) in outputs.items()}
+
+    def combined(self, several, how):
+        values = {time: aggregate(how, [(time, each[time]) for each in several if each.get(time) is not None])
+                  for time in set().union(*several)}
+        return {time: value for time, value in values.items() if value is not None or self.fill != "none"}
 
     def readings(self, now):
         """The columns and rows of GET /v1/readings."""
-        names = self.given.get("agg", ["mean"] if "every" in self.given else [None])
+        names = self.aggregates()
         outputs = {column if len(names) == 1 else f"{column}.{name}": (column, name)
                    for column in self.columns for name in names}
-        groups = self.groups()
-        table = {(group, output): self.series(sensors, *outputs[output], now)
-                 for group, sensors in groups.items() for output in outputs}
-        if self.fill != "none":
-            times = (self.buckets_to_fill(sum(groups.values(), []), names) if names[0]
-                     else {time for series in table.values() for time in series})
-            table = {(group, output): self.filled(series, times, groups[group], *outputs[output])
-                     for (group, output), series in table.items()}
+        groups = self.ranked_groups(now)
+        table = self.values(groups, outputs, now)
         columns, rows = self.shaped(table, groups, {output: column for output, (column, _) in outputs.items()})
         rows = [[None if row[0] == -FOREVER else row[0], *row[1:]] for row in rows]
         return columns, rows[::-1] if self.given.get("desc") else rows
 
     def shaped(self, table, groups, outputs):
+        place, shape = {group: place for place, group in enumerate(groups)}, self.given.get("shape")
         keys = sorted({(time, group) for (group, _), series in table.items() for time in series},
-                      key=lambda key: key[::-1] if self.given.get("order") == "sensor" else key)
-        if self.given.get("shape") == "narrow":
-            return ["time", "sensor", "column", "value"], [
-                [time, group, output, table[group, output][time]]
-                for time, group in keys for output in outputs if time in table[group, output]]
-        if self.given.get("shape") == "wide":
-            pairs = [(group, output) for group in groups for output, column in outputs.items()
+                      key=lambda key: (key[0], place[key[1]])[::-1 if self.given.get("order") == "sensor" else 1])
+        if shape == "wide":
+            pairs = {group if len(outputs) == 1 else f"{group}/{output}": (group, output)
+                     for group in groups for output, column in outputs.items()
                      if self.has(groups[group], column)
-                     or "sensor" in self.given and column in self.given.get("column", [])]
-            return (["time"] + [group if len(outputs) == 1 else f"{group}/{output}" for group, output in pairs],
-                    [[time] + [table[pair].get(time) for pair in pairs] for time in sorted({key[0] for key in keys})])
-        return ["time", "sensor", *outputs], [
-            [time, group] + [table[group, output].get(time) for output in outputs] for time, group in keys]
+                     or "sensor" in self.given and column in self.given.get("column", [])}
+            self.names = list(pairs)
+            rows = {(time,): {name: table[pair].get(time) for name, pair in pairs.items()}
+                    for time in sorted({key[0] for key in keys})}
+        else:
+            self.names = list(outputs)
+            rows = {(time, group): {output: table[group, output][time] for output in outputs
+                                    if time in table[group, output]} for time, group in keys}
+        expressions = self.given.get("compute", [])
+        for row in rows.values():
+            row |= {name: value for name, value in computed(expressions, row).items()
+                    if value is not None or self.fill != "none"}
+        if shape == "narrow":
+            return ["time", "sensor", "column", "value"], [[*key, *cell] for key in rows for cell in rows[key].items()]
+        names = self.names + [name for name, _ in expressions]
+        return (["time"] + ["sensor"] * (shape != "wide") + names,
+                [[*key, *map(row.get, names)] for key, row in rows.items()])
 
     def latest(self):
         """The rows of GET /v1/latest."""
@@ -348,7 +470,9 @@ class Query:
         for sensor in self.sensors:
             newest = [(self.in_range(sensor, column) or [(-FOREVER, None)])[-1] for column in self.columns]
             if any(value is not None for _, value in newest):
-                rows.append([max(time for time, _ in newest), sensor] + [value for _, value in newest])
+                row = {column: value for column, (_, value) in zip(self.columns, newest)}
+                row |= computed(self.given.get("compute", []), row)
+                rows.append([max(time for time, _ in newest), sensor, *row.values()])
         return rows
 
     def sensor_list(self):

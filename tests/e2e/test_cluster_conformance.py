@@ -6,6 +6,7 @@ import pytest
 import test_query_model as model
 from clickhouse import new_database, server, store_settings
 from test_ageing import *
+from test_arithmetic import *
 from test_client import test_export_and_import_move_a_namespace_exactly
 from test_influxql import (test_a_field_that_holds_numbers_gives_only_numbers, test_retention_policies_stay_apart,
                            test_sensors_with_ids_of_sixteen_kibibytes_are_stored_and_found,

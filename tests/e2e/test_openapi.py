@@ -60,6 +60,7 @@ def test_each_listed_choice_is_accepted_and_no_made_up_one(document, shared_weft
     assert "format" in choices
     for name, values in choices.items():
         for value in values:
-            needed = {"format": "csv"} if name in ("separator", "decimal") else {}
+            needed = {"separator": {"format": "csv"}, "decimal": {"format": "csv"},
+                      "combine": {"by": "none", "agg": "last"}}.get(name, {})
             shared_weftd.request(method.upper(), path, **{name: value}, **needed).expect(200)
         shared_weftd.request(method.upper(), path, **{name: "made-up"}).expect(400, name)

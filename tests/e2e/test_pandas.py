@@ -59,6 +59,47 @@ def test_filled_hours(shared_weftd, readings, fill):
     assert_agree(fetch(shared_weftd, every="1h", shape="wide", fill=fill), wanted)
 
 
+def test_arithmetic_on_readings_and_on_results(shared_weftd, readings):
+    excess = readings.assign(load=(readings.load - 45).clip(lower=0) ** 2 / 10)
+    wanted = excess.pivot(index="time", columns="sensor", values="load").resample("1D").mean()
+    wanted = wanted.assign(net=wanted.a - wanted.b).assign(share=lambda days: days.net / (days.c + days.d))
+    got = fetch(shared_weftd, derive="excess=pow(max(load-45,0),2)/10", column="excess", every="1d", shape="wide",
+                compute=["net=a-b", "share=net/(c+d)"])
+    assert_agree(got, wanted.replace([numpy.inf, -numpy.inf], numpy.nan))
+
+
+@pytest.mark.parametrize("how", ["sum", "mean", "min", "max", "count"])
+def test_sensors_are_filled_and_then_combined(shared_weftd, readings, how):
+    hours = readings.pivot(index="time", columns="sensor", values="load").resample("60min").last().ffill()
+    got = fetch(shared_weftd, every="1h", agg="last", fill="previous", by="none", combine=how)
+    assert_agree(got[["load"]], hours.agg(how, axis=1).to_frame("load"))
+
+
+def test_rankings(shared_weftd, readings):
+    spread = readings.groupby("sensor").load.std()
+    assert list(fetch(shared_weftd, agg="stddev", top=3).sensor) == list(spread.nlargest(3).index)
+    calmest = readings[readings.sensor.isin(spread.nsmallest(2).index)]
+    assert_agree(fetch(shared_weftd, agg="stddev", bottom=2, every="1mo", shape="wide"),
+                 calmest.pivot(index="time", columns="sensor", values="load").resample("MS").std())
+
+
+def test_time_in_a_state_changes_and_directions(shared_weftd, readings):
+    load = readings[readings.sensor == "a"].set_index("time").load
+    query = {"sensor": "a", "to": load.index[-1].value}
+    held = -load.index.to_series().diff(-1).dt.total_seconds()
+    (_, _, seconds), = shared_weftd.rows(**query, filter="load>60", agg="duration")
+    assert seconds == pytest.approx(held[load > 60].sum(), rel=1e-12)
+
+    high = load > 60
+    flips = (high != high.shift(fill_value=high.iloc[0])).resample("MS").sum()
+    got = fetch(shared_weftd, sensor="a", derive="high=load>60", column="high", every="1mo", agg="changes")
+    assert_agree(got[["high"]], flips.to_frame("high"))
+
+    vectors = numpy.exp(1j * numpy.radians(load - 50)).groupby(pandas.Grouper(freq="MS")).sum()
+    got = fetch(shared_weftd, sensor="a", derive="wind=load-50", column="wind", every="1mo", agg="circmean")
+    assert list(got.wind) == pytest.approx(numpy.angle(vectors, deg=True) % 360, abs=1e-9)
+
+
 @pytest.mark.parametrize("zone", ["Asia/Kolkata", "Australia/Lord_Howe", "America/St_Johns", "America/Santiago",
                                   "America/Havana", "Asia/Beirut"])
 def test_local_days_with_half_hour_offsets_and_skipped_midnights(shared_weftd, readings, zone):

@@ -6,7 +6,7 @@ import time
 from collections import Counter
 
 import pytest
-from naive import Query, Table, family_of
+from naive import HOLDS, Query, Table, family_of
 
 SEEDS = range(*map(int, os.environ.get("WEFT_SEEDS", "0:6").split(":")))
 START = 1729972800  # 2024-10-26T20:00Z, five hours before Europe's clocks go back.
@@ -15,7 +15,7 @@ QUIET_HOUR = range(START + 2 * 3600, START + 3 * 3600)  # No reading is in it, s
 SENSORS = [f"id={number},site={site}" for number, site in enumerate("nnsnsw")] + ["id=9"]
 COLUMNS = ["level", "meter", "total", "state", "diag:volts", "diag:code", "log:note"]
 AGGREGATES = ["count", "min", "max", "sum", "mean", "first", "last", "stddev", "median", "p10", "p99.9", "twmean",
-              "integral", "increase"]
+              "integral", "increase", "duration", "changes", "circmean"]
 ZONES = ["UTC", "Europe/Warsaw", "Asia/Kathmandu", "America/St_Johns"]
 FILTERS = [("level", ">", 0), ("level", "<=", 12.5), ("meter", "!=", 100), ("state", "=", "on"), ("state", ">", "idle"),
            ("diag:code", "=", 2), ("diag:volts", ">=", -3)]
@@ -29,8 +29,23 @@ def same(got, wanted):
     return got == wanted or isinstance(wanted, float) and got == pytest.approx(wanted, rel=1e-12, abs=1e-9)
 
 
+def as_text(expression):
+    if not isinstance(expression, tuple):
+        return json.dumps(expression)
+    name, *operands = expression[0], *map(as_text, expression[1:])
+    return f"{name}({','.join(operands)})" if name.isalpha() else f"({name.join(operands)})"
+
+
 def as_sent(parameters):
-    return parameters | {"filter": ["".join(map(str, each)) for each in parameters.get("filter", [])]}
+    return (parameters | {"filter": ["".join(map(str, each)) for each in parameters.get("filter", [])]}
+            | {key: [f"{name}={as_text(expression)}" for name, expression in parameters[key]]
+               for key in ("derive", "compute") if key in parameters})
+
+
+def has_near_tie(scores):
+    """Whether rounding could decide a ranking."""
+    ranked = sorted(scores)
+    return any(same(high + 0, float(low)) and (low != high or low % 1 != 0) for low, high in zip(ranked, ranked[1:]))
 
 
 class Trial:
@@ -104,18 +119,50 @@ class Trial:
                 | self.maybe(0.5, **{"from": start}) | self.maybe(0.5, to=end)
                 | self.maybe(0.25, filter=self.some([each for each in FILTERS if each[0] in columns], 2)))
 
+    def an_expression(self, names, operators, depth=2):
+        if depth == 0 or self.random.random() < 0.2:
+            return self.random.choice(names) if self.random.random() < 0.8 else self.random.choice([0, 2, 0.5])
+        name = self.random.choice(operators)
+        return name, *(self.an_expression(names, operators, depth - 1) for _ in range({"abs": 1, "if": 3}.get(name, 2)))
+
+    def expressions(self, names, operators, new_names):
+        made = []
+        for name in new_names[:self.random.randint(1, len(new_names))]:
+            made.append((name, self.an_expression(names + [name for name, _ in made], operators)))
+        return made
+
+    def selectors_that_derive(self):
+        parameters = self.selectors()
+        if self.random.random() < 0.35:
+            operators = ["+", "-", "*", "/", ">", "abs", "if", "coalesce", "coalesce"]
+            parameters["derive"] = self.expressions(sorted(self.table.columns), operators, ["z:y", "z:x"])
+            names = [name for name, _ in parameters["derive"]]
+            if "column" in parameters:
+                parameters["column"] = self.some(names, 2) + parameters["column"][1:]
+            if self.random.random() < 0.3:
+                parameters["filter"] = parameters.get("filter", []) + [(names[-1], ">", 0)]
+        return parameters
+
+    def computing(self, names):
+        """Aggregates agree only to within rounding, so these leave out what would make much of a little."""
+        if not names or self.random.random() > 0.3:
+            return {}
+        return {"compute": self.expressions(names, ["+", "-", "abs", "coalesce"], ["p", "q"])}
+
     def a_query(self):
         pick = self.random.choice
-        parameters = (self.selectors() | {"shape": pick(["rows", "narrow", "wide"]), "order": pick(["time", "sensor"])}
-                      | self.maybe(0.4, desc=True))
+        parameters = (self.selectors_that_derive() | self.maybe(0.4, desc=True)
+                      | {"shape": pick(["rows", "narrow", "wide"]), "order": pick(["time", "sensor"])})
         if self.random.random() < 0.7:
             parameters |= (self.maybe(0.8, every=pick(["5m", "20m", "1h", "90m", "2h", "1d", "1w"]), tz=pick(ZONES))
-                           | self.maybe(0.4, by=pick(["none", "site"])))
+                           | self.maybe(0.5, by=pick([["none"], ["site"], ["site"], ["site", "id"]]))
+                           | self.maybe(0.25, **{pick(["top", "bottom"]): self.random.randint(1, 3)}))
+            parameters |= self.maybe(0.5 * ("by" in parameters), combine=pick(["sum", "mean", "min", "max", "count"]))
             parameters |= self.maybe(0.9 if "every" in parameters else 1, agg=self.some(AGGREGATES, 4))
         if "agg" in parameters or "every" in parameters or parameters["shape"] == "wide":
             parameters |= self.maybe(0.6, fill=pick(["null", "previous", "previous", "linear", "linear", "-1.5"]))
             parameters |= self.maybe(0.3, fill_limit=pick(["10m", "2h"]))
-        if {"twmean", "integral"} & set(parameters.get("agg", [])) and parameters.get("fill") == "previous":
+        if HOLDS & set(parameters.get("agg", [])) and parameters.get("fill") == "previous":
             parameters.setdefault("to", START + SPAN)  # Or the answer would grow with the clock.
         return parameters
 
@@ -138,15 +185,21 @@ class Trial:
 
     def ask(self):
         parameters = self.a_query()
-        columns, rows = Query(self.table, parameters).readings(int(time.time()))
+        query, now = Query(self.table, parameters), int(time.time())
+        if {"top", "bottom"} & set(parameters) and has_near_tie(query.scores(now).values()):
+            return
+        columns, rows = query.readings(now)
+        if compute := self.computing(query.names):
+            parameters |= compute
+            columns, rows = Query(self.table, parameters).readings(now)
         for via in ("by_sensor", "by_time", self.random.choice([[], "by_time"])):
             self.check("/v1/readings", parameters | {"via": via}, rows, columns)
 
     def ask_of_amounts(self):
         """Weft against itself: buckets add up, and are the same from wherever and however they are read."""
         pick = self.random.choice
-        query = (as_sent(self.selectors()) | {"agg": ["increase", "integral", "twmean"], "shape": "narrow"}
-                 | {"epoch": "s"} | self.maybe(0.3, by="site") | self.maybe(0.3, fill_limit="25m")
+        query = (as_sent(self.selectors()) | {"agg": ["increase", "integral", "twmean", "duration", "changes"]}
+                 | {"shape": "narrow", "epoch": "s"} | self.maybe(0.3, by="site") | self.maybe(0.3, fill_limit="25m")
                  | self.maybe(0.3, fill="previous", to=START + SPAN))
 
         def amounts(rows):
@@ -166,11 +219,13 @@ class Trial:
             assert sorted(later) == sorted(row for row in rows if row[0] >= start), sent
 
     def ask_of_edges(self):
-        parameters = self.selectors()
+        parameters = self.selectors_that_derive()
         self.check("/v1/sensors", parameters, Query(self.table, parameters).sensor_list())
         parameters |= self.maybe(0.5, versions=self.random.choice([1, 2, 5]))
         parameters |= (self.maybe(0.3, order="time") | self.maybe(0.3, desc=True)
                        | self.maybe(0.3, via=self.random.choice(["by_sensor", "by_time"])))
+        if "versions" not in parameters:
+            parameters |= self.computing(Query(self.table, parameters).columns)
         rows = Query(self.table, parameters).latest()
         if "order" in parameters:
             rows.sort(key=lambda row: row[0])

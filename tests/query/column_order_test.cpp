@@ -1,4 +1,4 @@
-#include "query/request/column_order.hpp"
+#include "query/planning/column_order.hpp"
 
 #include <gtest/gtest.h>
 

@@ -8,6 +8,9 @@
 
 #include "query/output/json_writer.hpp"
 #include "query/output/row_order.hpp"
+#include "query/queries.hpp"
+#include "query/request/page_answer.hpp"
+#include "query/result/page.hpp"
 #include "store/local/local_store.hpp"
 
 namespace weft {
@@ -94,14 +97,17 @@ TEST_F(PipelineTest, GivesTheSameRowsHoweverLittleMemoryItHas) {
   std::mt19937 random(4);
   for (int round = 0; round < 150; ++round) {
     const Buckets buckets = Buckets::of_width(random() % 2 == 0 ? kMinute : 3 * kMinute);
-    Plan plan = round % 3 == 0 ? plan_of(buckets, {"increase", "last"})
-                               : plan_of(buckets, {round % 3 == 1 ? "twmean" : "median", "count"});
+    Plan plan = round % 3 == 0
+                    ? plan_of(buckets, {round % 9 == 0 ? "changes" : "increase", "last"})
+                    : plan_of(buckets, {round % 3 == 1 ? "twmean" : "median", round % 9 == 1 ? "duration" : "count"});
     plan.fill.kind =
         std::array{Fill::Kind::None, Fill::Kind::Null, Fill::Kind::Previous, Fill::Kind::Linear}[random() % 4];
     if (random() % 4 == 0) plan.fill.limit = 6 * kMinute;
     if (random() % 2 == 0) plan.selection.times.first = kStart + 7 * kMinute;
     if (random() % 2 == 0) plan.selection.times.last = kStart + 70 * kMinute;
     if (random() % 3 == 0) plan.aggregation->groups = {2, 0, 1, 0, 2, 2, 1, 0, 0};
+    if (!plan.aggregation->groups.empty() && round % 2 == 0)
+      plan.aggregation->combinations.assign(4, aggregate_named("sum"));
     if (random() % 4 == 0) plan.filters = {{0, Comparison::Greater, Value::of_int(93)}};
     plan.order = random() % 2 == 0 ? KeyOrder::BySensor : KeyOrder::ByTime;
     plan.descending = random() % 2 == 0;
@@ -127,6 +133,62 @@ TEST_F(PipelineTest, SkipsEmptyTimeQuickly) {
   const size_t buckets = run(plan, budget_.queries).size();
   plan.aggregation.reset();
   EXPECT_EQ(buckets, run(plan, budget_.queries).size());
+}
+
+TEST_F(PipelineTest, AnswersAQueryThatHasNoUrl) {
+  const Query query{.selectors = {.columns = {"one"}, .times = {kStart, kStart}},
+                    .derived = {{"one", "a/a"}},
+                    .aggregates = {"last"},
+                    .by = std::vector<std::string>{},
+                    .combine = Combination::Sum,
+                    .computed = {{"half", "one/2"}}};
+  const auto result = select_readings(*store_, query, {&budget_.queries, {}, kStart + kDay});
+  EXPECT_THAT(result->heading().field_names(), testing::ElementsAre("time", "sensor", "one", "half"));
+  Page page(*result);
+  Sheet sheet;
+  ASSERT_TRUE(page.next(sheet));
+  ASSERT_EQ(sheet.size(), 1);
+  EXPECT_EQ(sheet.chunk().columns.at(0).value(0), Value::of_float(9));
+  EXPECT_EQ(sheet.chunk().columns.at(1).value(0), Value::of_float(4.5));
+  EXPECT_FALSE(page.next(sheet));
+}
+
+/// Rows a second apart, with no columns. It counts how often it is started.
+class Seconds final : public Sheets {
+ public:
+  static constexpr uint32_t kSheets = 50;
+  static constexpr uint32_t kRows = 1000;
+  static inline int passes = 0;
+
+  Seconds() { ++passes; }
+  bool next(Sheet& sheet) override {
+    if (row_ == kSheets * kRows) return false;
+    Chunk chunk{.sensors = Buffer<uint32_t>(kRows, 0)};
+    while (chunk.times.size() < kRows) chunk.times.push_back(row_++ * kSecond);
+    sheet.assign(std::move(chunk), KeyOrder::ByTime);
+    return true;
+  }
+  [[nodiscard]] ScanCost cost() const override { return {}; }
+
+ private:
+  uint32_t row_ = 0;
+};
+
+TEST_F(PipelineTest, CsvRunsItsQueryOnceWhetherOrNotItCanLookAllOfItOver) {
+  MemoryPool little(kMiB);
+  for (const auto& [pool, last_line] : {std::pair(&budget_.queries, "1970-01-01T13:53:19Z,s0\n"),
+                                        std::pair(&little, "1970-01-01T13:53:19.000000000Z,s0\n")}) {
+    const Resources resources{pool};
+    const auto open = [](const Result&) -> std::unique_ptr<Sheets> { return std::make_unique<Seconds>(); };
+    auto result = std::make_unique<Result>(Query{}, resources, plan_tables(*store_, {}, resources), Heading{}, open);
+    Seconds::passes = 0;
+    const auto answer = answer_with_page(std::move(result), {FormatName::Csv}, Cursors("", 0));
+    std::string text;
+    for (bool ended = false; !ended;) ended = answer->next(text);
+    EXPECT_EQ(std::ranges::count(text, '\n'), 1 + Seconds::kSheets * Seconds::kRows);
+    EXPECT_THAT(text, testing::EndsWith(last_line));
+    EXPECT_EQ(Seconds::passes, 1);
+  }
 }
 
 TEST_F(PipelineTest, EndsWhenAskedToStop) {

@@ -2,8 +2,7 @@
 
 #include <algorithm>
 
-#include "query/output/number_text.hpp"
-#include "store/model/line_escapes.hpp"
+#include "query/output/line_text.hpp"
 
 namespace weft {
 
@@ -30,18 +29,15 @@ void LineWriter::append(const Batch::Row& row, std::string& out) {
   const uint64_t* bits = &batch_.values()[row.first_value];
   for (const Field field : batch_.fields(batch_.layouts()[row.layout])) {
     at = std::ranges::copy(keys_[field.column()], at).out;
-    if (field.type() == ValueType::String) {
-      string_.clear();
-      append_line_string(string_, stored_text(batch_.strings(), *bits++));
+    Value value{field.type(), *bits++, {}};
+    if (value.type == ValueType::String) {
+      value.text = stored_text(batch_.strings(), value.bits);
       const auto size = at - line_.data();
-      room += string_.size();
+      room += 2 * value.text.size();
       if (line_.size() < room) line_.resize(room);
-      at = std::ranges::copy(string_, line_.data() + size).out;
-      continue;
+      at = line_.data() + size;
     }
-    at = write_number(at, field.type(), *bits++);
-    if (field.type() == ValueType::Int) *at++ = 'i';
-    if (field.type() == ValueType::Uint) *at++ = 'u';
+    at = write_line_value(at, value);
   }
   line_[series.size()] = ' ';  // For the first field's comma.
   *at++ = ' ';

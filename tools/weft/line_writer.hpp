@@ -21,7 +21,6 @@ class LineWriter {
   std::vector<std::string> keys_;    ///< By column slot: `,key=`.
   std::vector<size_t> room_bytes_;   ///< By layout: what its keys and numbers may take.
   std::string line_;
-  std::string string_;
 };
 
 }  // namespace weft

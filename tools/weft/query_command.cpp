@@ -13,7 +13,7 @@ constexpr size_t kTableRows = 10'000;
 
 constexpr auto kParameters = std::to_array<Option>({
     {"namespace", "NAME", "The namespace (default: default)"},
-    {"table", "NAME", "The table (default: readings)"},
+    {"table", "NAME", "The table (default: readings); with --latest or --sensors, '*' is all"},
     {"sensor", "ID", "A sensor; repeatable", Option::Repeatable},
     {"prefix", "TEXT", "Sensors whose ids start so"},
     {"tag", "NAME=VALUE", "Sensors with this attribute; repeatable", Option::Repeatable},
@@ -21,14 +21,19 @@ constexpr auto kParameters = std::to_array<Option>({
     {"from", "TIME", "From this time on, such as -1h or 2024-06-01"},
     {"to", "TIME", "Before this time"},
     {"filter", "TEST", "Rows that pass, such as 'temperature>30'; repeatable", Option::Repeatable},
+    {"derive", "NAME=EXPR", "A column from each reading's, such as 'watts=volts*amps'; repeatable", Option::Repeatable},
     {"order", "ORDER", "time or sensor"},
     {"desc", "", "Reverse the order"},
     {"shape", "SHAPE", "rows, narrow or wide"},
     {"limit", "N", "The most rows"},
     {"every", "WIDTH", "Buckets of this width, such as 10m or 1d"},
     {"agg", "NAME", "mean, min, max, count, last, p95...; repeatable", Option::Repeatable},
-    {"by", "GROUP", "Aggregate by sensor, none or an attribute"},
+    {"by", "GROUP", "Aggregate by sensor, none or an attribute; repeatable", Option::Repeatable},
+    {"combine", "HOW", "Aggregate each sensor, then take a group's sum, mean, min, max or count"},
+    {"top", "N", "The N groups whose first aggregate is greatest"},
+    {"bottom", "N", "The N whose first aggregate is least"},
     {"fill", "HOW", "For empty buckets: null, previous, linear or a number"},
+    {"compute", "NAME=EXPR", "A column from the result's other columns; repeatable", Option::Repeatable},
     {"tz", "ZONE", "The zone of times, typed and shown"},
     {"epoch", "UNIT", "Show times as numbers of s, ms, us or ns"},
     {"format", "FORMAT", "table (on a terminal), csv (in a pipe), json, ndjson or line"},
@@ -78,6 +83,7 @@ Command query_command() {
                   "Print readings: a table on a terminal, CSV in a pipe",
                   "  weft query --sensor kitchen --from -1h\n"
                   "  weft query --column temperature --every 1d --shape wide --tz Europe/Paris > days.csv\n"
+                  "  weft query --column kwh --agg increase --from -30d --top 10\n"
                   "  weft query --latest\n"
                   "  weft query --sensors silent=1h",
                   {{"parameter", "NAME=VALUE", "Any of the API's query parameters", Option::Repeatable}},

@@ -4,11 +4,11 @@ from dataclasses import replace
 
 from ..bench import Bench, Section
 from ..report import WEFT, Row, rounded
-from . import inputs, interfaces, panels, reads, upkeep
+from . import arithmetic, inputs, interfaces, panels, reads, upkeep
 
 SECTIONS: list[Section] = [
     *(interfaces.formats, interfaces.messages, inputs.inputs),
-    *(reads.reads, panels.panels, upkeep.deletes, upkeep.upkeep),
+    *(reads.reads, arithmetic.arithmetic, panels.panels, upkeep.deletes, upkeep.upkeep),
 ]
 SMALLER_SCALE = 0.2
 TIMES = 10

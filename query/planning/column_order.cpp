@@ -1,10 +1,10 @@
-#include "query/request/column_order.hpp"
+#include "query/planning/column_order.hpp"
 
 #include <algorithm>
 #include <cctype>
 #include <optional>
 
-#include "query/request/parameter_values.hpp"
+#include "query/planning/whole_text.hpp"
 
 namespace weft {
 namespace {
