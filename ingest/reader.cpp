@@ -1,5 +1,7 @@
 #include "ingest/reader.hpp"
 
+#include "ingest/annotated/parser.hpp"
+#include "ingest/annotated/schema.hpp"
 #include "ingest/binary_files.hpp"
 #include "ingest/findings.hpp"
 #include "ingest/parser.hpp"
@@ -17,6 +19,7 @@ InputFormat format_of(std::string_view text, const ParseJob& job) {
   text = trimmed(text);
   if (text.starts_with('{') || text.starts_with('[')) return InputFormat::Json;
   if (!job.origin.topic.column.empty()) return InputFormat::Value;
+  if (text.starts_with('#') && is_annotated_csv(text, job.options)) return InputFormat::Csv;
   const bool has_field = text.find('=', text.find(' ')) != std::string_view::npos;
   return job.origin.topic.sensor.empty() || has_field ? InputFormat::Line : InputFormat::Value;
 }
@@ -104,7 +107,8 @@ class TextInput {
     format_ = format_of(start_, job_);
     const bool is_csv = format_ == InputFormat::Csv;
     const bool is_json = format_ == InputFormat::Json || format_ == InputFormat::Senml;
-    const bool has_survey = is_csv || (is_json && json_needs_survey(start_, whole_, options));
+    is_annotated_ = is_csv && is_annotated_csv(start_, options);
+    const bool has_survey = (is_csv && !is_annotated_) || (is_json && json_needs_survey(start_, whole_, options));
     const auto policy = options.duplicates.value_or(is_csv ? DuplicatePolicy::Refuse : DuplicatePolicy::Last);
     job_.counts_overwrites = job_.counts_overwrites && format_ != InputFormat::Line;
     if (!has_survey && policy == DuplicatePolicy::Last) return;
@@ -116,11 +120,9 @@ class TextInput {
   }
 
   void start_pass(std::string_view text) {
-    if (is_checking()) {
-      parser_ = make_parser(*format_, {job_.options, checks_->report, job_.origin, false, job_.pass, job_.findings});
-    } else {
-      parser_ = make_parser(*format_, job_);
-    }
+    const ParseJob job =
+        is_checking() ? ParseJob{job_.options, checks_->report, job_.origin, false, job_.pass, job_.findings} : job_;
+    parser_ = is_annotated_ ? make_annotated_csv_parser(job) : make_parser(*format_, job);
     parser_->feed(text, last_);
   }
 
@@ -154,6 +156,7 @@ class TextInput {
   bool whole_;
   bool last_;
   bool fed_ = false;
+  bool is_annotated_ = false;
   std::optional<InputFormat> format_;
   std::unique_ptr<Charset> charset_;
   std::string converted_;
