@@ -70,6 +70,14 @@ std::optional<Value> csv_number(std::string_view cell, char point) {
   return may_be_address || (groups > 0 && has_exponent) ? std::nullopt : number_in(plain.append(cell), point);
 }
 
+bool is_code(std::string_view cell) {
+  constexpr size_t kMostExactDigits = 15;
+  const size_t digits = digits_at_start(cell);
+  if (digits == cell.size()) return digits > kMostExactDigits || (digits > 1 && cell[0] == '0');
+  const std::string_view rest = cell.substr(digits + 1);
+  return digits > 0 && lower_case(cell[digits]) == 'e' && !rest.empty() && digits_at_start(rest) == rest.size();
+}
+
 Value csv_word(std::string_view cell) {
   static constexpr std::array<std::string_view, 7> kNoReading{"", "NA", "N/A", "n/a", "#N/A", "null", "NULL"};
   const std::string_view word = trimmed(cell);

@@ -16,6 +16,7 @@ struct CsvColumns {
     size_t place;
     std::string name;  ///< Of its column, or in a wide file of its sensor.
     char point = '.';
+    bool keeps_text = false;  ///< In a sheet: its text stays text, even where that looks like a number.
   };
 
   std::vector<size_t> sensor_places;

@@ -6,6 +6,7 @@
 #include "ingest/csv/cells.hpp"
 #include "ingest/csv/header_row.hpp"
 #include "ingest/csv/header_zone.hpp"
+#include "ingest/csv/sheet.hpp"
 #include "ingest/csv/time_columns.hpp"
 #include "ingest/key_rules.hpp"
 #include "ingest/text/number.hpp"
@@ -73,7 +74,7 @@ class Attempt {
     data_ = std::span(rows_).subspan(found_.row - rows_.data() + 1);
     header_.names = found_.row->cells;
     for (const std::string& name : header_.names) header_.claims.push_back(claim_of(name, options_.keys));
-    if (starts_with_unnamed_column()) {
+    if (header_.separator != kSheetSeparator && starts_with_unnamed_column()) {
       header_.names.emplace(header_.names.begin());
       header_.claims.emplace(header_.claims.begin());
     }

@@ -3,6 +3,7 @@
 
 #include "ingest/csv/cells.hpp"
 #include "ingest/csv/pass.hpp"
+#include "ingest/csv/sheet.hpp"
 #include "ingest/findings.hpp"
 #include "ingest/text/number.hpp"
 
@@ -141,9 +142,19 @@ class CsvParser final : public CsvPass {
   bool read_cell(const CsvColumns::Values& column, Value& value) {
     const std::string_view cell = row_->cell(column.place);
     if (cell.empty()) return true;
+    if (is_sheet_) [[unlikely]] {
+      return read_sheet_cell(cell, column, value);
+    }
     double number = 0;
     if (!read_all_short_decimal(cell, column.point, number)) return read_other_cell(cell, column.point, value);
     value = Value::of_float(number);
+    return true;
+  }
+
+  [[gnu::noinline]] bool read_sheet_cell(std::string_view cell, const CsvColumns::Values& column, Value& value) {
+    if (is_sheet_text(cell) && !column.keeps_text) return read_other_cell(cell, column.point, value);
+    const auto number = is_sheet_text(cell) ? std::nullopt : number_in(cell);
+    value = number ? *number : csv_word(cell);
     return true;
   }
 
@@ -161,6 +172,7 @@ class CsvParser final : public CsvPass {
                    point == '.' ? "point" : "comma");
   }
 
+  const bool is_sheet_ = options_.csv.separator == kSheetSeparator;
   CachedTable* table_ = nullptr;
   std::vector<uint32_t> slots_;  ///< Of each column of values: its column, or in a wide file its sensor.
   uint32_t wide_column_ = 0;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "ingest/csv/sheet.hpp"
 #include "ingest/text/padded_text.hpp"
 #include "ingest/text/text.hpp"
 #include "ingest/text/words.hpp"
@@ -35,7 +36,7 @@ const char* CsvRow::add_quoted(const char* at, const char* end) {
   if (*stop != separator_ && !ends_line(*stop) && stop != end) return nullptr;
 
   std::string_view text(at, quote);
-  lines_ += count_line_feeds(text);
+  if (separator_ != kSheetSeparator) lines_ += count_line_feeds(text);
   if (has_pairs) {
     std::string& plain = unescaped_.emplace_front();
     for (; at < quote; at += *at == '"' ? 2 : 1) plain += *at;

@@ -87,10 +87,18 @@ std::optional<DateOrder> OrderSurvey::settle() const {
        shown.line, Quoted{shown.text}, fmt::join(formats, " or "));
 }
 
+bool MarkSurvey::may_spell_number(std::string_view cell, CsvColumns::Values& column) const {
+  if (cell.empty() || !is_sheet_text(cell) || column.keeps_text) return false;
+  column.keeps_text = is_code(cell) && !is_listed(column.name, options_.keys.numbers);
+  return true;
+}
+
 void MarkSurvey::see(const CsvRow& row, size_t columns, uint64_t line) {
+  if (seen_.size() < columns) seen_.resize(columns);
   for (size_t column = 0; column < columns; ++column) {
     Seen& seen = seen_[column];
     const std::string_view cell = row.cell(columns_[column].place);
+    if (is_sheet_ && !may_spell_number(cell, columns_[column])) continue;
     const auto is_news = [&](char byte) { return (byte == '.' || byte == ',') && byte != seen.mark; };
     if (std::ranges::none_of(cell, is_news) || (seen.doubt && is_plainly_doubtful(cell))) continue;
     const bool with_point = csv_number(cell, '.').has_value();
@@ -102,13 +110,15 @@ void MarkSurvey::see(const CsvRow& row, size_t columns, uint64_t line) {
   }
 }
 
-void MarkSurvey::settle(char separator, std::optional<char> given) const {
+void MarkSurvey::settle(char separator) const {
+  const std::optional<char> given = options_.csv.decimal;
   const auto shown = [&](char mark) { return std::ranges::count(seen_, mark, &Seen::mark) > 0; };
   // Between commas, and beside decimal points, "1,2" is text.
   const bool commas_are_text = separator == ',' && given != ',' && (given || shown('.'));
   const bool points_are_usual = separator != ';' && (commas_are_text || !shown(','));
   for (size_t column = 0; column < columns_.size(); ++column) {
-    const auto& [mark, has_both, doubt] = seen_[column];
+    if (columns_[column].keeps_text) continue;
+    const auto& [mark, has_both, doubt] = column < seen_.size() ? seen_[column] : Seen();
     const bool shows_one = mark != 0 && !has_both;
     const bool is_usual = mark == 0 && points_are_usual && doubt.text.find('.') != std::string::npos;
     if (doubt && !shows_one && !is_usual && !given) {

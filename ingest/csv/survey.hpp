@@ -7,6 +7,7 @@
 
 #include "ingest/csv/columns.hpp"
 #include "ingest/csv/row.hpp"
+#include "ingest/csv/sheet.hpp"
 
 // What the header cannot tell is settled from all the rows, or else asked for: `settle` throws Fault::Invalid.
 
@@ -43,12 +44,14 @@ class OrderSurvey {
 /// Finds each column's decimal mark in its own numbers. Another column's says nothing: it may be a version, say.
 class MarkSurvey {
  public:
-  explicit MarkSurvey(std::span<CsvColumns::Values> columns) : columns_(columns), seen_(columns.size()) {}
+  /// `columns` may grow between rows.
+  MarkSurvey(std::vector<CsvColumns::Values>& columns, const WriteOptions& options)
+      : columns_(columns), options_(options), is_sheet_(options.csv.separator == kSheetSeparator) {}
 
   /// Looks at the first `columns` of them.
   void see(const CsvRow& row, size_t columns, uint64_t line);
-  /// `given` is for the columns that do not show one mark alone.
-  void settle(char separator, std::optional<char> given) const;
+  /// The option `decimal` is for the columns that do not show one mark alone.
+  void settle(char separator) const;
 
  private:
   struct Seen {
@@ -57,7 +60,12 @@ class MarkSurvey {
     CsvExample doubt;  ///< A number that reads both ways.
   };
 
-  std::span<CsvColumns::Values> columns_;
+  /// Whether a sheet's cell is text that is to be read as in CSV. One code keeps all of its column's text as it is.
+  bool may_spell_number(std::string_view cell, CsvColumns::Values& column) const;
+
+  std::vector<CsvColumns::Values>& columns_;
+  const WriteOptions& options_;
+  bool is_sheet_;
   std::vector<Seen> seen_;
 };
 

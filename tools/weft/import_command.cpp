@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <array>
 
 #include <unistd.h>
@@ -7,6 +8,7 @@
 #include "store/model/error.hpp"
 #include "tools/weft/arguments.hpp"
 #include "tools/weft/file_import.hpp"
+#include "tools/weft/influx/migration.hpp"
 
 namespace weft {
 namespace {
@@ -14,7 +16,7 @@ namespace {
 constexpr auto kParameters = std::to_array<Option>({
     {"namespace", "NAME", "The namespace (default: default, or an export's own)"},
     {"table", "NAME", "The table of JSON and CSV (default: readings)"},
-    {"sensor", "ID", "The sensor of readings that name none"},
+    {"sensor", "ID", "The sensor of readings that name none; {file} and {sheet} stand for those names"},
     {"format", "FORMAT", "csv, json, line or senml (default: by the file's name and first lines)"},
     {"tz", "ZONE", "The zone of times with no offset (default: UTC)"},
     {"precision", "UNIT", "The unit of times that are numbers: s, ms, us or ns"},
@@ -43,6 +45,25 @@ constexpr auto kParameters = std::to_array<Option>({
     {"pair_value", "KEY", "JSON: the key of a pair's value (default: value)"},
 });
 
+constexpr auto kInfluxOptions = std::to_array<Option>({
+    {"influx", "URL", "Copy the InfluxDB 1.x there, as INFLUX_USERNAME with INFLUX_PASSWORD; run it again to resume"},
+    {"database", "NAME", "InfluxDB: only this database; repeatable (default: all but _internal)", Option::Repeatable},
+    {"policy", "NAME", "InfluxDB: only this retention policy"},
+    {"recopy", "", "InfluxDB: also copy what Weft seems to have, for values that were changed since"},
+});
+
+/// An option of the other way in would be ignored.
+void refuse_stray_options(const Parameters& arguments, bool is_from_influx) {
+  constexpr auto kShared = std::to_array<std::string_view>({"url", "ca", "namespace", "dry_run", "retry_for"});
+  for (auto [name, value] : arguments.entries()) {
+    const bool is_for_influx = std::ranges::count(kInfluxOptions, name, &Option::name) > 0;
+    if (is_for_influx == is_from_influx || std::ranges::count(kShared, name) > 0) continue;
+    std::ranges::replace(name, '_', '-');
+    fail(Fault::Invalid, "{} {} --influx", name == "file" ? "a file" : "--" + name,
+         is_for_influx ? "needs" : "does not go with");
+  }
+}
+
 Parameters mapping_in(const Settings& settings, const Parameters& arguments) {
   const auto name = arguments.one("mapping");
   if (!name) return {};
@@ -54,6 +75,9 @@ Parameters mapping_in(const Settings& settings, const Parameters& arguments) {
 }
 
 ExitCode run(const Parameters& arguments) {
+  const bool is_from_influx = arguments.one("influx").has_value();
+  refuse_stray_options(arguments, is_from_influx);
+  if (is_from_influx) return import_influx(arguments) ? ExitCode::Done : ExitCode::Faulty;
   std::vector<std::string> paths = arguments.all("file");
   if (paths.empty() && isatty(STDIN_FILENO) != 0) fail(Fault::Invalid, "name a file to import, or pipe one in");
   if (paths.empty()) paths.emplace_back("-");
@@ -70,18 +94,24 @@ ExitCode run(const Parameters& arguments) {
 }  // namespace
 
 Command import_command() {
-  Command command{"import",
-                  "Load files of any size: CSV, JSON, line protocol, SenML, or exports of Weft or InfluxDB",
-                  "  weft import logger.csv --sensor roof --tz Europe/Paris --dry-run\n"
-                  "  weft import history.json.gz --records data --sensor inverter\n"
-                  "  weft import rooms.csv --shape wide --column temperature --missing -999",
-                  {{"file", "FILE", "Plain, gzip or zstd (default: standard input)", Option::Repeatable}},
-                  {{"dry_run", "", "Store nothing; show how the first rows read, and check them all"},
-                   {"config", "FILE", "weftd's settings, for their mappings and limits"},
-                   {"mapping", "NAME", "Read as that mapping says"},
-                   {"retry_for", "DURATION", "How long to wait for the daemon (default: 10m, once it has answered)"}},
-                  run};
+  Command command{
+      "import",
+      "Load files of any size: CSV, workbooks, JSON, line protocol, SenML or exports; or copy an InfluxDB",
+      "  weft import logger.csv --sensor roof --tz Europe/Paris --dry-run\n"
+      "  weft import history.json.gz --records data --sensor inverter\n"
+      "  weft import meters.xlsx --sheet '*' --sensor '{sheet}'\n"
+      "  weft import rooms.csv --shape wide --column temperature --missing -999\n"
+      "  weft import --influx http://localhost:8086",
+      {{"file", "FILE", "Plain, gzip, zstd or zip (default: standard input)", Option::Repeatable}},
+      {{"dry_run", "", "Store nothing; show how the first rows read, and check them all"},
+       {"sheet", "NAME", "A workbook's sheet, or * for all that have readings; repeatable", Option::Repeatable},
+       {"member", "PATTERN", "Only these files of a zip archive, such as '*.csv'; repeatable", Option::Repeatable},
+       {"config", "FILE", "weftd's settings, for their mappings and limits"},
+       {"mapping", "NAME", "Read as that mapping says"},
+       {"retry_for", "DURATION", "How long to wait for the daemon (default: 10m, once it has answered)"}},
+      run};
   command.options.insert(command.options.end(), kParameters.begin(), kParameters.end());
+  command.options.insert(command.options.end(), kInfluxOptions.begin(), kInfluxOptions.end());
   return command;
 }
 

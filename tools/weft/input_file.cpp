@@ -28,6 +28,22 @@ InputFile::InputFile(const std::string& path)
   start();
 }
 
+InputFile::InputFile(Spool& spool, Spool::Range range)
+    : file_(spool.at(range.start), [](FILE*) { return 0; }),
+      can_seek_(true),
+      most_bytes_(range.size_bytes),
+      file_bytes_(range.size_bytes),
+      raw_(kRawBytes) {
+  start();
+}
+
+File InputFile::seekable() && {
+  if (can_seek_) return std::move(file_);
+  Spool copy;
+  for (; !pending_.empty(); pending_ = {raw_.data(), read_raw(raw_)}) copy.append(pending_);
+  return std::move(copy).release();
+}
+
 void InputFile::start() {
   pending_ = {raw_.data(), read_raw(raw_)};
   if (pending_.starts_with("\x1F\x8B")) inflater_.emplace(Compression::Gzip, SIZE_MAX);

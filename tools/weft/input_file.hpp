@@ -8,7 +8,7 @@
 #include "ingest/text/inflater.hpp"
 #include "ingest/text/padded_text.hpp"
 #include "store/model/buffer.hpp"
-#include "tools/weft/temporary_storage.hpp"
+#include "tools/weft/spool.hpp"
 
 namespace weft {
 
@@ -16,6 +16,12 @@ namespace weft {
 class InputFile {
  public:
   explicit InputFile(const std::string& path);
+  InputFile(Spool& spool, Spool::Range range);
+
+  /// As they are on disk. These two are for before the first piece.
+  [[nodiscard]] std::string_view first_bytes() const { return pending_; }
+  /// The file itself, or for a pipe a copy.
+  File seekable() &&;
 
   /// `unread`, which is the end of the last piece, and up to `bytes` more.
   PaddedText next_piece(std::string_view unread, size_t bytes);

@@ -55,6 +55,11 @@ void tell_lines(std::string_view text) {
   for (const auto line : std::views::split(text, '\n')) tell({line.begin(), line.end()});
 }
 
+std::string progress_bar(double share) {
+  constexpr size_t kWidth = 24;
+  return fmt::format("[{:<{}}] {:3.0f}%  ", std::string(static_cast<size_t>(share * kWidth), '#'), kWidth, share * 100);
+}
+
 void show_progress(std::string_view line) {
   if (isatty(STDERR_FILENO) != 0) std::fputs(fmt::format("{}{}", kClearLine, line).c_str(), stderr);
 }

@@ -14,6 +14,8 @@ void tell(std::string_view line);
 void tell_lines(std::string_view text);
 /// Shows `line` on standard error until something else is written, if that is a terminal.
 void show_progress(std::string_view line);
+/// To start such a line with. `share` is from 0 to 1.
+std::string progress_bar(double share);
 
 /// Rows of text, the first of them a heading.
 using TextTable = std::vector<std::vector<std::string>>;

@@ -6,6 +6,7 @@
 
 #include "ingest/text/text.hpp"
 #include "store/model/limits.hpp"
+#include "store/model/time_grammar.hpp"
 #include "tools/weft/answers.hpp"
 #include "tools/weft/line_writer.hpp"
 
@@ -23,6 +24,11 @@ void add(Report& sum, Report&& part) {
 
 }  // namespace
 
+std::optional<Duration> patience_in(const Parameters& arguments) {
+  const auto given = arguments.one("retry_for");
+  return given ? std::optional(parse_duration(*given)) : std::nullopt;
+}
+
 void Uploader::send(const std::string& space, const Batch& batch) {
   if (space != filling_.space) start_filled_part();
   LineWriter writer(batch);
@@ -39,9 +45,11 @@ void Uploader::finish() {
   wait();
 }
 
-void Uploader::call(const HttpCall& call) {
+std::string Uploader::call(const HttpCall& call) {
   finish();
-  if (const HttpReply reply = send_patiently(call); !reply.ok()) throw error_in(reply);
+  HttpReply reply = send_patiently(call);
+  if (!reply.ok()) throw error_in(reply);
+  return std::move(reply.body);
 }
 
 Report Uploader::take_report() {

@@ -12,6 +12,9 @@
 
 namespace weft {
 
+/// The argument `retry_for`.
+std::optional<Duration> patience_in(const Parameters& arguments);
+
 /// Sends batches in order, one request while the next is made. Every reading has its time, so it retries freely.
 class Uploader {
  public:
@@ -23,8 +26,8 @@ class Uploader {
   void send(const std::string& space, const Batch& batch);
   /// Returns when all that was sent is stored.
   void finish();
-  /// Makes a call that is safe to repeat, after all that was sent. Throws if it fails.
-  void call(const HttpCall& call);
+  /// Makes a call that is safe to repeat, after all that was sent, and returns its answer. Throws if it fails.
+  std::string call(const HttpCall& call);
   [[nodiscard]] std::string url() const { return client_.url(); }
   /// What the daemon has made of the readings so far, by their rows' lines. The refusals are given only once.
   Report take_report();

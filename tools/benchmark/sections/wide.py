@@ -4,10 +4,10 @@ from dataclasses import replace
 
 from ..bench import Bench, Section
 from ..report import WEFT, Row, rounded
-from . import arithmetic, inputs, interfaces, panels, reads, upkeep
+from . import arithmetic, imports, inputs, interfaces, panels, reads, upkeep
 
 SECTIONS: list[Section] = [
-    *(interfaces.formats, interfaces.messages, inputs.inputs),
+    *(interfaces.formats, interfaces.messages, imports.imports, inputs.inputs),
     *(reads.reads, arithmetic.arithmetic, panels.panels, upkeep.deletes, upkeep.upkeep),
 ]
 SMALLER_SCALE = 0.2
