@@ -16,7 +16,12 @@
 namespace weft {
 
 /// `Value` is one bare value, as MQTT devices publish.
-enum class InputFormat { Json, Line, Csv, Senml, Value };
+enum class InputFormat { Json, Line, Csv, Senml, Value, Arrow, Parquet };
+
+/// Such a file is read only whole, and is no message.
+constexpr bool is_columnar(std::optional<InputFormat> format) {
+  return format == InputFormat::Arrow || format == InputFormat::Parquet;
+}
 
 /// What becomes of two rows of one body that give a cell different values. Keep moves the later on by a nanosecond.
 enum class DuplicatePolicy { Refuse, Last, Keep };
@@ -67,7 +72,7 @@ struct WriteOptions {
   std::string column = "value";  ///< Of bare values, and of a file with one column per sensor.
   std::string records;
   std::vector<std::string> missing;
-  std::optional<DuplicatePolicy> duplicates;  ///< Without it, Refuse for CSV and otherwise Last.
+  std::optional<DuplicatePolicy> duplicates;  ///< Without it, Refuse for CSV, Arrow and Parquet; else Last.
   std::optional<bool> refuses_untimed;        ///< Unless so, readings without a time are dated on arrival.
   KeyOptions keys;
   CsvOptions csv;

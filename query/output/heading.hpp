@@ -29,6 +29,12 @@ enum class ColumnKind : uint8_t {
   Json,   ///< Text that is a JSON value.
 };
 
+/// Where a wide result's column comes from.
+struct WideSource {
+  uint32_t group;
+  std::string column;
+};
+
 enum class TimeField : uint8_t {
   Given,
   Null,  ///< In every row, as for an aggregate of all time.
@@ -51,6 +57,7 @@ struct Heading {
   TimeField time = TimeField::Given;
   std::vector<std::string> columns;  ///< By a chunk's `Column::position`, and by `Sheet::Cell::column`.
   std::vector<ColumnKind> kinds;     ///< By column. Empty if all hold values.
+  std::vector<WideSource> sources;   ///< By column, if it is wide. Computed columns come last, and have none.
   /// The most decimals that a time's seconds can need, if that is known without looking at the rows.
   std::optional<unsigned> fraction_digits;
   /// By a chunk's `sensors`. A wide row has no name. The text lives as long as the heading.

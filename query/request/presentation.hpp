@@ -10,7 +10,7 @@
 
 namespace weft {
 
-enum class FormatName { Json, Ndjson, Csv, Line };
+enum class FormatName { Json, Ndjson, Csv, Line, Arrow, Parquet };
 
 struct Presentation {
   FormatName format = FormatName::Json;
