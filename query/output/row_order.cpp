@@ -9,31 +9,46 @@ namespace {
 
 constexpr unsigned kMaxDigitBits = 12;
 
-/// Counts each time in units from `first`, unless one is not a whole number of them. Coarse keys sort in fewer passes.
-template <uint64_t kUnit>
-bool count_units(const Buffer<Time>& times, Time first, Buffer<uint64_t>& keys) {
-  for (size_t row = 0; row < times.size(); ++row) {
-    const uint64_t since = static_cast<uint64_t>(times[row]) - static_cast<uint64_t>(first);
-    keys[row] = since / kUnit;
-    if (since % kUnit != 0) return false;
-  }
-  return true;
+/// A key in the upper half, and a row in the lower.
+using KeyedRow = uint64_t;
+
+/// One stable pass of a radix sort.
+void sort_by_digit(Buffer<KeyedRow>& rows, unsigned shift, unsigned bits) {
+  const auto digit = [shift, mask = (uint64_t{1} << bits) - 1](KeyedRow row) { return row >> (32 + shift) & mask; };
+  std::vector<uint32_t> places(size_t{1} << bits);
+  for (const KeyedRow row : rows) ++places[digit(row)];
+  std::exclusive_scan(places.begin(), places.end(), places.begin(), 0U);
+  Buffer<KeyedRow> sorted(rows.size());
+  for (const KeyedRow row : rows) sorted[places[digit(row)]++] = row;
+  rows.swap(sorted);
 }
 
-/// A stable radix sort.
-void sort_by_keys(Buffer<uint32_t>& rows, const Buffer<uint64_t>& keys) {
-  const auto key_bits = static_cast<unsigned>(std::bit_width(*std::ranges::max_element(keys)));
-  const unsigned widest = std::min(kMaxDigitBits, static_cast<unsigned>(std::bit_width(rows.size())));
-  const unsigned passes = (key_bits + widest - 1) / widest;
-  const unsigned digit_bits = (key_bits + passes - 1) / passes;
-  const uint64_t mask = (uint64_t{1} << digit_bits) - 1;
-  Buffer<uint32_t> sorted(rows.size());
-  for (unsigned shift = 0; shift < key_bits; shift += digit_bits) {
-    std::vector<uint32_t> places(mask + 1);
-    for (const uint64_t key : keys) ++places[key >> shift & mask];
-    std::exclusive_scan(places.begin(), places.end(), places.begin(), 0U);
-    for (const uint32_t row : rows) sorted[places[keys[row] >> shift & mask]++] = row;
-    rows.swap(sorted);
+/// Sorts by the highest two digits of the times, counted in `kUnit`, and then the few rows that those leave tied.
+template <uint64_t kUnit>
+void sort_by_time(const Buffer<Time>& times, TimeRange range, Buffer<uint32_t>& rows) {
+  const auto units = [=](Time time) {
+    return (static_cast<uint64_t>(time) - static_cast<uint64_t>(range.first)) / kUnit;
+  };
+  const unsigned widest = std::min<unsigned>(kMaxDigitBits, std::bit_width(times.size()));
+  const unsigned unit_bits = std::bit_width(units(range.last));
+  const unsigned key_bits = std::min(unit_bits, 2 * widest);
+  Buffer<KeyedRow> keyed(times.size());
+  for (size_t row = 0; row < times.size(); ++row) keyed[row] = units(times[row]) >> (unit_bits - key_bits) << 32U | row;
+  const unsigned low_bits = key_bits > widest ? key_bits / 2 : 0;
+  if (low_bits > 0) sort_by_digit(keyed, 0, low_bits);
+  sort_by_digit(keyed, low_bits, key_bits - low_bits);
+  std::ranges::transform(keyed, rows.begin(), [](KeyedRow row) { return static_cast<uint32_t>(row); });
+  if (key_bits == unit_bits) return;
+
+  const auto are_tied = [](KeyedRow left, KeyedRow right) { return (left ^ right) >> 32U == 0; };
+  const auto precedes = [&](uint32_t left, uint32_t right) {
+    return std::pair(times[left], left) < std::pair(times[right], right);
+  };
+  for (auto end = keyed.begin(), first = end;
+       (first = std::adjacent_find(end, keyed.end(), are_tied)) != keyed.end();) {
+    end = std::find_if_not(first, keyed.end(), [&](KeyedRow row) { return are_tied(*first, row); });
+    const std::span tied = std::span(rows).subspan(first - keyed.begin(), end - first);
+    if (!std::ranges::is_sorted(tied, precedes)) std::ranges::sort(tied, precedes);
   }
 }
 
@@ -57,12 +72,14 @@ Buffer<uint32_t> rows_in_order(const Chunk& chunk, KeyOrder order) {
   }
   if (std::ranges::is_sorted(chunk.times)) return rows;
 
-  const Time first = std::ranges::min(chunk.times);
-  Buffer<uint64_t> keys(chunk.size());
-  if (!count_units<kSecond>(chunk.times, first, keys) && !count_units<kMillisecond>(chunk.times, first, keys)) {
-    count_units<1>(chunk.times, first, keys);
+  TimeRange range = TimeRange::none();
+  for (const Time time : chunk.times) range = {std::min(range.first, time), std::max(range.last, time)};
+  // Coarse keys sort in one pass.
+  if (std::ranges::all_of(chunk.times, [](Time time) { return time % kSecond == 0; })) {
+    sort_by_time<kSecond>(chunk.times, range, rows);
+  } else {
+    sort_by_time<1>(chunk.times, range, rows);
   }
-  sort_by_keys(rows, keys);
   return rows;
 }
 

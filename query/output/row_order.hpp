@@ -4,7 +4,7 @@
 
 namespace weft {
 
-/// The row numbers of a chunk that ascends by (sensor, time), in ascending `order`. Takes linear time.
+/// The row numbers of a chunk that ascends by (sensor, time), in ascending `order`.
 Buffer<uint32_t> rows_in_order(const Chunk& chunk, KeyOrder order);
 
 }  // namespace weft

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <numeric>
 
 #include "query/output/row_order.hpp"
 
@@ -38,12 +39,60 @@ std::span<const Sheet::Row> Sheet::rows() {
 
 void Sheet::lay_out() {
   laid_out_ = true;
-  const size_t size = chunk_.size();
+  if (order_.size() < chunk_.size() / 2) drop_other_rows();
   texts_.clear();
+  for (Column& column : chunk_.columns) take_texts(column);
+  sensors_.clear();
+  Buffer<uint32_t> local(chunk_.size());
+  for (size_t row = 0, end = 0; row < chunk_.size(); row = end) {
+    end = chunk_.end_of_sensor(row);
+    std::fill(local.begin() + row, local.begin() + end, sensors_.size());
+    sensors_.push_back(chunk_.sensors[row]);
+  }
+  rows_.clear();
+  rows_.resize(order_.size());
+  cells_.clear();
+  const bool is_full =
+      std::ranges::all_of(chunk_.columns, [&](const Column& column) { return column.size() == chunk_.size(); });
+  is_full ? gather_cells(local) : deal_cells(local);
+}
+
+void Sheet::drop_other_rows() {
+  Buffer<uint8_t> keep(chunk_.size(), 0);
+  for (const uint32_t row : order_) keep[row] = 1;
+  Buffer<uint32_t> new_rows(keep.size());
+  std::exclusive_scan(keep.begin(), keep.end(), new_rows.begin(), uint32_t{0});
+  for (uint32_t& row : order_) row = new_rows[row];
+  chunk_.keep_rows(keep);
+}
+
+void Sheet::gather_cells(std::span<const uint32_t> local_sensors) {
+  const uint32_t width = chunk_.columns.size();
+  const uint32_t* const order = order_.data();
+  const Time* const times = chunk_.times.data();
+  Row* const rows = rows_.data();
+  for (uint32_t row = 0, count = order_.size(); row < count; ++row) {
+    rows[row] = {times[order[row]], local_sensors[order[row]], row * width, (row + 1) * width};
+  }
+  cells_.resize(order_.size() * width);
+  for (size_t first = 0; first < order_.size(); first += kBlockRows) {
+    const size_t end = std::min(first + kBlockRows, order_.size());
+    for (size_t place = 0; place < width; ++place) {
+      const Column& column = chunk_.columns[place];
+      const uint32_t id = column.position;
+      const uint64_t* const bits = column.bits.data();
+      const ValueType* const types = column.types.data();
+      Cell* const cells = cells_.data() + place;
+      for (size_t row = first; row < end; ++row) cells[row * width] = {bits[order[row]], id, types[order[row]]};
+    }
+  }
+}
+
+void Sheet::deal_cells(std::span<const uint32_t> local_sensors) {
+  const size_t size = chunk_.size();
   Buffer<uint32_t> starts(size + 2, 0);
   uint32_t full_columns = 0;
-  for (Column& column : chunk_.columns) {
-    take_texts(column);
+  for (const Column& column : chunk_.columns) {
     if (column.size() == size) {
       ++full_columns;
     } else {
@@ -51,20 +100,10 @@ void Sheet::lay_out() {
     }
   }
   for (size_t row = 0; row < size; ++row) starts[row + 2] += starts[row + 1] + full_columns;
-  cells_.clear();
   cells_.resize(starts.back());
   transpose(std::span(starts).subspan(1));  // Moves each row's start on to its end, which is the next one's start.
-
-  sensors_.clear();
-  Buffer<uint32_t> local(size);
-  for (size_t row = 0; row < size; ++row) {
-    if (row == 0 || chunk_.sensors[row] != chunk_.sensors[row - 1]) sensors_.push_back(chunk_.sensors[row]);
-    local[row] = sensors_.size() - 1;
-  }
-  rows_.clear();
-  rows_.resize(order_.size());
   std::ranges::transform(order_, rows_.begin(), [&](uint32_t row) {
-    return Row{chunk_.times[row], local[row], starts[row], starts[row + 1]};
+    return Row{chunk_.times[row], local_sensors[row], starts[row], starts[row + 1]};
   });
 }
 
@@ -131,9 +170,8 @@ void Sheet::widen(const WideColumns& wide) {
   cells_.swap(joined);
 }
 
-size_t Sheet::text_bytes(const Row& row) const {
+size_t Sheet::sum_text_bytes(const Row& row) const {
   size_t bytes = 0;
-  if (texts_.empty()) return bytes;
   for (const Cell& cell : cells(row)) bytes += cell.type == ValueType::String ? text(cell).size() : 0;
   return bytes;
 }

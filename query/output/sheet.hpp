@@ -75,7 +75,7 @@ class Sheet {
   }
   [[nodiscard]] std::string_view text(const Cell& cell) const { return texts_[cell.bits]; }
   /// The bytes of a row's strings.
-  [[nodiscard]] size_t text_bytes(const Row& row) const;
+  [[nodiscard]] size_t text_bytes(const Row& row) const { return texts_.empty() ? 0 : sum_text_bytes(row); }
   /// The chunk's sensors, each once, ascending. They come with `rows()`.
   [[nodiscard]] std::span<const uint32_t> sensors() const { return sensors_; }
 
@@ -96,6 +96,13 @@ class Sheet {
     }
   }
   void lay_out();
+  /// Leaves the chunk only the rows of the output.
+  void drop_other_rows();
+  /// Where every row has every column: in output order.
+  void gather_cells(std::span<const uint32_t> local_sensors);
+  /// Else in the chunk's order.
+  void deal_cells(std::span<const uint32_t> local_sensors);
+  [[nodiscard]] size_t sum_text_bytes(const Row& row) const;
   void take_texts(Column& column);
   void transpose(std::span<uint32_t> places);
 

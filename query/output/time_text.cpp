@@ -1,5 +1,6 @@
 #include "query/output/time_text.hpp"
 
+#include <algorithm>
 #include <cstdlib>
 
 #include <fmt/compile.h>
@@ -29,11 +30,25 @@ char* write_fraction(char* out, uint32_t nanoseconds, std::optional<unsigned> di
 }  // namespace
 
 char* TimeWriter::write_new(char* out, Time time) {
-  char* end = style_.epoch ? write_signed(out, floored(time, *style_.epoch)) : write_date(out, time);
+  char* end = style_.epoch ? write_epoch(out, time) : write_date(out, time);
   // Reading fresh text back stalls the processor, which pays only where times repeat.
   size_ = time == time_ ? end - out : 0;
   if (size_ != 0) std::memcpy(text_.data(), out, kBytes);
   time_ = time;
+  return end;
+}
+
+char* TimeWriter::write_epoch(char* out, Time time) {
+  const Duration unit = *style_.epoch;
+  const int64_t units = floored(time, unit);
+  char* const end = write_signed(out, units);
+  // In finer units, the leading digits change too often to be worth keeping.
+  if (unit >= kMillisecond && units >= kEightDigitLimit) {
+    stretch_start_ = (units - units % kEightDigitLimit) * unit;
+    stretch_ = std::min<uint64_t>(kEightDigitLimit * unit, kMaxTime - stretch_start_);
+    leading_size_ = end - out - 8;
+    std::memcpy(leading_.data(), out, leading_.size());
+  }
   return end;
 }
 

@@ -14,28 +14,47 @@ constexpr size_t kOutputBytes = 160;
 size_t row_bytes(size_t outputs) { return kRowBytes + outputs * kOutputBytes; }
 
 /// What the table will take once its slots are filled, unless its aggregates keep every value.
-size_t expected_bytes(const BucketTable& table) { return table.slots() * row_bytes(table.live_outputs()); }
+size_t expected_bytes(const BucketTable& table) {
+  return table.slots() * kRowBytes + table.live_outputs() * kOutputBytes;
+}
 
 }  // namespace
 
 // A fill gives every row every column.
 Aggregator::Aggregator(Source& source)
     : source_(source),
-      sparse_width_(source.plan().fill.kind == Fill::Kind::None ? source.sparse_width() : std::nullopt),
+      sparse_widths_(source.plan().fill.kind == Fill::Kind::None ? source.sparse_widths()
+                                                                 : std::span<const uint32_t>()),
+      width_(mean_width(source.groups())),
       room_(*source.resources().memory) {}
 
 size_t Aggregator::max_rows() const {
-  return std::max<size_t>(1, source_.stage_bytes() / row_bytes(outputs_per_row(source_.plan(), sparse_width_)));
+  return std::max<size_t>(1, source_.stage_bytes() / row_bytes(count_outputs(source_.plan(), width_)));
+}
+
+size_t Aggregator::mean_width(std::span<const uint32_t> groups) const {
+  if (sparse_widths_.empty()) return source_.plan().shown_columns;
+  size_t series = 0;
+  for (const uint32_t group : groups) series += sparse_widths_[group];
+  return std::max<size_t>(1, (series + groups.size() - 1) / groups.size());
+}
+
+/// A held value fills any number of buckets in one step, so a slice of unusually wide groups is refused beforehand.
+bool Aggregator::holds_would_overflow(const Slice& slice) const {
+  if (sparse_widths_.empty() || !source_.feeds(Input::Holds)) return false;
+  const size_t bucket_bytes = slice.groups.size() * row_bytes(count_outputs(source_.plan(), mean_width(slice.groups)));
+  return source_.plan().aggregation->buckets.count_in(slice.times) * static_cast<double>(bucket_bytes) >
+         2 * static_cast<double>(source_.stage_bytes());
 }
 
 std::optional<Chunk> Aggregator::aggregate(const Slice& slice, bool divisible) {
   source_.throw_if_stopped();
   room_.force_resize(0);
-  BucketTable table(source_, slice.groups, sparse_width_);
+  if (divisible && holds_would_overflow(slice)) return std::nullopt;
+  BucketTable table(source_, slice.groups, sparse_widths_);
   const TimeRange times = slice.times.intersection(source_.plan().selection.times);
   const std::vector<uint32_t> sensors = source_.sensors_of(slice.groups);
-  const size_t width = sparse_width_.value_or(source_.plan().shown_columns);
-  if (edges_suffice(times) && source_.count_series(sensors) <= max_rows() * width) {
+  if (edges_suffice(times) && source_.count_series(sensors) <= max_rows() * width_) {
     for (const End end : {End::Oldest, End::Newest}) {
       if (!source_.feeds(end == End::Oldest ? Input::Oldest : Input::Newest)) continue;
       const Chunk cells = source_.edge(sensors, times, end);

@@ -20,6 +20,8 @@ class Aggregator final : public SliceAggregator {
   [[nodiscard]] double fullness() const override { return static_cast<double>(used_bytes_) / source_.stage_bytes(); }
 
  private:
+  [[nodiscard]] size_t mean_width(std::span<const uint32_t> groups) const;
+  [[nodiscard]] bool holds_would_overflow(const Slice& slice) const;
   [[nodiscard]] bool edges_suffice(TimeRange times) const;
   [[nodiscard]] bool totals_suffice() const;
   bool add_readings(BucketTable& table, const Slice& slice, bool divisible);
@@ -27,7 +29,8 @@ class Aggregator final : public SliceAggregator {
   bool reserve(size_t table_bytes, size_t series_bytes, bool divisible);
 
   Source& source_;
-  std::optional<size_t> sparse_width_;
+  std::span<const uint32_t> sparse_widths_;
+  size_t width_;  ///< How many columns a row has, on average.
   Reservation room_;
   size_t used_bytes_ = 0;
 

@@ -16,31 +16,37 @@ constexpr size_t kOutputCellBytes = 16;
 
 }  // namespace
 
-size_t outputs_per_row(const Plan& plan, std::optional<size_t> sparse_width) {
-  const size_t outputs = plan.aggregation->outputs.size();
-  return sparse_width ? *sparse_width * ((outputs - 1) / plan.shown_columns + 1) : outputs;
+size_t count_outputs(const Plan& plan, size_t columns) {
+  if (plan.shown_columns == 0) return 0;
+  return (columns * plan.aggregation->outputs.size() + plan.shown_columns - 1) / plan.shown_columns;
 }
 
-BucketTable::BucketTable(const Source& source, std::span<const uint32_t> groups, std::optional<size_t> sparse_width)
+BucketTable::BucketTable(const Source& source, std::span<const uint32_t> groups,
+                         std::span<const uint32_t> sparse_widths)
     : source_(source),
       aggregation_(*source.plan().aggregation),
-      feeds_(source.plan().shown_columns),
-      dormant_outputs_(feeds_.size()),
-      outputs_per_row_(outputs_per_row(source.plan(), sparse_width)),
-      own_slots_(sparse_width ? feeds_.size() : 0),
+      sparse_widths_(sparse_widths),
+      columns_(source.plan().shown_columns),
       first_group_(groups.front()),
-      newest_(groups.back() - groups.front() + 1) {
-  for (const auto& [column, aggregate] : aggregation_.outputs) {
-    std::vector<Feed>& feeds = feeds_[column];
-    const Aggregate* wanted = &aggregate;
-    auto shared = std::ranges::find_if(feeds, [&](const Feed& feed) {
-      return feed.aggregate->make == wanted->make && feed.aggregate->input == wanted->input &&
-             feed.aggregate->setting == wanted->setting;
-    });
-    if (shared == feeds.end()) shared = feeds.insert(shared, {wanted, wanted->make(wanted->setting)});
-    ++dormant_outputs_[column];
-    by_output_.push_back(shared->accumulator.get());
+      newest_(groups.back() - groups.front() + 1) {}
+
+Accumulator* BucketTable::ColumnFeeds::serving(const Aggregate& aggregate) const {
+  const auto found = std::ranges::find_if(feeds, [&](const Feed& feed) {
+    return feed.aggregate->make == aggregate.make && feed.aggregate->input == aggregate.input &&
+           feed.aggregate->setting == aggregate.setting;
+  });
+  return found == feeds.end() ? nullptr : found->accumulator.get();
+}
+
+BucketTable::ColumnFeeds& BucketTable::add_column(uint32_t column) {
+  ColumnFeeds& added = *(columns_[column] = std::make_unique<ColumnFeeds>());
+  awake_.push_back(column);
+  for (const uint32_t output : source_.outputs_of(column)) {
+    const Aggregate& aggregate = aggregation_.outputs[output].aggregate;
+    if (added.serving(aggregate) == nullptr) added.feeds.push_back({&aggregate, aggregate.make(aggregate.setting)});
+    ++awake_outputs_;
   }
+  return added;
 }
 
 void BucketTable::locate(const Chunk& chunk) {
@@ -59,9 +65,10 @@ void BucketTable::add_located(const Chunk& chunk) {
            feed.aggregate->input != Input::Changes;
   };
   for (const Column& column : chunk.columns) {
-    if (std::ranges::none_of(feeds_[column.position], takes_them)) continue;
+    const std::vector<Feed>& feeds = wake(column.position).feeds;
+    if (std::ranges::none_of(feeds, takes_them)) continue;
     const std::span<const CellRun> runs = runs_of(column);
-    for (const Feed& feed : feeds_[column.position]) {
+    for (const Feed& feed : feeds) {
       if (takes_them(feed)) feed.accumulator->add(chunk, column, runs);
     }
   }
@@ -101,16 +108,20 @@ void BucketTable::add_located(std::span<const Summary> summaries) {
 }
 
 HeldArea& BucketTable::held_area(uint32_t sensor, uint32_t column, Time bucket_start) {
-  wake(column);
   return static_cast<States<HeldArea>*>(find(column, Input::Holds))
       ->at(own_slot(column, slot_of(sensor, bucket_start)));
 }
 
+size_t BucketTable::live_outputs() const {
+  const size_t outputs = slots() * awake_outputs_;
+  return sparse_widths_.empty() ? outputs : std::min(outputs, count_outputs(source_.plan(), sparse_cells_));
+}
+
 size_t BucketTable::size_bytes() const {
-  size_t bytes = slots() * (kSlotBytes + live_outputs() * kOutputCellBytes);
-  for (const auto& own : own_slots_) bytes += own.bucket_count() * sizeof(RowSlot);
-  for (const std::vector<Feed>& feeds : feeds_) {
-    for (const Feed& feed : feeds) bytes += feed.accumulator->size_bytes();
+  size_t bytes = slots() * kSlotBytes + live_outputs() * kOutputCellBytes;
+  for (const uint32_t column : awake_) {
+    bytes += columns_[column]->own_slots.bucket_count() * sizeof(RowSlot);
+    for (const Feed& feed : columns_[column]->feeds) bytes += feed.accumulator->size_bytes();
   }
   return bytes;
 }
@@ -132,12 +143,15 @@ Chunk BucketTable::finish() {
   const Buffer<uint32_t> sorted = sorted_slots();
   Chunk chunk{Buffer<uint32_t>(slots()), Buffer<Time>(slots()), {}};
   for (size_t row = 0; row < slots(); ++row) std::tie(chunk.sensors[row], chunk.times[row]) = keys_[sorted[row]];
-  const bool sparse = !own_slots_.empty();
+  const bool sparse = !sparse_widths_.empty();
   Buffer<uint32_t> rows_by_slot(sparse ? slots() : 0);
   std::vector<RowSlot> rows(sparse ? 0 : slots());
   for (uint32_t row = 0; row < rows_by_slot.size(); ++row) rows_by_slot[sorted[row]] = row;
   for (uint32_t row = 0; row < rows.size(); ++row) rows[row] = {row, sorted[row]};
-  for (uint32_t output = 0; output < by_output_.size(); ++output) {
+  std::vector<uint32_t> outputs;
+  for (const uint32_t column : awake_) std::ranges::copy(source_.outputs_of(column), std::back_inserter(outputs));
+  std::ranges::sort(outputs);
+  for (const uint32_t output : outputs) {
     if (sparse) rows = own_rows(aggregation_.outputs[output].column, rows_by_slot);
     if (Column column = results_of(output, rows); column.size() != 0) chunk.columns.push_back(std::move(column));
   }
@@ -146,8 +160,8 @@ Chunk BucketTable::finish() {
 }
 
 std::vector<BucketTable::RowSlot> BucketTable::own_rows(uint32_t column, std::span<const uint32_t> rows_by_slot) const {
-  std::vector<RowSlot> rows(own_slots_[column].size());
-  for (const auto& [slot, own] : own_slots_[column]) rows[own] = {rows_by_slot[slot], own};
+  std::vector<RowSlot> rows(columns_[column]->own_slots.size());
+  for (const auto& [slot, own] : columns_[column]->own_slots) rows[own] = {rows_by_slot[slot], own};
   std::ranges::sort(rows);
   return rows;
 }
@@ -159,19 +173,20 @@ Column BucketTable::results_of(uint32_t output, std::span<const RowSlot> rows) {
                    ? static_cast<States<HeldArea>*>(find(source_column, Input::Holds))
                    : nullptr;
   Column column{.position = output};
-  if (by_output_[output]->size_bytes() == 0 && held == nullptr) return column;
+  Accumulator& states = *wake(source_column).serving(aggregate);
+  if (states.size_bytes() == 0 && held == nullptr) return column;
   column.resize(rows.size());
   column.resize(0);
   for (const auto& [row, slot] : rows) {
-    Value value = aggregate.result(*by_output_[output], slot);
+    Value value = aggregate.result(states, slot);
     if (value.is_null() && held != nullptr && held->at(slot).whole_duration() != 0) value = Value::of_int(0);
     if (!value.is_null()) column.append(row, value);
   }
   return column;
 }
 
-Accumulator* BucketTable::find(uint32_t column, Input input) const {
-  for (const Feed& feed : feeds_[column]) {
+Accumulator* BucketTable::find(uint32_t column, Input input) {
+  for (const Feed& feed : wake(column).feeds) {
     if (feed.aggregate->input == input) return feed.accumulator.get();
   }
   return nullptr;
@@ -210,6 +225,7 @@ uint32_t BucketTable::slot_of(uint32_t sensor, Time bucket_start) {
 
 uint32_t BucketTable::add_slot(Key key) {
   ++newest_[key.first - first_group_].slots;
+  if (!sparse_widths_.empty()) sparse_cells_ += sparse_widths_[key.first];
   keys_.push_back(key);
   successors_.push_back(0);
   return slots() - 1;

@@ -11,15 +11,15 @@
 
 namespace weft {
 
-/// About how many outputs a row has at most, given the source's `sparse_width`.
-size_t outputs_per_row(const Plan& plan, std::optional<size_t> sparse_width);
+/// About how many outputs so many of a plan's shown columns have.
+size_t count_outputs(const Plan& plan, size_t columns);
 
 /// The state of a plan's aggregates, for each group and bucket that it has been given something for.
 class BucketTable {
  public:
-  /// It will be given only sensors of `groups`, which ascend. With the source's `sparse_width`, a column keeps states
+  /// It will be given only sensors of `groups`, which ascend. With the source's `sparse_widths`, a column keeps states
   /// only for the slots in which it has something, and numbers them for itself.
-  BucketTable(const Source& source, std::span<const uint32_t> groups, std::optional<size_t> sparse_width = {});
+  BucketTable(const Source& source, std::span<const uint32_t> groups, std::span<const uint32_t> sparse_widths = {});
 
   /// Makes the slots that `chunk` needs, which costs little memory until `add_located` fills them.
   void locate(const Chunk& chunk);
@@ -39,11 +39,11 @@ class BucketTable {
   TimeRange bucket_of(Time time);
   /// Where a sensor's holds in a bucket add up. Good until the next call.
   HeldArea& held_area(uint32_t sensor, uint32_t column, Time bucket_start);
-  [[nodiscard]] bool feeds(uint32_t column, Aggregate::Input input) const { return find(column, input) != nullptr; }
+  bool feeds(uint32_t column, Aggregate::Input input) { return find(column, input) != nullptr; }
 
   [[nodiscard]] size_t slots() const { return keys_.size(); }
-  /// How many outputs take memory for each slot: at most those whose column has been located.
-  [[nodiscard]] size_t live_outputs() const { return std::min(live_outputs_, outputs_per_row_); }
+  /// How many outputs take memory in all the slots: at most those whose column has been located.
+  [[nodiscard]] size_t live_outputs() const;
   [[nodiscard]] size_t size_bytes() const;
   /// The rows that have a value, sorted by (group, time).
   Chunk finish();
@@ -54,6 +54,14 @@ class BucketTable {
   struct Feed {
     const Aggregate* aggregate;
     std::unique_ptr<Accumulator> accumulator;
+  };
+  struct ColumnFeeds {
+    std::vector<Feed> feeds;
+    /// The column's own number for each slot. Empty unless the table is sparse.
+    boost::unordered_flat_map<uint32_t, uint32_t> own_slots;
+
+    /// The one that keeps what `aggregate` needs, if any.
+    [[nodiscard]] Accumulator* serving(const Aggregate& aggregate) const;
   };
   struct Newest {
     Time start = kMinTime;
@@ -68,26 +76,28 @@ class BucketTable {
 
   using RowSlot = std::pair<uint32_t, uint32_t>;  ///< A row of the result, and the slot of its state.
 
-  [[nodiscard]] Accumulator* find(uint32_t column, Aggregate::Input input) const;
+  Accumulator* find(uint32_t column, Aggregate::Input input);
   [[nodiscard]] Buffer<uint32_t> sorted_slots() const;
-  void wake(uint32_t column) { live_outputs_ += std::exchange(dormant_outputs_[column], 0); }
+  /// A column's states are made when it first turns up, since a slice may have few of very many.
+  ColumnFeeds& wake(uint32_t column) { return columns_[column] ? *columns_[column] : add_column(column); }
+  ColumnFeeds& add_column(uint32_t column);
   uint32_t slot_of(uint32_t sensor, Time bucket_start);
   uint32_t add_slot(Key key);
   uint32_t own_slot(uint32_t column, uint32_t slot) {
-    return own_slots_.empty() ? slot : own_slots_[column].try_emplace(slot, own_slots_[column].size()).first->second;
+    if (sparse_widths_.empty()) return slot;
+    auto& own = wake(column).own_slots;
+    return own.try_emplace(slot, own.size()).first->second;
   }
   [[nodiscard]] std::vector<RowSlot> own_rows(uint32_t column, std::span<const uint32_t> rows_by_slot) const;
   Column results_of(uint32_t output, std::span<const RowSlot> rows);
 
   const Source& source_;
   const Aggregation& aggregation_;
-  std::vector<std::vector<Feed>> feeds_;  ///< By column.
-  std::vector<Accumulator*> by_output_;
-  std::vector<uint32_t> dormant_outputs_;  ///< By column: how many it has, until it is located.
-  size_t live_outputs_ = 0;
-  size_t outputs_per_row_;
-  /// By column, its own number for each slot. Empty unless the table is sparse.
-  std::vector<boost::unordered_flat_map<uint32_t, uint32_t>> own_slots_;
+  std::span<const uint32_t> sparse_widths_;
+  std::vector<std::unique_ptr<ColumnFeeds>> columns_;
+  std::vector<uint32_t> awake_;  ///< The columns that have feeds.
+  size_t awake_outputs_ = 0;
+  size_t sparse_cells_ = 0;  ///< The sum of the slots' groups' widths.
 
   std::vector<Key> keys_;  ///< By slot.
   uint32_t first_group_;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "query/pipeline/bands.hpp"
 #include "query/pipeline/combiner.hpp"
 #include "query/pipeline/filler.hpp"
 #include "query/pipeline/holds.hpp"
@@ -71,11 +72,15 @@ class Pipeline::Stages {
 
     Traversal traversal{slices_from_start(source_, {source_.groups(), times}), plan.order, plan.descending,
                         plan.rows_wanted, dense};
-    std::unique_ptr<Stage> stage =
-        combiner_ ? traverse(source_, std::move(traversal), combiner_) : traverse(source_, std::move(traversal));
-    if (fills && plan.aggregation) {
-      stage = std::make_unique<Filler>(combiner_ ? combiner_->combined() : source_, std::move(stage), times);
-    }
+    const auto open = [this, times, fills](Traversal some) -> std::unique_ptr<Stage> {
+      auto rows = combiner_ ? traverse(source_, std::move(some), combiner_) : traverse(source_, std::move(some));
+      if (!fills || !source_.plan().aggregation) return rows;
+      return std::make_unique<Filler>(combiner_ ? combiner_->combined() : source_, std::move(rows), times);
+    };
+    // A combiner reads by sensor anyway.
+    std::unique_ptr<Stage> stage = plan.aggregation && !combiner_
+                                       ? Bands::where_cheaper(source_, std::move(traversal), open)
+                                       : open(std::move(traversal));
     const bool joins = fills && !plan.aggregation;
     if (joins || plan.whole_times) stage = std::make_unique<WholeTimes>(std::move(stage), plan.descending);
     if (joins) stage = std::make_unique<Filler>(source_, std::move(stage), times);

@@ -82,7 +82,11 @@ Source::Source(std::shared_ptr<const TableView> view, Plan plan, Resources resou
   cost_.via = plan_.via.value_or(KeyOrder::BySensor);
   groups_.resize(sensors);
   std::iota(groups_.begin(), groups_.end(), 0U);
-  if (!plan_.aggregation || plan_.aggregation->groups.empty()) return;
+  if (!plan_.aggregation) return;
+  outputs_.resize(plan_.result_columns());
+  std::iota(outputs_.begin(), outputs_.end(), 0U);
+  std::ranges::stable_sort(outputs_, {}, [this](uint32_t output) { return plan_.source_of(output); });
+  if (plan_.aggregation->groups.empty()) return;
 
   const std::vector<uint32_t>& group_of = plan_.aggregation->groups;
   groups_.resize(std::ranges::max(group_of) + 1);
@@ -157,14 +161,28 @@ std::vector<std::vector<uint32_t>> Source::batches(std::span<const uint32_t> sen
   return batches;
 }
 
-std::optional<size_t> Source::sparse_width() const {
-  if (plan_.shown_columns <= kFewColumns) return std::nullopt;
-  size_t width = 1;
+std::span<const uint32_t> Source::sparse_widths() {
+  if (sparse_widths_) return *sparse_widths_;
+  std::vector<uint32_t>& widths = sparse_widths_.emplace();
+  if (plan_.shown_columns <= kFewColumns) return widths;
+  size_t series = 0;
   for (const uint32_t group : groups_) {
-    width = std::max(width, columns_of(sensors_of({&group, 1})).size());
-    if (width > plan_.shown_columns / 4) return std::nullopt;
+    series += widths.emplace_back(columns_of(sensors_of({&group, 1})).size());
+    if (series > groups_.size() * plan_.shown_columns / 4) return widths = {};
   }
-  return width;
+  return widths;
+}
+
+std::span<const uint32_t> Source::outputs_of(uint32_t column) const {
+  return std::ranges::equal_range(outputs_, column, {}, [this](uint32_t output) { return plan_.source_of(output); });
+}
+
+KeyOrder Source::cheaper_table(std::span<const uint32_t> sensors, TimeRange times) const {
+  ScanRequest request{
+      .selection = selection(sensors, times.intersection(plan_.selection.times), plan_.selection.columns.size()),
+      .any_order = true,
+      .via = plan_.via};
+  return view_->scan(std::move(request))->cost().via;
 }
 
 TimeRange Source::whole_buckets(TimeRange times) const {

@@ -75,8 +75,12 @@ class Source {
   /// `sensors` in ascending parts, each with as many series as fit a stage.
   [[nodiscard]] std::vector<std::vector<uint32_t>> batches(std::span<const uint32_t> sensors,
                                                            size_t series_bytes) const;
-  /// The most shown columns that one group has, if every group has only a small part of many.
-  [[nodiscard]] std::optional<size_t> sparse_width() const;
+  /// How many shown columns each group has, if on average that is only a small part of many. Else empty.
+  [[nodiscard]] std::span<const uint32_t> sparse_widths();
+  /// The places in the plan's aggregation of the outputs that are made from a column, ascending.
+  [[nodiscard]] std::span<const uint32_t> outputs_of(uint32_t column) const;
+  /// The stored table that a scan of these cells would read.
+  [[nodiscard]] KeyOrder cheaper_table(std::span<const uint32_t> sensors, TimeRange times) const;
   /// The smallest range of whole buckets that holds `times`.
   [[nodiscard]] TimeRange whole_buckets(TimeRange times) const;
 
@@ -92,6 +96,8 @@ class Source {
   Chunk edge(const std::vector<uint32_t>& sensors, TimeRange times, EdgeRequest::End end, uint32_t versions = 1);
   /// `times`, with each open end moved in to the outermost reading. Empty if there is none.
   TimeRange closed_times(TimeRange times, FailedRows failed);
+  /// The buckets of the plan's times, closed in that way.
+  TimeRange closed_buckets() { return whole_buckets(closed_times(plan_.selection.times, FailedRows::Dropped)); }
 
  private:
   Chunk search(NearestCells wanted, FailedRows failed);
@@ -106,6 +112,8 @@ class Source {
   std::vector<uint32_t> groups_;
   std::vector<uint32_t> members_;        ///< Sensors by group. Empty if each is its own.
   std::vector<uint32_t> first_members_;  ///< By group, and then their end.
+  std::vector<uint32_t> outputs_;        ///< By column.
+  std::optional<std::vector<uint32_t>> sparse_widths_;
   ScanCost cost_;
   uint64_t largest_scan_bytes_ = 0;
 };

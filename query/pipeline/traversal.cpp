@@ -104,8 +104,7 @@ class Aggregates final : public Stage {
 
   void close_ends() {
     closed_ = true;
-    const TimeRange times =
-        source_.whole_buckets(source_.closed_times(source_.plan().selection.times, FailedRows::Dropped));
+    const TimeRange times = source_.closed_buckets();
     for (Slice& slice : pending_) slice.times = slice.times.intersection(times);
     std::erase_if(pending_, [](const Slice& slice) { return slice.empty(); });
   }
@@ -127,22 +126,13 @@ class Aggregates final : public Stage {
       head.groups = traversal_.descending ? slice.groups.last(count) : slice.groups.first(count);
       rest.groups = traversal_.descending ? slice.groups.first(left) : slice.groups.last(left);
     } else {
-      head.times = first_buckets(slice.times, std::floor(allowance_ / groups));
+      head.times = first_buckets(buckets_, slice.times, std::floor(allowance_ / groups), traversal_.descending);
       rest.times = slice.times.intersection(beyond(head.times, traversal_.descending ? End::Newest : End::Oldest));
     }
     if (rest.empty()) return false;
     pending_.back() = rest;
     pending_.push_back(head);
     return true;
-  }
-
-  /// About `count` buckets from the near end of `times`, and at least one.
-  [[nodiscard]] TimeRange first_buckets(TimeRange times, double count) const {
-    const auto reach = static_cast<Int128>(count <= 1 ? 0 : (count - 0.5) * buckets_.width());
-    if (traversal_.descending) {
-      return {buckets_.of(static_cast<Time>(std::max<Int128>(times.last - reach, times.first))).first, times.last};
-    }
-    return {times.first, buckets_.of(static_cast<Time>(std::min<Int128>(times.first + reach, times.last))).last};
   }
 
   Source& source_;
@@ -156,6 +146,13 @@ class Aggregates final : public Stage {
 };
 
 }  // namespace
+
+TimeRange first_buckets(const Buckets& buckets, TimeRange times, double count, bool descending) {
+  const auto reach = static_cast<Int128>(count <= 1 ? 0 : std::min((count - 0.5) * buckets.width(), 0x1p64));
+  if (descending)
+    return {buckets.of(static_cast<Time>(std::max<Int128>(times.last - reach, times.first))).first, times.last};
+  return {times.first, buckets.of(static_cast<Time>(std::min<Int128>(times.first + reach, times.last))).last};
+}
 
 std::unique_ptr<Stage> traverse(Source& source, Traversal traversal) {
   if (source.plan().aggregation) return traverse(source, std::move(traversal), std::make_shared<Aggregator>(source));

@@ -18,6 +18,9 @@ struct Traversal {
   bool dense = false;
 };
 
+/// About `count` buckets from the near end of `times`, and at least one.
+TimeRange first_buckets(const Buckets& buckets, TimeRange times, double count, bool descending);
+
 /// The plan's rows before any fill: readings, or aggregates whose parts' slices add up to the traversal's.
 std::unique_ptr<Stage> traverse(Source& source, Traversal traversal);
 /// The same, with aggregates that `aggregator` works out.

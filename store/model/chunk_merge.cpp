@@ -95,6 +95,9 @@ class SpreadColumn {
       }
     }
     most_cells_ += cells;
+    if (cells == 0) return;
+    first_row_ = std::min<size_t>(first_row_, map[rows[0]]);
+    end_row_ = std::max<size_t>(end_row_, map[rows[cells - 1]] + 1);
   }
 
   /// Leaves this empty for the next column.
@@ -106,9 +109,9 @@ class SpreadColumn {
     uint64_t* const bits = column.bits.data();
     ValueType* const from_types = types_.data();
     const uint64_t* const from_bits = bits_.data();
-    const size_t end = bits_.size();
+    const size_t end = std::exchange(end_row_, 0);
     size_t cells = 0;
-    for (size_t row = 0; row < end; row += 8) {
+    for (size_t row = std::exchange(first_row_, SIZE_MAX); row < end; row += 8) {
       uint64_t eight = 0;
       std::memcpy(&eight, from_types + row, 8);
       if (eight == 0) continue;
@@ -138,6 +141,9 @@ class SpreadColumn {
   Buffer<uint64_t> bits_;
   std::string strings_;
   size_t most_cells_ = 0;
+  // The rows that have a cell lie between these, which for a column of one sensor are few.
+  size_t first_row_ = SIZE_MAX;
+  size_t end_row_ = 0;
 };
 
 }  // namespace

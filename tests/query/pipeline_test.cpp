@@ -111,6 +111,7 @@ TEST_F(PipelineTest, GivesTheSameRowsHoweverLittleMemoryItHas) {
     if (random() % 4 == 0) plan.filters = {{0, Comparison::Greater, Value::of_int(93)}};
     plan.order = random() % 2 == 0 ? KeyOrder::BySensor : KeyOrder::ByTime;
     plan.descending = random() % 2 == 0;
+    if (round % 2 == 0) plan.via = KeyOrder::BySensor;  // Which by time takes bands.
 
     const std::vector<std::string> whole = run(plan, budget_.queries);
     MemoryPool little(random() % 2 == 0 ? 40 * kKiB : 100 * kKiB);

@@ -90,6 +90,16 @@ TEST(TimeText, FloorsEpochs) {
   EXPECT_EQ(text_of(kMinTime, {.epoch = 1}), "-9223372036854775808");
 }
 
+TEST(TimeText, WritesEpochsWhoseLeadingDigitsChangeInEitherDirection) {
+  TimeWriter writer({.epoch = kMillisecond});
+  for (const int64_t milliseconds : {1'735'699'999'998L, 1'735'699'999'999L, 1'735'700'000'000L, 1'735'700'000'007L,
+                                     1'735'699'999'999L, 100'000'000L, 99'999'999L, -5L, 9'223'372'036'854L, 0L}) {
+    std::array<char, TimeWriter::kBytes> text{};
+    EXPECT_EQ(std::string(text.data(), writer.write(text.data(), milliseconds * kMillisecond + 1)),
+              std::to_string(milliseconds));
+  }
+}
+
 TEST(TimeText, FollowsAClockChangeInEitherDirection) {
   std::string text;
   TimeWriter writer({.zone = parse_zone("America/St_Johns")});
@@ -124,11 +134,11 @@ TEST(JsonWriter, PlacesCommas) {
 TEST(RowOrder, IsAStableSortByTime) {
   std::mt19937_64 random(2);
   for (const uint64_t unit : {uint64_t{1}, uint64_t{kMillisecond}, uint64_t{kSecond}, uint64_t{1} << 56U}) {
-    for (const size_t size : {0, 2, 5000}) {
+    for (const size_t size : {0, 2, 3000, 5000}) {
       Chunk chunk;
       for (size_t row = 0; row < size; ++row) {
         chunk.sensors.push_back(row);
-        chunk.times.push_back(static_cast<Time>(random() % 256 * unit));
+        chunk.times.push_back(static_cast<Time>(random() % 256 * unit + (size == 3000 ? random() % 3 : 0)));
       }
       Buffer<uint32_t> sorted(size);
       std::iota(sorted.begin(), sorted.end(), 0U);

@@ -175,12 +175,14 @@ void sparse(const Extent& extent, const ReadingSink& sink) {
   });
 }
 
-/// A column for each sensor, as when a plant's points are named in the field.
+/// A column for each sensor, as when a plant's points are named in the field. The first also relays half of the rest.
 void points(const Extent& extent, const ReadingSink& sink) {
   Random random;
   const auto columns = numbered("c", extent.sensors);
   in_rounds(extent, numbered("point=p", extent.sensors), 10 * kSecond, sink, [&](std::size_t sensor, Reading& reading) {
-    reading.fields = {{columns[sensor], cut(random.between(0, 100), 10)}};
+    for (std::size_t column = sensor; column <= (sensor == 0 ? columns.size() / 2 : sensor); ++column) {
+      reading.fields.push_back({columns[column], cut(random.between(0, 100), 10)});
+    }
   });
 }
 

@@ -41,5 +41,5 @@ def breadth(bench: Bench) -> None:
     """Queries over a whole table as it gets more sensors: CPU a stored value"""
     fleets = {f"{count:,} trucks": Recipe("trucks", bench.scaled(count, 2), FLEET_STEPS) for count in (100, 3000)}
     _time_queries(bench, fleets, FLEET_QUERIES, with_pages=True)
-    plants = {f"{count:,} one-sensor columns": Recipe("points", bench.scaled(count, 2), 60) for count in (900, 9000)}
+    plants = {f"{count:,} one-sensor columns": Recipe("points", bench.scaled(count, 2), 10) for count in (900, 9000)}
     _time_queries(bench, plants, ["agg=twmean&shape=narrow"], with_pages=False)
