@@ -45,7 +45,7 @@ struct CachedTable : CachedName {
 struct CachedMember : CachedName {
   CacheKey key;
   CachedTable* table = nullptr;
-  const CachedMember* next_series = nullptr;  ///< The sensor of the line that last followed one of this sensor.
+  CachedMember* next_series = nullptr;  ///< The sensor of the line that last followed one of this sensor.
 };
 
 /// A field's key in line protocol.

@@ -72,8 +72,9 @@ class LineParser final : public Parser {
       if (sensor == nullptr) return false;
     }
     accept(names_->sensor_slot(*sensor), time, line_);
-    line_ += inner_lines_;
-    at_ = at;
+    const bool is_at_line_feed = *at == '\n';
+    line_ += inner_lines_ + (is_at_line_feed ? 1 : 0);
+    at_ = is_at_line_feed ? at + 1 : at;
     return true;
   }
 
@@ -89,6 +90,29 @@ class LineParser final : public Parser {
   [[nodiscard]] std::string_view rest_of_line(const char* at) const { return trimmed({at, find_byte(at, end_, '\n')}); }
 
   const char* read_series(CachedMember*& sensor) {
+    // A fleet reports in much the same order each time, and then one comparison finds a line's sensor.
+    CachedMember* const guess = last_series_ == nullptr ? nullptr : last_series_->next_series;
+    if (is_in_usual_order_ && guess != nullptr && starts_with_series(guess->key.text)) {
+      sensor = guess;
+    } else {
+      sensor = find_series();
+      if (sensor == nullptr) return nullptr;
+      is_in_usual_order_ = sensor == guess;
+      if (last_series_ != nullptr) last_series_->next_series = sensor;
+    }
+    last_series_ = sensor;
+    prefetch_series(sensor->next_series);
+    const char* at = at_ + sensor->key.text.size();
+    while (*at == ' ') ++at;
+    return at;
+  }
+
+  [[nodiscard]] bool starts_with_series(std::string_view series) const {
+    return series.size() < unread().size() && at_[series.size()] == ' ' && series.back() != '\\' &&
+           unread().starts_with(series);
+  }
+
+  CachedMember* find_series() {
     // Looks only a little way ahead, in case the line has no space and nor have those after it.
     constexpr size_t kUsualBytes = 256;
     std::string_view text(at_, std::min<size_t>(end_ - at_, kUsualBytes));
@@ -98,20 +122,13 @@ class LineParser final : public Parser {
       space = std::min(find_unescaped(text, ' '), text.size());
     }
     const auto key = CacheKey::of(nullptr, text.substr(0, space));
-    sensor = names_->series().find(key);
-    if (sensor == nullptr) sensor = learn_series(key);
-    if (sensor == nullptr) return nullptr;
-    fetch_next_series(*sensor);
-    const char* at = at_ + space;
-    while (*at == ' ') ++at;
-    return at;
+    CachedMember* const known = names_->series().find(key);
+    return known != nullptr ? known : learn_series(key);
   }
 
-  /// A fleet reports in much the same order each time, and its names do not fit the processor's cache beside a body.
-  void fetch_next_series(CachedMember& sensor) {
-    if (last_series_ != nullptr) last_series_->next_series = &sensor;
-    last_series_ = &sensor;
-    const auto next = reinterpret_cast<uintptr_t>(sensor.next_series);
+  /// A fleet's names do not fit the processor's cache beside a body.
+  static void prefetch_series(const CachedMember* series) {
+    const auto next = reinterpret_cast<uintptr_t>(series);
     constexpr size_t kCacheLineBytes = 64;
     constexpr size_t kEntryAndNameBytes = 256;
     for (size_t offset = 0; offset < kEntryAndNameBytes; offset += kCacheLineBytes) {
@@ -302,7 +319,8 @@ class LineParser final : public Parser {
   }
 
   CachedMember* last_series_ = nullptr;
-  uint64_t inner_lines_ = 0;  ///< Line feeds in the open row's strings.
+  bool is_in_usual_order_ = true;  ///< The last line's sensor was the one that had followed the one before.
+  uint64_t inner_lines_ = 0;       ///< Line feeds in the open row's strings.
   std::string text_;
 };
 

@@ -1,6 +1,7 @@
 #include "store/catalog/admission.hpp"
 
-#include "store/catalog/joined_layouts.hpp"
+#include <algorithm>
+
 #include "store/model/time_grammar.hpp"
 
 namespace weft {
@@ -8,6 +9,7 @@ namespace {
 
 constexpr SensorId kUnknownSensor{UINT32_MAX};
 constexpr ColumnId kUnknownColumn{UINT32_MAX};
+constexpr uint32_t kNoLayout = UINT32_MAX;
 
 template <typename... Arguments>
 std::shared_ptr<const std::string> reason(fmt::format_string<Arguments...> format, Arguments&&... arguments) {
@@ -180,37 +182,59 @@ void Admission::write_layout(const Batch& batch, std::span<const uint32_t> slots
   writer.add_layout(tables_[first.table].catalog->id(), fields_);
 }
 
+std::vector<RefusedRow> Admission::check_rows(const Batch& batch, Moment moment) {
+  admitted_layouts_.assign(batch.sensors().size(), kNoLayout);
+  std::vector<RefusedRow> refused;
+  const std::span<const Batch::Row> rows = batch.rows();
+  for (uint32_t number = 0; number < rows.size(); ++number) {
+    const Batch::Row& row = rows[number];
+    if (admitted_layouts_[row.sensor] == row.layout && layouts_[row.layout].times.contains(row.time)) continue;
+    if (Reason refusal = prepare(batch, row, moment)) {
+      refused.push_back({number, std::move(refusal)});
+    } else {
+      admitted_layouts_[row.sensor] = row.layout;
+    }
+  }
+  return refused;
+}
+
+void Admission::write_rows(const Batch& batch, std::span<const Batch::Row> rows, JoinedLayouts& joined,
+                           RowsWriter& writer) {
+  const auto same_key = [](const Batch::Row& row, const Batch::Row& next) {
+    return row.sensor == next.sensor && row.time == next.time;
+  };
+  const auto values_through = [&](const Batch::Row& row) {
+    return batch.values().first(row.first_value + batch.layouts()[row.layout].size);
+  };
+  while (!rows.empty()) {
+    size_t size = std::ranges::adjacent_find(rows, same_key) - rows.begin();
+    if (size > 0) {
+      writer.add_rows(rows.first(size), values_through(rows[size - 1]), sensors_);
+    } else {
+      while (size < std::min(rows.size(), JoinedLayouts::kMostRows) && same_key(rows[0], rows[size])) ++size;
+      Batch::Row row = rows[0];
+      row.layout = joined.slot_of(rows.first(size));
+      writer.add_rows({&row, 1}, values_through(rows[size - 1]), sensors_);
+    }
+    rows = rows.subspan(size);
+  }
+}
+
 std::vector<RefusedRow> Admission::admit(const Batch& batch, Moment moment, ByteWriter& out) {
   find_known_names(batch);
   layouts_.resize(batch.layouts().size());
   columns_.assign(batch.columns().size(), kUnknownColumn);
+  std::vector<RefusedRow> refused = check_rows(batch, moment);
 
-  std::vector<RefusedRow> refused;
+  // Rows are joined only once each is let in, so that a refusal costs no other reading.
   RowsWriter writer(out);
   JoinedLayouts joined(batch);
-  const std::span<const Batch::Row> rows = batch.rows();
-  // Rows are joined only once each is let in, so that a refusal costs no other reading.
-  uint32_t first = 0;  // Of the rows that are let in, and not yet written.
-  const auto write_up_to = [&](uint32_t end) {
-    if (first < end) {
-      const Batch::Row& row = rows[first];
-      const size_t values_end = rows[end - 1].first_value + batch.layouts()[rows[end - 1].layout].size;
-      writer.add_row(joined.slot_of(rows.subspan(first, end - first)), sensors_[row.sensor], row.time,
-                     batch.values().subspan(row.first_value, values_end - row.first_value));
-    }
-    first = end;
-  };
-  for (uint32_t number = 0; number < rows.size(); ++number) {
-    const Batch::Row& row = rows[number];
-    if (Reason refusal = prepare(batch, row, moment)) {
-      write_up_to(number);
-      refused.push_back({first++, std::move(refusal)});
-    } else if (row.sensor != rows[first].sensor || row.time != rows[first].time ||
-               number - first == JoinedLayouts::kMostRows) {
-      write_up_to(number);
-    }
+  size_t first = 0;
+  for (const RefusedRow& refusal : refused) {
+    write_rows(batch, batch.rows().subspan(first, refusal.row - first), joined, writer);
+    first = refusal.row + 1;
   }
-  write_up_to(rows.size());
+  write_rows(batch, batch.rows().subspan(first), joined, writer);
   writer.end_rows(batch.strings(), layouts_.size() + joined.size());
   for (uint32_t slot = 0; slot < layouts_.size(); ++slot) write_layout(batch, {&slot, 1}, writer);
   for (size_t number = 0; number < joined.size(); ++number) write_layout(batch, joined.parts(number), writer);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "store/catalog/catalog.hpp"
+#include "store/catalog/joined_layouts.hpp"
 #include "store/catalog/logged_rows.hpp"
 #include "store/model/limits.hpp"
 
@@ -50,6 +51,9 @@ class Admission {
   [[nodiscard]] Reason add_names(const Batch& batch, const Batch::Row& row);
   /// Null if the row is let in. Its layout and sensor then have their ids.
   [[nodiscard]] Reason prepare(const Batch& batch, const Batch::Row& row, Moment moment);
+  [[nodiscard]] std::vector<RefusedRow> check_rows(const Batch& batch, Moment moment);
+  /// Writes rows that are all let in.
+  void write_rows(const Batch& batch, std::span<const Batch::Row> rows, JoinedLayouts& joined, RowsWriter& writer);
   /// Writes one layout, with the fields of each of `slots` in turn.
   void write_layout(const Batch& batch, std::span<const uint32_t> slots, RowsWriter& writer);
 
@@ -58,6 +62,7 @@ class Admission {
   std::vector<Table> tables_;  ///< All by slot.
   std::vector<Layout> layouts_;
   std::vector<SensorId> sensors_;
+  std::vector<uint32_t> admitted_layouts_;  ///< That of each sensor's last row that was let in.
   std::vector<ColumnId> columns_;
   std::vector<Field> fields_;
 };

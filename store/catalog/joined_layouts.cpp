@@ -9,7 +9,7 @@ std::span<const uint32_t> JoinedLayouts::parts(size_t number) const {
   return std::span(parts_).subspan(start, ends_[number] - start);
 }
 
-uint32_t JoinedLayouts::join(std::span<const Batch::Row> rows) {
+uint32_t JoinedLayouts::slot_of(std::span<const Batch::Row> rows) {
   uint64_t hash = rows.size();
   for (const Batch::Row& row : rows) hash = hash * 1'000'003 + row.layout;
   uint32_t& number = by_hash_.try_emplace(hash, size()).first->second;

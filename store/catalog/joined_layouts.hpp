@@ -20,15 +20,13 @@ class JoinedLayouts {
   explicit JoinedLayouts(const Batch& batch) : first_slot_(batch.layouts().size()) {}
 
   /// The slot of the layout that has the fields of each of `rows` in turn.
-  uint32_t slot_of(std::span<const Batch::Row> rows) { return rows.size() == 1 ? rows[0].layout : join(rows); }
+  uint32_t slot_of(std::span<const Batch::Row> rows);
 
   [[nodiscard]] size_t size() const { return ends_.size(); }
   /// The batch's layouts that make up the `number`th joined one.
   [[nodiscard]] std::span<const uint32_t> parts(size_t number) const;
 
  private:
-  uint32_t join(std::span<const Batch::Row> rows);
-
   uint32_t first_slot_;
   std::vector<uint32_t> parts_;
   std::vector<uint32_t> ends_;                             ///< In `parts_`.

@@ -2,20 +2,20 @@
 
 #include <numeric>
 
-#include "store/local/memtable/dealing.hpp"
+#include "store/local/memtable/block_cuts.hpp"
 #include "store/local/scan/local_scan.hpp"
 #include "store/view/hidden_by_settings.hpp"
 
 namespace weft {
 namespace {
 
-std::vector<Chunk> split_chunk(const Chunk& chunk, const Deal& deal) {
-  std::vector<Chunk> parts(deal.blocks);
+std::vector<Chunk> split_chunk(const Chunk& chunk, std::span<const uint32_t> block_of_row, size_t blocks) {
+  std::vector<Chunk> parts(blocks);
   Buffer<uint32_t> new_row(chunk.size());
   Buffer<uint32_t> stretch_end(chunk.size());
   for (size_t begin = 0, end = 0; begin < chunk.size(); begin = end) {
-    while (end < chunk.size() && deal.block_of_row[end] == deal.block_of_row[begin]) ++end;
-    Chunk& part = parts[deal.block_of_row[begin]];
+    while (end < chunk.size() && block_of_row[end] == block_of_row[begin]) ++end;
+    Chunk& part = parts[block_of_row[begin]];
     std::iota(new_row.begin() + begin, new_row.begin() + end, static_cast<uint32_t>(part.size()));
     std::fill(stretch_end.begin() + begin, stretch_end.begin() + end, end);
     part.sensors.insert(part.sensors.end(), chunk.sensors.begin() + begin, chunk.sensors.begin() + end);
@@ -27,15 +27,15 @@ std::vector<Chunk> split_chunk(const Chunk& chunk, const Deal& deal) {
     size_t end;
   };
   std::vector<Stretch> stretches;  // Neighbouring rows mostly share a block.
-  std::vector<size_t> cells(deal.blocks);
-  std::vector<size_t> filled(deal.blocks);
+  std::vector<size_t> cells(blocks);
+  std::vector<size_t> filled(blocks);
   for (const Column& column : chunk.columns) {
     stretches.clear();
     for (size_t begin = 0, end = 0; begin < column.size(); begin = end) {
       const uint32_t row = column.rows[begin];
       end = end_of_rows(column.rows, begin, stretch_end[row]);
-      stretches.push_back({deal.block_of_row[row], begin, end});
-      cells[deal.block_of_row[row]] += end - begin;
+      stretches.push_back({block_of_row[row], begin, end});
+      cells[block_of_row[row]] += end - begin;
     }
     for (const auto [block, begin, end] : stretches) {
       if (cells[block] > 0) parts[block].columns.emplace_back(Column{.position = column.position}).resize(cells[block]);
@@ -54,7 +54,6 @@ std::vector<Chunk> split_chunk(const Chunk& chunk, const Deal& deal) {
       }
     }
   }
-  std::erase_if(parts, [](const Chunk& part) { return part.empty(); });
   return parts;
 }
 
@@ -94,15 +93,26 @@ class BlockCutter {
   }
 
   [[nodiscard]] std::vector<Chunk> cut(const Chunk& chunk) const {
-    Buffer<KeyedRow> rows(chunk.size());
-    for (size_t row = 0; row < rows.size(); ++row) rows[row] = {chunk.times[row], chunk.sensors[row], 1, nullptr};
+    std::vector<uint32_t> weights(chunk.size(), 1);
     for (const Column& column : chunk.columns) {
-      for (const uint32_t row : column.rows) ++rows[row].weight;
+      for (const uint32_t row : column.rows) ++weights[row];
       for (size_t cell = 0; cell < column.size() && !column.strings.empty(); ++cell) {
-        rows[column.rows[cell]].weight += column.value(cell).text.size() / kBytesPerWeight;
+        weights[column.rows[cell]] += column.value(cell).text.size() / kBytesPerWeight;
       }
     }
-    return split_chunk(chunk, deal_rows(rows, order_, weights_));
+    const auto* const times = reinterpret_cast<const uint64_t*>(chunk.times.data());
+    Buffer<RowRun> runs;
+    for (uint32_t row = 0, end = 0; row < chunk.size(); row = end) {
+      while (end < chunk.size() && chunk.sensors[end] == chunk.sensors[row] && weights[end] == weights[row]) ++end;
+      runs.push_back(RowRun{{}, times, 1, 0, chunk.sensors[row], weights[row]}.part(row, end));
+    }
+    Buffer<uint32_t> block_of_row(chunk.size());
+    uint32_t blocks = 0;
+    for_each_block(runs, order_, weights_, [&](std::span<const RowRun> block) {
+      for (const RowRun& run : block) std::fill_n(&block_of_row[run.words - times], run.rows, blocks);
+      ++blocks;
+    });
+    return split_chunk(chunk, block_of_row, blocks);
   }
 
   SegmentWriter& writer_;

@@ -1,7 +1,6 @@
 #include "store/local/memtable/memtable.hpp"
 
-#include <array>
-#include <thread>
+#include <algorithm>
 
 #include "store/model/limits.hpp"
 #include "store/view/catalog_view.hpp"
@@ -11,47 +10,29 @@ namespace {
 
 /// Larger memtables would flush no more cheaply.
 constexpr size_t kMostMemtableBytes = 64 * kMiB;
-constexpr uint32_t kPageRows = 64;
-constexpr size_t kPrefetchWords = 128;
-constexpr uint32_t kNoRow = INT32_MAX;
+/// Not a power of two, or the pages of sensors that report in step would compete for the same cache lines.
+constexpr uint32_t kMostPageWords = 1000;
 constexpr size_t kMostSharedLayouts = 4096;
-constexpr size_t kRowsPerLock = 16384;
-
-using Fields = std::span<const Field>;
-
-/// A flush holds two arrays of keyed rows, and two memtables share its cost.
-constexpr size_t kFlushBytesPerRow = sizeof(KeyedRow) + sizeof(uint32_t);
+constexpr size_t kPrefetchWords = 16;
+constexpr size_t kPrefetchSensors = 4;
+/// A flush holds two arrays of runs, and two memtables share its cost.
+constexpr size_t kFlushBytesPerRun = sizeof(RowRun);
 
 }  // namespace
 
-struct Memtable::Entry {
-  KeyedRow keyed;          ///< Its sensor is the number of an id.
-  uint32_t previous : 31;  ///< The same sensor's last row before this one.
-  uint32_t newest : 1;     ///< Its time is after that of each of those.
-};
-
-struct Memtable::Page {
-  TimeRange times;
-  std::array<Entry, kPageRows> entries;
-};
-
 struct Memtable::Table {
-  struct Tail {
-    Time newest = kMinTime;
-    uint32_t row = kNoRow;
-  };
-
-  [[nodiscard]] const Entry& entry(uint32_t row) const { return pages[row / kPageRows]->entries[row % kPageRows]; }
-
   std::shared_ptr<TableCatalog> catalog;
   Extent extent;
-  std::vector<Page*> pages;
-  std::vector<Tail> tails;  ///< By sensor.
+  bool is_extent_taken = false;
+  std::vector<SensorRows> sensors;  ///< By id.
+  size_t runs = 0;
+  size_t late_rows = 0;
 };
 
 struct Memtable::Layout {
   Table* table = nullptr;
-  const std::span<const Field>* fields = nullptr;
+  const RowLayout* fields = nullptr;
+  uint32_t size = 0;
   bool has_strings = false;
 };
 
@@ -62,27 +43,19 @@ size_t memtable_limit_bytes(const MemoryBudget& budget) {
 Memtable::Memtable(MemoryPool& pool, Slabs& slabs) : source_(slabs), memory_(pool) {}
 Memtable::~Memtable() { source_.give_back(std::move(slabs_)); }
 
-void* Memtable::allocate_anew(size_t words) {
-  if (words * sizeof(uint64_t) > sizeof(Slabs::Words) / 8) {
-    growing_bytes_ += words * sizeof(uint64_t);
-    return oversized_.emplace_back(std::make_unique_for_overwrite<uint64_t[]>(words)).get();
-  }
-  growing_bytes_ += sizeof(Slabs::Words);
-  Slabs::Words& slab = *slabs_.emplace_back(source_.take());
-  free_words_ = std::span(slab).subspan(words);
-  return slab.data();
-}
-
-inline void* Memtable::allocate(size_t bytes) {
-  const size_t words = (bytes + sizeof(uint64_t) - 1) / sizeof(uint64_t);
+uint64_t* Memtable::allocate(size_t words) {
   if (words > free_words_.size()) [[unlikely]] {
-    return allocate_anew(words);
+    if (words * sizeof(uint64_t) > sizeof(Slabs::Words) / 8) {
+      growing_bytes_ += words * sizeof(uint64_t);
+      return oversized_.emplace_back(std::make_unique_for_overwrite<uint64_t[]>(words)).get();
+    }
+    growing_bytes_ += sizeof(Slabs::Words);
+    free_words_ = *slabs_.emplace_back(source_.take());
   }
-  __builtin_prefetch(free_words_.data() + kPrefetchWords, 1);
   return std::exchange(free_words_, free_words_.subspan(words)).data();
 }
 
-Memtable::Layout Memtable::resolve(const RowsReader::Layout& logged, const Catalog& catalog) {
+Memtable::Layout Memtable::resolve(const LoggedLayout& logged, const Catalog& catalog) {
   if (logged.fields.empty()) return {};
   // A damaged log may have lost the table of a layout that no row uses, and for which nothing stands in.
   std::shared_ptr<TableCatalog> names = catalog.find(logged.table);
@@ -90,26 +63,29 @@ Memtable::Layout Memtable::resolve(const RowsReader::Layout& logged, const Catal
   std::unique_ptr<Table>& table = tables_[logged.table];
   if (!table) table = std::make_unique<Table>();
   table->catalog = std::move(names);  // Forgetting names replaces it.
+  if (std::exchange(table->is_extent_taken, false)) ++table->extent.epoch;
+
   const uint64_t hash = checksum({reinterpret_cast<const char*>(logged.fields.data()), logged.fields.size_bytes()});
   const auto shared = layouts_.find(hash);
-  const std::span<const Field>* fields = shared == layouts_.end() ? nullptr : shared->second;
+  const RowLayout* fields = shared == layouts_.end() ? nullptr : shared->second;
   if (fields == nullptr || !std::ranges::equal(*fields, logged.fields)) {
-    auto* const copy = static_cast<Field*>(allocate(logged.fields.size_bytes()));
+    auto* const copy = new (allocate_bytes(logged.fields.size_bytes())) Field[logged.fields.size()];
     std::ranges::copy(logged.fields, copy);
-    fields = new (allocate(sizeof(Fields))) Fields(copy, logged.fields.size());
+    fields = new (allocate_bytes(sizeof(RowLayout))) RowLayout(copy, logged.fields.size());
     if (layouts_.size() < kMostSharedLayouts) layouts_.emplace(hash, fields);
   }
-  return {table.get(), fields,
+  return {table.get(), fields, static_cast<uint32_t>(fields->size()),
           std::ranges::any_of(*fields, [](Field field) { return field.type() == ValueType::String; })};
 }
 
-size_t Memtable::keep_strings(std::span<const Field> fields, uint64_t* bits, std::string_view strings) {
+size_t Memtable::keep_strings(RowLayout fields, uint64_t* bits) {
+  const std::string_view strings = reader_.strings();
   size_t text_bytes = 0;
   for (size_t field = 0; field < fields.size(); ++field) {
     if (fields[field].type() != ValueType::String) continue;
     expect((bits[field] >> 32U) + (bits[field] & UINT32_MAX) <= strings.size(), "a string inside the commit");
     const std::string_view text = stored_text(strings, bits[field]);
-    auto* const length = static_cast<uint32_t*>(allocate(sizeof(uint32_t) + text.size()));
+    auto* const length = new (allocate_bytes(sizeof(uint32_t) + text.size())) uint32_t;
     *length = text.copy(reinterpret_cast<char*>(length + 1), text.size());
     bits[field] = std::bit_cast<uint64_t>(length);
     text_bytes += text.size();
@@ -117,34 +93,87 @@ size_t Memtable::keep_strings(std::span<const Field> fields, uint64_t* bits, std
   return text_bytes;
 }
 
-inline void Memtable::add_row(const Layout& layout, const RowsWriter::Key& key, std::string_view values,
-                              std::string_view strings) {
-  auto* const row = new (allocate(sizeof(StoredRow) + values.size())) StoredRow{layout.fields};
-  auto* const bits = reinterpret_cast<uint64_t*>(row + 1);
-  std::memcpy(bits, values.data(), values.size());
-  const size_t text_bytes = layout.has_strings ? keep_strings(*layout.fields, bits, strings) : 0;
+[[gnu::noinline]] void Memtable::add_sensors(Table& table) {
+  growing_bytes_ -= table.sensors.capacity() * sizeof(SensorRows);
+  table.sensors.resize(table.catalog->sensors().id_limit());
+  growing_bytes_ += table.sensors.capacity() * sizeof(SensorRows);
+}
 
+/// A sensor's pages grow with its rows, so that a busy one has long runs and a quiet one wastes little.
+[[gnu::noinline]] void Memtable::start_run(Table& table, StoredRun*& last, uint32_t stride, uint32_t weight) {
+  StoredRun run{.previous = last, .epoch = table.extent.epoch, .row_weight = weight, .stride = stride};
+  uint64_t* place = nullptr;
+  if (last != nullptr) {
+    run.newest = last->newest;
+    run.page_rows = last->page_rows;
+    run.free_words = last->free_words;
+    place = last->end();
+  }
+  if (run.free_words < StoredRun::kHeadWords + stride) {
+    run.page_rows = std::max(1U, std::min(run.page_rows + run.page_rows / 2U + 1, kMostPageWords / stride));
+    run.free_words = StoredRun::kHeadWords + run.page_rows * stride;
+    place = allocate(run.free_words);
+  }
+  run.free_words -= StoredRun::kHeadWords;
+  ++table.runs;
+  last = new (place) StoredRun(run);
+}
+
+[[gnu::always_inline]] inline uint64_t* Memtable::place_row(Table& table, const RowKey& key, uint32_t words,
+                                                            uint32_t weight) {
+  const size_t sensor = number_of(key.sensor);
+  if (sensor + kPrefetchSensors < table.sensors.size()) {
+    // A fleet reports in much the same order each time, which is the order of its ids.
+    __builtin_prefetch(table.sensors[sensor + kPrefetchSensors].timely, 1);
+  } else if (sensor >= table.sensors.size()) {
+    add_sensors(table);
+  }
+  StoredRun** last = &table.sensors[sensor].timely;
+  if (*last != nullptr && key.time < (*last)->newest) {
+    last = &table.sensors[sensor].late;
+    ++table.late_rows;
+  }
+  if (*last == nullptr || (*last)->epoch != table.extent.epoch || !(*last)->fits(words, weight)) [[unlikely]] {
+    start_run(table, *last, words, weight);
+  }
+  uint64_t* const row = (*last)->append(key.time);
+  __builtin_prefetch(row + kPrefetchWords, 1);
+  return row;
+}
+
+template <bool kHasStrings>
+[[gnu::always_inline]] inline void Memtable::add_rows_of(const Layout& layout, RowCursor& rows) {
   Table& table = *layout.table;
-  const uint32_t sensor = number_of(key.sensor);
-  if (sensor >= table.tails.size()) [[unlikely]] {
-    growing_bytes_ -= table.tails.capacity() * sizeof(Table::Tail);
-    table.tails.resize(table.catalog->sensors().id_limit());
-    growing_bytes_ += table.tails.capacity() * sizeof(Table::Tail);
+  const uint32_t size = layout.size;
+  const auto fields = std::bit_cast<uint64_t>(layout.fields);
+  TimeRange times = table.extent.times;
+  uint32_t added = 0;
+  do {
+    size_t text_bytes = 0;
+    if constexpr (kHasStrings) {
+      values_.resize(size);
+      rows.read_values(values_.data());
+      text_bytes = keep_strings(*layout.fields, values_.data());
+    }
+    const RowKey key = rows.key();
+    uint64_t* const row = place_row(table, key, kFirstValueWord + size, weight_of(size, text_bytes));
+    row[0] = key.time;
+    row[kLayoutWord] = fields;
+    kHasStrings ? void(std::ranges::copy(values_, row + kFirstValueWord)) : rows.read_values(row + kFirstValueWord);
+    times.extend({key.time, key.time});
+    ++added;
+  } while (rows.next_alike());
+  table.extent.rows += added;
+  table.extent.cells += uint64_t{added} * size;
+  table.extent.times = times;
+}
+
+void Memtable::add_rows() {
+  for (RowCursor rows = reader_.rows(); rows.next();) {
+    const Layout& layout = resolved_[rows.key().layout];
+    if (layout.table == nullptr) continue;
+    layout.has_strings ? add_rows_of<true>(layout, rows) : add_rows_of<false>(layout, rows);
   }
-  const uint32_t number = table.extent.rows++;
-  if (number % kPageRows == 0) {
-    table.pages.push_back(new (allocate(sizeof(Page))) Page);
-    table.pages.back()->times = TimeRange::none();
-  }
-  Table::Tail& tail = table.tails[sensor];
-  Page& page = *table.pages.back();
-  page.entries[number % kPageRows] = {
-      {key.time, sensor, weight_of(layout.fields->size(), text_bytes), row}, tail.row, key.time > tail.newest};
-  page.times.extend({key.time, key.time});
-  tail = {std::max(tail.newest, key.time), number};
-  table.extent.times.extend({key.time, key.time});
-  table.extent.cells += layout.fields->size();
-  growing_bytes_ += kFlushBytesPerRow;
 }
 
 void Memtable::add(std::string_view batches, const Catalog& catalog) {
@@ -152,10 +181,15 @@ void Memtable::add(std::string_view batches, const Catalog& catalog) {
   for (ByteReader in(batches); !in.at_end();) {
     reader_.read_batch(in);
     resolved_.clear();
-    for (const RowsReader::Layout& layout : reader_.layouts()) resolved_.push_back(resolve(layout, catalog));
-    reader_.for_each_row([&](const RowsWriter::Key& key, std::string_view values) {
-      if (resolved_[key.layout].table != nullptr) add_row(resolved_[key.layout], key, values, reader_.strings());
-    });
+    for (const LoggedLayout& layout : reader_.layouts()) resolved_.push_back(resolve(layout, catalog));
+    add_rows();
+    for (const Layout& layout : resolved_) {
+      Table* const table = layout.table;
+      if (table == nullptr) continue;
+      // Sorting splits a run only at a late row, or where one belongs.
+      const uint32_t most_runs = std::min<size_t>(table->extent.rows, table->runs + 2 * table->late_rows);
+      growing_bytes_ += (most_runs - std::exchange(table->extent.most_runs, most_runs)) * kFlushBytesPerRun;
+    }
   }
   size_bytes_ = growing_bytes_;
   memory_.force_resize(growing_bytes_);
@@ -189,104 +223,45 @@ std::vector<std::shared_ptr<TableCatalog>> Memtable::tables() const {
 Memtable::Extent Memtable::extent(TableId table) const {
   const std::lock_guard guard(mutex_);
   const auto found = tables_.find(table);
-  return found == tables_.end() ? Extent{} : found->second->extent;
+  if (found == tables_.end()) return {};
+  found->second->is_extent_taken = true;
+  return found->second->extent;
 }
 
-template <typename Visit>
-void Memtable::walk_back(const Table& table, Extent extent, SensorId sensor, Visit visit) {
-  if (number_of(sensor) >= table.tails.size()) return;
-  for (uint32_t row = table.tails[number_of(sensor)].row; row != kNoRow;) {
-    const Entry& entry = table.entry(row);
-    if (row < extent.rows && !visit(entry)) return;
-    row = entry.previous;
-  }
-}
-
-void Memtable::collect(TableId id, Extent extent, std::span<const SensorId> sensors,
-                       const Positions<SensorId>& positions, TimeRange times, Buffer<KeyedRow>& rows) const {
-  rows.clear();
-  if (!times.overlaps(extent.times)) return;
+std::vector<SensorRows> Memtable::rows_of(TableId id, Extent extent, std::span<const SensorId> sensors) const {
+  std::vector<SensorRows> found(sensors.size());
   std::unique_lock lock(mutex_);
   const Table& table = *tables_.at(id);
-
-  // Following a chain costs a cache miss a row, so it pays only for a small share of the sensors.
-  if (sensors.size() * 32 <= table.tails.size()) {
-    for (uint32_t position = 0; position < sensors.size(); ++position) {
-      const size_t start = rows.size();
-      walk_back(table, extent, sensors[position], [&](const Entry& entry) {
-        if (times.contains(entry.keyed.time)) rows.emplace_back(entry.keyed).sensor = position;
-        return !(entry.newest && entry.keyed.time <= times.first);
-      });
-      lock.unlock();
-      std::reverse(rows.begin() + start, rows.end());
-      lock.lock();
-    }
-    return;
-  }
-
-  std::vector<std::span<const Entry>> pages;
-  for (uint32_t first = 0; first < extent.rows; first += kPageRows) {
-    const Page& page = *table.pages[first / kPageRows];
-    if (page.times.overlaps(times)) pages.emplace_back(page.entries.data(), std::min(kPageRows, extent.rows - first));
-  }
+  std::ranges::transform(sensors, found.begin(), [&](SensorId sensor) {
+    return number_of(sensor) < table.sensors.size() ? table.sensors[number_of(sensor)] : SensorRows{};
+  });
+  const bool has_grown = table.extent.epoch > extent.epoch;
   lock.unlock();
-  rows.resize(std::min<size_t>(pages.size() * kPageRows, extent.rows));
-  KeyedRow* next = rows.data();
-  for (const std::span<const Entry> page : pages) {
-    for (const Entry& entry : page) {
-      const uint32_t position = positions.of(SensorId{entry.keyed.sensor});
-      *next = entry.keyed;
-      next->sensor = position;
-      next += static_cast<ptrdiff_t>(position != kNoPosition && times.contains(entry.keyed.time));
+  if (!has_grown) return found;
+  for (SensorRows& rows : found) {
+    for (StoredRun** run : {&rows.timely, &rows.late}) {
+      while (*run != nullptr && (*run)->epoch > extent.epoch) *run = (*run)->previous;
     }
   }
-  rows.resize(next - rows.data());
+  return found;
 }
 
-Buffer<KeyedRow> Memtable::collect_newest(TableId id, const TableState& state, Extent extent,
-                                          std::span<const SensorId> sensors, const ColumnSet& columns) const {
-  Buffer<KeyedRow> rows;
-  if (extent.rows == 0) return rows;
-  struct Found {
-    uint32_t position = kNoPosition;  ///< Of the sensor that `time` is about.
-    Time time = 0;
-  };
-  std::vector<Found> found(columns.words.size() * 64);
-  std::unique_lock lock(mutex_);
-  const Table& table = *tables_.at(id);
-  size_t walked = 0;
+void Memtable::collect(TableId table, Extent extent, std::span<const SensorId> sensors, TimeRange times,
+                       Buffer<RowRun>& runs) const {
+  runs.clear();
+  if (times.overlaps(extent.times)) collect_rows(rows_of(table, extent, sensors), times, runs);
+}
+
+Buffer<RowRun> Memtable::collect_newest(TableId table, const TableState& state, Extent extent,
+                                        std::span<const SensorId> sensors, const ColumnSet& columns) const {
+  if (extent.rows == 0) return {};
+  const std::vector<SensorRows> rows = rows_of(table, extent, sensors);
+  NewestRows newest(columns.words.size() * 64);
   for (uint32_t position = 0; position < sensors.size(); ++position) {
-    const size_t start = rows.size();
-    const ColumnSet wanted = state.columns_of(sensors[position]).shared_with(columns);
-    size_t missing = wanted.size();
-    Time oldest_found = kMaxTime;
-    walk_back(table, extent, sensors[position], [&](const Entry& entry) {
-      const Time time = entry.keyed.time;
-      bool is_needed = false;
-      for (const Field field : *entry.keyed.row->fields) {
-        if (!wanted.contains(ColumnId{field.column()})) continue;
-        Found& best = found[field.column()];
-        if (best.position == position && best.time >= time) continue;
-        if (best.position != position) {
-          --missing;
-          oldest_found = std::min(oldest_found, time);
-        }
-        best = {position, time};
-        is_needed = true;
-      }
-      if (is_needed) rows.emplace_back(entry.keyed).sensor = position;
-      ++walked;
-      return missing > 0 || !entry.newest || time > oldest_found;
-    });
-    std::reverse(rows.begin() + start, rows.end());
-    if (walked >= kRowsPerLock) {
-      walked = 0;
-      lock.unlock();
-      std::this_thread::yield();
-      lock.lock();
-    }
+    if (rows[position].timely != nullptr)
+      newest.add(rows[position], position, state.columns_of(sensors[position]).shared_with(columns));
   }
-  return rows;
+  return newest.take();
 }
 
 }  // namespace weft

@@ -1,6 +1,6 @@
 #include "store/local/scan/local_scan.hpp"
 
-#include "store/local/memtable/dealing.hpp"
+#include "store/local/memtable/block_cuts.hpp"
 #include "store/model/limits.hpp"
 
 namespace weft {
@@ -58,32 +58,31 @@ void LocalScan::plan(const ScanRequest& request) {
 
 void LocalScan::add_unflushed(KeyOrder order) {
   uint64_t generation = snapshot_.generation;
-  Buffer<KeyedRow> room;
   for (const Snapshot::Unflushed& part : snapshot_.unflushed) {
     ++generation;
     if (!part.memtable) continue;
-    Buffer<KeyedRow>& rows = unflushed_rows_.emplace_back();
+    Buffer<RowRun>& runs = unflushed_runs_.emplace_back();
     const auto held = part.memtable->hold();
-    part.memtable->collect(snapshot_.table(), part.extent, selection_.sensors, selection_.sensor_positions,
-                           selection_.times, rows);
-    if (rows.empty()) continue;
-    plan_memory_.resize(plan_memory_.bytes() + rows.size() * sizeof(KeyedRow), kAdvice);
-    sort_rows(rows, selection_.sensors.size(), room);
+    part.memtable->collect(snapshot_.table(), part.extent, selection_.sensors, selection_.times, runs);
+    if (runs.empty()) continue;
+    plan_memory_.resize(plan_memory_.bytes() + runs.size() * sizeof(RowRun), kAdvice);
+    // A piece that is cut by time has a cost for each sensor, so it should have a row of each.
+    const size_t least_rows = std::max(kLeastPieceRows, order == KeyOrder::ByTime ? selection_.sensors.size() : 0);
     const size_t weight =
-        std::max(kUnflushedPieceWeight, std::min(kLeastPieceRows * rows.front().weight, tile_bytes_ / kBytesPerWeight));
-    for (const std::span<const KeyedRow> block : group_by_block(rows, deal_rows(rows, order, {weight, weight}), room)) {
+        std::max(kUnflushedPieceWeight, std::min(least_rows * runs.front().row_weight, tile_bytes_ / kBytesPerWeight));
+    for_each_block(runs, order, {weight, weight}, [&](std::span<const RowRun> block) {
       Piece piece{.box = {{block.front().sensor, block.back().sensor}, TimeRange::none()},
                   .generation = generation,
                   .memtable = part.memtable.get(),
-                  .rows = block};
-      for (const KeyedRow& row : block) {
-        piece.box.times.extend({row.time, row.time});
-        piece.decoded_bytes += row.weight * kBytesPerWeight;
+                  .runs = runs};
+      for (const RowRun& run : block) {
+        piece.box.times.extend(run.times);
+        piece.decoded_bytes += run.weight() * kBytesPerWeight;
       }
       piece.selected_bytes = piece.decoded_bytes;
       pieces_.push_back(piece);
       ++blocks_;
-    }
+    });
   }
 }
 

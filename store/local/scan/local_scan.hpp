@@ -52,7 +52,7 @@ class LocalScan final : public Scan {
   MemoryPool& memory_;
   KeyOrder via_ = KeyOrder::BySensor;
   uint64_t blocks_ = 0;
-  std::vector<Buffer<KeyedRow>> unflushed_rows_;
+  std::vector<Buffer<RowRun>> unflushed_runs_;
   std::vector<Piece> pieces_;
   std::optional<TileCutter> cutter_;
   std::unique_ptr<Round> current_;

@@ -1,5 +1,6 @@
 #include "store/local/scan/newest_cache.hpp"
 
+#include "store/local/memtable/gather.hpp"
 #include "store/view/edges.hpp"
 
 namespace weft {
@@ -12,12 +13,10 @@ constexpr size_t kSensorOverheadBytes = 128;
 Chunk newest_unflushed(const Memtable& memtable, Memtable::Extent extent, const CatalogSnapshot& catalog,
                        const IndexedSelection& selection) {
   const auto held = memtable.hold();
-  Buffer<KeyedRow> rows = memtable.collect_newest(catalog.table->id(), *catalog.state, extent, selection.sensors,
-                                                  ColumnSet::of(selection.columns));
-  if (rows.empty()) return {};
-  Buffer<KeyedRow> room;
-  sort_rows(rows, selection.sensors.size(), room);
-  return gather_rows(rows, selection.column_positions, selection.columns.size());
+  const Buffer<RowRun> runs = memtable.collect_newest(catalog.table->id(), *catalog.state, extent, selection.sensors,
+                                                      ColumnSet::of(selection.columns));
+  if (runs.empty()) return {};
+  return gather_runs(runs, selection.column_positions, selection.columns.size());
 }
 
 Chunk NewestCache::chunk_of(const Table& table, const IndexedSelection& selection, std::vector<uint32_t>& missing) {

@@ -1,5 +1,6 @@
 #include "store/local/scan/tile_reader.hpp"
 
+#include "store/local/memtable/gather.hpp"
 #include "store/local/scan/summaries.hpp"
 #include "store/model/limits.hpp"
 #include "store/view/edges.hpp"
@@ -140,16 +141,10 @@ std::optional<Chunk> TileReader::decode_from_twin(const Piece& piece, Wanted wan
 
 std::optional<Chunk> TileReader::gather(const Piece& piece, const Wanted& wanted) const {
   ++blocks_read_;
-  const Box& box = wanted.box;
-  Buffer<KeyedRow> some;
-  const bool whole = box.sensors.contains(piece.box.sensors) && box.times.contains(piece.box.times);
-  if (!whole) {
-    std::ranges::copy_if(piece.rows, std::back_inserter(some), [&](const KeyedRow& row) {
-      return box.sensors.contains(row.sensor) && box.times.contains(row.time);
-    });
-  }
   const auto held = piece.memtable->hold();
-  Chunk chunk = gather_rows(whole ? piece.rows : some, selection_.column_positions, selection_.columns.size());
+  Buffer<RowRun> room;
+  const std::span<const RowRun> runs = clip_runs(piece.runs, piece.box.intersection(wanted.box), room);
+  Chunk chunk = gather_runs(runs, selection_.column_positions, selection_.columns.size());
   std::erase_if(chunk.columns, [&](const Column& column) { return !wanted.columns.contains(column.position); });
   if (text_bytes_of(chunk) > wanted.most_bytes) return std::nullopt;
   return chunk;

@@ -11,8 +11,6 @@ constexpr size_t kSizeOverCrossing = 4;
 
 }  // namespace
 
-double Box::share_in(const Box& other) const { return sensors.share_in(other.sensors) * times.share_in(other.times); }
-
 size_t Tile::selected_bytes() const {
   double bytes = 0;
   for (const Piece* piece : pieces) bytes += piece->selected_bytes * piece->box.share_in(box);

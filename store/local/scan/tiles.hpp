@@ -4,6 +4,7 @@
 #include <optional>
 #include <vector>
 
+#include "store/local/memtable/box.hpp"
 #include "store/local/memtable/memtable.hpp"
 #include "store/local/segment/segment.hpp"
 
@@ -11,31 +12,6 @@
 // and merge in memory. One mechanism thus serves either order, from either stored table, in either direction.
 
 namespace weft {
-
-/// Positions in a selection's list of sensors, or of columns.
-using PositionRange = Interval<struct PositionAxis>;
-/// Along whichever axis a tile is being cut.
-using CutRange = Interval<struct CutAxis>;
-
-struct Box {
-  PositionRange sensors;
-  TimeRange times;
-
-  [[nodiscard]] CutRange along(KeyOrder axis) const {
-    return axis == KeyOrder::BySensor ? CutRange{sensors.first, sensors.last} : CutRange{times.first, times.last};
-  }
-  /// The box that holds all of `range` along `axis`, and everything along the other.
-  static Box across(KeyOrder axis, CutRange range) {
-    return axis == KeyOrder::BySensor ? Box{{range.first, range.last}, {}} : Box{{}, {range.first, range.last}};
-  }
-  [[nodiscard]] bool is_one_row() const { return sensors.first == sensors.last && times.first == times.last; }
-  [[nodiscard]] Box intersection(const Box& other) const {
-    return {sensors.intersection(other.sensors), times.intersection(other.times)};
-  }
-  [[nodiscard]] bool empty() const { return sensors.empty() || times.empty(); }
-  /// The share of this that lies in `other`.
-  [[nodiscard]] double share_in(const Box& other) const;
-};
 
 /// A block that a scan may have to read: one of a segment's, or sorted rows of a memtable.
 struct Piece {
@@ -47,7 +23,7 @@ struct Piece {
   KeyOrder copy = KeyOrder::BySensor;
   BlockEntry entry;
   const Memtable* memtable = nullptr;
-  std::span<const KeyedRow> rows;
+  std::span<const RowRun> runs;  ///< Its rows are those of these that are in its box.
 };
 
 struct Tile {

@@ -2,7 +2,8 @@
 
 #include "store/disk/log_reader.hpp"
 #include "store/disk/sealed_file.hpp"
-#include "store/local/memtable/dealing.hpp"
+#include "store/local/memtable/block_cuts.hpp"
+#include "store/local/memtable/gather.hpp"
 #include "store/local/segment/segment_writer.hpp"
 #include "store/local/segment/windows.hpp"
 #include "store/upkeep/scheduler.hpp"
@@ -14,32 +15,25 @@ constexpr auto kLongestIdleMemory = std::chrono::seconds(2);
 
 /// A backfill, or a stray date, gets narrow windows and so overlaps nothing else. Years of slow readings get wide ones,
 /// or they would be a segment a day.
-std::vector<TimeRange> windows_for(std::span<const KeyedRow> rows) {
+std::vector<TimeRange> windows_for(std::span<const RowRun> runs) {
   constexpr size_t kFewWindows = 8;
   constexpr uint64_t kWideWindowCells = 128'000;
   boost::unordered_flat_map<Time, uint64_t> cells_by_window;
-  for (size_t row = 0; row < rows.size();) {
-    const TimeRange window = narrowest_window_of(rows[row].time);
-    uint64_t& cells = cells_by_window[window.first];
-    for (; row < rows.size() && window.contains(rows[row].time); ++row) cells += rows[row].weight;
+  TimeRange window = TimeRange::none();
+  uint64_t* cells = nullptr;
+  for (const RowRun& run : runs) {
+    for (uint32_t row = 0, end = 0; row < run.rows; row = end) {
+      if (const Time time = row == 0 ? run.times.first : run.time(row); !window.contains(time)) {
+        window = narrowest_window_of(time);
+        cells = &cells_by_window[window.first];
+      }
+      end = run.rows_until(window.last);
+      *cells += uint64_t{end - row} * run.row_weight;
+    }
   }
   std::vector<CellSpread> spreads;
-  for (const auto& [first, cells] : cells_by_window) spreads.push_back({narrowest_window_of(first), cells});
+  for (const auto& [first, weight] : cells_by_window) spreads.push_back({narrowest_window_of(first), weight});
   return choose_windows(spreads, spreads.size() <= kFewWindows ? 0 : kWideWindowCells);
-}
-
-std::vector<std::span<KeyedRow>> group_by_window(FlushMemory& memory, TimeRange times) {
-  const std::span<KeyedRow> rows = memory.rows;
-  if (narrowest_window_of(times.first).contains(times)) return {rows};
-  const std::vector<TimeRange> windows = windows_for(rows);
-  Deal deal{Buffer<uint32_t>(rows.size()), windows.size()};
-  auto window = windows.begin();
-  for (size_t row = 0; row < rows.size(); ++row) {
-    const Time time = rows[row].time;
-    if (!window->contains(time)) window = std::ranges::lower_bound(windows, time, {}, &TimeRange::last);
-    deal.block_of_row[row] = window - windows.begin();
-  }
-  return group_by_block(rows, deal, memory.room);
 }
 
 std::vector<Segment> write_table(const Memtable& memtable, const TableCatalog& table, size_t budget_bytes,
@@ -48,17 +42,19 @@ std::vector<Segment> write_table(const Memtable& memtable, const TableCatalog& t
   const auto sensors = table.sensors().sorted();
   const std::vector<ColumnId> columns = table.columns().ids();
   const Positions<ColumnId> column_positions(columns);
-  memtable.collect(table.id(), extent, *sensors, Positions<SensorId>(*sensors), {}, memory.rows);
-  sort_rows(memory.rows, sensors->size(), memory.room);
+  for (Buffer<RowRun>* runs : {&memory.runs, &memory.window_runs}) runs->reserve(extent.most_runs);
+  memtable.collect(table.id(), extent, *sensors, {}, memory.runs);
 
   std::vector<Segment> segments;
-  for (const std::span<KeyedRow> rows : group_by_window(memory, extent.times)) {
-    const RowCensus census = census_of(rows);
-    for (const KeyOrder order : kKeyOrders) {  // Dealing by sensor leaves the rows as dealing by time needs them.
+  for (const TimeRange window : windows_for(memory.runs)) {
+    const std::span<const RowRun> runs =
+        window.contains(extent.times) ? memory.runs : clip_runs(memory.runs, {{}, window}, memory.window_runs);
+    const RowCensus census = census_of(runs);
+    for (const KeyOrder order : kKeyOrders) {
       const auto weights = BlockWeights::of(order, census.busy_sensors(), census.row_weight(), budget_bytes);
-      for (const auto block : group_by_block(rows, deal_rows(rows, order, weights), memory.room)) {
-        writer.add_block(order, gather_rows(block, column_positions, columns.size()), {*sensors, columns});
-      }
+      for_each_block(runs, order, weights, [&](std::span<const RowRun> block) {
+        writer.add_block(order, gather_runs(block, column_positions, columns.size()), {*sensors, columns});
+      });
     }
     if (auto segment = writer.end_segment()) segments.push_back(std::move(*segment));
   }

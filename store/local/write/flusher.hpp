@@ -8,11 +8,10 @@
 
 namespace weft {
 
-/// Where a flush sorts its rows. Flushes that follow each other share it, since fresh pages would cost a tenth of
-/// ingest.
+/// Flushes that follow each other share it, since fresh pages cost as much as the work that is done in them.
 struct FlushMemory {
-  Buffer<KeyedRow> rows;
-  Buffer<KeyedRow> room;
+  Buffer<RowRun> runs;
+  Buffer<RowRun> window_runs;
 };
 
 /// Writes each frozen memtable to both stored tables, on its own thread, and after a failure again when woken.

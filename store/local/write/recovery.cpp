@@ -37,9 +37,10 @@ void restore_lost_names(std::string_view batches, Catalog& catalog) {
     for (size_t layout = 0; layout < columns.size(); ++layout) {
       for (const Field field : reader.layouts()[layout].fields) columns[layout].add(ColumnId{field.column()});
     }
-    reader.for_each_row([&](const RowsWriter::Key& key, std::string_view /*values*/) {
+    for (RowCursor rows = reader.rows(); rows.next();) {
+      const RowKey& key = rows.key();
       catalog.restore_lost_names(reader.layouts()[key.layout].table, key.sensor, columns[key.layout]);
-    });
+    }
   }
 }
 

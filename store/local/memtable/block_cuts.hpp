@@ -1,8 +1,10 @@
 #pragma once
 
-#include "store/local/memtable/keyed_rows.hpp"
+#include <functional>
 
-// The two stored tables differ only in this: which rows are dealt into one block.
+#include "store/local/memtable/row_runs.hpp"
+
+// The two stored tables differ only in this: which rows share a block.
 
 namespace weft {
 
@@ -25,10 +27,10 @@ class RowCensus {
   double weight_ = 0;
 };
 
-/// Of rows that are sorted by sensor.
-RowCensus census_of(std::span<const KeyedRow> rows);
+/// Of runs that are sorted by sensor.
+RowCensus census_of(std::span<const RowRun> runs);
 
-/// In units of `KeyedRow::weight`.
+/// In units of `weight_of`.
 struct BlockWeights {
   size_t usual;
   size_t most;  ///< One sensor, or one time, has a block to itself up to this size before it is cut.
@@ -36,15 +38,9 @@ struct BlockWeights {
   static BlockWeights of(KeyOrder order, size_t busy_sensors, size_t row_weight, size_t memory_budget_bytes);
 };
 
-struct Deal {
-  Buffer<uint32_t> block_of_row;
-  size_t blocks = 0;  ///< Some may be empty.
-};
-
-/// Deals rows that are sorted by (sensor, time) into blocks of consecutive keys in `order`.
-Deal deal_rows(std::span<const KeyedRow> rows, KeyOrder order, BlockWeights weights);
-
-/// Puts the rows of each block together, still sorted, and returns the blocks that have any. `room` is written over.
-std::vector<std::span<KeyedRow>> group_by_block(std::span<KeyedRow> rows, const Deal& deal, Buffer<KeyedRow>& room);
+/// Cuts runs that are sorted by (sensor, time) into blocks of consecutive keys in `order`, and calls `visit` with each
+/// block's runs, which are sorted likewise.
+void for_each_block(std::span<const RowRun> runs, KeyOrder order, BlockWeights weights,
+                    const std::function<void(std::span<const RowRun>)>& visit);
 
 }  // namespace weft
