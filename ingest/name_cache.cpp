@@ -6,6 +6,17 @@ namespace {
 /// Holds some 30,000 sensors of five tags each.
 constexpr size_t kCacheBytes = 6 * kMiB;
 
+/// Names come in much the same order each time, and then one comparison finds the next. Otherwise `find` does.
+template <typename Find>
+CachedMember* find_after(CachedMember*& last, const CachedTable& table, std::string_view text, Find find) {
+  CachedMember* found = last == nullptr ? nullptr : last->successor;
+  if (found == nullptr || found->key.owner != &table || found->key.text != text) {
+    found = find(CacheKey::of(&table, text));
+    if (last != nullptr) last->successor = found;
+  }
+  return last = found;
+}
+
 }  // namespace
 
 NameCache& NameCache::of_this_thread() {
@@ -20,6 +31,7 @@ void NameCache::prepare(Batch& batch, const WriteOptions& options) {
     columns_.set_.clear();
     fields_.set_.clear();
     json_keys_.set_.clear();
+    last_sensor_ = last_column_ = nullptr;
     arena_.release();
     size_bytes_ = 0;
     name_bytes_ = options.limits.name_bytes;
@@ -91,15 +103,17 @@ CachedTable* NameCache::table(std::string_view name) {
 }
 
 CachedMember* NameCache::sensor(CachedTable& table, std::string_view id) {
-  const auto key = CacheKey::of(&table, id);
-  CachedMember* known = sensors_.find(key);
-  return known != nullptr ? known : add_series(key, table, id);
+  return find_after(last_sensor_, table, id, [&](const CacheKey& key) {
+    CachedMember* known = sensors_.find(key);
+    return known != nullptr ? known : add_series(key, table, id);
+  });
 }
 
 CachedMember* NameCache::column(CachedTable& table, std::string_view name) {
-  const auto key = CacheKey::of(&table, name);
-  CachedMember* known = columns_.find(key);
-  return known != nullptr ? known : add_column(columns_, key, table, name);
+  return find_after(last_column_, table, name, [&](const CacheKey& key) {
+    CachedMember* known = columns_.find(key);
+    return known != nullptr ? known : add_column(columns_, key, table, name);
+  });
 }
 
 CachedMember* NameCache::add_series(const CacheKey& key, CachedTable& table, std::string_view id) {

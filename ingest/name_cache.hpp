@@ -45,7 +45,7 @@ struct CachedTable : CachedName {
 struct CachedMember : CachedName {
   CacheKey key;
   CachedTable* table = nullptr;
-  CachedMember* next_series = nullptr;  ///< The sensor of the line that last followed one of this sensor.
+  CachedMember* successor = nullptr;  ///< The one of its kind that was asked for after it, the last time.
 };
 
 /// A field's key in line protocol.
@@ -154,6 +154,9 @@ class NameCache {
   Entries<CachedMember> columns_;
   Entries<LineField> fields_;
   Entries<JsonKey> json_keys_;
+
+  CachedMember* last_sensor_ = nullptr;
+  CachedMember* last_column_ = nullptr;
 
   Batch* batch_ = nullptr;
   uint64_t batch_generation_ = 0;

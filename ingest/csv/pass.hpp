@@ -8,7 +8,7 @@
 #include "ingest/csv/dialect.hpp"
 #include "ingest/csv/row.hpp"
 #include "ingest/parser.hpp"
-#include "ingest/text/number.hpp"
+#include "ingest/text/counted_time.hpp"
 
 namespace weft {
 
@@ -28,8 +28,9 @@ class CsvPass : public Parser {
   /// Finds the row's `time_text_`. Returns false if `time_` is already that: it is a plain count, or as the last row's.
   bool find_time() {
     time_text_ = trimmed(joined_cells(*row_, dialect_->header.time_places, ' ', time_room_));
-    if (uint64_t count = 0; may_be_count_ && !time_text_.empty() && read_all_digits(time_text_, count)) {
-      time_ = time_of_number(count, false, options_.precision);
+    if (const auto counted =
+            may_be_count_ && !time_text_.empty() ? counted_time_in(time_text_, options_.precision) : std::nullopt) {
+      time_ = *counted;
       return false;
     }
     if (!std::exchange(may_be_count_, false) && time_text_ == last_time_text_) return false;

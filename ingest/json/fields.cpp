@@ -177,9 +177,16 @@ class OnDemandFields final : public JsonFields {
   }
 
   bool add_bare(JsonKey& key, std::string_view token) {
-    if (uint64_t whole = 0; read_all_digits(token, whole)) {
-      const Value number = whole_number(whole);
+    // Of so few digits, both operands of the division are exact.
+    constexpr size_t kMostExactBytes = 16;
+    const std::optional<PlainDecimal> plain = plain_decimal_in(token);
+    if (plain && plain->fraction.count == 0) {
+      const Value number = whole_number(plain->whole);
       add(key, {number.type, number.bits, token});
+    } else if (plain && token.size() <= kMostExactBytes) {
+      const uint32_t scale = kPowersOfTen[plain->fraction.count];
+      const double number = static_cast<double>(plain->whole * scale + plain->fraction.value) / scale;
+      add(key, {ValueType::Float, std::bit_cast<uint64_t>(number), token});
     } else if (const auto number = number_in(token)) {
       add(key, {number->type, number->bits, token});
     } else if (const auto word = token == "null" ? Value() : bool_in(token)) {
@@ -192,16 +199,16 @@ class OnDemandFields final : public JsonFields {
 
   /// Returns the value's end, or null.
   [[gnu::always_inline]] const char* add_familiar(JsonKey& key, const char* at) {
+    if (*at == '"') {
+      const char* quote = end_of_plain_text(at + 1);
+      add(key, Value::of_string({at + 1, quote}));
+      return *quote == '"' ? quote + 1 : nullptr;
+    }
     double number = 0;
     const char* stop = read_short_decimal(at, '.', number);
     if (stop != nullptr && (*stop == ',' || *stop == '}')) {
       add(key, {ValueType::Float, std::bit_cast<uint64_t>(number), {at, stop}});
       return stop;
-    }
-    if (*at == '"') {
-      stop = end_of_plain_text(at + 1);
-      add(key, Value::of_string({at + 1, stop}));
-      return *stop == '"' ? stop + 1 : nullptr;
     }
     stop = first_marked(
         at, [](uint64_t word) { return marks_of(word, ',') | marks_of(word, '}') | marks_below(word, ' ' + 1); });

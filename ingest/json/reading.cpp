@@ -2,6 +2,7 @@
 
 #include "ingest/csv/dates.hpp"
 #include "ingest/json/parser.hpp"
+#include "ingest/text/counted_time.hpp"
 #include "ingest/text/number.hpp"
 
 // JsonParser's second half: from a record's fields to a row.
@@ -75,8 +76,9 @@ bool JsonParser::read_time(const Value& value, std::optional<Time>& time) {
   if (!options_.time_format.empty()) {
     if (!time_format_) time_format_.emplace(options_.time_format, options_.zone);
     reading = time_format_->read(value.text);
-  } else if (uint64_t number = 0; value.type != ValueType::String && read_all_digits(value.text, number)) {
-    reading = time_of_number(number, false, options_.precision);
+  } else if (const auto counted =
+                 value.type == ValueType::String ? std::nullopt : counted_time_in(value.text, options_.precision)) {
+    reading = *counted;
   } else {
     reading = weft::read_time(value.text, time_context());
   }

@@ -4,7 +4,7 @@
 #include <array>
 #include <cmath>
 
-#include "ingest/text/number.hpp"
+#include "ingest/text/counted_time.hpp"
 
 namespace weft {
 namespace {
@@ -66,7 +66,7 @@ Value with_base(const Value& value, double base) {
 
 TimeReading seconds_in(const Value* value) {
   if (value == nullptr || value->is_null()) return {};
-  if (uint64_t whole = 0; read_all_digits(value->text, whole)) return time_of_number(whole, false, kSecond);
+  if (const auto counted = counted_time_in(value->text, kSecond)) return *counted;
   return read_time(value->text, {0, kSecond, {}});
 }
 

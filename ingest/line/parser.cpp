@@ -91,17 +91,17 @@ class LineParser final : public Parser {
 
   const char* read_series(CachedMember*& sensor) {
     // A fleet reports in much the same order each time, and then one comparison finds a line's sensor.
-    CachedMember* const guess = last_series_ == nullptr ? nullptr : last_series_->next_series;
+    CachedMember* const guess = last_series_ == nullptr ? nullptr : last_series_->successor;
     if (is_in_usual_order_ && guess != nullptr && starts_with_series(guess->key.text)) {
       sensor = guess;
     } else {
       sensor = find_series();
       if (sensor == nullptr) return nullptr;
       is_in_usual_order_ = sensor == guess;
-      if (last_series_ != nullptr) last_series_->next_series = sensor;
+      if (last_series_ != nullptr) last_series_->successor = sensor;
     }
     last_series_ = sensor;
-    prefetch_series(sensor->next_series);
+    prefetch_series(sensor->successor);
     const char* at = at_ + sensor->key.text.size();
     while (*at == ' ') ++at;
     return at;
@@ -291,7 +291,13 @@ class LineParser final : public Parser {
   const char* read_time(const char* start, std::optional<Time>& time) {
     const bool negative = *start == '-';
     uint64_t magnitude = 0;
-    const char* at = read_digits(start + (negative ? 1 : 0), magnitude);
+    const char* at = start + (negative ? 1 : 0);
+    // One line's time mostly starts as the last one's did.
+    if (word_at(at) != time_start_) {
+      time_start_ = word_at(at);
+      time_start_digits_ = leading_digits(at);
+    }
+    at = read_digits(at, time_start_digits_, magnitude);
     while (at != nullptr && (*at == ' ' || *at == '\t')) ++at;
     if (at == nullptr || !ends_line(at)) [[unlikely]] {
       because("expected a time, as a whole number of 64 bits, but found {}", Quoted{rest_of_line(start)});
@@ -320,6 +326,8 @@ class LineParser final : public Parser {
 
   CachedMember* last_series_ = nullptr;
   bool is_in_usual_order_ = true;  ///< The last line's sensor was the one that had followed the one before.
+  uint64_t time_start_ = 0;
+  Digits time_start_digits_{};
   uint64_t inner_lines_ = 0;       ///< Line feeds in the open row's strings.
   std::string text_;
 };

@@ -22,20 +22,32 @@ struct Digits {
   unsigned count;
 };
 
-/// The digits at `text`, eight at most, without a branch.
-inline Digits leading_digits(const char* text) {
-  uint64_t word = word_at(text) ^ each_byte('0');
-  const unsigned count = std::countr_zero(((word + each_byte(0x80 - 10)) | word) & each_byte(0x80)) / 8U;
+/// Eight bytes of text, with each digit turned into its value.
+inline uint64_t digit_bytes_at(const char* text) { return word_at(text) ^ each_byte('0'); }
+
+/// How many of those, from the first, are digits.
+inline unsigned count_digits(uint64_t bytes) {
+  return std::countr_zero(((bytes + each_byte(0x80 - 10)) | bytes) & each_byte(0x80)) / 8U;
+}
+
+/// The number that the first `count` of them spell.
+inline uint64_t value_of_digits(uint64_t word, unsigned count) {
   const unsigned half_shift = 32 - 4 * count;
   word = word << half_shift << half_shift;
   word = (word * 2561 >> 8U) & 0x00FF00FF00FF00FF;
   word = (word * 6553601 >> 16U) & 0x0000FFFF0000FFFF;
-  return {word * 42949672960001 >> 32U, count};
+  return word * 42949672960001 >> 32U;
 }
 
-/// Reads digits, and returns their end; or null if there are none, or they overflow.
-inline const char* read_digits(const char* text, uint64_t& number) {
-  Digits digits = leading_digits(text);
+/// The digits at `text`, eight at most, without a branch.
+inline Digits leading_digits(const char* text) {
+  const uint64_t bytes = digit_bytes_at(text);
+  const unsigned count = count_digits(bytes);
+  return {value_of_digits(bytes, count), count};
+}
+
+/// Reads digits whose `leading_digits` are `digits`, and returns their end; or null if there are none, or they overflow.
+inline const char* read_digits(const char* text, Digits digits, uint64_t& number) {
   if (digits.count == 0) return nullptr;
   number = digits.value;
   for (text += digits.count; digits.count == 8; text += digits.count) {
@@ -48,22 +60,32 @@ inline const char* read_digits(const char* text, uint64_t& number) {
   return text;
 }
 
+inline const char* read_digits(const char* text, uint64_t& number) {
+  return read_digits(text, leading_digits(text), number);
+}
+
 /// Reads `[-]digits[.digits]`, seven digits at most in each part, and returns where it stopped; or null if there is no
 /// digit. `number` is exact if a delimiter stands there: both operands of its one division are.
 [[gnu::always_inline]] inline const char* read_short_decimal(const char* text, char point, double& number) {
   const bool negative = *text == '-';
   if (negative) ++text;
-  const Digits whole = leading_digits(text);
-  if (whole.count - 1 >= 7) return nullptr;
-  text += whole.count;
-  if (*text == point) {
-    const Digits fraction = leading_digits(text + 1);
-    if (fraction.count - 1 >= 7) return nullptr;
-    const uint32_t scale = kPowersOfTen[fraction.count];
-    number = static_cast<double>(static_cast<int64_t>(whole.value * scale + fraction.value)) / scale;
-    text += 1 + fraction.count;
+  const uint64_t bytes = digit_bytes_at(text);
+  const unsigned whole = count_digits(bytes);
+  if (whole - 1 >= 7) return nullptr;
+  if (text[whole] == point) {
+    const uint64_t fraction = digit_bytes_at(text + whole + 1);
+    const unsigned places = count_digits(fraction);
+    if (places - 1 >= 7) return nullptr;
+    const uint32_t scale = kPowersOfTen[places];
+    const uint64_t shift = uint64_t{1} << 8 * whole;
+    const uint64_t digits = whole + places <= 8
+                                ? value_of_digits((bytes & (shift - 1)) | fraction * shift, whole + places)
+                                : value_of_digits(bytes, whole) * scale + value_of_digits(fraction, places);
+    number = static_cast<double>(static_cast<int64_t>(digits)) / scale;
+    text += whole + 1 + places;
   } else {
-    number = static_cast<double>(static_cast<int64_t>(whole.value));
+    number = static_cast<double>(static_cast<int64_t>(value_of_digits(bytes, whole)));
+    text += whole;
   }
   if (negative) number = -number;
   return text;
@@ -78,6 +100,23 @@ inline bool read_all_digits(std::string_view text, uint64_t& number) {
 [[gnu::always_inline]] inline bool read_all_short_decimal(std::string_view text, char point, double& number) {
   const char* start = text.data();
   return read_short_decimal(start, point, number) == start + text.size();
+}
+
+/// `digits[.digits]`.
+struct PlainDecimal {
+  uint64_t whole = 0;
+  Digits fraction{};  ///< Eight digits at most.
+};
+
+/// All of `text`, which lies in padded text.
+inline std::optional<PlainDecimal> plain_decimal_in(std::string_view text) {
+  PlainDecimal number;
+  const char* const end = text.data() + text.size();
+  const char* const stop = read_digits(text.data(), number.whole);
+  if (stop == end) return number;
+  if (stop == nullptr || stop > end || *stop != '.') return std::nullopt;
+  number.fraction = leading_digits(stop + 1);
+  return number.fraction.count > 0 && stop + 1 + number.fraction.count == end ? std::optional(number) : std::nullopt;
 }
 
 constexpr uint64_t kLargestExactFloat = uint64_t{1} << 53U;

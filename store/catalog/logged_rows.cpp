@@ -1,5 +1,7 @@
 #include "store/catalog/logged_rows.hpp"
 
+#include <bit>
+
 #include "store/model/vectorized.hpp"
 
 namespace weft {
@@ -9,32 +11,47 @@ namespace {
 constexpr size_t kMostKeyBytes = 5 + 1 + 2 * sizeof(uint64_t);
 constexpr size_t kMostValueBytes = 1 + sizeof(uint64_t);
 
-inline unsigned low_bytes_of(uint64_t value) { return (71 - __builtin_clzll(value | 1U)) / 8; }
-
 /// For a word whose low bytes are seldom zero. Returns the tag.
 inline unsigned write_low_bytes(uint64_t value, char*& to) {
+  const size_t bytes = 8 - static_cast<size_t>(std::countl_zero(value | 1U)) / 8;
   std::memcpy(to, &value, sizeof value);
-  to += low_bytes_of(value);
-  return low_bytes_of(value);
+  to += bytes;
+  return bytes;
 }
+
+/// How to write a word, by how many of its high bytes are zero and then how many of its low ones.
+struct alignas(4) Trim {
+  uint8_t tag;
+  uint8_t bytes;
+  uint8_t shift;
+};
+constexpr auto kTrimsByZeros = [] {
+  std::array<std::array<Trim, 8>, 8> trims{};
+  for (uint8_t high = 0; high < 8; ++high) {
+    for (uint8_t low = 0; low < 8; ++low) {
+      const uint8_t bytes = 8 - std::max(high, low);
+      trims[high][low] = low > high ? Trim{static_cast<uint8_t>(8 + bytes), bytes, static_cast<uint8_t>(8 * low)}
+                                    : Trim{bytes, bytes, 0};
+    }
+  }
+  return trims;
+}();
 
 /// Returns the tag.
 inline unsigned write_trimmed(uint64_t value, char*& to) {
-  const unsigned low_bytes = low_bytes_of(value);
-  const unsigned high_bytes = 8 - __builtin_ctzll(value | uint64_t{1} << 63U) / 8;
-  const unsigned is_high = 0U - static_cast<unsigned>(high_bytes < low_bytes);  // A branch would be a coin toss.
-  const unsigned bytes = std::min(low_bytes, high_bytes);
-  value >>= (64 - 8 * high_bytes) & is_high;
+  const Trim trim = kTrimsByZeros[static_cast<size_t>(std::countl_zero(value | 1U)) / 8]
+                                 [static_cast<size_t>(std::countr_zero(value | uint64_t{1} << 63U)) / 8];
+  value >>= trim.shift;
   std::memcpy(to, &value, sizeof value);
-  to += bytes;
-  return bytes + (8 & is_high);
+  to += trim.bytes;
+  return trim.tag;
 }
 
 /// Returns the end of what it wrote. A row's sensor and its step from `time` are its first pair of words.
 WEFT_VECTORIZED char* write_rows(std::span<const Batch::Row> rows, std::span<const uint64_t> values,
                                  const SensorId* sensors, Time time, char* to) {
   for (size_t number = 0; number < rows.size(); ++number) {
-    const Batch::Row row = rows[number];
+    const Batch::Row& row = rows[number];
     const uint64_t* value = values.data() + row.first_value;
     const size_t size = (number + 1 < rows.size() ? rows[number + 1].first_value : values.size()) - row.first_value;
     uint32_t layout = row.layout;

@@ -22,20 +22,20 @@ uint32_t Batch::add_column(uint32_t table, std::string_view name) {
 }
 
 void Batch::end_row(uint32_t sensor, Time time, uint32_t line) {
+  if (fields_.size() == closed_fields_) return;
+  Row& row = rows_.emplace_back();
   const auto open = fields_.begin() + closed_fields_;
   const auto size = static_cast<uint32_t>(fields_.end() - open);
-  if (size == 0) return;
   uint32_t& layout = layout_by_hash_[(std::exchange(open_hash_, 0) * 0x9E3779B1U) >> 24U];
+  row = {time, sensor, layout, static_cast<uint32_t>(values_.size() - size), line};
   // Not memcmp: its wide loads would stall on the narrow stores that have just written the open fields.
   if (layout < layouts_.size() && layouts_[layout].size == size &&
       std::equal(open, fields_.end(), fields_.begin() + layouts_[layout].first_field)) [[likely]] {
     fields_.erase(open, fields_.end());
   } else {
-    layout = layouts_.size();
-    layouts_.push_back({closed_fields_, size});
-    closed_fields_ += size;
+    row.layout = layout = layouts_.size();
+    layouts_.emplace_back() = {std::exchange(closed_fields_, fields_.size()), size};
   }
-  rows_.emplace_back() = {time, sensor, layout, static_cast<uint32_t>(values_.size() - size), line};
 }
 
 void Batch::abandon_row() {

@@ -112,5 +112,21 @@ TEST(Unflushed, AReadingOfOneValueTakesLittleMoreThanItsTimeAndValue) {
   EXPECT_LT(store.budget.memtables.used_bytes(), 28U * 100'000);
 }
 
+TEST(Unflushed, WeeksOfReadingsAreFlushedAsAFewSegmentsApartFromAStrayDate) {
+  ScratchStore store;
+  Writes writes{{{"a", kToday - 900 * kDay, "v"}, 0.0}};
+  for (Time row = 0; row < 400'000; ++row) writes.push_back({{"a", kToday - 20 * kDay + row * 4 * kSecond, "v"}, 1.0});
+  ASSERT_FALSE(store.write(writes).failure);
+  store->flush();
+  EXPECT_LE(store.metric("weft_store_segments"), 5);
+
+  const auto view = store->read({});
+  Selection between = everything_in(*view);
+  between.times = {kToday - 800 * kDay, kToday - 30 * kDay};
+  const auto scan = view->scan({.selection = between});
+  EXPECT_FALSE(scan->next());
+  EXPECT_EQ(scan->cost().blocks_read, 0);
+}
+
 }  // namespace
 }  // namespace weft

@@ -6,10 +6,11 @@ namespace weft {
 namespace {
 
 constexpr uint64_t kWindowCells = 16'000'000;
-constexpr size_t kManySegments = 32;
+constexpr size_t kManyGenerations = 32;
+constexpr size_t kMostSegments = 64;
 /// Merging so few cells costs next to nothing, so it is done sooner, and whatever the sizes.
 constexpr uint64_t kSmallCells = 256 * 1024;
-constexpr size_t kManySmallSegments = 6;
+constexpr size_t kManySmallGenerations = 6;
 
 /// Windows that share a segment go together, so no segment overlaps any of another group.
 std::vector<Merge> group_by_window(const Segments& segments, uint64_t segment_bytes) {
@@ -35,20 +36,23 @@ std::vector<Merge> group_by_window(const Segments& segments, uint64_t segment_by
 }
 
 /// How many of a group's newest segments to merge: those that are not much larger than all the newer ones together.
+/// The segments of one generation do not overlap, so they count as one.
 size_t newest_to_merge(const Segments& inputs, const MergeRules& rules) {
   if (rules.fully) return inputs.size();
   const bool is_settled = rules.is_settled(*inputs.back());
   size_t count = 0;
+  size_t generations = 0;
   uint64_t cells = 0;
   for (auto next = inputs.rbegin(); next != inputs.rend(); ++next, ++count) {
     const bool same_flush = count > 0 && (*next)->generation == next[-1]->generation;
-    const uint64_t unsettled_ratio = count < 4 ? 4 : 1;  // The newest few may be the small end of a burst.
+    const uint64_t unsettled_ratio = generations < 4 ? 4 : 1;  // The newest few may be the small end of a burst.
     const uint64_t most_cells = std::max(kSmallCells, cells * (is_settled ? 8 : unsettled_ratio));
     if (count > 0 && !same_flush && (*next)->cells > most_cells) break;
     cells += (*next)->cells;
+    generations += same_flush ? 0 : 1;
   }
-  if (is_settled || count >= (cells <= 2 * kSmallCells ? kManySmallSegments : kManySegments)) return count;
-  return inputs.size() >= 2 * kManySegments ? inputs.size() : 0;
+  if (is_settled || generations >= (cells <= 2 * kSmallCells ? kManySmallGenerations : kManyGenerations)) return count;
+  return inputs.size() >= kMostSegments ? inputs.size() : 0;
 }
 
 /// How many of the newest segments can be merged, whether they should or not.

@@ -10,10 +10,10 @@
 namespace weft {
 namespace {
 
-constexpr size_t kPrefetchRuns = 8;
+constexpr size_t kPrefetchRuns = 4;
 constexpr size_t kCacheLineWords = 8;
-/// The processor foresees the rest of a longer run by itself.
-constexpr size_t kMostPrefetchWords = 64;
+/// How far ahead of its use a long run is fetched.
+constexpr size_t kPrefetchWords = 128;
 constexpr size_t kPrefetchLayouts = 4;
 
 /// Sparse rows each have a layout of their own, which lies just after its fields.
@@ -149,6 +149,7 @@ class Gatherer {
     const uint64_t layout = row[kLayoutWord];
     uint32_t rows = 0;
     for (uint64_t last = *row; rows < most; ++rows) {
+      __builtin_prefetch(row + kPrefetchWords);
       row += stride;
       if (row[kLayoutWord] != layout || *row == last) break;
       last = *row;
@@ -218,7 +219,7 @@ Chunk gather_runs(std::span<const RowRun> runs, const Positions<ColumnId>& colum
   for (size_t i = 0; i < runs.size(); ++i) {
     if (i + kPrefetchRuns < runs.size()) {
       const RowRun& soon = runs[i + kPrefetchRuns];
-      const size_t words = std::min(size_t{soon.rows} * soon.stride, kMostPrefetchWords);
+      const size_t words = std::min(size_t{soon.rows} * soon.stride, kPrefetchWords);
       for (size_t word = 0; word < words; word += kCacheLineWords) __builtin_prefetch(soon.words + word);
       __builtin_prefetch(soon.words + words - 1);
     }

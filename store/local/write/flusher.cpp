@@ -13,8 +13,8 @@ namespace {
 
 constexpr auto kLongestIdleMemory = std::chrono::seconds(2);
 
-/// A backfill, or a stray date, gets narrow windows and so overlaps nothing else. Years of slow readings get wide ones,
-/// or they would be a segment a day.
+/// A short backfill, or a stray date, gets narrow windows and so overlaps nothing else. Weeks or years of readings get
+/// wide ones, or they would be a segment a day. None of those holds most of the rows, so a stray date stays apart.
 std::vector<TimeRange> windows_for(std::span<const RowRun> runs) {
   constexpr size_t kFewWindows = 8;
   constexpr uint64_t kWideWindowCells = 128'000;
@@ -32,8 +32,12 @@ std::vector<TimeRange> windows_for(std::span<const RowRun> runs) {
     }
   }
   std::vector<CellSpread> spreads;
-  for (const auto& [first, weight] : cells_by_window) spreads.push_back({narrowest_window_of(first), weight});
-  return choose_windows(spreads, spreads.size() <= kFewWindows ? 0 : kWideWindowCells);
+  uint64_t all_cells = 0;
+  for (const auto& [first, weight] : cells_by_window) {
+    spreads.push_back({narrowest_window_of(first), weight});
+    all_cells += weight;
+  }
+  return choose_windows(spreads, spreads.size() <= kFewWindows ? 0 : std::max(kWideWindowCells, all_cells / 2));
 }
 
 std::vector<Segment> write_table(const Memtable& memtable, const TableCatalog& table, size_t budget_bytes,
