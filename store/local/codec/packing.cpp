@@ -135,12 +135,14 @@ WEFT_VECTORIZED void write_planes(std::span<const uint64_t> numbers, unsigned fu
 }
 
 WEFT_VECTORIZED void add_plane(const char* bytes, unsigned shift, std::span<uint64_t> numbers) {
-  for (size_t i = 0; i < numbers.size(); ++i) numbers[i] |= uint64_t{static_cast<uint8_t>(bytes[i])} << shift;
+  for (size_t i = 0; i < numbers.size(); ++i) {
+    numbers[i] = (shift == 0 ? 0 : numbers[i]) | uint64_t{static_cast<uint8_t>(bytes[i])} << shift;
+  }
 }
 
 void read_planes(ByteReader& in, unsigned planes, std::span<uint64_t> numbers) {
   expect(planes <= 8, "at most 8 byte planes");
-  std::ranges::fill(numbers, 0);
+  if (planes == 0) std::ranges::fill(numbers, 0);
   Buffer<char> plane(numbers.size());
   for (unsigned shift = 0; shift < planes * 8; shift += 8) {
     decompress(in, plane);

@@ -14,27 +14,68 @@ constexpr size_t kMostCopiedBytes = 2 * kMiB;
 
 std::string_view view_of(const Buffer<char>& bytes) { return {bytes.data(), bytes.size()}; }
 
-/// Gives the chunk its keys. Returns a flag for each row, 1 if it is in `box`; or none, if no row is.
-Buffer<uint8_t> take_keys(BlockKeys& keys, const Positions<SensorId>& positions, const Box& box, Chunk& chunk) {
-  chunk.times = std::move(keys.times);
-  chunk.sensors.resize(chunk.size());
-  Buffer<uint8_t> keep(chunk.size());
-  std::fill_n(keep.data(), keep.size(), 0);
-  bool any = false;
-  const auto times = chunk.times.begin();
+/// Neighbouring rows of a block.
+struct RowRange {
+  uint32_t begin;
+  uint32_t end;
+};
+
+/// Gives the chunk the keys that are in `box`, and returns their rows in the block.
+std::vector<RowRange> take_keys(BlockKeys& keys, const Positions<SensorId>& positions, const Box& box, Chunk& chunk) {
+  std::vector<RowRange> ranges;
+  chunk.sensors.reserve(keys.times.size());
+  Time* const times = keys.times.data();
   for (size_t run = 0, start = 0; run < keys.sensors.size(); start += keys.runs.lengths()[run++]) {
     const uint32_t position = positions.of(keys.sensors[run]);
     if (!box.sensors.contains(position)) continue;
-    auto begin = times + start;
-    auto end = begin + keys.runs.lengths()[run];
+    Time* begin = times + start;
+    Time* end = begin + keys.runs.lengths()[run];
     if (*begin < box.times.first) begin = std::lower_bound(begin, end, box.times.first);
     if (end[-1] > box.times.last) end = std::upper_bound(begin, end, box.times.last);
-    std::fill_n(chunk.sensors.data() + (begin - times), end - begin, position);
-    std::memset(keep.data() + (begin - times), 1, end - begin);
-    any = any || begin != end;
+    if (begin == end) continue;
+    const size_t taken = chunk.sensors.size();
+    chunk.sensors.resize(taken + (end - begin));
+    std::fill_n(&chunk.sensors[taken], end - begin, position);
+    if (ranges.empty() || ranges.back().end != begin - times) ranges.push_back({static_cast<uint32_t>(begin - times)});
+    ranges.back().end = end - times;
   }
-  if (!any) keep.clear();
-  return keep;
+  if (chunk.sensors.size() == keys.times.size()) {
+    chunk.times = std::move(keys.times);
+    return ranges;
+  }
+  chunk.sensors.shrink_to_fit();
+  chunk.times.resize(chunk.sensors.size());
+  Time* next = chunk.times.data();
+  for (const auto [begin, end] : ranges) next = std::copy(times + begin, times + end, next);
+  return ranges;
+}
+
+/// The cells in `ranges`, which have `rows` in all, with those rows numbered anew.
+Column take_cells(Column column, std::span<const RowRange> ranges, size_t rows) {
+  Column taken{.strings = std::move(column.strings)};
+  taken.resize(std::min(rows, column.size()));
+  const uint32_t* const from_rows = column.rows.data();
+  const ValueType* const from_types = column.types.data();
+  const uint64_t* const from_bits = column.bits.data();
+  uint32_t* const to_rows = taken.rows.data();
+  ValueType* const to_types = taken.types.data();
+  uint64_t* const to_bits = taken.bits.data();
+  const size_t cells = column.size();
+  const bool has_no_gaps = from_rows[cells - 1] == cells - 1;
+  size_t count = 0;
+  uint32_t new_begin = 0;
+  for (size_t range = 0, cell = 0; range < ranges.size() && cell < cells; ++range) {
+    const auto [begin, end] = ranges[range];
+    cell = has_no_gaps ? begin : end_of_rows(column.rows, cell, begin);
+    for (; cell < cells && from_rows[cell] < end; ++cell, ++count) {
+      to_rows[count] = from_rows[cell] - begin + new_begin;
+      to_types[count] = from_types[cell];
+      to_bits[count] = from_bits[cell];
+    }
+    new_begin += end - begin;
+  }
+  taken.resize(count);
+  return taken;
 }
 
 void release_spare_memory(Chunk& chunk) {
@@ -42,13 +83,13 @@ void release_spare_memory(Chunk& chunk) {
   chunk = Chunk(chunk);
 }
 
-/// Frees the text that no kept row uses, and returns the size of the rest. Without flags, all rows are kept.
-size_t trim_text(Column& column, std::span<const uint8_t> keep = {}) {
+/// Frees the text that no cell uses, and returns the size of the rest.
+size_t trim_text(Column& column) {
   std::string heap;
   boost::unordered_flat_map<uint64_t, uint64_t> moved;  // Equal strings of a block share their bytes.
   for (size_t cell = 0; cell < column.size() && !column.strings.empty(); ++cell) {
     if (column.types[cell] != ValueType::String) continue;
-    const uint64_t bits = keep.empty() || keep[column.rows[cell]] != 0 ? column.bits[cell] : 0;
+    const uint64_t bits = column.bits[cell];
     const auto [entry, is_new] = moved.try_emplace(bits);
     if (is_new) entry->second = store_text(heap, stored_text(column.strings, bits));
     column.bits[cell] = entry->second;
@@ -79,8 +120,8 @@ std::optional<Chunk> TileReader::decode(const Piece& piece, const Wanted& wanted
   if (columns.empty()) return Chunk{};
   BlockKeys keys = head.decode_keys();
   Chunk chunk;
-  const Buffer<uint8_t> keep = take_keys(keys, selection_.sensor_positions, wanted.box, chunk);
-  if (keep.empty()) return Chunk{};
+  const std::vector<RowRange> ranges = take_keys(keys, selection_.sensor_positions, wanted.box, chunk);
+  if (ranges.empty()) return Chunk{};
 
   chunk.columns.reserve(columns.size());
   const bool has_much_text = piece.entry.text_bytes > wanted.most_bytes / 2;
@@ -101,13 +142,16 @@ std::optional<Chunk> TileReader::decode(const Piece& piece, const Wanted& wanted
     const auto frame = column.frame_bytes == 0
                            ? std::string_view()
                            : view_of(frames).substr(column.frame_offset - frames_offset, column.frame_bytes);
-    Column& decoded = chunk.columns.emplace_back(decode_block_column(column, frame, keys.runs));
+    Column decoded = decode_block_column(column, frame, keys.runs);
+    // Trimmed at once, each column is decoded into the same memory, which stays in the processor's cache.
+    if (chunk.size() < keys.runs.rows()) decoded = take_cells(std::move(decoded), ranges, chunk.size());
+    if (decoded.size() == 0) continue;
     decoded.position = selection_.column_positions.of(column.id);
-    if (has_much_text) kept_text_bytes += trim_text(decoded, keep);
+    if (has_much_text) kept_text_bytes += trim_text(decoded);
     if (kept_text_bytes > wanted.most_bytes) return std::nullopt;
+    chunk.columns.push_back(std::move(decoded));
   }
   std::ranges::sort(chunk.columns, {}, &Column::position);
-  chunk.keep_rows(keep);
   return chunk;
 }
 
@@ -130,7 +174,7 @@ std::optional<Chunk> TileReader::decode_from_twin(const Piece& piece, Wanted wan
     try {
       std::optional<Chunk> part = decode(spare, wanted);
       if (!part) return std::nullopt;
-      release_spare_memory(parts.emplace_back(std::move(*part)));
+      parts.push_back(std::move(*part));
       wanted.most_bytes -= std::min(wanted.most_bytes, text_bytes_of(parts.back()));
     } catch (const Error& twin_error) {
       fail_unless_hidden(spare.box.intersection(wanted.box), twin_error);
