@@ -57,7 +57,8 @@ class LineProtocol final : public Format {
 
  private:
   static char* write_value(char* out, const Sheet& sheet, const Sheet::Cell& cell) {
-    return write_line_value(out, {cell.type, cell.bits, cell.type == ValueType::String ? sheet.text(cell) : ""});
+    if (cell.type == ValueType::String) return write_line_value(out, Value::of_string(sheet.text(cell)));
+    return write_line_value(out, {cell.type, cell.bits, {}});
   }
 
   const Heading& heading_;

@@ -4,11 +4,28 @@
 #include <numeric>
 #include <set>
 
+#include <fmt/format.h>
+
 #include "query/output/row_order.hpp"
 #include "query/planning/derivation.hpp"
 
 namespace weft {
 namespace {
+
+constexpr size_t kListedNames = 6;
+
+/// Its errors list the names that there are, as those are seldom the table's.
+std::vector<Formula> parse_computed(const Query& query, const std::vector<std::string>& names, const Limits& limits) {
+  try {
+    return parse_expressions("compute", query.computed, {names.begin(), names.end()}, limits);
+  } catch (const Error& error) {
+    if (error.fault() != Fault::Invalid) throw;
+    std::vector<std::string> listed(std::min(names.size(), kListedNames));
+    std::ranges::transform(std::span(names).first(listed.size()), listed.begin(), in_quotes);
+    fail(Fault::Invalid, "{} (compute works on the result's columns: {}{})", error.what(), fmt::join(listed, ", "),
+         names.size() > listed.size() ? ", ..." : "");
+  }
+}
 
 Column with_nulls(const Column& sparse, size_t rows) {
   Column full{.position = sparse.position,
@@ -33,9 +50,7 @@ ComputedColumns::ComputedColumns(const Query& query, const Resources& resources,
       fills_(query.fill.kind != Fill::Kind::None && query.shape == Shape::Narrow),
       stop_(resources.stop) {
   // A selection that matches nothing has no columns to name, and is no mistake.
-  if (!names.empty()) {
-    formulas_ = parse_expressions("compute", query.computed, {names.begin(), names.end()}, resources.limits);
-  }
+  if (!names.empty()) formulas_ = parse_computed(query, names, resources.limits);
   for (const NamedExpression& computed : query.computed) names.push_back(computed.name);
   if (query.shape != Shape::Wide) return;
   find_operands(wide);

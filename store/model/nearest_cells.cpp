@@ -1,8 +1,7 @@
 #include "store/model/nearest_cells.hpp"
 
 #include <algorithm>
-
-#include <boost/unordered/unordered_flat_map.hpp>
+#include <cstring>
 
 #include "store/model/stretches.hpp"
 
@@ -39,15 +38,18 @@ class OpenCounts {
 class Quotas {
  public:
   explicit Quotas(const NearestCells& search) : search_(search) {
-    open_.reserve(search.series.size());
-    for (const Series& series : search.series) {
-      if (!open_.emplace(series, Quota{search.count}).second) continue;
-      sensors_.open(series.first);
-      columns_.open(series.second);
+    for (const auto& [sensor, column] : search.series) {
+      if (column >= by_column_.size()) by_column_.resize(column + 1);
+      by_column_[column].push_back({sensor, search.count});
+      sensors_.open(sensor);
+      columns_.open(column);
+    }
+    for (std::vector<Quota>& quotas : by_column_) {
+      if (!std::ranges::is_sorted(quotas, {}, &Quota::sensor)) std::ranges::sort(quotas, {}, &Quota::sensor);
     }
   }
 
-  [[nodiscard]] bool are_met() const { return open_.empty(); }
+  [[nodiscard]] bool are_met() const { return sensors_.size() == 0; }
   [[nodiscard]] NearestCells::Rest rest(TimeRange times) const {
     return {sensors_.positions(), columns_.positions(), times};
   }
@@ -59,16 +61,8 @@ class Quotas {
   void take(Chunk& chunk) {
     for (Column& column : chunk.columns) {
       cells_.clear();
-      for_each_sensor(chunk, column, [&](uint32_t sensor, size_t first, size_t end) {
-        pick({sensor, column.position}, chunk, column, first, end);
-      });
-      Column kept{.position = column.position};
-      kept.resize(cells_.size());
-      kept.resize(0);
-      for (const uint32_t cell : cells_) {
-        kept.append(column.rows[cell], column.types[cell] == ValueType::Null ? kBlank : column.value(cell));
-      }
-      column = std::move(kept);
+      if (column.position < by_column_.size()) pick(chunk, column);
+      column = picked_cells(column);
     }
     chunk.drop_empty_rows();
     chunk.sensors.shrink_to_fit();
@@ -78,14 +72,25 @@ class Quotas {
 
  private:
   struct Quota {
+    uint32_t sensor;
     uint32_t wanted;
     TimeRange taken = TimeRange::none();
   };
 
-  void pick(Series series, const Chunk& chunk, const Column& column, size_t first, size_t end) {
-    const auto found = open_.find(series);
-    if (found == open_.end()) return;
-    Quota& quota = found->second;
+  void pick(const Chunk& chunk, const Column& column) {
+    std::vector<Quota>& quotas = by_column_[column.position];
+    size_t next = 0;
+    for_each_sensor(chunk, column, [&](uint32_t sensor, size_t first, size_t end) {
+      const auto precedes = [&](const Quota& quota) { return quota.sensor < sensor; };
+      if (next < quotas.size() && precedes(quotas[next])) {
+        next = gallop(&quotas[next], std::to_address(quotas.cend()), precedes) - quotas.data();
+      }
+      if (next == quotas.size() || quotas[next].sensor != sensor) return;
+      if (Quota& quota = quotas[next++]; quota.wanted != 0) pick(quota, chunk, column, first, end);
+    });
+  }
+
+  void pick(Quota& quota, const Chunk& chunk, const Column& column, size_t first, size_t end) {
     const size_t picked_before = cells_.size();
     for (size_t step = 0; step < end - first && quota.wanted != 0; ++step) {
       const size_t cell = search_.newest ? end - 1 - step : first + step;
@@ -97,19 +102,32 @@ class Quotas {
     }
     if (search_.newest) std::ranges::reverse(std::span(cells_).subspan(picked_before));
     if (quota.wanted != 0) return;
-    open_.erase(found);
-    sensors_.close(series.first);
-    columns_.close(series.second);
+    sensors_.close(quota.sensor);
+    columns_.close(column.position);
+  }
+
+  [[nodiscard]] Column picked_cells(const Column& column) const {
+    Column kept{.position = column.position};
+    kept.resize(cells_.size());
+    for (size_t place = 0; place < cells_.size(); ++place) {
+      const uint32_t cell = cells_[place];
+      const Value value = column.types[cell] == ValueType::Null ? kBlank : column.value(cell);
+      kept.rows[place] = column.rows[cell];
+      kept.types[place] = value.type;
+      kept.bits[place] = value.type == ValueType::String ? store_text(kept.strings, value.text) : value.bits;
+    }
+    return kept;
   }
 
   const NearestCells& search_;
-  boost::unordered_flat_map<Series, Quota> open_;
+  std::vector<std::vector<Quota>> by_column_;  ///< Each by ascending sensor.
   OpenCounts sensors_;
   OpenCounts columns_;
   std::vector<uint32_t> cells_;  ///< Those picked from a column.
 };
 
 void restore_blanks(Column& column) {
+  if (std::memchr(column.types.data(), static_cast<int>(kBlank.type), column.size()) == nullptr) return;
   for (size_t cell = 0; cell < column.size(); ++cell) {
     if (column.types[cell] == kBlank.type && column.bits[cell] == kBlank.bits) column.types[cell] = ValueType::Null;
   }

@@ -106,6 +106,7 @@ def test_angles_go_round(shared_weftd):
     ({"derive": [f"c{number}=1" for number in range(257)]}, 413, "at most 256"),
     ({"derive": "watts=volts*amps", "column": "wats"}, 400, 'did you mean "watts"'),
     ({"compute": "x=volts", "agg": ["min", "max"]}, 400, 'did you mean "volts.m'),
+    ({"compute": "x=amps", "column": "volts"}, 400, 'result\'s columns: "volts")'),
     ({"compute": "volts=1"}, 400, "another name"),
     ({"combine": "sum", "agg": "last"}, 400, "by=none"),
     ({"combine": "median", "agg": "last", "by": "none"}, 400, "combine"),
