@@ -127,6 +127,29 @@ def test_import_checks_a_shuffled_file_in_temporary_files(tmp_path):
     assert homeless.returncode == 3 and "TMPDIR" in homeless.stderr
 
 
+def test_an_export_whose_readings_have_aged_past_its_retention_costs_no_others(weftd):
+    export = "\n".join(['# weft export {"version":1,"namespace":"default"}', f"own v=1 {T}000000000",
+                        '# weft settings {"table":"own","settings":{"retention":"1d"}}', f"n\\ w v=1 {T}000000000",
+                        '# weft settings {"table":"n w","settings":{"retention":"1d"}}', "# weft end"])
+    weftd.write(f"own v=2 {T + 1}")
+    process = weftd.client("import", input=export)
+    assert process.returncode == 1 and "own keeps its own settings" in process.stderr
+    assert "/v1/tables/own?namespace=default&confirm=true" in process.stderr
+    assert [row[2] for row in weftd.rows(table="own")] == [1, 2]
+    assert weftd.query("/v1/tables/n%20w")["settings"]["retention"] == "1d"
+    succeeds(weftd.client("import", "--namespace", "fresh", input=export))
+
+
+def test_import_checks_shuffled_json_to_its_end_and_then_stores_all_of_it(weftd):
+    steps = [step * 7919 % 30_000 for step in range(30_000)]
+    text = "".join(f'{{"time":{T + step},"sensor":"s{step % 3}","n":{step},"s":"#{step}"}}\n' for step in steps)
+    refused = weftd.client("import", input=text + f'{{"time":{T},"sensor":"s0","s":"other"}}')
+    assert refused.returncode == 2 and "lines 1 and 30001" in refused.stderr
+    weftd.get("/v1/readings").expect(404)
+    succeeds(weftd.client("import", input=text))
+    assert weftd.rows(epoch="s") == [[T + step, f"s{step % 3}", step, f"#{step}"] for step in range(30_000)]
+
+
 def test_import_asks_of_json_what_it_asks_of_csv(weftd):
     twice = weftd.client("import", "--sensor", "a", input=f'[{{"time":{T},"v":1}},{{"time":{T},"v":2}}]')
     assert twice.returncode == 2 and "--duplicates last" in twice.stderr

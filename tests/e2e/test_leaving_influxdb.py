@@ -58,7 +58,8 @@ def relay(influxd, answer_bytes, stalls=False):
 
     def pass_on(left_bytes):
         with listener.accept()[0] as client, socket.create_connection(("127.0.0.1", influxd.port)) as server:
-            client.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+            for side in client, server:
+                side.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
             while left_bytes > 0 and not is_over.is_set():
                 ready = select.select([client, server], [], [], 0.1)[0]
                 if client in ready:

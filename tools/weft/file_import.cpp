@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <iterator>
+#include <map>
+#include <set>
 #include <utility>
 
 #include "ingest/text/number.hpp"
@@ -82,12 +84,13 @@ class FileImport {
            stored == 0 ? "" : fmt::format(" (at least {} readings were stored)", stored));
     }
     tell_summary();
-    return rejected() == 0;
+    return rejected() == 0 && !lacks_settings_;
   }
 
  private:
   void take(const Batch& batch, const WriteOptions& options) {
     if (uploader_) {
+      if (options.is_export && !batch.rows().empty()) note_earlier_tables();
       uploader_->send(comments_.space(), batch);
     } else if (!batch.rows().empty() && !std::exchange(previewed_, true)) {
       print(preview_of(batch));
@@ -97,8 +100,41 @@ class FileImport {
       if (remark_) tell_of(*remark_);
     }
     const auto call = comments_.follow(std::exchange(parsed_.comment, {}));
-    if (call && uploader_) uploader_->call(*call);
+    if (call && uploader_) make_call(*call);
     tell_refusals();
+  }
+
+  /// Before a namespace gets its first reading.
+  void note_earlier_tables() {
+    const auto [tables, is_new] = earlier_tables_.try_emplace(comments_.space());
+    try {
+      if (is_new) tables->second = uploader_->tables_with_readings(comments_.space());
+    } catch (const Error& error) {
+      if (error.fault() != Fault::Forbidden) throw;  // A token that only writes changes no settings either.
+    }
+  }
+
+  /// An export's oldest readings may have aged past its retention. They may go, unless the user's own would go too.
+  void make_call(HttpCall call) {
+    constexpr std::string_view kSettings = "/v1/tables/";
+    note_earlier_tables();
+    if (call.method != "PUT" || !call.path.starts_with(kSettings)) {
+      uploader_->call(call);
+      return;
+    }
+    const auto& earlier = earlier_tables_[comments_.space()];
+    const std::string table = call.path.substr(kSettings.size());
+    if (earlier && std::ranges::count(*earlier, table, path_segment) == 0) call.parameters.add("confirm", "true");
+    try {
+      uploader_->call(call);
+    } catch (const Error& error) {
+      if (std::string_view(error.what()).find("confirm=true") == std::string_view::npos) throw;
+      lacks_settings_ = true;
+      tell(
+          fmt::format("{}: the table {} keeps its own settings, since it had readings before and the export's would "
+                      "delete some; to apply them all the same, PUT {} to {}?{}&confirm=true",
+                      part_.name, table, call.body, call.path, call.parameters.to_form()));
+    }
   }
 
   [[nodiscard]] std::string worded(std::string_view message) const {
@@ -138,6 +174,9 @@ class FileImport {
   std::optional<Refusal> remark_;
   uint64_t told_ = 0;
   bool previewed_ = false;
+  /// By namespace, those that had readings before this import. Nothing if that is not known.
+  std::map<std::string, std::optional<std::set<std::string>>> earlier_tables_;
+  bool lacks_settings_ = false;
 };
 
 InputFile open_input(const InputPart& whole) {

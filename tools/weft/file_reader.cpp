@@ -11,6 +11,7 @@
 #include "ingest/text/text.hpp"
 #include "store/model/error.hpp"
 #include "tools/weft/export_format.hpp"
+#include "tools/weft/saved_batches.hpp"
 #include "tools/weft/terminal.hpp"
 
 namespace weft {
@@ -80,9 +81,31 @@ void FileReader::complete_options(const InputPart& part) {
 }
 
 void FileReader::read(Report& report, const std::function<void(Batch&)>& take) {
+  const bool is_json = options_.format == InputFormat::Json || options_.format == InputFormat::Senml;
+  if (!is_json || options_.duplicates != DuplicatePolicy::Refuse) return parse(options_, false, report, take);
+
+  // The check takes up to four passes, and JSON has no cheap way to make them.
   PagedMemory paged;
   std::pmr::monotonic_buffer_resource memory(&paged);
-  Reader reader(options_, first_, report, file_.ended(), memory);
+  SavedBatches saved(memory);
+  WriteOptions unchecked = options_;
+  unchecked.duplicates = DuplicatePolicy::Last;
+  parse(unchecked, true, report, [&](const Batch& batch) { saved.add(batch); });
+  saved.refuse_duplicates();
+  uint64_t readings = 0;
+  saved.replay([&](Batch& batch) {
+    readings += batch.rows().size();
+    take(batch);
+    const double share = static_cast<double>(readings) / static_cast<double>(report.accepted);
+    show_progress(fmt::format("{}{} readings", progress_bar(share), readings));
+  });
+}
+
+void FileReader::parse(const WriteOptions& options, bool is_checking, Report& report,
+                       const std::function<void(Batch&)>& take) {
+  PagedMemory paged;
+  std::pmr::monotonic_buffer_resource memory(&paged);
+  Reader reader(options, first_, report, file_.ended(), memory);
   Batch batch;
   const auto read_piece = [&] {
     for (bool more = true; more;) {
@@ -90,7 +113,7 @@ void FileReader::read(Report& report, const std::function<void(Batch&)>& take) {
       more = reader.read(batch, kBatchBytes);
       take(batch);
     }
-    show(report);
+    show(is_checking ? 0 : report.accepted);
   };
   for (read_piece(); !file_.ended() || reader.wants_start(); read_piece()) {
     if (reader.is_checking() || reader.wants_start()) file_.retain_piece();
@@ -105,13 +128,13 @@ void FileReader::read(Report& report, const std::function<void(Batch&)>& take) {
   }
 }
 
-void FileReader::show(const Report& report) const {
+void FileReader::show(uint64_t readings) const {
   const auto share = file_.share_read();
   const double megabytes = static_cast<double>(file_.inflated_bytes()) / 1e6;
   const std::chrono::duration<double> seconds = std::chrono::steady_clock::now() - start_;
   show_progress(fmt::format("{}{:.0f} MB  {:.0f} MB/s  {}", share ? progress_bar(*share) : "", megabytes,
                             megabytes / seconds.count(),
-                            report.accepted == 0 ? "checking" : fmt::format("{} readings", report.accepted)));
+                            readings == 0 ? "checking" : fmt::format("{} readings", readings)));
 }
 
 }  // namespace weft

@@ -23,7 +23,9 @@ class FileReader {
 
  private:
   void complete_options(const InputPart& part);
-  void show(const Report& report) const;
+  /// `is_checking` says that the batches are not yet stored.
+  void parse(const WriteOptions& options, bool is_checking, Report& report, const std::function<void(Batch&)>& take);
+  void show(uint64_t readings) const;
 
   InputFile& file_;
   WriteOptions options_;

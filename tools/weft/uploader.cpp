@@ -4,6 +4,8 @@
 #include <chrono>
 #include <thread>
 
+#include <simdjson.h>
+
 #include "ingest/text/text.hpp"
 #include "store/model/limits.hpp"
 #include "store/model/time_grammar.hpp"
@@ -50,6 +52,20 @@ std::string Uploader::call(const HttpCall& call) {
   HttpReply reply = send_patiently(call);
   if (!reply.ok()) throw error_in(reply);
   return std::move(reply.body);
+}
+
+std::set<std::string> Uploader::tables_with_readings(const std::string& space) {
+  finish();
+  const HttpReply reply = send_patiently({"GET", "/v1/tables", Parameters({{"namespace", space}})});
+  if (reply.status == 404) return {};
+  if (!reply.ok()) throw error_in(reply);
+  simdjson::dom::parser parser;
+  const simdjson::dom::array listed = parser.parse(reply.body)["tables"];
+  std::set<std::string> tables;
+  for (const auto table : listed) {
+    if (static_cast<uint64_t>(table["sensors"]) > 0) tables.emplace(std::string_view(table["name"]));
+  }
+  return tables;
 }
 
 Report Uploader::take_report() {

@@ -2,6 +2,7 @@
 
 #include <future>
 #include <optional>
+#include <set>
 #include <span>
 #include <string>
 #include <vector>
@@ -28,6 +29,7 @@ class Uploader {
   void finish();
   /// Makes a call that is safe to repeat, after all that was sent, and returns its answer. Throws if it fails.
   std::string call(const HttpCall& call);
+  std::set<std::string> tables_with_readings(const std::string& space);
   [[nodiscard]] std::string url() const { return client_.url(); }
   /// What the daemon has made of the readings so far, by their rows' lines. The refusals are given only once.
   Report take_report();

@@ -14,9 +14,9 @@ namespace {
 constexpr size_t kPieceBytes = 256 * kKiB;
 
 zip* open_archive(File file) {
+  if (std::fseek(file.get(), 0, SEEK_SET) != 0) fail(Fault::Invalid, "cannot go back to its start");
   zip_error_t error;
   zip_error_init(&error);
-  std::rewind(file.get());
   zip_source_t* source = zip_source_filep_create(file.release(), 0, -1, &error);
   if (zip* archive = source == nullptr ? nullptr : zip_open_from_source(source, ZIP_RDONLY, &error)) return archive;
   zip_source_free(source);

@@ -8,7 +8,6 @@
 #include <fmt/format.h>
 #include <simdjson.h>
 
-#include "store/model/error.hpp"
 #include "store/model/limits.hpp"
 
 namespace weft {
@@ -72,19 +71,6 @@ TableCounts count_in_influx(InfluxClient& influx, const InfluxPolicy& policy, Ti
                  [&](InfluxRows& rows) { add_counts(countings.at(rows.statement), rows, counts); });
   }
   return counts;
-}
-
-std::set<std::string> tables_in_weft(Uploader& weft, const std::string& space) {
-  std::set<std::string> tables;
-  try {
-    simdjson::dom::parser parser;
-    const std::string answer = weft.call({"GET", "/v1/tables", Parameters({{"namespace", space}})});
-    const simdjson::dom::array listed = parser.parse(answer)["tables"];
-    for (const auto table : listed) tables.emplace(std::string_view(table["name"]));
-  } catch (const Error& error) {
-    if (error.fault() != Fault::NotFound) throw;
-  }
-  return tables;
 }
 
 ColumnCounts count_in_weft(Uploader& weft, const TableName& table, TimeRange window) {

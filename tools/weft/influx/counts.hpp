@@ -2,7 +2,6 @@
 
 #include <cstdint>
 #include <map>
-#include <set>
 #include <string>
 
 #include "tools/weft/influx/policies.hpp"
@@ -22,7 +21,6 @@ std::string influx_source(const InfluxPolicy& policy, const std::string& measure
 /// Measurements with no value in the window are left out.
 TableCounts count_in_influx(InfluxClient& influx, const InfluxPolicy& policy, TimeRange window);
 
-std::set<std::string> tables_in_weft(Uploader& weft, const std::string& space);
 ColumnCounts count_in_weft(Uploader& weft, const TableName& table, TimeRange window);
 
 }  // namespace weft

@@ -42,7 +42,7 @@ class Migration {
   TableCounts copy(const InfluxPolicy& policy) {
     TableCounts expected;
     const std::set<std::string> begun =
-        weft_ && !copies_all_ ? tables_in_weft(*weft_, policy.space) : std::set<std::string>();
+        weft_ && !copies_all_ ? weft_->tables_with_readings(policy.space) : std::set<std::string>();
     for (const TimeRange window : policy.windows) {
       show(policy);
       // Counting comes first, so that points which arrive meanwhile are never taken for lost ones.
@@ -79,7 +79,7 @@ class Migration {
   std::vector<std::string> compare(const InfluxPolicy& policy, const TableCounts& expected) {
     show_progress(fmt::format("comparing {}", Quoted{policy.space}));
     const TimeRange all{policy.windows.front().first, policy.windows.back().last};
-    const std::set<std::string> tables = weft_ ? tables_in_weft(*weft_, policy.space) : std::set<std::string>();
+    const std::set<std::string> tables = weft_ ? weft_->tables_with_readings(policy.space) : std::set<std::string>();
     uint64_t theirs = 0;
     uint64_t ours = 0;
     for (const auto& [measurement, counts] : expected) {
