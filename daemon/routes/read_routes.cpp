@@ -48,7 +48,8 @@ Response post_query(const Request& request) {
 /// Any token comes in, since CREATE DATABASE needs only the write scope.
 Response query_as_influx(const Request& request) {
   const auto require_read = [&] { request.grant.require(Scope::Read); };
-  return streamed(influxql::answer_query(request.store, with_form_body(request), resources_of(request), require_read));
+  return streamed(influxql::answer_query(request.store, with_form_body(request), request.head.accept,
+                                         resources_of(request), require_read));
 }
 
 Response erase(const Request& request) {

@@ -2,8 +2,7 @@
 
 #include "query/influxql/envelope.hpp"
 #include "query/influxql/parsing/parser.hpp"
-#include "query/influxql/select.hpp"
-#include "query/influxql/show.hpp"
+#include "query/influxql/statements.hpp"
 #include "query/request/parameter_values.hpp"
 #include "store/model/time_grammar.hpp"
 
@@ -59,7 +58,7 @@ std::vector<Statement> statements_in(const Parameters& parameters, const Limits&
 
 class QueryAnswer final : public Answer {
  public:
-  QueryAnswer(Store& store, const Parameters& parameters, const Resources& resources,
+  QueryAnswer(Store& store, const Parameters& parameters, std::string_view accept, const Resources& resources,
               const std::function<void()>& require_read)
       : memory_(*resources.memory),
         statements_(statements_in(parameters, resources.limits, require_read,
@@ -67,9 +66,11 @@ class QueryAnswer final : public Answer {
         database_{&store, std::string(given(parameters, "db").value_or(kDefaultNamespace)),
                   std::string(given(parameters, "rp").value_or("")), resources},
         epoch_(epoch_unit(parameters)),
-        envelope_(chunk_rows(parameters)) {}
+        envelope_(accept.starts_with("application/csv") || accept.starts_with("text/csv"), chunk_rows(parameters)) {}
 
-  [[nodiscard]] std::string_view content_type() const override { return "application/json"; }
+  [[nodiscard]] std::string_view content_type() const override {
+    return envelope_.is_csv() ? "text/csv" : "application/json";
+  }
 
   bool next(std::string& out) override {
     const size_t end = out.size() + kPieceBytes;
@@ -102,7 +103,7 @@ class QueryAnswer final : public Answer {
       const Fault fault = error.fault();
       const bool statements_own = fault == Fault::Invalid || fault == Fault::NotFound || fault == Fault::TooLarge;
       // Rows that have left cannot be taken back, and a cut result must not look whole.
-      if (resumed || (!statements_own && !anything_sent_)) throw;
+      if (resumed || envelope_.is_csv() || (!statements_own && !anything_sent_)) throw;
       out.resize(start);
       envelope_.begin_statement(out, statement_, {});
       envelope_.end_statement(out, error.what());
@@ -155,9 +156,9 @@ class QueryAnswer final : public Answer {
 
 }  // namespace
 
-std::unique_ptr<Answer> answer_query(Store& store, const Parameters& parameters, const Resources& resources,
-                                     const std::function<void()>& require_read) {
-  return std::make_unique<QueryAnswer>(store, parameters, resources, require_read);
+std::unique_ptr<Answer> answer_query(Store& store, const Parameters& parameters, std::string_view accept,
+                                     const Resources& resources, const std::function<void()>& require_read) {
+  return std::make_unique<QueryAnswer>(store, parameters, accept, resources, require_read);
 }
 
 }  // namespace weft::influxql

@@ -17,7 +17,8 @@ namespace weft::influxql {
 ///
 /// A statement that fails has an `error` in its result, and those after it are not run. What is no fault of the
 /// statement (a token that does not allow it, a busy or failing store) is thrown instead while nothing has been sent.
-std::unique_ptr<Answer> answer_query(Store& store, const Parameters& parameters, const Resources& resources,
-                                     const std::function<void()>& require_read);
+/// If `accept` asks for CSV, every failure is thrown.
+std::unique_ptr<Answer> answer_query(Store& store, const Parameters& parameters, std::string_view accept,
+                                     const Resources& resources, const std::function<void()>& require_read);
 
 }  // namespace weft::influxql

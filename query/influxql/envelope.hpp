@@ -7,22 +7,24 @@
 
 #include "query/influxql/results.hpp"
 #include "query/output/time_text.hpp"
-#include "store/model/buffer.hpp"
 
 namespace weft::influxql {
 
-/// Writes InfluxDB's JSON around rows as they come. A series with no rows is left out.
+/// Writes InfluxDB's JSON or CSV around rows as they come. A series with no rows is left out.
 /// The caller may take the text away between any two calls.
 class Envelope {
  public:
-  /// With `chunk_rows`, each series, and each so many of its rows, is a whole document on a line of its own.
-  explicit Envelope(std::optional<uint64_t> chunk_rows) : chunk_rows_(chunk_rows) {}
+  /// With `chunk_rows`, each series of JSON, and each so many of its rows, is a whole document on a line of its own.
+  Envelope(bool is_csv, std::optional<uint64_t> chunk_rows)
+      : is_csv_(is_csv), chunk_rows_(is_csv ? std::nullopt : chunk_rows) {}
 
-  void begin_statement(std::string& out, size_t id, const TimeStyle& times);
+  [[nodiscard]] bool is_csv() const { return is_csv_; }
+  void begin_statement(std::string& out, size_t id, TimeStyle times);
   /// `heading` must live until the series' last row has been added.
   void begin_series(const SeriesHeading& heading);
   /// Adds the series' rows until `out` is about `enough` bytes long, and returns whether they ended.
   bool add_rows(std::string& out, Results& results, size_t enough);
+  /// CSV has no place for an error.
   void end_statement(std::string& out, std::optional<std::string_view> error = std::nullopt);
   /// After at least one statement.
   void finish(std::string& out) const;
@@ -30,21 +32,25 @@ class Envelope {
  private:
   void open_result(std::string& out) const;
   void open_series(std::string& out);
-  char* room_for(size_t bytes);
-  void begin_row(const Row& row);
-  /// Writes the next of `unwritten_`: all of a usual row, but not of one that is larger than a piece should be.
-  void write_values();
-  void hand_over(std::string& out);
+  void open_csv_series(std::string& out);
+  /// Writes a few thousand bytes of `rows_`, which may start and end inside a row.
+  template <bool kCsv>
+  void write_cells(std::string& out);
 
+  bool is_csv_;
   std::optional<uint64_t> chunk_rows_;
   size_t statement_ = 0;
   TimeWriter times_;
   const SeriesHeading* heading_ = nullptr;
-  uint64_t rows_ = 0;         ///< In the JSON of the current series.
-  bool series_open_ = false;  ///< Whether the JSON of any series of this statement awaits its end.
-  Buffer<char> text_;         ///< Starts with the rows that are not yet handed over.
-  size_t text_size_ = 0;
-  std::span<const Value> unwritten_;  ///< Of the current row.
+  uint64_t rows_begun_ = 0;   ///< Since the series was opened.
+  bool series_open_ = false;  ///< Whether any series of this statement has been.
+  std::string row_start_;     ///< In CSV, the series' name and tags. Empty until any has been opened.
+  Buffer<char> text_;
+
+  const Rows* rows_ = nullptr;
+  uint32_t row_ = 0;
+  size_t column_ = 0;
+  std::vector<uint32_t> cells_;  ///< The next of each column.
 };
 
 }  // namespace weft::influxql

@@ -1,13 +1,11 @@
 #pragma once
 
-#include <optional>
 #include <span>
 #include <string>
 #include <vector>
 
+#include "store/model/chunk.hpp"
 #include "store/model/names.hpp"
-#include "store/model/time.hpp"
-#include "store/model/value.hpp"
 
 namespace weft::influxql {
 
@@ -17,9 +15,11 @@ struct SeriesHeading {
   std::span<const std::string> columns;
 };
 
-struct Row {
-  std::optional<Time> time;  ///< If there is one, it is the first column.
-  std::span<const Value> values;
+/// Some rows of one series, never none. A missing cell and one of type Null are both null.
+struct Rows {
+  size_t size = 0;
+  std::span<const Time> times;  ///< If there are any, they are the first column.
+  std::vector<const Column*> columns;
 };
 
 /// One statement's result, made as it is read. What it returns is valid until the next call of the same function.
@@ -29,7 +29,7 @@ class Results {
   /// Null at the end. A series may turn out to have no rows.
   virtual const SeriesHeading* next_series() = 0;
   /// Null at the end of the series.
-  virtual const Row* next_row() = 0;
+  virtual const Rows* next_rows() = 0;
 };
 
 }  // namespace weft::influxql

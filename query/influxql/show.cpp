@@ -1,10 +1,9 @@
-#include "query/influxql/show.hpp"
-
 #include <numeric>
 #include <set>
 
 #include "query/influxql/planning/time_condition.hpp"
 #include "query/influxql/series/matching_sensors.hpp"
+#include "query/influxql/statements.hpp"
 #include "query/pipeline/pipeline.hpp"
 #include "store/model/line_escapes.hpp"
 #include "store/model/policy_names.hpp"
@@ -16,7 +15,6 @@ using Kind = Statement::Kind;
 /// A measurement in each retention policy that has it. Never none.
 using Namesakes = std::span<const Measurement>;
 
-constexpr size_t kCellBytes = 16;
 constexpr std::string_view kAdvice = "narrow the statement with FROM, WHERE or LIMIT";
 
 /// Series that are listed in full before they are read.
@@ -27,15 +25,17 @@ class Listing final : public Results {
 
   /// Starts a series, and with it the page.
   void begin_series(std::string name) {
-    series_.push_back({{std::move(name), {}, columns_}, cells_.size()});
+    series_.push_back({{std::move(name), {}, columns_}, {.columns = std::vector<Column>(columns_.size())}});
     offered_rows_ = 0;
   }
 
   void add_row(std::initializer_list<Value> row) {
     if (!page_.holds(offered_rows_++)) return;
-    for (const Value& value : row) cells_.append(cells_.size(), value);
-    series_.back().end = cells_.size();
-    memory_.resize(cells_.bits.capacity() * kCellBytes + cells_.strings.capacity(), kAdvice);
+    Chunk& rows = series_.back().rows;
+    const size_t bytes_before = rows.size_bytes();
+    for (size_t column = 0; const Value& value : row) rows.columns[column++].append(rows.size(), value);
+    rows.times.push_back(0);
+    memory_.resize(memory_.bytes() + rows.size_bytes() - bytes_before, kAdvice);
   }
   void add_text(std::string_view text) { add_row({Value::of_string(text)}); }
 
@@ -43,29 +43,26 @@ class Listing final : public Results {
     return series_read_ < series_.size() ? &series_[series_read_++].heading : nullptr;
   }
 
-  const Row* next_row() override {
-    if (cells_read_ == series_[series_read_ - 1].end) return nullptr;
-    for (Value& value : values_) value = cells_.value(cells_read_++);
-    return &row_;
+  const Rows* next_rows() override {
+    const Chunk& listed = series_[series_read_ - 1].rows;
+    rows_ = {rows_.size == 0 ? listed.size() : 0};
+    for (const Column& column : listed.columns) rows_.columns.push_back(&column);
+    return rows_.size == 0 ? nullptr : &rows_;
   }
 
  private:
   struct Series {
     SeriesHeading heading;
-    size_t end;  ///< In `cells_`.
+    Chunk rows;
   };
 
   std::vector<std::string> columns_;
   Page page_;
   Reservation memory_;
   std::vector<Series> series_;
-  Column cells_;  ///< Row after row.
   uint64_t offered_rows_ = 0;
-
   size_t series_read_ = 0;
-  size_t cells_read_ = 0;
-  std::vector<Value> values_ = std::vector<Value>(columns_.size());
-  Row row_{.values = values_};
+  Rows rows_;
 };
 
 std::string_view type_name(ValueType type) {
@@ -140,8 +137,6 @@ class Lister {
     // As in InfluxDB, tags belong to the whole database, and fields to a retention policy.
     const UnnamedPolicy policies = statement_.kind == Kind::ShowFieldKeys ? UnnamedPolicy::Default : UnnamedPolicy::All;
     const std::vector<Measurement> measurements = measurements_of(database_, statement_, policies);
-    // Grafana's health check must pass before the first reading has made the namespace.
-    if (measurements.empty() && statement_.kind != Kind::ShowMeasurements) require_database(database_);
     for (auto first = measurements.begin(); first != measurements.end();) {
       const auto end = std::ranges::upper_bound(first, measurements.end(), first->name(), {}, &Measurement::name);
       if (!series_name) listing->begin_series(first->name());

@@ -1,20 +1,10 @@
 #include <algorithm>
-#include <charconv>
 
+#include "query/output/csv_text.hpp"
 #include "query/output/field_format.hpp"
 
 namespace weft {
 namespace {
-
-bool runs_as_formula(std::string_view text) {
-  const size_t start = text.find_first_not_of(' ');
-  if (start == std::string_view::npos || std::string_view("=+-@\t\r\n").find(text[start]) == std::string_view::npos) {
-    return false;
-  }
-  double number = 0;
-  return std::from_chars(text.begin(), text.end(), number, std::chars_format::fixed).ptr != text.end() ||
-         !std::isfinite(number);
-}
 
 class Csv final : public FieldFormat<Csv> {
  public:
@@ -35,19 +25,7 @@ class Csv final : public FieldFormat<Csv> {
 
   static constexpr bool kQuotesTimes = false;
 
-  static char* write_text(char* out, std::string_view text) {
-    // Any separator is quoted, since a spreadsheet splits at its locale's.
-    const bool quoted = std::ranges::any_of(text, [](char byte) {
-      return byte == ',' || byte == '"' || byte == ';' || byte == '|' || static_cast<unsigned char>(byte) < ' ';
-    });
-    if (quoted) *out++ = '"';
-    if (runs_as_formula(text)) *out++ = '\'';
-    for (const char byte : text) {
-      if (byte == '"') *out++ = '"';
-      *out++ = byte;
-    }
-    return quoted ? put(out, "\"") : out;
-  }
+  static char* write_text(char* out, std::string_view text) { return write_csv_text(out, text); }
 
   /// Always with a fraction or an exponent: readers guess a column's type from its first rows, and round the rest.
   [[gnu::always_inline]] char* write_float(char* out, double number) const {

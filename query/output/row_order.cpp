@@ -61,8 +61,10 @@ bool is_grid(const Chunk& chunk, size_t count) {
 
 Buffer<uint32_t> rows_in_order(const Chunk& chunk, KeyOrder order) {
   Buffer<uint32_t> rows(chunk.size());
-  std::iota(rows.begin(), rows.end(), 0U);
-  if (order == KeyOrder::BySensor || chunk.empty()) return rows;
+  if (order == KeyOrder::BySensor || chunk.empty()) {
+    std::iota(rows.begin(), rows.end(), 0U);
+    return rows;
+  }
   if (const size_t times = chunk.end_of_sensor(0); is_grid(chunk, times)) {
     uint32_t* next = rows.data();
     for (size_t time = 0; time < times; ++time) {
@@ -70,15 +72,21 @@ Buffer<uint32_t> rows_in_order(const Chunk& chunk, KeyOrder order) {
     }
     return rows;
   }
-  if (std::ranges::is_sorted(chunk.times)) return rows;
+  return rows_by_time(chunk.times);
+}
+
+Buffer<uint32_t> rows_by_time(const Buffer<Time>& times) {
+  Buffer<uint32_t> rows(times.size());
+  std::iota(rows.begin(), rows.end(), 0U);
+  if (std::ranges::is_sorted(times)) return rows;
 
   TimeRange range = TimeRange::none();
-  for (const Time time : chunk.times) range = {std::min(range.first, time), std::max(range.last, time)};
+  for (const Time time : times) range = {std::min(range.first, time), std::max(range.last, time)};
   // Coarse keys sort in one pass.
-  if (std::ranges::all_of(chunk.times, [](Time time) { return time % kSecond == 0; })) {
-    sort_by_time<kSecond>(chunk.times, range, rows);
+  if (std::ranges::all_of(times, [](Time time) { return time % kSecond == 0; })) {
+    sort_by_time<kSecond>(times, range, rows);
   } else {
-    sort_by_time<1>(chunk.times, range, rows);
+    sort_by_time<1>(times, range, rows);
   }
   return rows;
 }

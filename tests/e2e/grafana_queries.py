@@ -270,3 +270,153 @@ class Queries(random.Random):
             f"SHOW TAG KEYS{source}{self.maybe(0.5, f' WHERE {self.times(12)}')}",
             f"SHOW TAG VALUES{source} WITH KEY {key}{where}{self.limit()}",
             f"SHOW TAG VALUES{source} WITH KEY {key}{where}", f"SHOW SERIES{source}{where}"])
+
+
+class Subqueries(Queries):
+    """Each subquery has the columns x and y, and the statement outside gets its time range from either."""
+
+    def next(self):
+        self.measurement = self.choice(MEASUREMENTS)
+        forms = {self.of_buckets: 6, self.total_of_series: 5, self.of_readings: 3, self.of_stats: 3, self.inherited: 2,
+                 self.side_by_side: 3, self.transformed_rows: 2, self.nested: 3, self.ranked: 2, self.wild: 1}
+        return self.choices(list(forms), list(forms.values()))[0]()
+
+    def whole_hours(self):
+        first = START + self.randrange(0, 60, 2) * HOUR
+        return f"time >= {first} AND time < {first + self.randrange(2, 12, 2) * HOUR}"
+
+    def table_name(self, *conditions):
+        conditions = [f"({self.conditions()})"] * (self.random() < 0.3) + [each for each in conditions if each]
+        return f'FROM "{self.measurement.name}"' + (" WHERE " + " AND ".join(conditions) if conditions else "")
+
+    def keys(self):
+        return [f'"{key}"' for key in self.sample(self.measurement.tags, self.randint(1, len(self.measurement.tags)))]
+
+    def width(self):
+        return [f"time({self.choice(['10m', '15m', '30m', '1h'])})"]
+
+    def wider(self):
+        return [f"time({self.choice(['1h', '2h'])})"]
+
+    def pair(self, make):
+        forms = ["{a}"] * 4 + ["{a} * 2", "{a} - {b}", "{a} / 10.0 + 1"]
+        return ", ".join(f"{self.choice(forms).format(a=make(), b=make())} AS {name}" for name in "xy")
+
+    def one_call(self, make):
+        """Where several series meet in one outside, InfluxDB joins the calls of a subquery by chance."""
+        call = make()
+        return f"{call} AS x, {self.choice(['20 - {}', '{} * {}', '{} / 4.0']).format(call, call)} AS y"
+
+    def bucket_call(self):
+        return self.aggregate() if self.random() < 0.7 else self.transformation(self.aggregate())
+
+    def outer_aggregate(self, also=()):
+        name = self.choice(["sum", "sum", "mean", "min", "max", "count", "median", "spread", *also])
+        return f"{name}({self.choice('xy')})"
+
+    def outer_where(self, times, keys=()):
+        """The bounds lie between the values that rounding could put on either side."""
+        tests = [f"{self.choice('xy')} {self.choice('<>')} 5.123456789", "(x > y + 0.000001 OR y < -0.000001)"]
+        for key in keys:
+            value = self.choice(self.measurement.values_of(key.strip('"')))
+            tests += [f"{key} != '{value}'", f"({key} = '{value}' OR x > 30.123456789)"]
+        conditions = [self.choice(tests)] * (self.random() < 0.35) + [times] * bool(times)
+        return " WHERE " + " AND ".join(conditions) if conditions else ""
+
+    def of_buckets(self):
+        """InfluxDB fills and limits a subquery rightly only if it groups by no more tags than the statement outside."""
+        keys = self.keys() if self.random() < 0.6 else []
+        inner = (f"SELECT {self.pair(self.bucket_call)} {self.table_name(self.maybe(0.3, self.times(72)))}"
+                 f"{self.group_by(self.width() + (keys if self.random() < 0.6 else []))}{self.fill()}{self.limit()}")
+        where = self.outer_where(self.whole_hours())
+        if self.random() < 0.4:
+            fields = self.choice(["x", "x, y", "x * y AS cost", "abs(x / 2.0) - y, y"])
+            return f"SELECT {fields} FROM ({inner}){where}{self.group_by(keys)}{self.order()}{self.limit()}"
+        fields = self.several(lambda: self.outer_aggregate(["first", "last"]))
+        return (f"SELECT {fields} FROM ({inner}){where}{self.group_by(self.wider() + keys)}{self.fill()}{self.order()}"
+                f"{self.limit()}")
+
+    def total_of_series(self):
+        keys = self.keys()
+        inner = (f"SELECT {self.one_call(self.bucket_call)} {self.table_name()}"
+                 f"{self.group_by(self.width() + self.choice([keys, ['*']]))}{self.choice(['', ' fill(none)'])}")
+        where = self.outer_where(self.whole_hours(), keys)
+        outer_keys = self.choice([[], [], keys[:1], keys[1:]])
+        if self.random() < 0.25:
+            return f"SELECT x, y, {keys[0]} FROM ({inner}){where}{self.group_by(outer_keys)}"
+        fields = self.several(self.outer_aggregate)
+        return f"SELECT {fields} FROM ({inner}){where}{self.group_by(self.wider() + outer_keys)}{self.fill()}"
+
+    def of_readings(self):
+        inner = f"SELECT {self.pair(self.field)} {self.table_name()}{self.group_by(self.tags())}"
+        where = self.outer_where(self.times(6))
+        if self.random() < 0.3:
+            return f"SELECT x, x + y FROM ({inner}){where}{self.group_by(self.tags())}{self.order()}"
+        interval = self.interval() if self.random() < 0.7 else []
+        fields = self.several(lambda: self.outer_aggregate(["stddev"] if not interval else []))
+        return (f"SELECT {fields} FROM ({inner}){where}{self.group_by(interval + self.tags())}"
+                f"{self.fill() if interval else ''}")
+
+    def of_stats(self):
+        keys = self.keys()
+        times = self.sample([self.times(48), ""], 2)
+        inner = (f"SELECT sum({self.field()}) AS x, {self.choice(['mean', 'count', 'max'])}({self.field()}) AS y "
+                 f"{self.table_name(times[0])}{self.group_by(keys)}")
+        fields = self.choice([self.several(self.outer_aggregate), f"x / y, {keys[0]}", f"count(distinct({keys[0]}))"])
+        return f"SELECT {fields} FROM ({inner}){self.outer_where(times[1], keys)}"
+
+    def inherited(self):
+        inner = f"SELECT {self.one_call(self.aggregate)} {self.table_name()}{self.group_by(self.tags())}"
+        outer = self.several(self.outer_aggregate) if self.random() < 0.6 else self.transformation("sum(x)")
+        return f"SELECT {outer} FROM ({inner}) WHERE {self.times(8)}{self.group_by(self.interval())}{self.fill()}"
+
+    def side_by_side(self):
+        width = self.width()
+        parts = []
+        for name in "xy":
+            # InfluxDB loses a column that only a later subquery has, unless it holds floats.
+            call = f"{self.choice(['mean', 'max', 'last', 'sum'])}({self.field(self.measurement.floats)})"
+            parts.append(f"(SELECT {call} AS {name} {self.table_name()}{self.group_by(width)})")
+            if self.random() < 0.2:
+                self.measurement = self.choice(MEASUREMENTS)
+        source = f"FROM {', '.join(parts)} WHERE {self.whole_hours()}"
+        if self.random() < 0.2:
+            return f"SELECT x, y {source}"
+        fields = self.choice(["sum(x) - sum(y)", "mean(x) * mean(y), max(y)", "last(x), last(y)"])
+        return f"SELECT {fields} {source}{self.group_by(self.choice([width, self.wider()]))}{self.fill()}{self.order()}"
+
+    def transformed_rows(self):
+        keys = self.keys()
+        inner = f"SELECT {self.pair(self.aggregate)} {self.table_name()}{self.group_by(self.width() + keys)}"
+        return (f"SELECT {self.several(lambda: self.transformation(self.choice('xy')))} FROM ({inner}) "
+                f"WHERE {self.whole_hours()}{self.group_by(self.choice([keys, ['*']]))}{self.order()}{self.limit()}")
+
+    def nested(self):
+        keys = self.keys()
+        zone = self.maybe(0.2, " tz('Europe/Paris')")
+        query = f"SELECT {self.one_call(self.bucket_call)} {self.table_name()}{self.group_by(self.width() + keys)}"
+        for _ in range(self.randint(1, 3)):
+            if self.random() < 0.5:
+                query = f"SELECT x * 2 - y AS x, y FROM ({query}){self.outer_where('')}"
+            else:
+                keys = keys[1:]
+                fields = self.one_call(self.outer_aggregate)
+                query = f"SELECT {fields} FROM ({query}){self.group_by(['time(1h)'] + keys)}"
+        return (f"SELECT {self.several(self.outer_aggregate)} FROM ({query}) WHERE {self.whole_hours()}"
+                f"{self.group_by(self.wider() + keys[:self.randint(0, 1)])}{self.fill()}{zone}")
+
+    def ranked(self):
+        key = f'"{self.choice(self.measurement.tags)}"'
+        inner = (f"SELECT {self.one_call(lambda: f'mean({self.field(self.measurement.floats)})')} "
+                 f"{self.table_name()}{self.group_by(self.width() + [key])}")
+        fields = self.choice(["top(x, 3)", f"bottom(x, {key}, 2)", f"max(x), {key}", "min(x), y", "top(x, 2), y",
+                              "percentile(x, 90)"])
+        interval = self.wider() if self.random() < 0.5 else []
+        return f"SELECT {fields} FROM ({inner}) WHERE {self.whole_hours()}{self.group_by(interval)}"
+
+    def wild(self):
+        inner = self.choice([f"SELECT * {self.table_name()}", f"SELECT * {self.table_name()} GROUP BY *",
+                             f"SELECT last(*) {self.table_name()} GROUP BY time(30m)",
+                             "SELECT mean(*) FROM /c/ GROUP BY time(1h)"])
+        fields = self.choice(["*", "mean(*)", "count(*)", "/e/"])
+        return f"SELECT {fields} FROM ({inner}) WHERE {self.whole_hours()}{self.choice(['', ' GROUP BY *'])}"

@@ -16,7 +16,8 @@ def bench(folder, *arguments):
 
 
 def test_weft_alone_is_measured_at_a_tiny_scale(tmp_path):
-    sections = ["fleet", "fresh", "posts", "json", "senders", "million", "tenfold", "reads", "density", "breadth"]
+    sections = ["fleet", "fresh", "posts", "json", "senders", "million", "tenfold", "reads", "density", "breadth",
+                "energy"]
     done = bench(tmp_path, *sections, "--weft-only", "--scale", "0.002")
     assert done.returncode == 0, done.stdout + done.stderr
     assert done.stdout.count("\n## ") == len(sections)

@@ -12,6 +12,7 @@ from test_influxql import (test_a_field_that_holds_numbers_gives_only_numbers, t
                            test_sensors_with_ids_of_sixteen_kibibytes_are_stored_and_found,
                            test_show_follows_conditions_on_time_and_fields,
                            test_totals_of_stored_blocks_leave_out_a_numeric_fields_text)
+from test_influxql_subqueries import test_each_series_of_a_subquery_is_filled_and_limited_on_its_own
 from test_management import *
 from test_meters import *
 from test_mqtt import (broker, test_a_replay_stores_what_was_missed_once_and_replaces_nothing,

@@ -12,10 +12,11 @@ from urllib.parse import urlencode
 import pytest
 
 from benchmark.influx import Influx
-from grafana_queries import Queries, readings
+from benchmark.sections import energy
+from grafana_queries import START, Queries, Subqueries, readings
 from harness import PATIENCE_SECONDS
 
-QUERIES_A_SEED = 400
+QUERIES_A_SEED = {Queries: 400, Subqueries: 200}
 
 
 @pytest.fixture(scope="module")
@@ -24,9 +25,13 @@ def influxd(tmp_path_factory):
         yield server
 
 
+def connect(server):
+    return http.client.HTTPConnection("127.0.0.1", server.port, timeout=PATIENCE_SECONDS)
+
+
 def post(server, path, body, **parameters):
     """The status and JSON of an answer from either kind of server."""
-    with closing(http.client.HTTPConnection("127.0.0.1", server.port, timeout=PATIENCE_SECONDS)) as connection:
+    with closing(connect(server)) as connection:
         kind = "application/x-www-form-urlencoded" if path == "/query" else "text/plain"
         connection.request("POST", f"{path}?{urlencode(parameters)}", body.encode(), {"Content-Type": kind})
         reply = connection.getresponse()
@@ -87,19 +92,22 @@ def difference(ours, theirs):
     return None
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("WEFT_INFLUXQL_SEEDS", 2))))
-def test_generated_queries_get_influxdbs_answers(weftd, influxd, seed):
+def load(weftd, influxd, lines):
     ask(influxd, 'DROP DATABASE "grafana"; CREATE DATABASE "grafana"')
-    lines = readings(seed)
     for server, part in (influxd, lines), (weftd, lines[:-1500]), (weftd, lines[-1500:]):
         if server is weftd:
             weftd.flush()  # So that some readings are in the stored tables, and some in memory.
         assert post(server, "/write", "\n".join(part), db="grafana") == (204, None)
 
-    queries = Queries(seed)
+
+@pytest.mark.parametrize("kind", QUERIES_A_SEED)
+@pytest.mark.parametrize("seed", range(int(os.environ.get("WEFT_INFLUXQL_SEEDS", 2))))
+def test_generated_queries_get_influxdbs_answers(weftd, influxd, kind, seed):
+    load(weftd, influxd, readings(seed))
+    queries = kind(seed)
     differences = []
     with_rows = 0
-    for _ in range(QUERIES_A_SEED):
+    for _ in range(QUERIES_A_SEED[kind]):
         query = queries.next()
         epoch = queries.choice([{"epoch": "ms"}, {"epoch": "ms"}, {"epoch": "ns"}, {}])
         (our_status, ours), (their_status, theirs) = (ask(server, query, db="grafana", **epoch)
@@ -112,4 +120,31 @@ def test_generated_queries_get_influxdbs_answers(weftd, influxd, seed):
         if found := difference(*ours["results"], *theirs["results"]):
             differences.append(f"{query}\n   Weft:     {found}")
     assert not differences, f"{len(differences)} answers differ:\n" + "\n".join(differences[:10])
-    assert with_rows > QUERIES_A_SEED * 0.75
+    assert with_rows > QUERIES_A_SEED[kind] * 0.75
+
+
+def test_energy_panels_get_influxdbs_answers(weftd, influxd):
+    days = 96  # The clocks go forward in them.
+    load(weftd, influxd, "\n".join(energy.readings(days, step=1200)).splitlines())
+    for panel, query in energy.statements(days).items():
+        ours, theirs = (ask(server, query, db="grafana")[1]["results"][0] for server in (weftd, influxd))
+        assert any(None not in row for row in theirs["series"][0]["values"]), panel
+        assert difference(ours, theirs) is None, panel
+
+
+def test_csv_is_influxdbs_byte_for_byte(weftd, influxd):
+    load(weftd, influxd, readings(0) + [f"extremes,a\\ b=c\\,d small=1e-9,large=1e21,whole=19 {START}"])
+    hour = f"WHERE time >= {START} AND time < {START} + 1h"
+    for query in [f"SELECT * FROM trucks {hour} GROUP BY *", f'SELECT * FROM "°C" {hour} GROUP BY entity, floor',
+                  f"SELECT max(pulses) FROM climate {hour} GROUP BY time(2m); SELECT v FROM nowhere; SHOW TAG KEYS",
+                  f"SELECT sum(x) FROM (SELECT count(speed) AS x FROM trucks {hour} GROUP BY fleet)",
+                  "SELECT * FROM extremes GROUP BY *", "SHOW SERIES", "SELECT v FROM nowhere"]:
+        for parameters in {}, {"epoch": "s"}, {"chunked": "true", "chunk_size": 2}:
+            target = "/query?" + urlencode({"q": query, "db": "grafana"} | parameters)
+            answers = []
+            for server in weftd, influxd:
+                with closing(connect(server)) as connection:
+                    connection.request("GET", target, headers={"Accept": "application/csv"})
+                    reply = connection.getresponse()
+                    answers.append((reply.status, reply.headers["Content-Type"], reply.read().decode()))
+            assert answers[0] == answers[1], query

@@ -21,18 +21,18 @@ constexpr size_t kMaxPatternBytes = 64 * kMiB;
 
 struct Infix {
   std::string_view spelling;
-  Operator op;
+  Operation op;
   int precedence;
 };
 
 constexpr auto kInfixes = std::to_array<Infix>({
-    {"OR", Operator::Or, 1},          {"AND", Operator::And, 2},         {"=", Operator::Equal, 3},
-    {"!=", Operator::NotEqual, 3},    {"<>", Operator::NotEqual, 3},     {"<", Operator::Less, 3},
-    {"<=", Operator::LessOrEqual, 3}, {">", Operator::Greater, 3},       {">=", Operator::GreaterOrEqual, 3},
-    {"=~", Operator::Matches, 3},     {"!~", Operator::DoesNotMatch, 3}, {"+", Operator::Add, 4},
-    {"-", Operator::Subtract, 4},     {"|", Operator::BitOr, 4},         {"^", Operator::BitXor, 4},
-    {"*", Operator::Multiply, 5},     {"/", Operator::Divide, 5},        {"%", Operator::Remainder, 5},
-    {"&", Operator::BitAnd, 5},
+    {"OR", Operation::Or, 1},          {"AND", Operation::And, 2},        {"=", Operation::Equal, 3},
+    {"!=", Operation::NotEqual, 3},    {"<>", Operation::NotEqual, 3},    {"<", Operation::Less, 3},
+    {"<=", Operation::LessOrEqual, 3}, {">", Operation::Greater, 3},      {">=", Operation::GreaterOrEqual, 3},
+    {"=~", Operation::Equal, 3},       {"!~", Operation::NotEqual, 3},    {"+", Operation::Add, 4},
+    {"-", Operation::Subtract, 4},     {"|", Operation::BitOr, 4},        {"^", Operation::BitXor, 4},
+    {"*", Operation::Multiply, 5},     {"/", Operation::DivideOrZero, 5}, {"%", Operation::RemainderOrZero, 5},
+    {"&", Operation::BitAnd, 5},
 });
 
 /// InfluxQL spells microseconds `u` or `µ`.
@@ -69,13 +69,13 @@ ExpressionParser::Tree ExpressionParser::operation(int precedence, size_t depth)
     lexer_.take();
     // A long list of alternatives is one node, so it costs no depth.
     const bool extends_list =
-        (infix->op == Operator::And || infix->op == Operator::Or) && left.expression.is(infix->op);
+        (infix->op == Operation::And || infix->op == Operation::Or) && left.expression.is(infix->op);
     if (!extends_list) {
       Tree joined{{.kind = Kind::Operation, .op = infix->op}};
       adopt(joined, std::move(left));
       left = std::move(joined);
     }
-    const bool matches = infix->op == Operator::Matches || infix->op == Operator::DoesNotMatch;
+    const bool matches = infix->spelling.ends_with('~');
     adopt(left, matches ? Tree{{.kind = Kind::Regex, .pattern = pattern()}} : operation(infix->precedence, depth + 1));
   }
 }
@@ -95,7 +95,7 @@ ExpressionParser::Tree ExpressionParser::operand(size_t depth) {
       break;
   }
   if (lexer_.accept("(")) {
-    if (lexer_.at("SELECT")) lexer_.fail_here("subqueries are not supported");
+    if (lexer_.at("SELECT")) lexer_.fail_here("a subquery can only stand in FROM");
     Tree inner = operation(0, depth + 1);
     lexer_.expect(")");
     return inner;
@@ -126,7 +126,7 @@ ExpressionParser::Tree ExpressionParser::negation(size_t depth) {
   } else if (number.type == ValueType::Int || (number.type == ValueType::Uint && number.bits == uint64_t{1} << 63U)) {
     number = {ValueType::Int, -number.bits};
   } else {
-    Tree product{{.kind = Kind::Operation, .op = Operator::Multiply}};
+    Tree product{{.kind = Kind::Operation, .op = Operation::Multiply}};
     adopt(product, {Expression::of_number(Value::of_int(-1))});
     adopt(product, std::move(negated));
     return product;

@@ -1,6 +1,7 @@
 #include "query/influxql/parsing/parser.hpp"
 
 #include <array>
+#include <utility>
 
 #include "query/influxql/parsing/expression_parser.hpp"
 #include "query/influxql/parsing/lexer.hpp"
@@ -12,6 +13,8 @@ namespace weft::influxql {
 namespace {
 
 using Kind = Statement::Kind;
+
+constexpr size_t kMaxSubqueryDepth = 16;
 
 constexpr auto kOtherStatements = std::to_array<std::pair<std::string_view, std::string_view>>({
     {"DELETE", "use DELETE /v1/readings"},
@@ -62,7 +65,12 @@ class StatementParser {
     } while (lexer_.accept(","));
     if (lexer_.at("INTO")) lexer_.fail_here("SELECT INTO is not supported");
     lexer_.expect("FROM");
-    measurements();
+    do {
+      lexer_.accept("(") ? subquery() : measurement();
+    } while (lexer_.accept(","));
+    if (!statement_.measurements.empty() && !statement_.subqueries.empty()) {
+      lexer_.fail_here("a measurement beside a subquery is not supported; put it in a subquery too");
+    }
     where();
     if (lexer_.accept("GROUP")) {
       lexer_.expect("BY");
@@ -75,6 +83,19 @@ class StatementParser {
     statement_.rows = page("LIMIT", "OFFSET");
     statement_.series = page("SLIMIT", "SOFFSET");
     if (lexer_.accept("tz")) zone();
+  }
+
+  void subquery() {
+    if (++depth_ > kMaxSubqueryDepth) {
+      lexer_.fail_here(fmt::format("subqueries are nested more than {} deep", kMaxSubqueryDepth));
+    }
+    Statement outer = std::exchange(statement_, {});
+    lexer_.expect("SELECT");
+    select();
+    lexer_.expect(")");
+    outer.subqueries.push_back(std::move(statement_));
+    statement_ = std::move(outer);
+    --depth_;
   }
 
   void create() {
@@ -97,7 +118,9 @@ class StatementParser {
       if (!lexer_.accept("=~")) lexer_.expect("=");
       measurement();
     } else if (kind != Kind::ShowMeasurements && lexer_.accept("FROM")) {
-      measurements();
+      do {
+        measurement();
+      } while (lexer_.accept(","));
     }
     if (kind == Kind::ShowTagValues) keys();
     if (kind != Kind::ShowFieldKeys) where();
@@ -129,15 +152,8 @@ class StatementParser {
     lexer_.fail_here(fmt::format("{} {} is not supported, only {}", verb, in_quotes(lexer_.peek().text), supported));
   }
 
-  void measurements() {
-    do {
-      measurement();
-    } while (lexer_.accept(","));
-  }
-
   /// `[[database.]policy.]measurement`.
   void measurement() {
-    if (lexer_.at("(")) lexer_.fail_here("subqueries are not supported");
     std::vector<std::string> qualifiers;
     NameChoice choice = name_or_pattern();
     while (!choice.pattern && qualifiers.size() < 2 && lexer_.accept(".")) {
@@ -231,6 +247,7 @@ class StatementParser {
   Lexer lexer_;
   ExpressionParser expressions_;
   Statement statement_;
+  size_t depth_ = 0;
 };
 
 }  // namespace

@@ -9,6 +9,7 @@
 
 #include <cctz/time_zone.h>
 
+#include "query/expression/operation.hpp"
 #include "query/influxql/parsing/pattern.hpp"
 #include "store/model/time.hpp"
 #include "store/model/value.hpp"
@@ -16,28 +17,6 @@
 // InfluxQL as it was typed, before any name is looked up.
 
 namespace weft::influxql {
-
-enum class Operator : uint8_t {
-  Or,
-  And,
-  Equal,
-  NotEqual,
-  Less,
-  LessOrEqual,
-  Greater,
-  GreaterOrEqual,
-  Matches,
-  DoesNotMatch,
-  Add,
-  Subtract,
-  Multiply,
-  Divide,
-  DivideWhole,  ///< What `/` means in WHERE: of two integers, an integer.
-  Remainder,
-  BitOr,
-  BitXor,
-  BitAnd,
-};
 
 /// What a suffix narrows a name or a wildcard to: `::tag`, `::field`, or a field's `::string` or `::boolean` cells.
 enum class Role : uint8_t { Any, Tag, Field, Text, Bools };
@@ -53,12 +32,12 @@ struct Expression {
     Duration,   ///< `number`, in nanoseconds
     String,     ///< `text`
     Call,       ///< `text` in lower case, `operands`
-    Operation,  ///< `op` and two `operands`; AND and OR may have more
+    Operation,  ///< `op` and two `operands`; AND and OR may have more. `=~` is `=` with a Regex
     Input,      ///< Stands for a name or a call once that has been resolved: the value at `slot`
   };
 
   Kind kind = Kind::Number;
-  Operator op = Operator::And;
+  Operation op = Operation::And;
   Role role = Role::Any;
   ValueType cast = ValueType::Null;
   uint32_t slot = 0;
@@ -74,8 +53,11 @@ struct Expression {
   }
 
   [[nodiscard]] bool is(Kind other) const { return kind == other; }
-  [[nodiscard]] bool is(Operator other) const { return kind == Kind::Operation && op == other; }
+  [[nodiscard]] bool is(Operation other) const { return kind == Kind::Operation && op == other; }
   [[nodiscard]] bool is_call(std::string_view name) const { return kind == Kind::Call && text == name; }
+  [[nodiscard]] bool is_match() const {
+    return (is(Operation::Equal) || is(Operation::NotEqual)) && operands[1].is(Kind::Regex);
+  }
 };
 
 /// One name, or with a pattern all that match it.
@@ -131,12 +113,13 @@ struct Statement {
   std::string database;  ///< If the statement names one itself.
   std::vector<SelectedField> fields;
   std::vector<NameChoice> measurements;  ///< None means all.
+  std::vector<Statement> subqueries;     ///< In place of measurements.
   std::vector<NameChoice> keys;          ///< WITH KEY
   bool keys_excluded = false;            ///< `!=` or `!~` after WITH KEY
   std::optional<Expression> condition;
   std::vector<Expression> dimensions;  ///< GROUP BY
   Filling fill;
-  bool descending = false;
+  std::optional<bool> descending;  ///< If it has ORDER BY.
   Page rows;
   Page series;
   cctz::time_zone zone;

@@ -50,7 +50,8 @@ void require_database(const Database& database) {
   }
 }
 
-std::vector<Measurement> measurements_of(const Database& database, const Statement& statement, UnnamedPolicy unnamed) {
+std::vector<Measurement> measurements_of(Database database, const Statement& statement, UnnamedPolicy unnamed) {
+  if (!statement.database.empty()) database.name = statement.database;
   std::map<std::string_view, std::vector<NameChoice>> by_policy;
   for (const NameChoice& choice : statement.measurements) by_policy[choice.policy].push_back(choice);
   if (by_policy.empty()) by_policy[""] = {};
@@ -78,6 +79,8 @@ std::vector<Measurement> measurements_of(const Database& database, const Stateme
                                 database.resources);
     });
   }
+  // Grafana's health check must pass before the first reading has made the namespace.
+  if (measurements.empty() && statement.kind != Statement::Kind::ShowMeasurements) require_database(database);
   return measurements;
 }
 

@@ -26,7 +26,8 @@ void require_database(const Database& database);
 enum class UnnamedPolicy { Default, All };
 
 /// The measurements that the statement names, or if it names none all, sorted by name: one for each policy that is
-/// asked for and has it. A policy that has no namespace of its own is read from the database's.
-std::vector<Measurement> measurements_of(const Database& database, const Statement& statement, UnnamedPolicy unnamed);
+/// asked for and has it. A policy that has no namespace of its own is read from the database's. If there are
+/// none, it calls `require_database`.
+std::vector<Measurement> measurements_of(Database database, const Statement& statement, UnnamedPolicy unnamed);
 
 }  // namespace weft::influxql

@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "query/influxql/planning/evaluation.hpp"
+#include "query/influxql/planning/formulas.hpp"
 #include "store/model/error.hpp"
 #include "store/model/names.hpp"
 
@@ -18,8 +18,7 @@ struct Signature {
   std::string_view name;
   Function function;
   Argument argument = Argument::None;
-  ValueType widest_type =
-      ValueType::Uint;  ///< Of the fields that a wildcard covers: numbers, then bools, then strings.
+  ValueType widest_type = ValueType::Uint;  ///< That a wildcard covers: numbers, then bools, then strings.
 };
 
 constexpr auto kSignatures = std::to_array<Signature>({
@@ -62,6 +61,10 @@ bool is_integer_from(int64_t least, Kind kind, const Expression& argument) {
 
 }  // namespace
 
+std::string_view name_of(Function function) {
+  return std::ranges::find(kSignatures, function, &Signature::function)->name;
+}
+
 Step step_of(const Expression& call) {
   const Signature& signature = signature_of(call.text);
   const std::vector<Expression>& arguments = call.operands;
@@ -97,7 +100,7 @@ Step step_of(const Expression& call) {
 
 bool wildcard_covers(std::string_view function, ValueType type) {
   const auto signature = std::ranges::find(kSignatures, function, &Signature::name);
-  return type <= (signature == kSignatures.end() ? ValueType::Uint : signature->widest_type);
+  return type != ValueType::Null && type <= (signature == kSignatures.end() ? ValueType::Uint : signature->widest_type);
 }
 
 }  // namespace weft::influxql

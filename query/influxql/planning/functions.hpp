@@ -43,6 +43,13 @@ constexpr bool is_selector(Function function) { return function >= Function::Fir
 /// Whether the pipeline computes it, bucket by bucket.
 constexpr bool is_reduction(Function function) { return function < Function::Integral; }
 constexpr bool is_transformation(Function function) { return function > Function::Integral; }
+constexpr bool loses_first_point(Function function) {
+  return is_transformation(function) && function != Function::CumulativeSum;
+}
+/// Whether it gives text and bools as they are.
+constexpr bool keeps_type(Function function) {
+  return function == Function::Mode || (function >= Function::Distinct && function <= Function::Last);
+}
 /// Whether a bucket may give more than one row.
 constexpr bool gives_several(Function function) {
   return function == Function::Distinct || function == Function::Top || function == Function::Bottom;
@@ -56,6 +63,8 @@ struct Step {
 
   bool operator==(const Step&) const = default;
 };
+
+std::string_view name_of(Function function);
 
 /// Checks a call's name and arguments. Throws Fault::Invalid.
 Step step_of(const Expression& call);

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <set>
 
-#include "query/influxql/planning/place_in.hpp"
+#include "query/pipeline/place_in.hpp"
 
 namespace weft::influxql {
 namespace {

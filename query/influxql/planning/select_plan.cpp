@@ -1,8 +1,9 @@
 #include "query/influxql/planning/select_plan.hpp"
 
 #include <map>
+#include <set>
 
-#include "query/influxql/planning/evaluation.hpp"
+#include "query/influxql/planning/formulas.hpp"
 #include "query/influxql/planning/wildcards.hpp"
 
 namespace weft::influxql {
@@ -75,13 +76,13 @@ class Resolver {
     if (expression.is(Kind::Name)) {
       return {.kind = Kind::Input, .cast = expression.cast, .slot = slot_of({expression.text, expression.role})};
     }
-    if (expression.is(Kind::Call) && !is_math_call(expression)) {
+    if (expression.is(Kind::Call) && !math_operation(expression)) {
       return {.kind = Kind::Input, .slot = slot_of(input_of(expression))};
     }
     if (expression.is(Kind::Wildcard) || expression.is(Kind::Regex)) {
       fail(Fault::Invalid, "* and regular expressions are not supported in arithmetic; name the field");
     }
-    if (expression.is(Kind::Operation) && expression.op < Operator::Add) {
+    if (expression.is(Kind::Operation) && !is_arithmetic(expression.op)) {
       fail(Fault::Invalid, "comparisons, AND and OR are not supported in the selected columns, only in WHERE");
     }
     for (Expression& operand : expression.operands) operand = resolve(std::move(operand));
@@ -107,13 +108,14 @@ class Resolver {
     const Expression& argument = call.operands[0];
     if (argument.is(Kind::Name)) {
       if (argument.cast == ValueType::Int) fail(Fault::Invalid, "::integer is not supported inside {}()", call.text);
-      if (plan_.interval && is_transformation(step.function)) {
+      if (plan_.interval && !plan_.interval->is_inherited && is_transformation(step.function)) {
         fail(Fault::Invalid, R"(with GROUP BY time(), {0}() needs an aggregate, as in {0}(mean("value")))", call.text);
       }
       return {argument.text, argument.role == Role::Any ? Role::Field : argument.role, {std::move(step)}};
     }
     const bool counts_distinct = step.function == Function::Count && argument.is_call("distinct");
-    if (!argument.is(Kind::Call) || is_math_call(argument) || (!counts_distinct && !is_transformation(step.function))) {
+    if (!argument.is(Kind::Call) || math_operation(argument) ||
+        (!counts_distinct && !is_transformation(step.function))) {
       fail(Fault::Invalid, R"(the first argument of {0}() must be a field, as in {0}("value"))", call.text);
     }
     Input input = input_of(argument);
@@ -138,7 +140,9 @@ class Resolver {
 
 void check_combination(const SelectPlan& plan) {
   if (plan.calls == 0 && !plan.inputs.empty()) {
-    if (plan.interval) fail(Fault::Invalid, R"(GROUP BY time() needs an aggregate, such as mean("value"))");
+    if (plan.interval && !plan.interval->is_inherited) {
+      fail(Fault::Invalid, R"(GROUP BY time() needs an aggregate, such as mean("value"))");
+    }
     if (plan.fill.kind == Filling::Kind::Linear) fail(Fault::Invalid, "fill(linear) needs an aggregate");
   }
   for (const Input& input : plan.inputs) {
@@ -155,25 +159,72 @@ void check_combination(const SelectPlan& plan) {
   }
 }
 
+/// The times and the tags pass in only when a subquery is run.
+void inherit(SelectPlan& plan, const SelectPlan& outer, std::optional<bool> descending) {
+  if (descending.value_or(outer.descending) != outer.descending) {
+    fail(Fault::Invalid, "subqueries must be ordered in the same direction as the query itself");
+  }
+  plan.descending = outer.descending;
+  if (outer.interval && !plan.interval) plan.interval = {outer.interval->width, outer.interval->buckets, true};
+  if (plan.fill.kind == Filling::Kind::Null) plan.fill.kind = Filling::Kind::None;
+}
+
+/// The outermost statement's times, and as many buckets before as its transformations could use.
+TimeRange readable_times(const SelectPlan& plan, Time now) {
+  int64_t buckets = 0;
+  for (const Input& input : plan.inputs) {
+    for (const Step& step : input.steps) {
+      if (step.function == Function::MovingAverage) buckets = std::max(buckets, step.argument.as_int());
+      if (loses_first_point(step.function)) buckets = std::max<int64_t>(buckets, 1);
+    }
+  }
+  return plan.begun_earlier(plan.times_within({}, now), buckets);
+}
+
+void limit_reads(std::vector<SelectPlan>& subqueries, TimeRange readable) {
+  for (SelectPlan& subquery : subqueries) {
+    subquery.readable = readable;
+    limit_reads(subquery.subqueries, readable);
+  }
+}
+
+void add_sources(SelectPlan& plan, const Statement& statement, const PlanContext& context) {
+  if (statement.subqueries.empty() && context.measurements_of) plan.measurements = context.measurements_of(statement);
+  for (const Measurement& measurement : plan.measurements) plan.names.push_back(measurement.name());
+  std::set<std::string> names;
+  for (const Statement& subquery : statement.subqueries) {
+    const SelectPlan& planned = plan.subqueries.emplace_back(plan_select(subquery, context, &plan));
+    names.insert(planned.names.begin(), planned.names.end());
+  }
+  plan.names.insert(plan.names.end(), names.begin(), names.end());
+}
+
 }  // namespace
 
-SelectPlan plan_select(const Statement& statement, std::span<const Measurement> measurements,
-                       const Resources& resources, const Charge& charge) {
-  SelectPlan plan{.grouping = grouping_tags(statement, measurements),
-                  .interval = interval_of(statement, resources.now),
-                  .condition = split_condition(statement, resources.now),
+TimeRange SelectPlan::begun_earlier(TimeRange times, int64_t buckets) const {
+  const auto reach =
+      static_cast<Duration>(std::min<Int128>(Int128{buckets} * (interval ? interval->width : 0), kMaxTime));
+  return descending ? TimeRange{times.first, shifted(times.last, reach)}
+                    : TimeRange{shifted(times.first, -reach), times.last};
+}
+
+SelectPlan plan_select(const Statement& statement, const PlanContext& context, const SelectPlan* outer) {
+  SelectPlan plan{.interval = interval_of(statement, context.resources.now),
+                  .condition = split_condition(statement, context.resources.now),
                   .fill = statement.fill,
-                  .descending = statement.descending,
+                  .descending = statement.descending.value_or(false),
                   .rows = statement.rows,
                   .series = statement.series};
-  if (plan.interval && plan.condition.times.last == kMaxTime) plan.condition.times.last = resources.now;
+  if (outer != nullptr) inherit(plan, *outer, statement.descending);
+  add_sources(plan, statement, context);
+  plan.grouping = grouping_tags(statement, plan);
   if (std::ranges::all_of(statement.fields, is_time, &SelectedField::expression)) {
     fail(Fault::Invalid, "select at least one field besides time");
   }
 
   std::string time_name = "time";
   std::vector<SelectedField> fields;
-  for (const SelectedField& field : expanded_fields(statement, measurements, resources, charge)) {
+  for (const SelectedField& field : expanded_fields(statement, plan, context)) {
     if (is_time(field.expression)) {
       if (!field.alias.empty()) time_name = field.alias;
       continue;
@@ -189,6 +240,7 @@ SelectPlan plan_select(const Statement& statement, std::span<const Measurement> 
   Resolver resolver(plan);
   for (const SelectedField& field : fields) plan.formulas.push_back(resolver.formula(field.expression));
   check_combination(plan);
+  if (outer == nullptr) limit_reads(plan.subqueries, readable_times(plan, context.resources.now));
   return plan;
 }
 

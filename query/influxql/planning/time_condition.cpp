@@ -3,7 +3,7 @@
 #include <optional>
 
 #include "query/influxql/parsing/lexer.hpp"
-#include "query/influxql/planning/evaluation.hpp"
+#include "query/influxql/planning/formulas.hpp"
 #include "store/model/error.hpp"
 #include "store/model/time_grammar.hpp"
 
@@ -16,7 +16,7 @@ Value time_arithmetic(const Expression& expression, Time now, const cctz::time_z
   if (expression.is(Kind::Number) || expression.is(Kind::Duration)) return expression.number;
   if (expression.is(Kind::String)) return Value::of_int(parse_time(expression.text, {.now = now, .zone = zone}));
   if (expression.is_call("now") && expression.operands.empty()) return Value::of_int(now);
-  if (!expression.is(Kind::Operation) || expression.op < Operator::Add) return {};
+  if (!expression.is(Kind::Operation) || !is_arithmetic(expression.op)) return {};
   return apply(expression.op, time_arithmetic(expression.operands[0], now, zone),
                time_arithmetic(expression.operands[1], now, zone));
 }
@@ -27,9 +27,9 @@ class Splitter {
 
   /// What is left of `expression` without its bounds on time.
   std::optional<Expression> without_time(const Expression& expression) {
-    if (expression.is(Operator::And) || expression.is(Operator::Or)) return list_without_time(expression);
+    if (expression.is(Operation::And) || expression.is(Operation::Or)) return list_without_time(expression);
     if (expression.is(Kind::Number) && expression.number.type == ValueType::Bool) return expression;
-    if (!expression.is(Kind::Operation) || expression.op >= Operator::Add) {
+    if (!expression.is(Kind::Operation) || is_arithmetic(expression.op)) {
       fail(Fault::Invalid, "WHERE takes comparisons, such as \"room\" = 'lab', joined by AND and OR");
     }
     const bool time_first = is_time(expression.operands[0]);
@@ -49,19 +49,19 @@ class Splitter {
       if (auto kept = without_time(operand)) rest.operands.push_back(std::move(*kept));
       if (bounds_ != bounds_before) ++timed_operands;
     }
-    if (list.op == Operator::Or && timed_operands > 1) {
+    if (list.op == Operation::Or && timed_operands > 1) {
       fail(Fault::Invalid, "OR between time ranges is not supported; send one statement for each");
     }
     if (rest.operands.empty()) return std::nullopt;
     return rest.operands.size() == 1 ? std::move(rest.operands[0]) : std::move(rest);
   }
 
-  void bound(Operator op, bool time_first, Time time) {
+  void bound(Operation op, bool time_first, Time time) {
     TimeRange range{time, time};
-    const bool strict = op == Operator::Less || op == Operator::Greater;
-    if (op == Operator::NotEqual) fail(Fault::Invalid, "time != is not supported; use =, <, <=, > or >=");
-    if (op != Operator::Equal) {
-      const bool upper = (op == Operator::Less || op == Operator::LessOrEqual) == time_first;
+    const bool strict = op == Operation::Less || op == Operation::Greater;
+    if (op == Operation::NotEqual) fail(Fault::Invalid, "time != is not supported; use =, <, <=, > or >=");
+    if (op != Operation::Equal) {
+      const bool upper = (op == Operation::Less || op == Operation::LessOrEqual) == time_first;
       range = upper ? TimeRange{.last = shifted(time, strict ? -1 : 0)} : TimeRange{.first = shifted(time, strict)};
     }
     times_ = times_.intersection(range);
@@ -75,7 +75,7 @@ class Splitter {
 };
 
 void add_terms(Expression expression, std::vector<Expression>& terms) {
-  if (!expression.is(Operator::And)) return terms.push_back(std::move(expression));
+  if (!expression.is(Operation::And)) return terms.push_back(std::move(expression));
   for (Expression& operand : expression.operands) add_terms(std::move(operand), terms);
 }
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <map>
 
-#include "query/influxql/planning/place_in.hpp"
+#include "query/pipeline/place_in.hpp"
 #include "query/pipeline/source.hpp"
 
 namespace weft::influxql {
@@ -104,7 +104,7 @@ class TypedView::TypedScan final : public Scan {
     request.selection.columns = reading_.stored().columns;
     for (Filter& filter : request.filters) filter.column = reading_.stored_place(filter.column);
     if (reading_.has_extras()) request.buckets = nullptr;
-    scan_ = view_->stored_->scan(std::move(request));
+    scan_ = view_->inner().scan(std::move(request));
   }
 
   std::optional<ScanStep> next() override {
@@ -125,10 +125,10 @@ class TypedView::TypedScan final : public Scan {
 };
 
 TypedView::TypedView(std::shared_ptr<const TableView> stored, std::vector<TypedColumn> extras, Resources resources)
-    : stored_(std::move(stored)),
+    : ForwardingView(stored),
       extras_(std::move(extras)),
       resources_(std::move(resources)),
-      types_(stored_, resources_.stop) {}
+      types_(std::move(stored), resources_.stop) {}
 
 ColumnId TypedView::id_of(TypedColumn column) const {
   return static_cast<ColumnId>(kFirstExtra + (std::ranges::find(extras_, column) - extras_.begin()));
@@ -139,11 +139,11 @@ const TypedColumn* TypedView::extra(ColumnId column) const {
 }
 
 std::string_view TypedView::column_name(ColumnId column) const {
-  return stored_->column_name(extra(column) != nullptr ? extra(column)->stored : column);
+  return inner().column_name(extra(column) != nullptr ? extra(column)->stored : column);
 }
 
 std::vector<ColumnId> TypedView::columns_of(std::span<const SensorId> sensors) const {
-  std::vector<ColumnId> ids = stored_->columns_of(sensors);
+  std::vector<ColumnId> ids = inner().columns_of(sensors);
   for (const TypedColumn& extra : extras_) {
     if (std::ranges::binary_search(ids, extra.stored)) ids.push_back(id_of(extra));
   }
@@ -156,7 +156,7 @@ std::unique_ptr<Scan> TypedView::scan(ScanRequest request) const {
 
 Chunk TypedView::edge(const EdgeRequest& request) const {
   const Reading reading(*this, request.selection);
-  Chunk nearest = stored_->edge({reading.stored(), request.end, request.versions, request.stop, request.needs_text});
+  Chunk nearest = inner().edge({reading.stored(), request.end, request.versions, request.stop, request.needs_text});
   const Reading::Losses losses = reading.retype(nearest);
   if (losses.empty()) return nearest;
   std::vector<Chunk> parts;

@@ -5,6 +5,7 @@
 
 #include "query/influxql/planning/field_types.hpp"
 #include "query/pipeline/resources.hpp"
+#include "store/forwarding_view.hpp"
 
 namespace weft::influxql {
 
@@ -18,7 +19,7 @@ struct TypedColumn {
 
 /// A table in which each column has one type, as InfluxDB's clients assume. A column that holds numbers gives only
 /// those, with its bools as 0 and 1; one that holds bools leaves out its text. Unlike other views, for one thread.
-class TypedView final : public TableView, public std::enable_shared_from_this<TypedView> {
+class TypedView final : public ForwardingView, public std::enable_shared_from_this<TypedView> {
  public:
   /// `extras` become further columns, after the table's own.
   TypedView(std::shared_ptr<const TableView> stored, std::vector<TypedColumn> extras, Resources resources);
@@ -27,19 +28,7 @@ class TypedView final : public TableView, public std::enable_shared_from_this<Ty
   [[nodiscard]] ColumnId id_of(TypedColumn column) const;
   [[nodiscard]] FieldTypes& types() const { return types_; }
 
-  [[nodiscard]] const TableSettings& settings() const override { return stored_->settings(); }
   [[nodiscard]] std::string_view column_name(ColumnId column) const override;
-  [[nodiscard]] std::optional<ColumnId> find_column(std::string_view name) const override {
-    return stored_->find_column(name);
-  }
-  [[nodiscard]] std::vector<SensorId> sensors(const SensorSelector& selector) const override {
-    return stored_->sensors(selector);
-  }
-  [[nodiscard]] std::string_view sensor_name(SensorId sensor) const override { return stored_->sensor_name(sensor); }
-  [[nodiscard]] std::vector<Attribute> attributes(SensorId sensor) const override {
-    return stored_->attributes(sensor);
-  }
-  [[nodiscard]] std::vector<std::string> attribute_names() const override { return stored_->attribute_names(); }
   [[nodiscard]] std::vector<ColumnId> columns_of(std::span<const SensorId> sensors) const override;
   [[nodiscard]] std::unique_ptr<Scan> scan(ScanRequest request) const override;
   [[nodiscard]] Chunk edge(const EdgeRequest& request) const override;
@@ -53,7 +42,6 @@ class TypedView final : public TableView, public std::enable_shared_from_this<Ty
   /// The edge of one column for some sensors, which are places in `request`'s selection, found by a scan.
   [[nodiscard]] Chunk search(const EdgeRequest& request, uint32_t column, const std::vector<uint32_t>& sensors) const;
 
-  std::shared_ptr<const TableView> stored_;
   std::vector<TypedColumn> extras_;
   Resources resources_;
   mutable FieldTypes types_;

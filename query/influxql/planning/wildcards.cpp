@@ -34,34 +34,60 @@ Expression* innermost_call(Expression& expression) {
   return inner != nullptr ? inner : &expression;
 }
 
-Names selectable_names(const Statement& statement, std::span<const Measurement> measurements,
-                       const Resources& resources, const Charge& charge) {
-  const bool groups_by_all = std::ranges::any_of(statement.dimensions, is_wild);
-  const std::vector<std::string> grouped = grouping_tags(statement, measurements);
+std::set<std::string> tags_read(const SelectPlan& plan) {
+  std::set<std::string> keys;
+  for (const SelectPlan& subquery : plan.subqueries) keys.insert(subquery.grouping.begin(), subquery.grouping.end());
+  for (const Measurement& measurement : plan.measurements) {
+    for (std::string& key : measurement.tag_keys()) keys.insert(std::move(key));
+  }
+  return keys;
+}
+
+/// As far as it matters to a wildcard: all that is worked out is a float.
+ValueType type_of(const Expression& formula, const SelectPlan& plan, const Names& fields) {
+  if (!formula.is(Kind::Input)) return ValueType::Float;
+  const Input& input = plan.inputs[formula.slot];
+  if (!input.steps.empty() && !keeps_type(input.steps.back().function)) return ValueType::Float;
+  if (input.role == Role::Text || input.role == Role::Bools) return ValueType::String;
+  const auto field = fields.find({input.name, false});
+  return field == fields.end() || input.role == Role::Tag ? ValueType::Null : field->second;
+}
+
+Names fields_read(const SelectPlan& plan, const PlanContext& context) {
   Names names;
-  for (const Measurement& measurement : measurements) {
-    for (const auto& [name, type] : measurement.fields(resources, charge)) {
-      ValueType& known = names.try_emplace({name, false}, type).first->second;
-      known = std::min(known, type);
+  const auto add = [&](const std::string& name, ValueType type) {
+    ValueType& known = names.try_emplace({name, false}, type).first->second;
+    known = std::min(known, type);
+  };
+  for (const Measurement& measurement : plan.measurements) {
+    for (const auto& [name, type] : measurement.fields(context.resources, context.charge)) add(name, type);
+  }
+  for (const SelectPlan& subquery : plan.subqueries) {
+    const Names below = fields_read(subquery, context);
+    for (size_t column = 0; column < subquery.formulas.size(); ++column) {
+      add(subquery.columns[column + 1], type_of(subquery.formulas[column], subquery, below));
     }
-    if (groups_by_all) continue;
-    for (const std::string& key : measurement.tag_keys()) {
-      if (!std::ranges::binary_search(grouped, key)) names[{key, true}] = ValueType::Null;
-    }
+  }
+  return names;
+}
+
+Names selectable_names(const Statement& statement, const SelectPlan& plan, const PlanContext& context) {
+  Names names = fields_read(plan, context);
+  if (std::ranges::any_of(statement.dimensions, is_wild)) return names;
+  for (const std::string& key : tags_read(plan)) {
+    if (!std::ranges::binary_search(plan.grouping, key)) names[{key, true}] = ValueType::Null;
   }
   return names;
 }
 
 }  // namespace
 
-std::vector<std::string> grouping_tags(const Statement& statement, std::span<const Measurement> measurements) {
+std::vector<std::string> grouping_tags(const Statement& statement, const SelectPlan& plan) {
   std::set<std::string> tags;
   for (const Expression& dimension : statement.dimensions) {
     if (is_wild(dimension)) {
-      for (const Measurement& measurement : measurements) {
-        for (const std::string& key : measurement.tag_keys()) {
-          if (covers(dimension, key, Role::Tag)) tags.insert(key);
-        }
+      for (const std::string& key : tags_read(plan)) {
+        if (covers(dimension, key, Role::Tag)) tags.insert(key);
       }
     } else if (dimension.is(Kind::Name) && !is_time(dimension)) {
       tags.insert(dimension.text);
@@ -72,8 +98,9 @@ std::vector<std::string> grouping_tags(const Statement& statement, std::span<con
   return {tags.begin(), tags.end()};
 }
 
-std::vector<SelectedField> expanded_fields(const Statement& statement, std::span<const Measurement> measurements,
-                                           const Resources& resources, const Charge& charge) {
+std::vector<SelectedField> expanded_fields(const Statement& statement, const SelectPlan& plan,
+                                           const PlanContext& context) {
+  const Limits& limits = context.resources.limits;
   std::optional<Names> names;
   std::vector<SelectedField> fields;
   for (SelectedField field : statement.fields) {
@@ -83,7 +110,7 @@ std::vector<SelectedField> expanded_fields(const Statement& statement, std::span
       fields.push_back(std::move(field));
       continue;
     }
-    if (!names) names = selectable_names(statement, measurements, resources, charge);
+    if (!names) names = selectable_names(statement, plan, context);
     const Expression wild = place;
     const std::string stem = field.alias.empty() ? field.expression.text : field.alias;
     for (const auto& [key, type] : *names) {
@@ -91,10 +118,9 @@ std::vector<SelectedField> expanded_fields(const Statement& statement, std::span
       const Role role = is_tag ? Role::Tag : Role::Field;
       if (!covers(wild, name, role) || (call != nullptr && (is_tag || !wildcard_covers(call->text, type)))) continue;
       place = Expression::of_name(name, role);
-      charge(kCopiesInPlan * (size_bytes(field.expression) + stem.size()));
+      context.charge(kCopiesInPlan * (size_bytes(field.expression) + stem.size()));
       fields.push_back({field.expression, call != nullptr ? fmt::format("{}_{}", stem, name) : ""});
-      if (const size_t most = std::min(resources.limits.output_columns, resources.limits.table_columns * 2);
-          fields.size() > most) {
+      if (const size_t most = std::min(limits.output_columns, limits.table_columns * 2); fields.size() > most) {
         fail(Fault::TooLarge, "the wildcards cover more than {} columns; name the fields", most);
       }
     }

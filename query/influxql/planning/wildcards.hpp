@@ -1,21 +1,19 @@
 #pragma once
 
-#include <span>
 #include <string>
 #include <vector>
 
-#include "query/influxql/parsing/charge.hpp"
-#include "query/influxql/planning/measurement.hpp"
+#include "query/influxql/planning/select_plan.hpp"
 
-// `*` and /regex/ stand for the names that any of a statement's measurements has.
+// `*` and /regex/ stand for the names that any of a plan's measurements or subqueries has.
 
 namespace weft::influxql {
 
 /// The tags that a statement groups by, sorted.
-std::vector<std::string> grouping_tags(const Statement& statement, std::span<const Measurement> measurements);
+std::vector<std::string> grouping_tags(const Statement& statement, const SelectPlan& plan);
 
 /// The statement's fields, with each wildcard replaced by one field for every name that it covers.
-std::vector<SelectedField> expanded_fields(const Statement& statement, std::span<const Measurement> measurements,
-                                           const Resources& resources, const Charge& charge);
+std::vector<SelectedField> expanded_fields(const Statement& statement, const SelectPlan& plan,
+                                           const PlanContext& context);
 
 }  // namespace weft::influxql

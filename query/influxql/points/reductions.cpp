@@ -1,109 +1,109 @@
 #include "query/influxql/points/reductions.hpp"
 
-#include <cstring>
+#include <set>
 
-#include "query/influxql/planning/evaluation.hpp"
-#include "query/influxql/points/reduction_states.hpp"
+#include "query/influxql/planning/formulas.hpp"
 
 namespace weft::influxql {
 namespace {
 
-using End = EdgeRequest::End;
+bool ranks(const Step& step) { return step.function == Function::Top || step.function == Function::Bottom; }
 
-/// A packed point is a `Sample`. A string's bits are its length, and its bytes follow.
-Value pack(std::span<const Point> points, std::string& packed) {
-  packed.clear();
-  for (const Point& point : points) {
-    const Value& value = point.value;
-    const Sample head{value.type == ValueType::String ? value.text.size() : value.bits, point.time, point.origin.sensor,
-                      value.type};
-    packed.append(reinterpret_cast<const char*>(&head), sizeof head).append(value.text);
-  }
-  return points.empty() ? Value{} : Value::of_string(packed);
-}
-
-template <typename State, typename List = decltype(&State::points)>
-Reduction listing(Aggregate::Input input = Aggregate::Input::Cells, List list = &State::points) {
-  const auto packed = std::make_shared<std::string>();
-  return {Aggregate::of<State>([packed, list](State& state) { return pack(std::invoke(list, state), *packed); }, input),
-          true};
-}
-
-template <End kEnd>
-Reduction outermost() {
-  return listing<Outermost<kEnd>>(PickedCell<kEnd>::kInput);
-}
-
-template <bool kGreatest>
-Reduction best(const Step& step) {
-  if (!step.tags.empty()) return listing<BestOfEachSensor<kGreatest>>();
-  Reduction reduction = listing<Best<kGreatest>>();
-  reduction.aggregate.setting = step.argument.is_null() ? 1 : step.argument.bits;
-  return reduction;
-}
-
-Reduction percentile(double percent) {
-  return listing<Samples>(Aggregate::Input::Cells, [percent](Samples& samples) {
-    const Sample* sample = samples.percentile(percent);
-    return sample != nullptr ? std::vector{sample->point()} : std::vector<Point>{};
-  });
-}
-
-Value spread(TotalsState& state) { return apply(Operator::Subtract, state.totals.max, state.totals.min); }
-
-Value count_distinct(Tally& tally) {
-  return tally.size() == 0 ? Value{} : Value::of_int(static_cast<int64_t>(tally.size()));
-}
+Value spread(TotalsState& state) { return apply(Operation::Subtract, state.totals.max, state.totals.min); }
 
 }  // namespace
 
-Reduction reduction_for(const Step& step, bool origins) {
+Aggregate aggregate_for(const Step& step) {
   switch (step.function) {
-    case Function::Count:
-      return {aggregate_named("count")};
-    case Function::Sum:
-      return {aggregate_named("sum")};
-    case Function::Mean:
-      return {aggregate_named("mean")};
-    case Function::Median:
-      return {aggregate_named("median")};
-    case Function::Stddev:
-      return {aggregate_named("stddev")};
-    case Function::First:
-      return origins ? outermost<End::Oldest>() : Reduction{aggregate_named("first")};
-    case Function::Last:
-      return origins ? outermost<End::Newest>() : Reduction{aggregate_named("last")};
-    case Function::Min:
-      return origins ? best<false>(step) : Reduction{aggregate_named("min")};
-    case Function::Max:
-      return origins ? best<true>(step) : Reduction{aggregate_named("max")};
-    case Function::Bottom:
-      return best<false>(step);
-    case Function::Top:
-      return best<true>(step);
     case Function::Percentile:
-      return percentile(step.argument.to_double());
+      return Aggregate::of<Samples>([percent = step.argument.to_double()](Samples& samples) {
+        const Sample* sample = samples.percentile(percent);
+        return sample != nullptr ? sample->value() : Value{};
+      });
     case Function::Spread:
-      return {Aggregate::of<TotalsState>(spread, Aggregate::Input::Totals)};
+      return Aggregate::of<TotalsState>(spread, Aggregate::Input::Totals);
     case Function::Mode:
-      return {Aggregate::of<Tally>([](Tally& tally) { return tally.mode(); })};
+      return Aggregate::of<Tally>([](Tally& tally) { return tally.mode(); });
     case Function::CountDistinct:
-      return {Aggregate::of<Tally>(count_distinct)};
+      return Aggregate::of<Tally>(
+          [](Tally& tally) { return tally.size() == 0 ? Value{} : Value::of_int(tally.size()); });
     default:
-      return listing<Tally>();
+      return aggregate_named(name_of(step.function));
   }
 }
 
-std::vector<Point> unpack_points(std::string_view packed) {
-  std::vector<Point> points;
-  while (!packed.empty()) {
-    Sample head{};
-    std::memcpy(&head, packed.data(), sizeof head);
-    Value& value = points.emplace_back(head.point()).value;
-    if (value.type == ValueType::String) value = Value::of_string(packed.substr(sizeof head, head.bits));
-    packed.remove_prefix(sizeof head + value.text.size());
+Picks::Picks(const Step& step, const SelectPlan& plan, std::vector<size_t> distinct_tags)
+    : step_(step),
+      descending_(plan.descending),
+      own_times_(ranks(step) || (is_selector(step.function) && !plan.interval)),
+      distinct_tags_(std::move(distinct_tags)) {}
+
+template <typename State, typename List>
+Aggregate Picks::listing(Aggregate::Input input, List list) {
+  const auto keep = [this, list](State& state) {
+    const size_t first = picked_.size();
+    for (const Pick& pick : std::invoke(list, state)) {
+      picked_.add(pick.time, pick.value);
+      picked_sensors_.push_back(pick.sensor);
+    }
+    return picked_.size() == first ? Value{} : Value::of_uint(first << 32U | picked_.size());
+  };
+  return Aggregate::of<State>(keep, input);
+}
+
+template <bool kGreatest>
+Aggregate Picks::best() {
+  if (!distinct_tags_.empty()) return listing<BestOfEachSensor<kGreatest>>();
+  Aggregate aggregate = listing<Best<kGreatest>>();
+  aggregate.setting = ranks(step_) ? step_.argument.bits : 1;
+  return aggregate;
+}
+
+Aggregate Picks::aggregate() {
+  const Function function = step_.function;
+  if (function == Function::First) return listing<Outermost<EdgeRequest::End::Oldest>>(Aggregate::Input::Oldest);
+  if (function == Function::Last) return listing<Outermost<EdgeRequest::End::Newest>>(Aggregate::Input::Newest);
+  if (function == Function::Min || function == Function::Bottom) return best<false>();
+  if (function == Function::Max || function == Function::Top) return best<true>();
+  if (function == Function::Distinct) return listing<Tally>();
+  return listing<Samples>(Aggregate::Input::Cells, [percent = step_.argument.to_double()](Samples& samples) {
+    const Sample* sample = samples.percentile(percent);
+    return sample != nullptr ? std::vector{sample->pick()} : std::vector<Pick>{};
+  });
+}
+
+Chunk Picks::rows_of(const Chunk& buckets, const MatchingSensors& sensors, std::span<const uint32_t> places,
+                     size_t fields_beside, const AddRow& add_row) {
+  Chunk rows;
+  for (uint32_t position = 0; position <= fields_beside; ++position) rows.columns.push_back({.position = position});
+  const auto tags_of = [&](uint32_t pick) {
+    std::vector<std::string_view> tags(distinct_tags_.size());
+    std::ranges::transform(distinct_tags_, tags.begin(),
+                           [&](size_t key) { return sensors.tag(places[picked_sensors_[pick]], key); });
+    return tags;
+  };
+  std::vector<uint32_t> shown;
+  for (size_t bucket = 0; bucket < buckets.size(); ++bucket, shown.clear()) {
+    const uint64_t range = buckets.columns[0].bits[bucket];
+    std::set<std::vector<std::string_view>> seen;
+    for (uint32_t pick = range >> 32U; pick < static_cast<uint32_t>(range); ++pick) {
+      if (distinct_tags_.empty() || (shown.size() < step_.argument.bits && seen.insert(tags_of(pick)).second)) {
+        shown.push_back(pick);
+      }
+    }
+    if (ranks(step_)) std::ranges::stable_sort(shown, {}, [&](uint32_t pick) { return picked_.times[pick]; });
+    if (descending_) std::ranges::reverse(shown);
+    for (const uint32_t pick : shown) {
+      const uint32_t sensor = picked_sensors_[pick];
+      rows.columns[0].append(rows.size(), picked_.values.value(pick));
+      if (fields_beside != 0) add_row(sensor, picked_.times[pick], std::span(rows.columns).subspan(1), rows.size());
+      rows.sensors.push_back(is_selector(step_.function) ? places[sensor] : buckets.sensors[bucket]);
+      rows.times.push_back(own_times_ ? picked_.times[pick] : buckets.times[bucket]);
+    }
   }
-  return points;
+  picked_.resize(0);
+  picked_sensors_.clear();
+  return rows;
 }
 
 }  // namespace weft::influxql

@@ -1,47 +1,22 @@
-#include "query/influxql/points/transformations.hpp"
-
 #include <cmath>
 #include <deque>
-#include <functional>
 #include <numeric>
 #include <utility>
 
-#include "query/influxql/planning/evaluation.hpp"
-#include "query/pipeline/aggregate.hpp"
-#include "store/model/error.hpp"
+#include "query/influxql/planning/formulas.hpp"
+#include "query/influxql/points/points.hpp"
+#include "store/model/sums.hpp"
 
 namespace weft::influxql {
 namespace {
 
+struct Point {
+  Time time;
+  Value value;
+};
+
 /// `later - earlier`, which may not fit a Duration.
 double nanoseconds_between(Time earlier, Time later) { return static_cast<double>(Int128{later} - earlier); }
-
-/// Makes at most one point of each that it is given, from a `State` with `bool add(Point&)`.
-template <typename State>
-class Running final : public Points {
- public:
-  Running(std::unique_ptr<Points> input, std::function<State()> make, bool takes_any_type = false)
-      : input_(std::move(input)), make_(std::move(make)), takes_any_type_(takes_any_type) {}
-
-  void start(size_t group) override {
-    input_->start(group);
-    state_.emplace(make_());
-  }
-
-  bool next(Point& point) override {
-    while (input_->next(point)) {
-      const bool usable = takes_any_type_ ? !point.value.is_null() : is_numeric(point.value);
-      if (usable && state_->add(point)) return true;
-    }
-    return false;
-  }
-
- private:
-  std::unique_ptr<Points> input_;
-  std::function<State()> make_;
-  bool takes_any_type_;
-  std::optional<State> state_;
-};
 
 /// A difference, or with a unit a derivative. Of several points at one time, only the first counts.
 struct Change {
@@ -53,7 +28,7 @@ struct Change {
     if (previous && previous->time == point.time) return false;
     const std::optional<Point> before = std::exchange(previous, point);
     if (!before || (drops_falls && std::is_lt(compare(point.value, before->value)))) return false;
-    point.value = apply(Operator::Subtract, point.value, before->value);
+    point.value = apply(Operation::Subtract, point.value, before->value);
     if (unit && !point.value.is_null()) {
       const double units = std::abs(nanoseconds_between(before->time, point.time)) / static_cast<double>(*unit);
       point.value = finite_or_null(point.value.to_double() / units);
@@ -79,14 +54,14 @@ struct CumulativeSum {
   Value sum = Value::of_int(0);
 
   bool add(Point& point) {
-    point.value = sum = apply(Operator::Add, sum, point.value);
+    point.value = sum = apply(Operation::Add, sum, point.value);
     return true;
   }
 };
 
 struct MovingAverage {
   uint64_t size;
-  Reservation memory;
+  std::shared_ptr<Reservation> memory;
   std::deque<double> window;
   CarefulSum<long double> sum;  ///< So that a spike leaves no trace once it is out of the window.
 
@@ -95,7 +70,7 @@ struct MovingAverage {
       sum.add(-window.front());
       window.pop_front();
     } else {
-      memory.resize((window.size() + 1) * sizeof(double), "give moving_average() a smaller count");
+      memory->resize((window.size() + 1) * sizeof(double), "give moving_average() a smaller count");
     }
     sum.add(window.emplace_back(point.value.to_double()));
     point.value = finite_or_null(sum.total() / size);
@@ -103,20 +78,56 @@ struct MovingAverage {
   }
 };
 
-/// The area under the straight lines between readings. A line is cut at each bucket's edge, so every bucket that it
-/// crosses gets its own part.
-class Integral final : public Points {
+/// Makes at most one point of each that it is given, from a `State` with `bool add(Point&)`.
+template <typename State>
+class Running final : public PointStream {
  public:
-  Integral(std::unique_ptr<Points> input, Duration unit, const SelectPlan& plan, const Resources& resources)
-      : input_(std::move(input)), unit_(static_cast<double>(unit)), plan_(plan), resources_(resources) {}
+  Running(std::unique_ptr<PointStream> input, State initial) : input_(std::move(input)), initial_(std::move(initial)) {}
 
   void start(size_t group) override {
     input_->start(group);
+    state_ = initial_;
+  }
+
+  bool next(Points& points) override {
+    while (input_->next(points)) {
+      size_t kept = 0;
+      for (size_t row = 0; row < points.size(); ++row) {
+        Point point{points.times[row], points.values.value(row)};
+        if (!(std::is_same_v<State, Elapsed> ? !point.value.is_null() : is_numeric(point.value)) || !state_.add(point))
+          continue;
+        points.times[kept] = point.time;
+        points.values.types[kept] = point.value.type;
+        points.values.bits[kept++] = point.value.bits;
+      }
+      points.resize(kept);
+      if (kept != 0) return true;
+    }
+    return false;
+  }
+
+ private:
+  std::unique_ptr<PointStream> input_;
+  State initial_;
+  State state_ = initial_;
+};
+
+/// The area under the straight lines between readings. A line is cut at each bucket's edge, so every bucket that it
+/// crosses gets its own part.
+class Integral final : public PointStream {
+ public:
+  Integral(std::unique_ptr<PointStream> input, Duration unit, const StepContext& context)
+      : input_(std::move(input)), unit_(static_cast<double>(unit)), context_(context) {}
+
+  void start(size_t group) override {
+    input_.start(group);
     reached_.reset();
     ahead_.reset();
   }
 
-  bool next(Point& point) override {
+  bool next(Points& points) override {
+    context_.resources.throw_if_stopped();
+    points.resize(0);
     while (ahead_ || read_ahead()) {
       if (bucket_.contains(ahead_->time)) {
         extend_to(*ahead_);
@@ -127,13 +138,13 @@ class Integral final : public Points {
       const auto [earlier, later] = plan_.descending ? std::pair(*ahead_, behind_) : std::pair(behind_, *ahead_);
       const double part = nanoseconds_between(earlier.time, cut) / nanoseconds_between(earlier.time, later.time);
       extend_to({cut, std::lerp(earlier.value, later.value, part)});
-      const bool shown = close(point);
+      close(points);
       open(plan_.descending ? cut - 1 : cut);
-      if (shown) return true;
+      if (context_.is_full(points.size(), 0)) return true;
     }
-    const bool shown = reached_ && close(point);
+    if (reached_) close(points);
     reached_.reset();
-    return shown;
+    return points.size() != 0;
   }
 
  private:
@@ -143,10 +154,10 @@ class Integral final : public Points {
   };
 
   bool read_ahead() {
-    Point reading;
-    do {
-      if (!input_->next(reading)) return false;
-    } while (!is_numeric(reading.value));
+    while (input_.has_point() && !is_numeric(input_.value())) input_.advance();
+    if (!input_.has_point()) return false;
+    const Point reading{input_.time(), input_.value()};
+    input_.advance();
     ahead_ = {reading.time, reading.value.to_double()};
     if (!reached_) {
       reached_ = ahead_;
@@ -162,17 +173,15 @@ class Integral final : public Points {
   /// The buckets between two readings are rows made of nothing, as a fill's are.
   void count_gap() {
     const auto [first, last] = std::minmax(reached_->time, ahead_->time);
-    const double crossed = plan_.interval->buckets.count_in({first, last}) - 2;
-    const bool limited = plan_.rows.limit != 0 && !plan_.transforms;
-    filled_ += limited ? std::min(crossed, static_cast<double>(plan_.rows.limit + plan_.rows.offset)) : crossed;
-    if (filled_ <= static_cast<double>(resources_.limits.filled_buckets)) return;
+    filled_ += context_.buckets_made({first, last}, 2);
+    if (filled_ <= static_cast<double>(context_.resources.limits.filled_buckets)) return;
     fail(Fault::TooLarge,
          "integral() would fill more than {} buckets between readings; widen GROUP BY time() or narrow the time range",
-         resources_.limits.filled_buckets);
+         context_.resources.limits.filled_buckets);
   }
 
   void open(Time time) {
-    bucket_ = plan_.interval ? plan_.interval->buckets.of(time) : plan_.condition.times;
+    bucket_ = plan_.interval ? plan_.interval->buckets.of(time) : TimeRange{};
     area_ = 0;
     newest_ = reached_->time;
   }
@@ -184,18 +193,18 @@ class Integral final : public Points {
     reached_ = sample;
   }
 
-  /// False for a bucket that is left out, as the readings end when it starts.
-  bool close(Point& point) const {
+  /// A bucket is left out if the readings end when it starts.
+  void close(Points& points) const {
     // Without an interval, InfluxDB dates the integral of floats 1970, and that of integers as any other aggregate.
-    const Time label = !plan_.interval && (of_floats_ || bucket_.first == kMinTime) ? 0 : bucket_.first;
-    point = {label, finite_or_null(area_)};
-    return newest_ != label;
+    const Time start = context_.times.first;
+    const Time label = plan_.interval ? bucket_.first : of_floats_ || start == kMinTime ? 0 : start;
+    if (newest_ != label) points.add(label, finite_or_null(area_));
   }
 
-  std::unique_ptr<Points> input_;
+  PointCursor input_;
   double unit_;
-  const SelectPlan& plan_;
-  const Resources& resources_;
+  StepContext context_;
+  const SelectPlan& plan_ = context_.plan;
   std::optional<Sample> reached_;  ///< Where the area so far ends.
   std::optional<Sample> ahead_;    ///< The reading that the line from there leads to.
   Sample behind_{};                ///< The reading that it comes from, if it leaves a bucket.
@@ -206,35 +215,29 @@ class Integral final : public Points {
   double filled_ = 0;
 };
 
-template <typename State>
-std::unique_ptr<Points> running(std::unique_ptr<Points> input, State initial) {
-  return std::make_unique<Running<State>>(
-      std::move(input), [initial] { return initial; }, std::is_same_v<State, Elapsed>);
-}
-
 }  // namespace
 
-std::unique_ptr<Points> transformed(std::unique_ptr<Points> input, const Step& step, const SelectPlan& plan,
-                                    const Resources& resources) {
+std::unique_ptr<PointStream> transformed(std::unique_ptr<PointStream> input, const Step& step,
+                                         const StepContext& context) {
+  const SelectPlan& plan = context.plan;
+  const auto running = [&](auto state) { return std::make_unique<Running<decltype(state)>>(std::move(input), state); };
   const auto unit_or = [&](Duration usual) { return step.argument.is_null() ? usual : step.argument.as_int(); };
   switch (step.function) {
     case Function::Integral:
-      return std::make_unique<Integral>(std::move(input), unit_or(kSecond), plan, resources);
+      return std::make_unique<Integral>(std::move(input), unit_or(kSecond), context);
     case Function::Derivative:
     case Function::NonNegativeDerivative:
-      return running(std::move(input), Change{unit_or(plan.interval ? plan.interval->width : kSecond),
-                                              step.function == Function::NonNegativeDerivative});
+      return running(Change{unit_or(plan.interval ? plan.interval->width : kSecond),
+                            step.function == Function::NonNegativeDerivative});
     case Function::Difference:
     case Function::NonNegativeDifference:
-      return running(std::move(input), Change{std::nullopt, step.function == Function::NonNegativeDifference});
+      return running(Change{std::nullopt, step.function == Function::NonNegativeDifference});
     case Function::Elapsed:
-      return running(std::move(input), Elapsed{unit_or(1)});
+      return running(Elapsed{unit_or(1)});
     case Function::MovingAverage:
-      return std::make_unique<Running<MovingAverage>>(std::move(input), [size = step.argument.bits, &resources] {
-        return MovingAverage{size, Reservation(*resources.memory)};
-      });
+      return running(MovingAverage{step.argument.bits, std::make_shared<Reservation>(*context.resources.memory)});
     default:
-      return running(std::move(input), CumulativeSum{});
+      return running(CumulativeSum{});
   }
 }
 

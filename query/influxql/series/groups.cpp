@@ -4,52 +4,46 @@
 #include <numeric>
 
 namespace weft::influxql {
-namespace {
 
-std::vector<std::string> joined(std::vector<std::string> first, std::span<const std::string> second) {
-  first.insert(first.end(), second.begin(), second.end());
-  return first;
-}
-
-}  // namespace
-
-Groups::Groups(const Measurement& measurement, const SelectPlan& plan, std::span<const std::string> shown_tags,
+Groups::Groups(const SeriesSource& source, const SelectPlan& plan, std::vector<std::string> tag_keys, size_t grouped,
                const Resources& resources)
-    : measurement_(measurement),
-      sensors_(measurement, plan.condition.terms, joined(plan.grouping, shown_tags), resources),
-      sorted_(sensors_.ids().size()) {
+    : source_(source),
+      sensors_(source, plan.condition.terms, std::move(tag_keys), resources),
+      group_of_(sensors_.ids().size()) {
   const auto precedes = [&](uint32_t left, uint32_t right) {
-    for (size_t key = 0; key < plan.grouping.size(); ++key) {
+    for (size_t key = 0; key < grouped; ++key) {
       if (const int order = sensors_.tag(left, key).compare(sensors_.tag(right, key))) return order < 0;
     }
     return false;
   };
-  std::iota(sorted_.begin(), sorted_.end(), 0);
-  std::ranges::stable_sort(sorted_, precedes);
-  for (auto first = sorted_.begin(); first != sorted_.end();) {
-    const auto end = std::find_if(first + 1, sorted_.end(), [&](uint32_t sensor) { return precedes(*first, sensor); });
-    members_.emplace_back(first, end);
-    first = end;
+  std::vector<uint32_t> sorted(group_of_.size());
+  std::iota(sorted.begin(), sorted.end(), 0);
+  std::ranges::stable_sort(sorted, precedes);
+  for (const uint32_t sensor : sorted) {
+    if (members_.empty() || precedes(members_.back()[0], sensor)) members_.emplace_back();
+    members_.back().push_back(sensor);
   }
   if (plan.series.limit != 0 || plan.series.offset != 0) keep_page(plan, resources);
   if (plan.descending) std::ranges::reverse(members_);
+  for (uint32_t group = 0; group < size(); ++group) {
+    for (const uint32_t sensor : members_[group]) group_of_[sensor] = group;
+  }
+}
+
+bool Groups::has_readings(size_t group, TimeRange times, const std::stop_token& stop) const {
+  return std::ranges::any_of(members_[group],
+                             [&](uint32_t place) { return source_.has_readings(sensors_.ids()[place], times, stop); });
 }
 
 /// InfluxDB counts the series that its week-long shards hold, whether or not they give a row. So a series that was
 /// retired long ago takes no place on the page.
 void Groups::keep_page(const SelectPlan& plan, const Resources& resources) {
   const Buckets weeks = Buckets::of_days(7, cctz::utc_time_zone());
-  const TimeRange times{weeks.of(plan.condition.times.first).first, weeks.of(plan.condition.times.last).last};
-  const TableView& view = *measurement_.stored();
-  const auto has_readings = [&](uint32_t place) {
-    const std::vector<SensorId> sensor{sensors_.ids()[place]};
-    return !view.edge({.selection = {sensor, view.columns_of(sensor), times}, .stop = resources.stop}).empty();
-  };
-  std::vector<std::span<const uint32_t>> page;
-  uint64_t place = 0;
-  for (const auto& members : members_) {
-    if (plan.series.ends_before(place)) break;
-    if (std::ranges::any_of(members, has_readings) && plan.series.holds(place++)) page.push_back(members);
+  const TimeRange asked = plan.times_within({}, resources.now);
+  const TimeRange times{weeks.of(asked.first).first, weeks.of(asked.last).last};
+  std::vector<std::vector<uint32_t>> page;
+  for (uint64_t group = 0, place = 0; group < size() && !plan.series.ends_before(place); ++group) {
+    if (has_readings(group, times, resources.stop) && plan.series.holds(place++)) page.push_back(members_[group]);
   }
   members_ = std::move(page);
 }

@@ -1,7 +1,7 @@
 #include <gtest/gtest.h>
 
 #include "query/influxql/parsing/parser.hpp"
-#include "query/influxql/planning/evaluation.hpp"
+#include "query/influxql/planning/formulas.hpp"
 #include "query/influxql/planning/select_plan.hpp"
 #include "store/model/error.hpp"
 
@@ -10,14 +10,17 @@ namespace {
 
 constexpr Time kNow = 1'717'243'200 * kSecond;  // 2024-06-01T12:00:00Z
 
-SelectPlan plan_of(const std::string& query) { return plan_select(parse_statements(query).at(0), {}, {.now = kNow}); }
+SelectPlan plan_of(const std::string& query) { return plan_select(parse_statements(query).at(0), {{.now = kNow}}); }
 
 TimeRange times_of(const std::string& condition) {
   return plan_of("SELECT v FROM m WHERE " + condition).condition.times;
 }
 
 Value computed(const std::string& formula, const Value& v) {
-  return evaluate(plan_of("SELECT " + formula + " FROM m").formulas.at(0), {&v, 1});
+  Chunk row{{0}, {0}, {Column{}}};
+  row.columns[0].append(0, v);
+  const Column result = formula_of(plan_of("SELECT " + formula + " FROM m").formulas.at(0)).evaluate(row);
+  return result.size() == 0 ? Value{} : result.value(0);
 }
 
 std::string refusal_of(const std::string& query) {
@@ -51,7 +54,7 @@ TEST(InfluxqlParser, ReadsEveryClauseOfAPanel) {
   EXPECT_FALSE(any_covers(select.measurements, "rp"));
   EXPECT_EQ(select.dimensions.size(), 2U);
   EXPECT_EQ(select.fill.number, Value::of_float(-2.5));
-  EXPECT_TRUE(select.descending);
+  EXPECT_EQ(select.descending, true);
   EXPECT_EQ((std::array{select.rows.limit, select.rows.offset, select.series.limit, select.series.offset}),
             (std::array<uint64_t, 4>{5, 6, 7, 8}));
   EXPECT_EQ(select.zone.name(), "Asia/Tokyo");
@@ -69,7 +72,11 @@ TEST(InfluxqlParser, RefusalsNameTheCause) {
       {"SELECT v\nFROM WHERE", "found \"WHERE\", expected a name"},
       {"SELECT v\nFROM WHERE", "at line 2, char 6"},
       {"SELECT v FROM m LIMIT 1 WHERE a = 1", "found \"WHERE\""},
-      {"SELECT v FROM (SELECT v FROM m)", "subqueries are not supported"},
+      {"SELECT v FROM m WHERE k = (SELECT v FROM m)", "a subquery can only stand in FROM"},
+      {"SELECT v FROM (SELECT v FROM m", "expected )"},
+      {"SELECT v FROM (SELECT v FROM m ORDER BY time DESC)", "ordered in the same direction"},
+      {"SELECT v FROM (SELECT v FROM m ORDER BY time) ORDER BY time DESC", "ordered in the same direction"},
+      {"SELECT v FROM (SELECT v FROM m GROUP BY time(1m))", "needs an aggregate"},
       {"SELECT v INTO n FROM m", "SELECT INTO is not supported"},
       {"DROP MEASUREMENT m", "DROP is not supported"},
       {"SHOW USERS", "SHOW \"USERS\" is not supported"},
@@ -113,6 +120,14 @@ TEST(InfluxqlParser, DepthIsLimitedHoweverItArises) {
   EXPECT_EQ(refusal_of("SELECT " + repeated("(", 90) + "v" + repeated(")", 90) + " FROM m"), "(accepted)");
 }
 
+TEST(InfluxqlParser, SubqueriesNestSixteenDeep) {
+  const auto nested = [](size_t depth) {
+    return repeated("SELECT v FROM (", depth) + "SELECT v FROM m" + repeated(")", depth);
+  };
+  EXPECT_EQ(refusal_of(nested(16)), "(accepted)");
+  EXPECT_NE(refusal_of(nested(17)).find("nested more than 16 deep"), std::string::npos);
+}
+
 TEST(InfluxqlParser, ALongListOfAlternativesCostsNoDepthButHasALimit) {
   const std::string query = "SELECT v FROM m WHERE k = 'a'";
   EXPECT_EQ(plan_of(query + repeated(" OR k = 'b'", 2000)).condition.terms.at(0).operands.size(), 2001U);
@@ -127,7 +142,7 @@ TEST(InfluxqlTimes, BoundsIncludeOrExcludeTheirEnds) {
   EXPECT_EQ(times_of("TIME > now() - 1h30m"), (TimeRange{1'717'237'800'000'000'001, kMaxTime}));
   EXPECT_EQ(times_of("time >= -1s"), (TimeRange{-1'000'000'000, kMaxTime}));
   EXPECT_EQ(times_of("time >= '2024-06-01 14:00:00' + 1s tz('Europe/Paris')").first, 1'717'243'201'000'000'000);
-  EXPECT_EQ(plan_of("SELECT mean(v) FROM m GROUP BY time(1h)").condition.times.last, kNow);
+  EXPECT_EQ(plan_of("SELECT mean(v) FROM m GROUP BY time(1h)").times_within({}, kNow).last, kNow);
 }
 
 TEST(InfluxqlPlan, ColumnsAreNamedAsInfluxdbNamesThem) {

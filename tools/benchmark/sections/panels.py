@@ -1,7 +1,7 @@
 """The InfluxQL that Grafana's panels send, asked of Weft and of InfluxDB in the same words."""
 
 from ..bench import Bench
-from ..datasets import HOUR, START
+from ..datasets import HOUR, START, Dataset
 from ..influx import influxql_series, influxql_target
 from ..questions import FLEET_END, Answer, disagreement
 from ..report import INFLUX, WEFT, Beats, Row
@@ -50,25 +50,31 @@ def _answer(server: Server, statement: str) -> Answer:
     }
 
 
-def panels(bench: Bench) -> None:
-    """InfluxQL panel queries on the truck fleet"""
-    recipe = bench.fleet_recipe()
-    data = bench.datasets.get(recipe)
+def compare_panels(bench: Bench, data: Dataset, rows: list[tuple[Row, list[str]]]) -> None:
+    """Times each row's statements on both servers, which must agree on the first."""
     first: dict[str, Answer] = {}
     for server in bench.servers(WEFT, INFLUX):
         with bench.attempt(server.name), server:
             bench.sender.post(server, data)
             server.flush()
             server.compact()
-            for work, template in PANELS.items():
-                names_its_trucks = "{name}" in template or "{three}" in template
-                row = Row(work, "ms", Beats(SPEEDUP, INFLUX), grows_with_scale=not names_its_trucks)
+            for row, statements in rows:
                 if not bench.wants(row.work):
                     continue
-                with bench.attempt(work):
-                    statements = [_statement(template, run, recipe.sensors) for run in range(RUNS)]
+                with bench.attempt(row.work):
                     answer = _answer(server, statements[0])
-                    if difference := disagreement(first.setdefault(work, answer), answer):
+                    if difference := disagreement(first.setdefault(row.work, answer), answer):
                         bench.report.fail(f"{statements[0]}: {difference}")
                     targets = [influxql_target(statement) for statement in statements]
-                    bench.report.record(row, server.name, bench.median_seconds(server, work, targets) * 1e3)
+                    bench.report.record(row, server.name, bench.median_seconds(server, row.work, targets) * 1e3)
+
+
+def panels(bench: Bench) -> None:
+    """InfluxQL panel queries on the truck fleet"""
+    recipe = bench.fleet_recipe()
+    rows = []
+    for work, template in PANELS.items():
+        names_its_trucks = "{name}" in template or "{three}" in template
+        row = Row(work, "ms", Beats(SPEEDUP, INFLUX), grows_with_scale=not names_its_trucks)
+        rows.append((row, [_statement(template, run, recipe.sensors) for run in range(RUNS)]))
+    compare_panels(bench, bench.datasets.get(recipe), rows)

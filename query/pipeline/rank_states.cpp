@@ -1,9 +1,9 @@
-#include "query/influxql/points/reduction_states.hpp"
+#include "query/pipeline/rank_states.hpp"
 
 #include <algorithm>
 #include <cmath>
 
-namespace weft::influxql {
+namespace weft {
 
 void Samples::add(const Cells& cells) {
   if (cells.type == ValueType::String) return;
@@ -34,12 +34,12 @@ size_t Tally::heap_bytes() const {
          texts_.bucket_count() * sizeof(decltype(texts_)::value_type) + text_bytes_;
 }
 
-std::vector<Point> Tally::points() const {
-  std::vector<Point> points;
-  points.reserve(size());
-  for (const auto& [value, seen] : by_value()) points.push_back({seen.times.first, value});
-  std::ranges::stable_sort(points, {}, &Point::time);
-  return points;
+std::vector<Pick> Tally::picks() const {
+  std::vector<Pick> picks;
+  picks.reserve(size());
+  for (const auto& [value, seen] : by_value()) picks.push_back({seen.times.first, value});
+  std::ranges::stable_sort(picks, {}, &Pick::time);
+  return picks;
 }
 
 /// Ties are settled as InfluxDB settles them in small buckets. If no value repeats, the least wins.
@@ -68,4 +68,4 @@ std::vector<std::pair<Value, Tally::Occurrences>> Tally::by_value() const {
   return values;
 }
 
-}  // namespace weft::influxql
+}  // namespace weft

@@ -10,4 +10,7 @@ namespace weft::influxql {
 /// Runs a SELECT on snapshots of its measurements, reading no further than the results are read.
 std::unique_ptr<Results> run_select(const Statement& statement, const Database& database);
 
+/// Runs a SHOW statement, whose result is listed in full first.
+std::unique_ptr<Results> run_show(const Statement& statement, const Database& database);
+
 }  // namespace weft::influxql

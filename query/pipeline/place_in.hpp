@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <vector>
 
-namespace weft::influxql {
+namespace weft {
 
 /// The place of `item` in `list`, to which it is added if need be.
 template <typename Item>
@@ -14,4 +14,4 @@ uint32_t place_in(std::vector<Item>& list, const Item& item) {
   return place;
 }
 
-}  // namespace weft::influxql
+}  // namespace weft

@@ -5,12 +5,18 @@
 
 #include <boost/unordered/unordered_flat_map.hpp>
 
-#include "query/influxql/points/point.hpp"
 #include "query/pipeline/picked_cell.hpp"
 
-// What InfluxQL's own aggregates remember of a bucket, as `States` needs it. Those that rank readings skip strings.
+// States of the aggregates that rank a bucket's readings, by value, time or count. Ranks by value skip strings.
 
-namespace weft::influxql {
+namespace weft {
+
+/// A reading that a function picks. Its text points into the state.
+struct Pick {
+  Time time;
+  Value value;
+  uint32_t sensor = 0;
+};
 
 /// A reading that is a number. A bool is an Int, as in `Totals`.
 struct Sample {
@@ -24,7 +30,7 @@ struct Sample {
             cells.type == ValueType::Bool ? ValueType::Int : cells.type};
   }
   [[nodiscard]] Value value() const { return {type, bits}; }
-  [[nodiscard]] Point point() const { return {time, value(), {sensor, time}}; }
+  [[nodiscard]] Pick pick() const { return {time, value(), sensor}; }
 };
 
 /// Orders samples best first. Of equal values, the earlier is better.
@@ -42,12 +48,12 @@ struct Rank {
 };
 
 template <bool kGreatest>
-std::vector<Point> ranked_points(std::vector<Sample> samples) {
+std::vector<Pick> ranked_picks(std::vector<Sample> samples) {
   std::ranges::sort(samples, Rank<kGreatest>());
-  std::vector<Point> points;
-  points.reserve(samples.size());
-  for (const Sample& sample : samples) points.push_back(sample.point());
-  return points;
+  std::vector<Pick> picks;
+  picks.reserve(samples.size());
+  for (const Sample& sample : samples) picks.push_back(sample.pick());
+  return picks;
 }
 
 /// The best few readings.
@@ -68,7 +74,7 @@ struct Best {
     }
   }
   [[nodiscard]] size_t heap_bytes() const { return heap.capacity() * sizeof(Sample); }
-  [[nodiscard]] std::vector<Point> points() const { return ranked_points<kGreatest>(heap); }
+  [[nodiscard]] std::vector<Pick> picks() const { return ranked_picks<kGreatest>(heap); }
 };
 
 template <bool kGreatest>
@@ -83,11 +89,11 @@ struct BestOfEachSensor {
     }
   }
   [[nodiscard]] size_t heap_bytes() const { return best.bucket_count() * (sizeof(Sample) + sizeof(uint64_t)); }
-  [[nodiscard]] std::vector<Point> points() const {
+  [[nodiscard]] std::vector<Pick> picks() const {
     std::vector<Sample> samples;
     samples.reserve(best.size());
     for (const auto& [sensor, sample] : best) samples.push_back(sample);
-    return ranked_points<kGreatest>(std::move(samples));
+    return ranked_picks<kGreatest>(std::move(samples));
   }
 };
 
@@ -101,9 +107,9 @@ struct Outermost : PickedCell<kEnd> {
     const size_t cell = this->kNewest ? cells.size() - 1 : 0;
     if (this->time() == cells.time(cell) && this->value() == cells.value(cell)) sensor = cells.sensor();
   }
-  [[nodiscard]] std::vector<Point> points() const {
+  [[nodiscard]] std::vector<Pick> picks() const {
     if (this->value().is_null()) return {};
-    return {{this->time(), this->value(), {sensor, this->time()}}};
+    return {{this->time(), this->value(), sensor}};
   }
 };
 
@@ -125,7 +131,7 @@ class Tally {
 
   [[nodiscard]] size_t size() const { return numbers_.size() + texts_.size(); }
   /// Each value, at the time of its first appearance.
-  [[nodiscard]] std::vector<Point> points() const;
+  [[nodiscard]] std::vector<Pick> picks() const;
   [[nodiscard]] Value mode() const;
 
  private:
@@ -141,4 +147,4 @@ class Tally {
   size_t text_bytes_ = 0;
 };
 
-}  // namespace weft::influxql
+}  // namespace weft
