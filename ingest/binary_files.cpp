@@ -14,15 +14,19 @@ struct Signature {
   std::string_view bytes;  ///< Enough of them that no text starts so. A dot stands for any.
   std::string_view kind;
   std::string_view advice;
+  std::optional<InputFormat> format;
 };
 
 constexpr std::string_view kExport = "export its readings as CSV";
+constexpr std::string_view kAsParquet = "send it over HTTP with format=parquet";
+constexpr std::string_view kAsArrow = "send it over HTTP with format=arrow";
 constexpr std::string_view kUnpack = "unpack it";
 constexpr std::string_view kInflate = "unpack it, or send it with its Content-Encoding";
 
 constexpr auto kSignatures = std::to_array<Signature>({
-    {"PAR1\x15", "a Parquet file", kExport},
-    {"ARROW1\0\0"sv, "an Arrow file", kExport},
+    {"PAR1\x15", "a Parquet file", kAsParquet, InputFormat::Parquet},
+    {"ARROW1\0\0"sv, "an Arrow file", kAsArrow, InputFormat::Arrow},
+    {"\xFF\xFF\xFF\xFF", "an Arrow stream", kAsArrow, InputFormat::Arrow},
     {"\x89HDF\r\n", "an HDF5 or NetCDF file", kExport},
     {"\xD0\xCF\x11\xE0", "an old Excel workbook (.xls) or one with a password",
      "save it as .xlsx with no password, or as CSV"},
@@ -39,16 +43,26 @@ constexpr auto kSignatures = std::to_array<Signature>({
     {"7z\xBC\xAF", "a 7z archive", kUnpack},
 });
 
+const Signature* signature_of(std::string_view start) {
+  const auto fits = [](char wanted, char byte) { return wanted == byte || wanted == '.'; };
+#pragma GCC unroll 32
+  for (const Signature& each : kSignatures) {
+    if (start.size() >= each.bytes.size() && std::equal(each.bytes.begin(), each.bytes.end(), start.begin(), fits))
+      return &each;
+  }
+  return nullptr;
+}
+
 }  // namespace
 
 void refuse_binary_file(std::string_view start) {
-  const auto fits = [](char wanted, char byte) { return wanted == byte || wanted == '.'; };
-#pragma GCC unroll 16
-  for (const auto& [bytes, kind, advice] : kSignatures) {
-    if (start.size() >= bytes.size() && std::equal(bytes.begin(), bytes.end(), start.begin(), fits)) {
-      fail(Fault::Invalid, "the data is {}, not text; {}", kind, advice);
-    }
-  }
+  if (const Signature* found = signature_of(start))
+    fail(Fault::Invalid, "the data is {}, not text; {}", found->kind, found->advice);
+}
+
+std::optional<InputFormat> columnar_format_of(std::string_view start) {
+  const Signature* found = signature_of(start);
+  return found == nullptr ? std::nullopt : found->format;
 }
 
 }  // namespace weft

@@ -3,6 +3,7 @@
 #include "ingest/annotated/parser.hpp"
 #include "ingest/annotated/schema.hpp"
 #include "ingest/binary_files.hpp"
+#include "ingest/columnar/parser.hpp"
 #include "ingest/findings.hpp"
 #include "ingest/parser.hpp"
 #include "ingest/text/charset.hpp"
@@ -13,6 +14,8 @@ namespace {
 
 const MessageOrigin kNoOrigin;
 constexpr size_t kScratchBytes = 256 * kKiB;
+/// What a step counts for if its parser does not go through the bytes in order.
+constexpr size_t kLeastStepBytes = 16 * kKiB;
 
 InputFormat format_of(std::string_view text, const ParseJob& job) {
   if (job.options.format) return *job.options.format;
@@ -32,6 +35,9 @@ std::unique_ptr<Parser> make_parser(InputFormat format, const ParseJob& job) {
       return make_csv_parser(job);
     case InputFormat::Value:
       return make_value_parser(job);
+    case InputFormat::Arrow:
+    case InputFormat::Parquet:
+      return make_columnar_parser(format, job);
     default:
       return make_json_parser(job);
   }
@@ -61,7 +67,7 @@ class TextInput {
       if (checked_bytes > batch_bytes) return true;
       const size_t before = parser_->unread().size();
       const bool more = parser_->read(checks_->scratch, 0);
-      checked_bytes += before - parser_->unread().size();
+      checked_bytes += std::max(before - parser_->unread().size(), kLeastStepBytes);
       if (checks_->scratch.size_bytes() > kScratchBytes) checks_->scratch.clear();
       if (more) continue;
       if (!last_) return false;
@@ -91,6 +97,7 @@ class TextInput {
 
  private:
   void feed() {
+    if (is_columnar(job_.options.format)) return feed_file();
     if (!format_) refuse_binary_file(text_);
     const std::string_view text = job_.options.charset.empty() ? text_ : converted();
     if (parser_) return parser_->feed(text, last_);
@@ -102,14 +109,23 @@ class TextInput {
     start_pass(start_);
   }
 
+  void feed_file() {
+    if (!whole_) fail(Fault::Invalid, "Arrow and Parquet are read only as whole files");
+    if (text_.empty()) fail(Fault::Invalid, "the file is empty");
+    start_ = text_;
+    plan_passes();
+    start_pass(start_);
+  }
+
   void plan_passes() {
     const WriteOptions& options = job_.options;
     format_ = format_of(start_, job_);
     const bool is_csv = format_ == InputFormat::Csv;
     const bool is_json = format_ == InputFormat::Json || format_ == InputFormat::Senml;
     is_annotated_ = is_csv && is_annotated_csv(start_, options);
-    const bool has_survey = (is_csv && !is_annotated_) || (is_json && json_needs_survey(start_, whole_, options));
-    const auto policy = options.duplicates.value_or(is_csv ? DuplicatePolicy::Refuse : DuplicatePolicy::Last);
+    const bool is_table = is_csv || is_columnar(format_);
+    const bool has_survey = (is_table && !is_annotated_) || (is_json && json_needs_survey(start_, whole_, options));
+    const auto policy = options.duplicates.value_or(is_table ? DuplicatePolicy::Refuse : DuplicatePolicy::Last);
     job_.counts_overwrites = job_.counts_overwrites && format_ != InputFormat::Line;
     if (!has_survey && policy == DuplicatePolicy::Last) return;
 
@@ -186,6 +202,7 @@ void Reader::resume(PaddedText text, bool last) { input_->resume(text.view(), la
 void read_message(const WriteOptions& options, PaddedText message, Batch& batch, Report& report,
                   const MessageOrigin& origin, const BatchLimit& limit) {
   try {
+    if (is_columnar(options.format)) fail(Fault::Invalid, "a message cannot be Arrow or Parquet; send it over HTTP");
     TextInput input({options, report, origin}, message.view(), true, *std::pmr::new_delete_resource());
     while (input.read(batch, limit.bytes) && (batch.size_bytes() < limit.bytes || limit.drain())) {
     }

@@ -24,6 +24,8 @@ std::optional<InputFormat> format_named_by(std::string_view content_type) {
   if (type.ends_with("senml+json") || type.ends_with("sensml+json")) return InputFormat::Senml;
   if (type.ends_with("json") || type.ends_with("jsonl") || type.ends_with("jsonlines")) return InputFormat::Json;
   if (type.ends_with("csv") || type.ends_with("-separated-values")) return InputFormat::Csv;
+  if (type.ends_with("parquet")) return InputFormat::Parquet;
+  if (type.starts_with("application/vnd.apache.arrow.")) return InputFormat::Arrow;
   return std::nullopt;
 }
 
@@ -89,7 +91,8 @@ void read_keys(const Parameters& parameters, const Limits& limits, KeyOptions& k
 }  // namespace
 
 WriteOptions WriteOptions::from(const Parameters& parameters, const Limits& limits, std::string_view content_type) {
-  static constexpr std::array<std::string_view, 6> kFormats{"json", "line", "csv", "senml", "value", "ndjson"};
+  static constexpr std::array<std::string_view, 8> kFormats{"json",  "line",  "csv",     "senml",
+                                                            "value", "arrow", "parquet", "ndjson"};
   static constexpr std::array<std::string_view, 3> kShapes{"wide", "rows", "narrow"};
   static constexpr std::array<std::string_view, 3> kPolicies{"refuse", "last", "keep"};
   static constexpr std::array<std::string_view, 2> kUntimed{"refuse", "arrival"};

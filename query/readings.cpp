@@ -5,6 +5,7 @@
 #include "query/pipeline/scan_cost.hpp"
 #include "query/planning/aggregation.hpp"
 #include "query/queries.hpp"
+#include "query/result/skimmed_sheets.hpp"
 
 namespace weft {
 namespace {
@@ -53,6 +54,13 @@ class ReadingSheets final : public Sheets {
   }
 
   [[nodiscard]] ScanCost cost() const override { return result_.tables().front().ranking_cost + pipeline_.cost(); }
+
+  [[nodiscard]] std::unique_ptr<Sheets> skim() const override {
+    const Plan& plan = result_.tables().front().plan;
+    const bool has_every_cell = !query_.limit && !query_.start && plan.filters.empty() && !plan.predicate;
+    const bool has_no_other = !plan.aggregation && plan.fill.kind == Fill::Kind::None && query_.computed.empty();
+    return has_every_cell && has_no_other ? skim_selection(result_) : nullptr;
+  }
 
  private:
   ReadingSheets(const Result& result, Plan plan)

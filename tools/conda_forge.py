@@ -6,6 +6,8 @@ import shutil
 import subprocess
 from pathlib import Path
 
+ANALYSIS_PACKAGES = "python=3.12", "pyarrow", "polars", "pandas"
+
 
 class NoMicromamba(Exception):
     """Nothing can be installed from conda-forge on this machine."""

@@ -4,6 +4,7 @@
 
 #include <spdlog/spdlog.h>
 
+#include "columnar/media_types.hpp"
 #include "daemon/routes/route_table.hpp"
 #include "ingest/text/text.hpp"
 #include "store/model/memory_wait.hpp"
@@ -164,7 +165,8 @@ void Exchange::begin_body() {
   // By now a long answer holds about what it will need. This is the last moment at which it can wait instead of break.
   if (flow_ == Flow::More && lane() == Lane::Query) site_.services.budget.queries.throw_if_crowded();
   if (flow_ == Flow::Waiting) pool_user_.reset();  // A live feed stays for long, and holds next to nothing.
-  if (flow_ != Flow::Waiting && response_.body.size() >= kLeastCompressedBytes) {
+  const bool is_compressed = response_.content_type == columnar::kParquetMediaType;
+  if (flow_ != Flow::Waiting && response_.body.size() >= kLeastCompressedBytes && !is_compressed) {
     compressor_ = Compressor::for_client(parser_.head().accept_encoding);
   }
   if (compressor_) {

@@ -2,6 +2,7 @@
 #include "daemon/upload/check_memory.hpp"
 #include "daemon/upload/lent_batch.hpp"
 #include "daemon/upload/write_outcome.hpp"
+#include "ingest/binary_files.hpp"
 #include "ingest/first_rows.hpp"
 #include "ingest/reader.hpp"
 
@@ -39,7 +40,8 @@ void write_sample(const Batch& batch, JsonWriter& json) {
 }
 
 Response preview(const Request& request) {
-  const WriteOptions options = write_options(request.parameters, request.services.settings, request.head.content_type);
+  WriteOptions options = write_options(request.parameters, request.services.settings, request.head.content_type);
+  if (!options.format) options.format = columnar_format_of(request.body.view());
   request.grant.require_namespace(options.table.space);
   const size_t most_bytes = batch_bytes(request.services.budget);
   Report report;

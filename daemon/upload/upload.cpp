@@ -4,6 +4,7 @@
 #include "daemon/upload/lent_batch.hpp"
 #include "daemon/upload/shared_upload.hpp"
 #include "daemon/upload/write_outcome.hpp"
+#include "ingest/binary_files.hpp"
 #include "ingest/reader.hpp"
 
 namespace weft {
@@ -11,6 +12,7 @@ namespace {
 
 /// Whether one step of parsing could keep a network thread's other connections waiting.
 bool has_long_steps(const WriteOptions& options, size_t body_bytes) {
+  if (is_columnar(options.format)) return true;  // However small, it may unpack to millions of rows.
   // These go through the whole body before its first reading. Others may sort what they saw after the last.
   const bool looks_ahead = options.format == InputFormat::Csv || !options.charset.empty() || !options.records.empty() ||
                            options.duplicates.has_value();
@@ -123,7 +125,8 @@ class Upload final : public Deferred {
 Response upload(const Request& request, WriteOptions&& options, PartialWrite partial) {
   // Said before parsing, so that it holds for a body with no good reading too.
   request.grant.require_namespace(options.table.space);
-  if (partial == PartialWrite::Accepted && may_share_batch(request)) {
+  if (!options.format) options.format = columnar_format_of(request.body.view());
+  if (partial == PartialWrite::Accepted && !is_columnar(options.format) && may_share_batch(request)) {
     return {.deferred = shared_upload(request, std::move(options))};
   }
   return {.deferred = std::make_unique<Upload>(request, std::move(options), partial)};

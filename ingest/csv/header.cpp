@@ -5,7 +5,6 @@
 
 #include "ingest/csv/cells.hpp"
 #include "ingest/csv/header_row.hpp"
-#include "ingest/csv/header_zone.hpp"
 #include "ingest/csv/sheet.hpp"
 #include "ingest/csv/time_columns.hpp"
 #include "ingest/key_rules.hpp"
@@ -50,14 +49,10 @@ class Attempt {
       fail(Fault::Invalid, "the names of the columns could be on line {}; choose with header_line=N",
            fmt::join(shown, " or "));
     }
-    if (const auto format = packed_date_format(first_time_); format && !times_.has_format() && !options_.precision) {
-      fail(Fault::Invalid, "the times could be dates without marks, or numbers; add time_format={}, or precision",
-           *format);
-    }
     const SampleRow& last = last_row_of_header();
     header_.data_offset = last.end - start;
     header_.data_line = last.next_line;
-    if (!options_.zone_is_given && times_need_zone()) header_.zone = zone_in_header(header_, {rows_.data(), &last + 1});
+    settle_times(header_, {rows_.data(), &last + 1}, first_time_, options_, times_);
     if (!options_.csv.header_line) find_readings_above();
     return std::move(header_);
   }
@@ -83,17 +78,10 @@ class Attempt {
     const auto reading = std::ranges::find_if(data_, [](const SampleRow& row) { return row.numeric_cells() > 0; });
     if (!data_.empty()) header_.first_values = (reading == data_.end() ? data_.back() : *reading).cells;
     header_.time_places = find_time_columns(header_, data_, options_.keys, times_);
-    for (const SampleRow& row : data_) {
-      std::string time = row.joined(header_.time_places);
-      if (!times_.is_time(time)) continue;
-      if (first_time_.empty()) first_time_ = std::move(time);
-      if (row.cells.size() <= header_.names.size()) ++fitting_rows_;
-    }
-  }
-
-  [[nodiscard]] bool times_need_zone() const {
-    const TimeReading elsewhere = CsvTimes(options_, cctz::fixed_time_zone(std::chrono::hours(1)), 0).read(first_time_);
-    return times_.is_date(first_time_) && (!elsewhere.ok() || elsewhere.time != times_.read(first_time_).time);
+    first_time_ = first_time_in(data_, header_.time_places, times_);
+    fitting_rows_ = std::ranges::count_if(data_, [&](const SampleRow& row) {
+      return row.cells.size() <= header_.names.size() && times_.is_time(row.joined(header_.time_places));
+    });
   }
 
   /// The names, or the last row of units under them.

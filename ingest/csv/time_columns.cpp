@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "ingest/csv/header_zone.hpp"
 #include "ingest/text/text.hpp"
 #include "store/model/error.hpp"
 
@@ -96,6 +97,23 @@ Places find_time_columns(const CsvHeader& header, Sample data, const KeyOptions&
   const TimeColumns columns(header, data, times);
   const auto named = header.place_of(KeyRole::Timestamp);
   return columns.completed(named ? *named : columns.only_column_of_dates());
+}
+
+std::string first_time_in(Sample data, std::span<const size_t> time_places, const CsvTimes& times) {
+  const auto row =
+      std::ranges::find_if(data, [&](const SampleRow& each) { return times.is_time(each.joined(time_places)); });
+  return row == data.end() ? "" : row->joined(time_places);
+}
+
+void settle_times(CsvHeader& header, Sample top, std::string_view first_time, const WriteOptions& options,
+                  const CsvTimes& times) {
+  if (const auto format = packed_date_format(first_time); format && !times.has_format() && !options.precision) {
+    fail(Fault::Invalid, "the times could be dates without marks, or numbers; add time_format={}, or precision",
+         *format);
+  }
+  if (options.zone_is_given || !times.is_date(first_time)) return;
+  const TimeReading elsewhere = CsvTimes(options, cctz::fixed_time_zone(std::chrono::hours(1)), 0).read(first_time);
+  if (!elsewhere.ok() || elsewhere.time != times.read(first_time).time) header.zone = zone_in_header(header, top);
 }
 
 }  // namespace weft

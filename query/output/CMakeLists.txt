@@ -1,1 +1,1 @@
-weft_library(weft_output weft_model)
+weft_library(weft_output weft_columnar weft_model)

@@ -17,6 +17,11 @@ class Preview {
   /// Whether the sheets so far take all the memory that they may. Those are kept and written; to ask for another is to
   /// have the query run again, on the same snapshot.
   [[nodiscard]] virtual bool is_full() const = 0;
+  /// From now on `next` may give other rows than the page's, perhaps none in a sheet, if that is cheaper. Those have
+  /// the same groups, the same types in each column, and the same integers.
+  virtual void skim() = 0;
+  /// At the end: what leads to the rows that a limit kept out, if any.
+  [[nodiscard]] virtual std::optional<std::string> cursor() const = 0;
 };
 
 /// Makes bytes of one format from a result's typed rows. One thread at a time uses it. Its heading outlives it.

@@ -16,10 +16,14 @@ constexpr size_t kSmallPreviewBytes = 512 * kKiB;
 /// A page whose first sheets can be looked at, and then read again.
 class RewindablePage final : public Preview {
  public:
-  explicit RewindablePage(const Result& result)
-      : result_(result), page_(std::in_place, result), room_(*result.resources().memory) {}
+  RewindablePage(const Result& result, Cursors cursors)
+      : result_(result),
+        cursors_(std::move(cursors)),
+        page_(std::in_place, result),
+        room_(*result.resources().memory) {}
 
   Sheet* next() override {
+    if (skimmed_) return skimmed_->next(sheet_) ? &sheet_ : nullptr;
     if (!rewound_) return look_ahead();
     if (kept_.empty()) return page_->next(sheet_) ? &sheet_ : nullptr;
     sheet_ = std::move(kept_.front());
@@ -30,16 +34,21 @@ class RewindablePage final : public Preview {
 
   [[nodiscard]] bool is_full() const override { return full_; }
 
+  void skim() override { skimmed_ = page_->skim(); }
+
   /// Goes back to the first sheet, once.
   void rewind() {
     rewound_ = true;
+    skimmed_.reset();
     if (lost_sheets_) page_.emplace(result_);
     size_t bytes = 0;
     for (const Sheet& sheet : kept_) bytes += sheet.size_bytes();
     room_.force_resize(bytes);
   }
 
-  [[nodiscard]] const std::optional<RowName>& rest() const { return page_->rest(); }
+  [[nodiscard]] std::optional<std::string> cursor() const override {
+    return page_->rest() ? std::optional(cursors_.at(*page_->rest())) : std::nullopt;
+  }
   /// Of the sheet that is being written.
   [[nodiscard]] size_t sheet_bytes() const { return sheet_.size_bytes(); }
 
@@ -63,7 +72,9 @@ class RewindablePage final : public Preview {
   }
 
   const Result& result_;
+  Cursors cursors_;
   std::optional<Page> page_;
+  std::unique_ptr<Sheets> skimmed_;
   Sheet sheet_;
   std::deque<Sheet> kept_;
   size_t earlier_bytes_ = 0;  ///< Of the kept sheets before the last.
@@ -77,9 +88,8 @@ class StreamedPage final : public Answer {
  public:
   StreamedPage(std::unique_ptr<Result> result, const Presentation& presentation, Cursors cursors)
       : result_(std::move(result)),
-        cursors_(std::move(cursors)),
         sink_(make_sink(presentation, result_->heading(), result_->resources())),
-        page_(*result_),
+        page_(*result_, std::move(cursors)),
         room_(*result_->resources().memory) {
     room_.resize(kPieceBytes, "raise the `memory` setting");
   }
@@ -98,8 +108,7 @@ class StreamedPage final : public Answer {
       sink_->append_piece(out);
       room_.force_resize(kPieceBytes + page_.sheet_bytes() + sink_->size_bytes());
     }
-    const auto cursor = page_.rest() ? std::optional(cursors_.at(*page_.rest())) : std::nullopt;
-    while (!sink_->end(out, cursor)) {
+    while (!sink_->end(out, page_.cursor())) {
       if (out.size() >= enough) return false;
     }
     return true;
@@ -113,7 +122,6 @@ class StreamedPage final : public Answer {
   }
 
   std::unique_ptr<Result> result_;
-  Cursors cursors_;
   std::unique_ptr<Sink> sink_;
   RewindablePage page_;
   Reservation room_;

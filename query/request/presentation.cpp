@@ -3,6 +3,8 @@
 #include <array>
 #include <ranges>
 
+#include "columnar/media_types.hpp"
+#include "query/output/columnar/columnar_sink.hpp"
 #include "query/output/text_sink.hpp"
 #include "query/request/parameter_values.hpp"
 #include "store/model/csv_marks.hpp"
@@ -12,8 +14,9 @@
 namespace weft {
 namespace {
 
-constexpr std::array<std::string_view, 4> kFormats{"json", "ndjson", "csv", "line"};
-constexpr std::array<std::string_view, 4> kMediaTypes{"application/json", "ndjson", "text/csv", "text/plain"};
+constexpr std::array<std::string_view, 6> kFormats{"json", "ndjson", "csv", "line", "arrow", "parquet"};
+constexpr std::array<std::string_view, 6> kMediaTypes{"application/json",        "ndjson", "text/csv", "text/plain",
+                                                      columnar::kArrowMediaType, "parquet"};
 constexpr std::array<std::string_view, 3> kShapes{"rows", "narrow", "wide"};
 constexpr size_t kSinksPerPool = 16;
 
@@ -70,6 +73,9 @@ TimeStyle requested_times(const Parameters& parameters, const cctz::time_zone& z
 }
 
 std::unique_ptr<Sink> make_sink(const Presentation& presentation, const Heading& heading, const Resources& resources) {
+  const TimeStyle& times = presentation.style.times;
+  if (presentation.format == FormatName::Arrow) return arrow_sink(heading, times, *resources.memory);
+  if (presentation.format == FormatName::Parquet) return parquet_sink(heading, times, *resources.memory);
   constexpr std::array kTextFormats{json_format, ndjson_format, csv_format, line_format};
   return text_sink(kTextFormats.at(static_cast<size_t>(presentation.format)), heading, presentation.style,
                    resources.memory->capacity_bytes() / kSinksPerPool);

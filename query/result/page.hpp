@@ -17,6 +17,7 @@ class Page {
   bool next(Sheet& sheet);
   /// At the end: the first row that the limit kept out, if any.
   [[nodiscard]] const std::optional<RowName>& rest() const { return rest_; }
+  [[nodiscard]] std::unique_ptr<Sheets> skim() const { return sheets_->skim(); }
   [[nodiscard]] ScanCost cost() const { return sheets_->cost(); }
 
  private:

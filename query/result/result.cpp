@@ -31,12 +31,12 @@ Result::Result(Query query, Resources resources, std::vector<TablePlan> tables, 
 
 void Result::settle_columns() {
   const size_t chunk_columns = heading_.columns.size();
-  if (heading_.shape == Shape::Wide)
-    wide_ = widen(query_.selectors, tables_.front(), resources_, heading_.columns, names_);
+  if (heading_.shape == Shape::Wide) wide_ = widen(query_.selectors, tables_.front(), resources_, heading_, names_);
   if (!query_.computed.empty()) computed_ = ComputedColumns(query_, resources_, chunk_columns, heading_.columns, wide_);
   check_width(heading_.columns.size(), resources_);
   size_t bytes = 0;
   for (const std::string& name : heading_.columns) bytes += column_name_bytes(name);
+  for (const WideSource& source : heading_.sources) bytes += sizeof(source) + source.column.size();
   names_.resize(bytes, "select fewer sensors or columns");
 }
 

@@ -17,6 +17,8 @@ class Sheets {
   /// False at the end. The sheet may be left with no rows.
   virtual bool next(Sheet& sheet) = 0;
   [[nodiscard]] virtual ScanCost cost() const = 0;
+  /// Sheets that stand in for all of these, as `Preview::skim` describes. Null if none are cheaper.
+  [[nodiscard]] virtual std::unique_ptr<Sheets> skim() const { return nullptr; }
 };
 
 /// A query's `start`, by the numbers of its result.

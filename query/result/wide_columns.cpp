@@ -50,7 +50,8 @@ class ColumnsByGroup {
 }  // namespace
 
 Sheet::WideColumns widen(const Selectors& selectors, const TablePlan& table, const Resources& resources,
-                         std::vector<std::string>& names, Reservation& room) {
+                         Heading& heading, Reservation& room) {
+  std::vector<std::string>& names = heading.columns;
   const ColumnsByGroup columns_by_group(selectors, table);
   const std::vector<std::string> narrow = std::exchange(names, {});
   Sheet::WideColumns wide;
@@ -60,6 +61,7 @@ Sheet::WideColumns widen(const Selectors& selectors, const TablePlan& table, con
       std::string& name = names.emplace_back(table.group_name(group));
       if (narrow.size() > 1) name.append("/").append(narrow[column]);
       if (name == "time") name = canonical_column(name);
+      heading.sources.push_back({group, narrow[column]});
       bytes += column_name_bytes(name);
       wide.columns.push_back(column);
     }

@@ -11,6 +11,6 @@ inline size_t column_name_bytes(std::string_view name) { return sizeof(std::stri
 /// Replaces the names of a plan's result columns with one for each group and column, and counts their bytes in `room`.
 /// A sensor's column is left out if it was never sent, unless both were asked for by name.
 Sheet::WideColumns widen(const Selectors& selectors, const TablePlan& table, const Resources& resources,
-                         std::vector<std::string>& names, Reservation& room);
+                         Heading& heading, Reservation& room);
 
 }  // namespace weft

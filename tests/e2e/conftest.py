@@ -9,6 +9,7 @@ pytest.register_assert_rewrite("harness")
 from harness import ROOT, Weftd  # noqa: E402
 
 sys.path.append(str(ROOT / "tools"))  # It has the code that runs ClickHouse and InfluxDB.
+from columnar_tools import node_peers, python_peers  # noqa: E402, F401
 from conda_forge import NoMicromamba, install  # noqa: E402
 
 

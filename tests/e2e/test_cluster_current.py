@@ -1,13 +1,11 @@
 """The same SQL on a current ClickHouse, embedded through the npm package chdb."""
 # flake8: noqa: F401, F811
 import shutil
-import subprocess
-from pathlib import Path
 
 import pytest
 import test_query_model as model
 from clickhouse import Server, free_ports, new_database, store_settings
-from harness import ROOT
+from npm import installed_copy
 from test_cluster_server import (open_weftd, test_a_fleet_is_read_whole_across_stretches_of_time,
                                  test_a_large_delete_and_a_drop_give_their_space_back,
                                  test_filters_are_exact_and_failing_rows_stay_in_clickhouse,
@@ -19,12 +17,7 @@ from test_reading import test_a_long_result_is_whole_in_every_format
 
 @pytest.fixture(scope="module")
 def server(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("current") / "chdb"
-    shutil.copytree(Path(__file__).with_name("chdb"), folder, ignore=shutil.ignore_patterns("node_modules"))
-    if not shutil.which("npm"):
-        subprocess.run([ROOT / "tools/packages", "npm"], check=True)
-    # `npm ci` would want every platform's build of the engine in the lock file.
-    subprocess.run(["npm", "install", "--prefer-offline", "--ignore-scripts", "--no-audit"], cwd=folder, check=True)
+    folder = installed_copy("chdb", tmp_path_factory.mktemp("current"))
     [port] = free_ports(1)
     running = Server(folder, port, ["node", "server.js", str(port)])
     try:

@@ -1,13 +1,12 @@
 """InfluxDB's write paths, by hand and through its real clients."""
 import json
-import shutil
 import subprocess
-from pathlib import Path
 
 import pytest
-from harness import ROOT, token_table
+from harness import token_table
 from influxdb import InfluxDBClient
 from influxdb.exceptions import InfluxDBClientError
+from npm import installed_copy
 
 T = 1700000000
 
@@ -94,10 +93,7 @@ def test_the_python_client_sends_a_token_as_its_password_or_over_udp(start_weftd
 
 
 def test_the_npm_client_writes(start_weftd, tmp_path):
-    folder = shutil.copytree(Path(__file__).with_name("npm_client"), tmp_path / "client")
-    if not shutil.which("npm"):  # Debian has it apart from Node.js, and other builds of Node.js conflict with that.
-        subprocess.run([ROOT / "tools/packages", "npm"], check=True)
-    subprocess.run(["npm", "ci", "--prefer-offline", "--ignore-scripts", "--no-audit"], cwd=folder, check=True)
+    folder = installed_copy("npm_client", tmp_path)
     weftd = start_weftd(config=token_table("all", "admin"), token="all")
     printed = subprocess.run(["node", "write.js", weftd.url, "all"], cwd=folder, check=True, stdout=subprocess.PIPE)
     status, code, message = json.loads(printed.stdout)

@@ -228,3 +228,16 @@ def test_listings_of_long_names_stay_within_the_budget(small, path):
         small.write("wide " + ",".join(f"{LONG}{part}_{column}=1" for column in range(500)) + f" {T}")
     small.get(path).expect(200)
     assert at_once(24, lambda: small.get(path, {"Accept-Encoding": "gzip"})) <= {200}
+
+
+@pytest.mark.parametrize("form", ["arrow", "parquet"])
+def test_large_arrow_and_parquet_files_come_and_go_within_the_budget(small, form):
+    fields = ",".join(f"c{column}={{0}}.{column}" for column in range(20))
+    for first in range(0, 120_000, 10_000):
+        small.write("".join(f"big,n={i % 50} {fields.format(i * 7919 % 100_003)} {T + i}\n"
+                            for i in range(first, first + 10_000)))
+    assert at_once(6, lambda: small.get("/v1/readings", table="big", format=form)) == {200}
+    part = small.get("/v1/readings", table="big", format=form, limit=30_000).expect(200).body
+    assert at_once(4, lambda: small.post("/v1/readings", part, table="copy")) <= {204}
+    small.write(part, table="copy")
+    assert small.rows(table="copy", column="c19", agg="count", by="none")[0][2] == 30_000

@@ -6,6 +6,7 @@
 
 #include <boost/algorithm/string/replace.hpp>
 
+#include "ingest/binary_files.hpp"
 #include "ingest/csv/sheet.hpp"
 #include "ingest/reader.hpp"
 #include "ingest/text/text.hpp"
@@ -40,6 +41,8 @@ bool holds_line_protocol(std::string_view text) {
 
 InputFormat format_of_file(const std::filesystem::path& path, std::string_view text) {
   const auto is = [&](std::string_view extension) { return lower_case(path.extension().native()) == extension; };
+  if (const auto columnar = columnar_format_of(text)) return *columnar;
+  if (is(".parquet")) return InputFormat::Parquet;
   if (is(".csv") || is(".tsv")) return InputFormat::Csv;
   if (is(".senml")) return InputFormat::Senml;
   if (is(".lp")) return InputFormat::Line;
@@ -54,6 +57,9 @@ InputFormat format_of_file(const std::filesystem::path& path, std::string_view t
 FileReader::FileReader(InputFile& file, const InputPart& part, WriteOptions options)
     : file_(file), options_(std::move(options)), first_(file.next_piece({}, kFirstPieceBytes)) {
   complete_options(part);
+  if (!is_columnar(options_.format)) return;
+  options_.limits.body_bytes = SIZE_MAX;
+  first_ = file_.whole();
 }
 
 void FileReader::complete_options(const InputPart& part) {

@@ -15,9 +15,9 @@ namespace {
 
 constexpr auto kParameters = std::to_array<Option>({
     {"namespace", "NAME", "The namespace (default: default, or an export's own)"},
-    {"table", "NAME", "The table of JSON and CSV (default: readings)"},
+    {"table", "NAME", "The table, unless the file names its own (default: readings)"},
     {"sensor", "ID", "The sensor of readings that name none; {file} and {sheet} stand for those names"},
-    {"format", "FORMAT", "csv, json, line or senml (default: by the file's name and first lines)"},
+    {"format", "FORMAT", "csv, json, line, senml, arrow or parquet (default: by the file's name and start)"},
     {"tz", "ZONE", "The zone of times with no offset (default: UTC)"},
     {"precision", "UNIT", "The unit of times that are numbers: s, ms, us or ns"},
     {"min_time", "TIME", "Dates a reading with an earlier time on arrival"},
@@ -35,8 +35,8 @@ constexpr auto kParameters = std::to_array<Option>({
     {"header_line", "N", "CSV: the line that holds the names"},
     {"separator", "MARK", "CSV: comma, semicolon, tab, space or |"},
     {"decimal", "MARK", "CSV: point or comma"},
-    {"shape", "wide", "CSV: each column is a sensor"},
-    {"column", "NAME", "CSV: the column that a wide file's values go to (default: value)"},
+    {"shape", "wide", "Each column of the file is a sensor"},
+    {"column", "NAME", "The column that a wide file's values go to (default: value)"},
     {"records", "PATH", "JSON: the array of readings within a document"},
     {"strip", "PATH", "JSON: a leading path to take off column names; repeatable", Option::Repeatable},
     {"numbers", "PATH", "JSON: strings to read as numbers; repeatable", Option::Repeatable},
@@ -96,7 +96,8 @@ ExitCode run(const Parameters& arguments) {
 Command import_command() {
   Command command{
       "import",
-      "Load files of any size: CSV, workbooks, JSON, line protocol, SenML or exports; or copy an InfluxDB",
+      "Load files of any size: CSV, workbooks, Parquet, Arrow, JSON, line protocol, SenML or exports; or copy an "
+      "InfluxDB",
       "  weft import logger.csv --sensor roof --tz Europe/Paris --dry-run\n"
       "  weft import history.json.gz --records data --sensor inverter\n"
       "  weft import meters.xlsx --sheet '*' --sensor '{sheet}'\n"

@@ -5,6 +5,7 @@
 #include <system_error>
 #include <utility>
 
+#include <sys/mman.h>
 #include <sys/stat.h>
 
 #include "store/model/error.hpp"
@@ -16,6 +17,18 @@ namespace {
 constexpr size_t kRawBytes = 256 * kKiB;
 
 [[noreturn]] void fail_to_read() { fail(Fault::Invalid, "cannot read it: {}", std::generic_category().message(errno)); }
+
+/// A private copy of a file's first bytes, with room for padding after them.
+std::shared_ptr<char> map_with_padding(FILE* file, size_t bytes) {
+  constexpr int kAccess = PROT_READ | PROT_WRITE;
+  void* room = mmap(nullptr, bytes + kTextPadding, kAccess, MAP_PRIVATE | MAP_NORESERVE | MAP_ANONYMOUS, -1, 0);
+  if (room == MAP_FAILED) fail_to_read();
+  std::shared_ptr<char> mapping(static_cast<char*>(room),
+                                [bytes](char* start) { munmap(start, bytes + kTextPadding); });
+  if (mmap(room, bytes, kAccess, MAP_PRIVATE | MAP_NORESERVE | MAP_FIXED, fileno(file), 0) == MAP_FAILED)
+    fail_to_read();
+  return mapping;
+}
 
 }  // namespace
 
@@ -103,6 +116,24 @@ PaddedText InputFile::next_piece(std::string_view unread, size_t bytes) {
   ended_ = size < bytes;
   inflated_bytes_ += size;
   return {piece_.data(), unread.size() + size};
+}
+
+PaddedText InputFile::whole() {
+  if (ended_) return {piece_.data(), fresh_.size()};
+  uint64_t start = 0;
+  if (can_seek_ && !inflater_) {
+    start = ftello(file_.get()) - read_bytes_;
+    // A part of a spool has its own size, while standard input may have been read from before.
+    inflated_bytes_ = most_bytes_ == UINT64_MAX ? file_bytes_ - start : most_bytes_;
+    mapping_ = map_with_padding(file_.get(), start + inflated_bytes_);
+  } else {
+    Spool copy;
+    for (copy.append(fresh_); !ended_; copy.append(fresh_)) next_piece({}, kRawBytes);
+    mapping_ = map_with_padding(copy.at(0), copy.size_bytes());
+  }
+  piece_ = Buffer<char>();
+  ended_ = true;
+  return {mapping_.get() + start, inflated_bytes_};
 }
 
 std::optional<double> InputFile::share_read() const {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -25,6 +26,9 @@ class InputFile {
 
   /// `unread`, which is the end of the last piece, and up to `bytes` more.
   PaddedText next_piece(std::string_view unread, size_t bytes);
+  /// All of it, for as long as this lives. Call it after the first piece. Unless that was all, it is mapped into
+  /// memory.
+  PaddedText whole();
   /// Makes sure that the last piece can be read again: a pipe's is copied to a temporary file.
   void retain_piece();
   /// Goes back to the start, once it has ended and all its pieces were retained. What was added since is left out.
@@ -52,6 +56,7 @@ class InputFile {
   Buffer<char> piece_;
   std::string_view fresh_;  ///< The part of the piece that the one before did not have.
   bool ended_ = false;
+  std::shared_ptr<char> mapping_;
 };
 
 }  // namespace weft

@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include "store/model/error.hpp"
 #include "tools/weft/answers.hpp"
 #include "tools/weft/arguments.hpp"
 
@@ -36,7 +37,7 @@ constexpr auto kParameters = std::to_array<Option>({
     {"compute", "NAME=EXPR", "A column from the result's other columns; repeatable", Option::Repeatable},
     {"tz", "ZONE", "The zone of times, typed and shown"},
     {"epoch", "UNIT", "Show times as numbers of s, ms, us or ns"},
-    {"format", "FORMAT", "table (on a terminal), csv (in a pipe), json, ndjson or line"},
+    {"format", "FORMAT", "table (on a terminal), csv (in a pipe), json, ndjson, line, arrow or parquet"},
     {"separator", "MARK", "CSV: comma, semicolon, tab or |"},
     {"decimal", "MARK", "CSV: point or comma"},
     {"explain", "", "Show how the query ran instead"},
@@ -65,6 +66,10 @@ ExitCode run(const Parameters& arguments) {
   const std::string_view format =
       given.flag("explain") ? "json" : given.one("format").value_or(wants_table ? "table" : "csv");
 
+  if ((format == "arrow" || format == "parquet") && isatty(STDOUT_FILENO) != 0) {
+    fail(Fault::Invalid, "{} is not text; send it to a file or a pipe, as in `> readings.{}`", format, format);
+  }
+
   HttpClient client(arguments);
   if (format == "table") {
     print_table(client, std::move(call));
@@ -83,6 +88,7 @@ Command query_command() {
                   "Print readings: a table on a terminal, CSV in a pipe",
                   "  weft query --sensor kitchen --from -1h\n"
                   "  weft query --column temperature --every 1d --shape wide --tz Europe/Paris > days.csv\n"
+                  "  weft query --from 2025-01-01 --format parquet > readings.parquet\n"
                   "  weft query --column kwh --agg increase --from -30d --top 10\n"
                   "  weft query --latest\n"
                   "  weft query --sensors silent=1h",

@@ -56,8 +56,9 @@ function options() {
     const text = String(entry);
     query[name] = text && "list" in field(name).dataset ? text.split(",").map((part) => part.trim()) : text;
   }
-  // The server tells JSON from line protocol by itself, but takes a body as CSV only when told to.
-  if (!/^(json|ndjson|jsonl|senml|lp|line)$/i.test(nameParts().extension)) query.format = "csv";
+  // The server tells the other formats apart by itself, but takes a body as CSV only when told to.
+  const isOther = /^(json|ndjson|jsonl|senml|lp|line|parquet|arrows?|feather|ipc)$/i.test(nameParts().extension);
+  if (!isOther) query.format = "csv";
   if (!/^(lp|line)$/i.test(nameParts().extension)) {
     query.duplicates ||= "refuse";
     query.untimed ||= "refuse";
