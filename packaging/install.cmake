@@ -3,7 +3,7 @@ include(GNUInstallDirs)
 
 install(TARGETS weftd weft)
 
-file(GLOB units CONFIGURE_DEPENDS systemd/*.service systemd/*.socket)
+file(GLOB units CONFIGURE_DEPENDS systemd/*.service systemd/*.socket systemd/*.timer)
 install(FILES ${units} DESTINATION lib/systemd/system)
 install(FILES systemd/weft.sysusers DESTINATION lib/sysusers.d RENAME weft.conf)
 install(FILES systemd/weft.sysctl DESTINATION lib/sysctl.d RENAME 60-weft.conf)
@@ -28,16 +28,22 @@ install(FILES README.md CHANGELOG.md TYPE DOC OPTIONAL)
 # The programs hold a copy of the chart library, whose licence asks that its notice go with it.
 install(FILES /usr/share/doc/libjs-dygraphs/copyright TYPE DOC RENAME copyright.dygraphs OPTIONAL)
 
-# The unit reads /etc/weft/weft.toml, so both system prefixes put it there. Settings that exist are never replaced.
-install(CODE "set(example \"${PROJECT_SOURCE_DIR}/config/weft.toml\")")
+# The units read /etc/weft, so both system prefixes put settings there. Settings that exist are never replaced.
+install(CODE "set(source \"${PROJECT_SOURCE_DIR}\")")
 install(CODE [[
   set(folder "${CMAKE_INSTALL_PREFIX}/etc/weft")
   if(CMAKE_INSTALL_PREFIX MATCHES "^/usr(/local)?$")
     set(folder /etc/weft)
   endif()
-  if(EXISTS "$ENV{DESTDIR}${folder}/weft.toml")
-    message(STATUS "Keeping: $ENV{DESTDIR}${folder}/weft.toml")
-  else()
-    file(INSTALL "${example}" DESTINATION "${folder}")
-  endif()
+  function(install_settings example)
+    cmake_path(GET example FILENAME name)
+    if(EXISTS "$ENV{DESTDIR}${folder}/${name}")
+      message(STATUS "Keeping: $ENV{DESTDIR}${folder}/${name}")
+    else()
+      file(INSTALL "${source}/${example}" DESTINATION "${folder}" PERMISSIONS OWNER_READ OWNER_WRITE ${ARGN})
+    endif()
+  endfunction()
+  install_settings(config/weft.toml GROUP_READ WORLD_READ)
+  install_settings(systemd/backup.env)
+  install_settings(systemd/archive.env)
 ]])

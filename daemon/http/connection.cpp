@@ -27,6 +27,7 @@ template <typename T = void>
 using Awaitable = asio::awaitable<T, Executor>;
 constexpr asio::use_awaitable_t<Executor> kAwait;
 
+constexpr std::chrono::nanoseconds kLongestBackupPause = 1h;
 /// Telegraf gives up after five seconds.
 constexpr auto kLongestWaitForRoom = 3s;
 /// Bodies that wait while they hold much may be waiting for each other.
@@ -104,7 +105,11 @@ class AsioConnection final : public AcceptedConnection {
     if (dismissed_) return;
     const auto timeout = std::chrono::nanoseconds(server_.site.services.settings.http.idle_timeout);
     const Pressure pressure{server_.bodies_wanted_at, server_.queries_wanted_at, server_.draining};
-    switch (patience_.judge(now, timeout, pressure)) {
+    // A backup reads nothing while it sends a part to S3, or waits for that to come back.
+    const bool is_backup = patience_.phase() == Phase::Sending && exchange_ && exchange_->routed() &&
+                           exchange_->lane() == Lane::Maintenance;
+    switch (is_backup ? patience_.judge(now, std::max(timeout, kLongestBackupPause), {.draining = server_.draining})
+                      : patience_.judge(now, timeout, pressure)) {
       case Verdict::Stay:
         break;
       case Verdict::TimedOut:

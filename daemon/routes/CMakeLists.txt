@@ -1,1 +1,1 @@
-weft_library(weft_routes weft_console weft_influxql weft_upload)
+weft_library(weft_routes weft_console weft_influxql weft_upload PkgConfig::xxhash)

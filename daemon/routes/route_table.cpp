@@ -24,6 +24,7 @@ std::span<const Route> routes() {
     add_write_routes(table);
     add_preview_routes(table);
     add_read_routes(table);
+    add_digest_routes(table);
     add_catalog_routes(table);
     add_service_routes(table);
     add_admin_routes(table);

@@ -21,6 +21,7 @@ RouteMatch find_route(std::string_view method, std::string_view path);
 void add_write_routes(std::vector<Route>& table);
 void add_preview_routes(std::vector<Route>& table);
 void add_read_routes(std::vector<Route>& table);
+void add_digest_routes(std::vector<Route>& table);
 void add_catalog_routes(std::vector<Route>& table);
 void add_service_routes(std::vector<Route>& table);
 void add_admin_routes(std::vector<Route>& table);

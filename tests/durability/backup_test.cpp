@@ -13,7 +13,7 @@ class Backup : public testing::Test {
  protected:
   /// Pieces of seven bytes end at every place in a file's line.
   CopyReport back_up(PinnedFiles& files) {
-    BackupFolder folder(target, "/backup");
+    BackupFolder folder({target, "/backup"});
     for (std::string piece; files.back_up(folder.held(), piece); piece.clear()) {
       for (size_t at = 0; at < piece.size(); at += piece_bytes) folder.receive(piece.substr(at, piece_bytes));
     }
@@ -23,7 +23,7 @@ class Backup : public testing::Test {
 
   static Facts restored(const DiskImage& image) {
     const auto disk = std::make_shared<SimulatedDisk>(image);
-    EXPECT_THAT(restore_backup(disk, "/backup", "/restored").damaged, testing::IsEmpty());
+    EXPECT_THAT(restore_backup({disk, "/backup"}, {disk, "/restored"}).damaged, testing::IsEmpty());
     return SimulatedStore(disk, false, "/restored").facts();
   }
 
@@ -122,7 +122,7 @@ TEST_F(Backup, OfADamagedTwinIsMadeAndSaysSo) {
   store->flush();
   source->between_calls([](DiskImage& image) { image.replace("/srv/data/00000002.by_sensor", ""); });
   EXPECT_EQ(back_up(store).damaged.at(0).file, "00000002.by_sensor");
-  restore_backup(target, "/backup", "/restored");
+  restore_backup({target, "/backup"}, {target, "/restored"});
   EXPECT_EQ(SimulatedStore(target, false, "/restored").facts(), store.facts());
 }
 
@@ -143,7 +143,7 @@ TEST_F(Backup, GoesOnFromARestoredStoreWithoutMistakingItsFiles) {
   write(store);
   back_up(store);
   const auto elsewhere = std::make_shared<SimulatedDisk>(target->image());
-  restore_backup(elsewhere, "/backup", "/restored");
+  restore_backup({elsewhere, "/backup"}, {elsewhere, "/restored"});
   write(store);
   back_up(store);
 
@@ -179,11 +179,13 @@ TEST_F(Backup, NeverReplacesOtherData) {
   const auto files = target->image().files();
   SimulatedStore other(std::make_shared<SimulatedDisk>());
   EXPECT_THAT([&] { back_up(other); }, ThrowsMessage<Error>(HasSubstr("another store")));
-  EXPECT_THAT([&] { restore_backup(target, "/backup", "/backup"); }, ThrowsMessage<Error>(HasSubstr("already")));
-  EXPECT_THAT([&] { restore_backup(target, "/none", "/new"); }, ThrowsMessage<Error>(HasSubstr("no manifest")));
+  EXPECT_THAT([&] { restore_backup({target, "/backup"}, {target, "/backup"}); },
+              ThrowsMessage<Error>(HasSubstr("already")));
+  EXPECT_THAT([&] { restore_backup({target, "/none"}, {target, "/new"}); },
+              ThrowsMessage<Error>(HasSubstr("no manifest")));
   for (const char* answer :
        {"<html>\n", "../manifest.a 1\n", "00000002.by_time 3\n", "manifest.a\n", "manifest.a x\n"}) {
-    EXPECT_THAT([&] { BackupFolder(target, "/backup").receive(answer); },
+    EXPECT_THAT([&] { BackupFolder({target, "/backup"}).receive(answer); },
                 ThrowsMessage<Error>(HasSubstr("not a backup")));
   }
   EXPECT_EQ(target->image().files(), files);

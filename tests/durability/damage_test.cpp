@@ -16,7 +16,7 @@ const std::string kFolder = SimulatedStore::kFolder;
 std::string damage_at_rest(const DiskImage& image) {
   std::string problems;
   const auto disk = std::make_shared<SimulatedDisk>(image);
-  for (const auto files = pin_resting_folder(disk, kFolder); const auto part = files->verify();)
+  for (const auto files = pin_resting_folder({disk, kFolder}); const auto part = files->verify();)
     problems += part->problem;
   return problems;
 }

@@ -72,14 +72,14 @@ TEST(Upgrade, WaitsForRoomOnAFullDisk) {
 
 TEST(Upgrade, AFormat1BackupIsRestoredWholeAndCanBeBroughtUpToDate) {
   const auto disk = std::make_shared<SimulatedDisk>(disk_with("format-1-backup", "/srv/backup"));
-  EXPECT_THAT(restore_backup(disk, "/srv/backup", SimulatedStore::kFolder).damaged, testing::IsEmpty());
+  EXPECT_THAT(restore_backup({disk, "/srv/backup"}, {disk, SimulatedStore::kFolder}).damaged, testing::IsEmpty());
   SimulatedStore store(disk);
   EXPECT_EQ(store.facts(),
             SimulatedStore(std::make_shared<SimulatedDisk>(disk_with("format-1", SimulatedStore::kFolder))).facts());
 
   store.wait(kHour);
   {
-    BackupFolder folder(disk, "/srv/backup");
+    BackupFolder folder({disk, "/srv/backup"});
     const auto files = store->pin_files();
     for (std::string piece; files->back_up(folder.held(), piece); piece.clear()) folder.receive(piece);
     folder.finish();

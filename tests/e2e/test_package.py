@@ -1,15 +1,19 @@
 """What cpack and `cmake --install` produce. packaging/check/run installs the package in a clean system."""
 import os
 import re
+import shutil
 import subprocess
 
 import pytest
 from harness import BIN, ROOT, SANITIZED
 
 BUILD = BIN.parent
+JOBS = ("backup", "archive")
 PROGRAM_FILES = {"bin/weftd", "bin/weft", "lib/systemd/system/weft.service", "lib/systemd/system/weft.socket",
                  "lib/systemd/system/weft-clock.service", "lib/sysusers.d/weft.conf", "lib/sysctl.d/60-weft.conf",
-                 "share/man/man1/weft.1.gz", "share/man/man8/weftd.8.gz"}
+                 "share/man/man1/weft.1.gz", "share/man/man8/weftd.8.gz",
+                 *(f"lib/systemd/system/weft-{job}.{kind}" for job in JOBS for kind in ("service", "timer"))}
+SETTINGS = ["weft.toml", *(f"{job}.env" for job in JOBS)]
 
 pytestmark = pytest.mark.skipif(SANITIZED, reason="only release builds are packaged")
 
@@ -42,13 +46,14 @@ def unpacked(deb):
 
 def test_the_package_holds_the_programs_units_settings_and_manuals(deb, unpacked):
     control = {f"DEBIAN/{name}" for name in ("control", "conffiles", "md5sums", "postinst", "prerm", "postrm")}
-    assert files_in(unpacked) == {f"usr/{name}" for name in PROGRAM_FILES} | {"etc/weft/weft.toml"} | control
+    settings = [f"etc/weft/{name}" for name in SETTINGS]
+    assert files_in(unpacked) == {f"usr/{name}" for name in PROGRAM_FILES} | set(settings) | control
     assert (unpacked / "usr/share/doc/weft/docs/install.md").is_file()
-    assert (unpacked / "DEBIAN/conffiles").read_text() == "/etc/weft/weft.toml\n"
+    assert (unpacked / "DEBIAN/conffiles").read_text().split() == [f"/{name}" for name in settings]
     for line in output("dpkg-deb", "--contents", deb).splitlines():
         mode, owner, *_, name = line.split()
         assert (mode, owner) == ("drwxr-xr-x" if name.endswith("/") else "-rwxr-xr-x" if "/bin/" in name
-                                 else "-rw-r--r--", "root/root"), name
+                                 else "-rw-------" if name.endswith(".env") else "-rw-r--r--", "root/root"), name
 
 
 def test_the_service_waits_for_the_clock_but_never_without_end():
@@ -59,6 +64,23 @@ def test_the_service_waits_for_the_clock_but_never_without_end():
     assert "time-sync.target" not in words("weft.service", "After") + words("weft-clock.service", "After")
     assert words("weft-clock.service", "ExecStart")[0] == "-timeout"
     output("systemd-analyze", "verify", "--man=no", ROOT / "systemd/weft-clock.service")
+
+
+@pytest.mark.parametrize("job", JOBS)
+def test_a_timer_is_left_off_and_its_service_runs_once_it_has_a_destination(unpacked, weftd, tmp_path, job):
+    units = unpacked / "usr/lib/systemd/system"
+    assert job not in (unpacked / "DEBIAN/postinst").read_text()
+    assert "[Install]" not in (units / f"weft-{job}.service").read_text()
+    service = (units / f"weft-{job}.service").read_text()
+    (tmp_path / f"weft-{job}.service").write_text(service.replace("ExecStart=weft", f"ExecStart={BIN}/weft"))
+    output("systemd-analyze", "verify", "--man=no", shutil.copy(units / f"weft-{job}.timer", tmp_path))
+
+    weftd.write("m v=1")
+    assert re.search("^#DESTINATION=", (unpacked / re.search("EnvironmentFile=/(.*)", service)[1]).read_text(), re.M)
+    for destination, code in ("", 2), (str(tmp_path / "my copy"), 0):
+        words = [word.replace("${DESTINATION}", destination) for word in re.search("ExecStart=weft (.*)", service)[1].split()]
+        assert weftd.client(*words).returncode == code
+    assert any((tmp_path / "my copy").iterdir())
 
 
 def test_the_packaged_programs_run_and_agree_with_its_version(deb, unpacked):
@@ -75,7 +97,8 @@ def test_it_depends_on_libraries_and_time_zones_but_on_nothing_that_is_built_in(
 
 
 @pytest.mark.parametrize("page, words", [("man8/weftd.8.gz", ["--check-config", "SIGHUP"]),
-                                         ("man1/weft.1.gz", ["weft import", "--time-format FORMAT", "WEFT_TOKEN"])])
+                                         ("man1/weft.1.gz", ["weft import", "--time-format FORMAT", "WEFT_TOKEN",
+                                                             "weft archive", "AWS_ENDPOINT_URL"])])
 def test_manual_pages_render_with_the_programs_options(unpacked, page, words):
     done = subprocess.run(["man", "--warnings", "--local-file", unpacked / "usr/share/man" / page], text=True,
                           capture_output=True, env=os.environ | {"LC_ALL": "C", "MANWIDTH": "100"})
@@ -90,7 +113,8 @@ def test_cmake_installs_the_same_files_and_never_replaces_settings(tmp_path, pre
 
     install()
     file = tmp_path / settings / "weft/weft.toml"
-    assert files_in(tmp_path) == {f"{prefix}/{name}" for name in PROGRAM_FILES} | {f"{settings}/weft/weft.toml"}
+    assert files_in(tmp_path) == {f"{prefix}/{name}" for name in PROGRAM_FILES} | {
+        f"{settings}/weft/{name}" for name in SETTINGS}
     assert file.read_text() == (ROOT / "config/weft.toml").read_text()
     file.write_text('memory = "1GiB"')
     install()

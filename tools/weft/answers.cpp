@@ -59,6 +59,19 @@ CheckedPart checked_part_in(const std::string& json) {
   return {text_of(part["file"]), part["bytes"], part["cells"], text_of(part["problem"])};
 }
 
+std::vector<std::string> namespaces_in(const std::string& json) {
+  simdjson::dom::parser parser;
+  return texts_of(parser.parse(json)["namespaces"]);
+}
+
+std::vector<std::string> tables_in(const std::string& json) {
+  simdjson::dom::parser parser;
+  const simdjson::dom::array tables = parser.parse(json)["tables"];
+  std::vector<std::string> names;
+  for (const auto table : tables) names.push_back(text_of(table["name"]));
+  return names;
+}
+
 ResultPage result_in(const std::string& json) {
   simdjson::dom::parser parser;
   const simdjson::dom::element answer = parser.parse(json);

@@ -22,6 +22,9 @@ std::optional<Report> partial_write_in(const HttpReply& reply);
 /// From one line of a verification.
 CheckedPart checked_part_in(const std::string& json);
 
+std::vector<std::string> namespaces_in(const std::string& json);
+std::vector<std::string> tables_in(const std::string& json);
+
 struct ResultPage {
   TextTable table;
   bool has_more = false;

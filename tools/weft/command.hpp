@@ -41,6 +41,7 @@ Command query_command();
 Command import_command();
 Command export_command();
 Command backup_command();
+Command archive_command();
 Command restore_command();
 Command verify_command();
 Command token_command();

@@ -10,7 +10,7 @@
 #include "store/model/policy_names.hpp"
 #include "store/model/table_settings.hpp"
 #include "store/model/time_grammar.hpp"
-#include "tools/weft/terminal.hpp"
+#include "tools/weft/answers.hpp"
 
 namespace weft {
 namespace {
@@ -89,12 +89,7 @@ void print_table(HttpClient& client, const TableName& name, Parameters selection
 void print_export(HttpClient& client, const Parameters& selection) {
   const std::string space(selection.one("namespace").value_or(kDefaultNamespace));
   std::vector<std::string> tables = selection.all("table");
-  if (tables.empty()) {
-    dom::parser parser;
-    const dom::array listed =
-        parser.parse(client.call({"GET", "/v1/tables", Parameters({{"namespace", space}})}))["tables"];
-    for (const auto table : listed) tables.emplace_back(std::string_view(table["name"]));
-  }
+  if (tables.empty()) tables = tables_in(client.call({"GET", "/v1/tables", Parameters({{"namespace", space}})}));
   Parameters within_table;
   for (const auto& [name, value] : selection.entries()) {
     if (name != "table") within_table.add(name, value);

@@ -5,6 +5,7 @@
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
 
+#include "s3/failure.hpp"
 #include "store/model/error.hpp"
 #include "tools/weft/command.hpp"
 #include "tools/weft/terminal.hpp"
@@ -21,6 +22,7 @@ std::vector<Command> all_commands() {
       backup_command(),   //
       restore_command(),  //
       verify_command(),   //
+      archive_command(),  //
       token_command(),    //
       demo_command(),     //
   };
@@ -31,10 +33,11 @@ constexpr const char* kFooter = R"(Examples:
   weft import logger.csv --sensor roof --tz Europe/Paris
   weft query --sensor roof --from -1d --every 1h
 
-The token, if the daemon needs one, is taken from WEFT_TOKEN.
+The token, if the daemon needs one, is taken from WEFT_TOKEN. For s3://BUCKET/PATH, set AWS_ACCESS_KEY_ID,
+AWS_SECRET_ACCESS_KEY, and AWS_REGION or AWS_ENDPOINT_URL.
 
 Exit codes: 0 done; 1 some readings were refused, or damage was found; 2 a wrong command, file or request;
-3 the daemon or the disk is unavailable; 4 the token is missing, or may not do this.)";
+3 the daemon, the disk or S3 is unavailable; 4 the token or the AWS keys are missing, or may not do this.)";
 
 /// An option, and the parameter that it sets.
 struct Binding {
@@ -123,6 +126,9 @@ int main(int count, char** words) {
   } catch (const weft::Error& error) {
     weft::tell(fmt::format("weft: {}", error.what()));
     return static_cast<int>(weft::exit_code_of(error.fault()));
+  } catch (const weft::s3::Failure& failure) {
+    weft::tell(fmt::format("weft: {}", failure.what()));
+    return static_cast<int>(weft::exit_code_of(failure.fault()));
   } catch (const std::exception& error) {
     weft::tell(fmt::format("weft: {}", error.what()));
     return static_cast<int>(weft::ExitCode::Unavailable);

@@ -1,18 +1,11 @@
-#include <spdlog/spdlog.h>
-
 #include "store/local/backup/backup_folder.hpp"
 #include "store/local/backup/pinned_folder.hpp"
 #include "tools/weft/answers.hpp"
 #include "tools/weft/command.hpp"
+#include "tools/weft/locations.hpp"
 
 namespace weft {
 namespace {
-
-/// The store's code logs damage that these commands report themselves.
-std::shared_ptr<FileSystem> local_files() {
-  spdlog::set_level(spdlog::level::off);
-  return posix_file_system();
-}
 
 void print_damage(const CheckedPart& part) { print(fmt::format("{}: {}\n", part.file, part.problem)); }
 
@@ -27,7 +20,7 @@ ExitCode conclude(const CopyReport& report, std::string_view advice) {
 
 ExitCode backup(const Parameters& arguments) {
   HttpClient client(arguments);
-  BackupFolder folder(local_files(), *arguments.one("folder"));
+  BackupFolder folder(location_of(*arguments.one("destination"), Intent::Write));
   std::string held;
   for (const std::string& name : folder.held()) held += name + '\n';
   client.call({"POST", "/v1/admin/backup", {}, held, [&](std::string_view bytes) { folder.receive(bytes); }});
@@ -35,7 +28,9 @@ ExitCode backup(const Parameters& arguments) {
 }
 
 ExitCode restore(const Parameters& arguments) {
-  return conclude(restore_backup(local_files(), *arguments.one("backup"), *arguments.one("data")),
+  const std::string_view data = *arguments.one("data");
+  if (is_url(data)) fail(Fault::Invalid, "weftd needs its data on a disk; give the backup first, and then a folder");
+  return conclude(restore_backup(location_of(*arguments.one("backup"), Intent::Read), location_of(data, Intent::Write)),
                   "weftd rebuilds them from their twins");
 }
 
@@ -50,8 +45,8 @@ ExitCode verify(const Parameters& arguments) {
     ++damaged;
     print_damage(part);
   };
-  if (const auto folder = arguments.one("folder")) {
-    const auto files = pin_resting_folder(local_files(), *folder);
+  if (const auto backup = arguments.one("backup")) {
+    const auto files = pin_resting_folder(location_of(*backup, Intent::Read));
     while (const auto part = files->verify()) count(*part);
   } else {
     const auto count_line = [&](std::string_view line) { count(checked_part_in(std::string(line))); };
@@ -66,9 +61,10 @@ ExitCode verify(const Parameters& arguments) {
 
 Command backup_command() {
   return {"backup",
-          "Copy a running daemon's data to a folder, or bring that copy up to date",
-          "  weft backup /mnt/usb/weft",
-          {{"folder", "FOLDER", "Where the backup is kept", Option::Required}},
+          "Copy a running daemon's data to a folder or to S3, or bring that copy up to date",
+          "  weft backup /mnt/usb/weft\n"
+          "  weft backup s3://bucket/weft",
+          {{"destination", "PLACE", "Where the backup is kept: a folder, or s3://BUCKET/PATH", Option::Required}},
           {},
           backup};
 }
@@ -76,8 +72,9 @@ Command backup_command() {
 Command restore_command() {
   return {"restore",
           "Make a new data folder from a backup",
-          "  weft restore /mnt/usb/weft ./weft-data",
-          {{"backup", "FOLDER", "The backup", Option::Required},
+          "  weft restore /mnt/usb/weft ./weft-data\n"
+          "  weft restore s3://bucket/weft ./weft-data",
+          {{"backup", "PLACE", "The backup: a folder, or s3://BUCKET/PATH", Option::Required},
            {"data", "FOLDER", "The data folder, which must be empty or absent", Option::Required}},
           {},
           restore};
@@ -88,7 +85,7 @@ Command verify_command() {
           "Check every checksum, and that both stored tables hold the same cells",
           "  weft verify\n"
           "  weft verify /mnt/usb/weft",
-          {{"folder", "FOLDER", "A backup, or a data folder that is not in use (default: ask the daemon)"}},
+          {{"backup", "PLACE", "A backup, also on S3, or a data folder that is not in use (default: ask the daemon)"}},
           {},
           verify};
 }

@@ -16,6 +16,7 @@ enum class Kind : uint8_t {
   DropTable = 6,
   DropNamespace = 7,
   Retire = 8,
+  Deleted = 9,
 };
 
 enum Effect : uint8_t { kAdds, kEdits, kRemoves };
@@ -23,7 +24,9 @@ enum Effect : uint8_t { kAdds, kEdits, kRemoves };
 /// Whether the outcome depends on which of two effects comes first.
 constexpr bool order_matters(int first, int second) { return first + second >= kRemoves; }
 
-Effect effect_of(Kind kind) { return kind <= Kind::Namespace ? kAdds : kind <= Kind::Attributes ? kEdits : kRemoves; }
+Effect effect_of(Kind kind) {
+  return kind <= Kind::Namespace || kind == Kind::Deleted ? kAdds : kind <= Kind::Attributes ? kEdits : kRemoves;
+}
 
 std::string encode(Kind kind, const TableName& table, uint64_t life, const ByteWriter& body = {}) {
   ByteWriter out;
@@ -104,6 +107,12 @@ std::string change::erase(const KnownTable& table, const Selection& cells) {
   return encode(Kind::Erase, names.name(), table.life, body);
 }
 
+std::string change::count_deleted(const KnownTable& table, uint64_t cells) {
+  ByteWriter body;
+  body.varint(cells);
+  return encode(Kind::Deleted, table.catalog.table->name(), table.life, body);
+}
+
 uint64_t Mirror::life_of(const TableName& name) const {
   const auto space = namespace_drops_.find(name.space);
   const auto table = table_drops_.find(name);
@@ -136,7 +145,7 @@ bool Mirror::apply(Version version, std::string_view changes) {
 
 void Mirror::apply_one(Version version, ByteReader& in) {
   const auto kind = in.fixed<Kind>();
-  expect(kind >= Kind::SensorColumns && kind <= Kind::Retire, "a catalog change that this weftd knows");
+  expect(kind >= Kind::SensorColumns && kind <= Kind::Deleted, "a catalog change that this weftd knows");
   const TableName name{std::string(in.text()), std::string(in.text())};
   const uint64_t life = in.varint();
   ByteReader body(in.text());
@@ -154,8 +163,9 @@ void Mirror::apply_one(Version version, ByteReader& in) {
 
   std::shared_ptr<TableCatalog> table = catalog_.find(name);
   if (!table) table = catalog_.add_table(name);
-  if (kind == Kind::Settings) {
-    auto settings = std::make_shared<const TableSettings>(read_settings(body));
+  if (kind == Kind::Settings || kind == Kind::Deleted) {
+    auto settings = std::make_shared<TableSettings>(kind == Kind::Settings ? read_settings(body) : *table->settings());
+    settings->last_delete = table->settings()->last_delete + (kind == Kind::Deleted ? body.varint() : 0);
     if (differ_in_retention(*table->settings(), *settings)) Catalog::doubt(*table, table->sensors().ids());
     return Catalog::set_settings(*table, std::move(settings));
   }

@@ -42,6 +42,8 @@ std::string set_attributes(const KnownTable& table, std::string_view sensor, std
 std::string add_sensor_columns(const KnownTable& table, SensorId sensor, std::span<const ColumnId> columns);
 /// It takes the version of its entry. With no sensors, it is for all.
 std::string erase(const KnownTable& table, const Selection& cells);
+/// Adds to `TableSettings::last_delete`.
+std::string count_deleted(const KnownTable& table, uint64_t cells);
 }  // namespace change
 
 /// What the shared catalog's entries come to, when applied by ascending version. Not thread-safe.

@@ -62,6 +62,7 @@ uint64_t Eraser::erase(const TableName& name, const std::function<Deletion(const
   const View view = view_of(catalog_.table(name));
   const Deletion deletion = choose(view);
   const uint64_t cells = erase(view, deletion, false);
+  if (cells > 0) intake_.publish(change::count_deleted(view.table(), cells));
   // A mirror that was built anew meanwhile has other ids.
   std::vector<SensorId> sensors;
   const KnownTable table = catalog_.table(name);

@@ -24,12 +24,11 @@ std::vector<CheckedPart> find_damage(const Folder& folder, const Manifest& manif
       if (copy.problem) damaged.push_back({copy.name.text(), 0, 0, copy.problem->what()});
     }
   }
-  for (const auto& table : manifest.tables) {
-    for (const auto& segment : table.second->segments) {
-      for (const KeyOrder order : kKeyOrders) {
-        if (skipped.contains(segment->files->name(order).text())) continue;
-        if (CheckedPart part = check_copy(*segment, order); !part.problem.empty()) damaged.push_back(std::move(part));
-      }
+  const Segments segments = segments_by_place(manifest);
+  for (const KeyOrder order : kKeyOrders) {
+    for (const auto& segment : segments) {
+      if (skipped.contains(segment->files->name(order).text())) continue;
+      if (CheckedPart part = check_copy(*segment, order); !part.problem.empty()) damaged.push_back(std::move(part));
     }
   }
   return damaged;
@@ -57,8 +56,8 @@ std::set<FileName> read_written(const Folder& folder) {
 
 }  // namespace
 
-BackupFolder::BackupFolder(std::shared_ptr<FileSystem> files, const std::filesystem::path& path)
-    : folder_(std::move(files), path), written_(read_written(folder_)) {
+BackupFolder::BackupFolder(Location location)
+    : location_(std::move(location)), folder_(location_.files, location_.path), written_(read_written(folder_)) {
   if (!has_manifest(folder_)) return;
   earlier_ = read_manifest(std::make_shared<OpenFiles>(folder_));
   written_.merge(earlier_->files());
@@ -70,8 +69,7 @@ void BackupFolder::accept_manifest() {
   const Manifest& manifest =
       manifest_.emplace(parse_manifest_file(manifest_bytes_, std::make_shared<OpenFiles>(folder_)));
   if (earlier_ && (manifest.store_id != earlier_->store_id || manifest.sequence < earlier_->sequence)) {
-    fail(Fault::Invalid, "{} holds a backup of {}, which this would replace; choose another folder",
-         folder_.path().string(),
+    fail(Fault::Invalid, "{} holds a backup of {}, which this would replace; choose another folder", location_.label,
          manifest.store_id != earlier_->store_id ? "another store" : "a later state of the store");
   }
   const std::set<FileName> coming = manifest.files();
@@ -82,14 +80,24 @@ void BackupFolder::accept_manifest() {
     if (written_.contains(name) || !(is_log || coming.contains(name))) continue;
     fail(Fault::Invalid,
          "{} is not this backup's, but is named like its files; move it, or give the backup its own folder",
-         (folder_.path() / name.text()).string());
+         location_.label_of(name.text()));
   }
   written_.insert(coming.begin(), coming.end());
   ByteWriter names;
   for (const FileName& name : written_) names.text(name.text());
-  write_file(folder_, kIncoming, seal_file(FileKind::Written, names.view()).view());
-  folder_.rename(kIncoming, kWritten);
+  const auto list = create_draft(kWritten);
+  folder_.append(*list, seal_file(FileKind::Written, names.view()).view());
+  publish_draft(*list, kWritten);
   folder_.sync();
+}
+
+std::unique_ptr<File> BackupFolder::create_draft(FileName name) {
+  return folder_.create(location_.has_whole_files ? name : kIncoming);
+}
+
+void BackupFolder::publish_draft(File& file, FileName name) {
+  folder_.sync(file);
+  if (!location_.has_whole_files) folder_.rename(kIncoming, name);
 }
 
 void BackupFolder::receive(std::string_view bytes) {
@@ -122,7 +130,7 @@ void BackupFolder::begin_file() {
     fail(Fault::Invalid, "the answer is not a backup that this weft knows; check the URL, or upgrade weft");
   }
   if (name_->kind == FileKind::Manifest) return;
-  file_ = folder_.create(kIncoming);
+  file_ = create_draft(*name_);
   ++report_.copied_files;
   report_.copied_bytes += left_bytes_;
 }
@@ -130,8 +138,7 @@ void BackupFolder::begin_file() {
 void BackupFolder::end_file() {
   const FileName name = *std::exchange(name_, std::nullopt);
   if (file_) {
-    folder_.sync(*std::exchange(file_, nullptr));
-    folder_.rename(kIncoming, name);
+    publish_draft(*std::exchange(file_, nullptr), name);
     received_.insert(name);
     return;
   }
@@ -150,7 +157,7 @@ CopyReport BackupFolder::finish(uint64_t unused_numbers) {
   report_.damaged = find_damage(folder_, manifest, held_);
   if (earlier_ && has_both_copies(report_.damaged)) {
     fail(Fault::Corrupt, "{} and its twin both came damaged, so {} stays the earlier backup; back up to another folder",
-         report_.damaged.front().file, folder_.path().string());
+         report_.damaged.front().file, location_.label);
   }
   manifest.next_file += unused_numbers;
   folder_.sync();
@@ -165,13 +172,12 @@ CopyReport BackupFolder::finish(uint64_t unused_numbers) {
   return report_;
 }
 
-CopyReport restore_backup(const std::shared_ptr<FileSystem>& files, const std::filesystem::path& backup,
-                          const std::filesystem::path& data) {
-  const std::unique_ptr<PinnedFiles> source = pin_resting_folder(files, backup);
-  if (!Folder(files, data).list().empty()) {
-    fail(Fault::Invalid, "{} holds Weft's files already; move them away, or choose another folder", data.string());
+CopyReport restore_backup(const Location& backup, const Location& data) {
+  const std::unique_ptr<PinnedFiles> source = pin_resting_folder(backup);
+  if (!Folder(data.files, data.path).list().empty()) {
+    fail(Fault::Invalid, "{} holds Weft's files already; move them away, or choose another folder", data.label);
   }
-  BackupFolder target(files, data);
+  BackupFolder target(data);
   for (std::string piece; source->back_up({}, piece); piece.clear()) target.receive(piece);
   // Backups know files by name, so the restored store must not give its files the names that the original went on to
   // use.

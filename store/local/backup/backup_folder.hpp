@@ -1,5 +1,6 @@
 #pragma once
 
+#include "store/disk/location.hpp"
 #include "store/local/segment/manifest.hpp"
 #include "store/pinned_files.hpp"
 
@@ -17,7 +18,7 @@ struct CopyReport {
 class BackupFolder {
  public:
   /// Creates the folder if need be, and reads through what it holds.
-  BackupFolder(std::shared_ptr<FileSystem> files, const std::filesystem::path& path);
+  explicit BackupFolder(Location location);
 
   /// The files that it has intact, which need not be sent.
   [[nodiscard]] const std::set<std::string>& held() const { return held_; }
@@ -31,10 +32,14 @@ class BackupFolder {
  private:
   void begin_file();
   void end_file();
+  /// A file takes its name only when it is whole and durable.
+  std::unique_ptr<File> create_draft(FileName name);
+  void publish_draft(File& file, FileName name);
 
   /// Holds the incoming manifest to the folder, and notes what is about to be written.
   void accept_manifest();
 
+  Location location_;
   Folder folder_;
   std::optional<Manifest> earlier_;
   std::set<FileName> written_;  ///< By earlier backups, or about to be by this one.
@@ -51,7 +56,6 @@ class BackupFolder {
 };
 
 /// Copies a backup into a data folder that is empty, or does not exist yet.
-CopyReport restore_backup(const std::shared_ptr<FileSystem>& files, const std::filesystem::path& backup,
-                          const std::filesystem::path& data);
+CopyReport restore_backup(const Location& backup, const Location& data);
 
 }  // namespace weft

@@ -77,14 +77,12 @@ class PinnedFolder final : public PinnedFiles {
 
   void add_segments(const Manifest& manifest) {
     std::map<FileName, std::pair<std::shared_ptr<const SegmentFiles>, uint64_t>> used_bytes;
-    for (const auto& table : manifest.tables) {
-      for (const auto& segment : table.second->segments) {
-        checks_.emplace_back([segment] { return check_twins(*segment); });
-        for (const KeyOrder order : kKeyOrders) {
-          auto& [files, end] = used_bytes[segment->files->name(order)];
-          files = segment->files;
-          end = std::max(end, segment->copies[order].offset + segment->copies[order].size_bytes());
-        }
+    for (const auto& segment : segments_by_place(manifest)) {
+      checks_.emplace_back([segment] { return check_twins(*segment); });
+      for (const KeyOrder order : kKeyOrders) {
+        auto& [files, end] = used_bytes[segment->files->name(order)];
+        files = segment->files;
+        end = std::max(end, segment->copies[order].offset + segment->copies[order].size_bytes());
       }
     }
     // The newest go first, as compaction is soon done with those.
@@ -132,15 +130,24 @@ std::unique_ptr<PinnedFiles> pin_folder(const Folder& folder, const Manifest& ma
   return std::make_unique<PinnedFolder>(folder, manifest, with_logs);
 }
 
-std::unique_ptr<PinnedFiles> pin_resting_folder(const std::shared_ptr<FileSystem>& files,
-                                                const std::filesystem::path& path) {
-  auto owned = files->exists(path) ? std::make_unique<Folder>(files, path) : nullptr;
+std::unique_ptr<PinnedFiles> pin_resting_folder(const Location& location) {
+  auto owned =
+      location.files->exists(location.path) ? std::make_unique<Folder>(location.files, location.path) : nullptr;
   if (!owned || !has_manifest(*owned)) {
-    fail(Fault::NotFound, "{} has no manifest, so it is neither a data folder nor a finished backup", path.string());
+    fail(Fault::NotFound, "{} has no manifest, so it is neither a data folder nor a finished backup", location.label);
   }
   Folder& folder = *owned;
   const Manifest manifest = read_manifest(std::make_shared<OpenFiles>(folder));
   return std::make_unique<PinnedFolder>(folder, manifest, true, std::move(owned));
+}
+
+Segments segments_by_place(const Manifest& manifest) {
+  Segments segments;
+  for (const auto& table : manifest.tables) std::ranges::copy(table.second->segments, std::back_inserter(segments));
+  std::ranges::sort(segments, {}, [](const auto& segment) {
+    return std::pair(segment->files->number(), segment->copies.by_sensor.offset);
+  });
+  return segments;
 }
 
 }  // namespace weft

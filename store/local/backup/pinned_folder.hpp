@@ -1,5 +1,6 @@
 #pragma once
 
+#include "store/disk/location.hpp"
 #include "store/local/segment/manifest.hpp"
 #include "store/pinned_files.hpp"
 
@@ -9,7 +10,9 @@ namespace weft {
 std::unique_ptr<PinnedFiles> pin_folder(const Folder& folder, const Manifest& manifest, bool with_logs);
 
 /// Pins a backup, or a data folder that no daemon has open, and keeps daemons out. It changes nothing there.
-std::unique_ptr<PinnedFiles> pin_resting_folder(const std::shared_ptr<FileSystem>& files,
-                                                const std::filesystem::path& path);
+std::unique_ptr<PinnedFiles> pin_resting_folder(const Location& location);
+
+/// All the segments, in the order in which they lie in their files. Reading them so fetches no bytes twice.
+Segments segments_by_place(const Manifest& manifest);
 
 }  // namespace weft

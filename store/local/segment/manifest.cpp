@@ -51,6 +51,7 @@ void write_table(const TableContents& table, ByteWriter& out) {
   out.text(table.settings->table.space);
   out.text(table.settings->table.table);
   write_settings(table.settings->settings, out);
+  out.varint(table.settings->settings.last_delete);
 }
 
 class ManifestReader {
@@ -82,8 +83,11 @@ class ManifestReader {
     for (auto& tombstone : table.tombstones) tombstone = std::make_shared<Tombstone>(read_tombstone());
     table.has_names_in_doubt = format_ == 1 || in_.varint() != 0;
     if (format_ == 1 || in_.varint() == 0) return;
-    table.settings = std::make_shared<StoredSettings>(
-        StoredSettings{{std::string(in_.text()), std::string(in_.text())}, read_settings(in_)});
+    StoredSettings stored;
+    stored.table = {std::string(in_.text()), std::string(in_.text())};
+    stored.settings = read_settings(in_);
+    stored.settings.last_delete = in_.varint();
+    table.settings = std::make_shared<StoredSettings>(std::move(stored));
   }
 
   Segment read_segment() {

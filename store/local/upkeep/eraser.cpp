@@ -86,12 +86,19 @@ bool has_expired_unflushed(const LocalView& view) {
   });
 }
 
+/// The table's settings, with more deleted cells counted in them.
+std::shared_ptr<const StoredSettings> counting_deleted(const TableCatalog& table, uint64_t cells) {
+  StoredSettings stored{table.name(), *table.settings()};
+  stored.settings.last_delete += cells;
+  return std::make_shared<StoredSettings>(std::move(stored));
+}
+
 }  // namespace
 
 /// Tombstones over one snapshot's flushed cells. They are published in one step, unless they outgrow their memory.
 class Eraser::TombstoneBatch {
  public:
-  enum class Effect { MayEmptySensors, LeavesNewestCells };
+  enum class Effect { MayEmptySensors, MayEmptyAnySensor, LeavesNewestCells };
 
   TombstoneBatch(Eraser& eraser, const Snapshot& snapshot, Effect effect)
       : eraser_(eraser), table_(snapshot.table()), generation_(snapshot.generation), effect_(effect) {}
@@ -110,12 +117,13 @@ class Eraser::TombstoneBatch {
     eraser_.state_.publish([&](Manifest& manifest) {
       TableContents& table = manifest.change(table_);
       for (const auto& tombstone : waiting_) table.add(*tombstone, generation_);
-      if (effect_ == Effect::MayEmptySensors) table.has_names_in_doubt = true;
+      if (effect_ != Effect::LeavesNewestCells) table.has_names_in_doubt = true;
       if (!settings) return;
       table.settings = settings;
       ++table.deletes;
     });
-    if (effect_ == Effect::MayEmptySensors) eraser_.doubt(table_, settings ? std::nullopt : sensors_under(waiting_));
+    if (effect_ == Effect::MayEmptySensors) eraser_.doubt(table_, sensors_under(waiting_));
+    if (effect_ == Effect::MayEmptyAnySensor) eraser_.doubt(table_, std::nullopt);
     waiting_.clear();
     bytes_ = 0;
     if (!settings) return;
@@ -191,7 +199,7 @@ uint64_t Eraser::erase_flushed(const Snapshot& snapshot, const Deletion& deletio
   });
   // Rows that cannot be read cannot be tested either, so here damage is an error.
   if (is_filtered) cells = resolve_filters(*views_.for_requests(snapshot.flushed_only()), deletion, std::ref(batch));
-  batch.publish();
+  batch.publish(cells > 0 ? counting_deleted(*snapshot.catalog.table, cells) : nullptr);
   return cells;
 }
 
@@ -272,7 +280,7 @@ uint64_t Eraser::configure(const TableName& name, const std::function<void(Table
   const Snapshot snapshot = state_.snapshot(name).flushed_only();
   TombstoneBatch batch(
       *this, snapshot,
-      changes_retention ? TombstoneBatch::Effect::MayEmptySensors : TombstoneBatch::Effect::LeavesNewestCells);
+      changes_retention ? TombstoneBatch::Effect::MayEmptyAnySensor : TombstoneBatch::Effect::LeavesNewestCells);
   with_readable(snapshot, views_.for_requests, [&](const LocalView& view) {
     if (loosens) for_each_surplus(view, before, view.everything(), {}, std::ref(batch));
     if (!changes_retention) return;

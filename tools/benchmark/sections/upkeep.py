@@ -68,7 +68,7 @@ def _first_chart(bench: Bench, weft: Weft, sensors: list[str]) -> None:
 
 
 def upkeep(bench: Bench) -> None:
-    """Start-up, the console, export, backup, verify and restore"""
+    """Start-up, the console, export, backup, verify, restore and archive"""
     data = bench.datasets.get(bench.fleet_recipe(200))
     ingest = Row("Ingest, CPU a value", "ns", None)
     with bench.weft() as weft:
@@ -84,6 +84,8 @@ def upkeep(bench: Bench) -> None:
             "weft backup, repeated": ["backup", backup],
             "weft verify": ["verify", backup],
             "weft restore": ["restore", backup, restored],
+            "weft archive": ["archive", weft.folder / "archive"],
+            "weft archive, repeated": ["archive", weft.folder / "archive"],
         }
         for work, arguments in commands.items():
             row = Row(f"`{work}`, CPU a value", "ns", Beats(1 / WIDEST_GAP, WEFT, ingest))

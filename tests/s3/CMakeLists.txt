@@ -1,0 +1,1 @@
+weft_tests(s3_tests weft_s3)
