@@ -19,6 +19,14 @@ std::unique_ptr<Answer> answer_readings(Store& store, const QueryRequest& reques
   return answer(store, request, Endpoint::Readings, {.name = "readings"}, select_readings);
 }
 
+std::unique_ptr<Answer> answer_summaries(Store& store, const QueryRequest& request) {
+  const auto select = [](Store& from, Query query, const Resources& resources) {
+    query.of_summaries = true;
+    return select_readings(from, std::move(query), resources);
+  };
+  return answer(store, request, Endpoint::Summaries, {.name = "summaries", .order = KeyOrder::BySensor}, select);
+}
+
 std::unique_ptr<Answer> answer_latest(Store& store, const QueryRequest& request) {
   const bool narrow = request.parameters.one("versions") || request.parameters.one("table") == kEveryTable;
   const CallDefaults call{"latest", narrow ? Shape::Narrow : Shape::Rows, KeyOrder::BySensor};

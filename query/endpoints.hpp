@@ -15,6 +15,8 @@ namespace weft {
 
 /// GET /v1/readings and POST /v1/query.
 std::unique_ptr<Answer> answer_readings(Store& store, const QueryRequest& request);
+/// GET /v1/summaries.
+std::unique_ptr<Answer> answer_summaries(Store& store, const QueryRequest& request);
 /// GET /v1/latest.
 std::unique_ptr<Answer> answer_latest(Store& store, const QueryRequest& request);
 /// GET /v1/sensors.
@@ -22,7 +24,7 @@ std::unique_ptr<Answer> answer_sensors(Store& store, const QueryRequest& request
 /// DELETE /v1/readings. Returns how many cells it deleted, or with `dry_run` would have.
 uint64_t delete_readings(Store& store, const QueryRequest& request);
 
-enum class Endpoint { Readings, Latest, Sensors, Delete, Live };
+enum class Endpoint { Readings, Summaries, Latest, Sensors, Delete, Live };
 
 /// What an endpoint accepts, as `Parameters::allow_only` takes it: `tag.` stands for every name that starts so.
 std::span<const std::string_view> parameter_names(Endpoint endpoint);

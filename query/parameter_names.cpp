@@ -27,10 +27,14 @@ std::span<const std::string_view> parameter_names(Endpoint endpoint) {
   static const Names latest = joined(shaped, {"versions"});
   static const Names sensors = joined(listed, {"silent"});
   static const Names erase = joined(timed, {"at", "dry_run"});
+  static const Names summaries{"namespace", "table",     "sensor", "prefix", "tag.", "from",
+                               "to",        "precision", "tz",     "format", "epoch"};
   static const Names live = joined(selectors, {"search", "shape", "epoch"});
   switch (endpoint) {
     case Endpoint::Readings:
       return readings;
+    case Endpoint::Summaries:
+      return summaries;
     case Endpoint::Latest:
       return latest;
     case Endpoint::Sensors:

@@ -13,7 +13,8 @@ namespace {
 
 using simdjson::dom::element;
 
-constexpr std::array<std::string_view, 4> kTableKeys{"retention", "max_future", "strict", "families"};
+constexpr std::array<std::string_view, 5> kTableKeys{"retention", "max_future", "strict", "families", "summary"};
+constexpr std::array<std::string_view, 2> kSummaryKeys{"every", "retention"};
 constexpr std::array<std::string_view, 3> kFamilyKeys{"retention", "max_versions", "column_order"};
 constexpr std::array<std::string_view, 7> kColumnOrders{"utf8",    "ascii", "bytes",   "long",
                                                         "natural", "uuid",  "timeuuid"};
@@ -103,6 +104,21 @@ void change_families(simdjson::dom::object changes, const Limits& limits, TableS
   }
 }
 
+void change_summary(element changes, std::optional<SummarySettings>& summary) {
+  if (changes.is_null()) return summary.reset();
+  if (!summary) summary.emplace();
+  for (const auto [key, value] :
+       as<simdjson::dom::object>(changes, "summary", R"(an object such as {"every":"1h"}, or null)")) {
+    if (key == "every") {
+      summary->every = duration_of(value, key).value_or(SummarySettings{}.every);
+    } else if (key == "retention") {
+      summary->retention = retention_of(value);
+    } else {
+      refuse_key(key, kSummaryKeys);
+    }
+  }
+}
+
 void write_duration(std::optional<Duration> duration, JsonWriter& json) {
   duration ? json.string(format_duration(*duration)) : json.null();
 }
@@ -121,6 +137,8 @@ void change_settings(std::string_view json, const Limits& limits, TableSettings&
       settings.strict = !value.is_null() && as<bool>(value, key, "true or false");
     } else if (key == "families") {
       change_families(as<simdjson::dom::object>(value, key, "an object, by family name"), limits, settings);
+    } else if (key == "summary") {
+      change_summary(value, settings.summary);
     } else {
       refuse_key(key, kTableKeys);
     }
@@ -136,6 +154,13 @@ void write_settings(const TableSettings& settings, JsonWriter& json) {
     json.key("max_versions").value(family.max_versions ? Value::of_uint(*family.max_versions) : Value{});
     json.key("column_order").string(kColumnOrders[static_cast<size_t>(family.column_order)]).end_object();
   }
+  json.end_object().key("summary");
+  if (!settings.summary) {
+    json.null();
+    return;
+  }
+  write_duration(settings.summary->every, json.begin_object().key("every"));
+  write_duration(settings.summary->retention, json.key("retention"));
   json.end_object();
 }
 

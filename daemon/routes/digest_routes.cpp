@@ -98,7 +98,7 @@ Response digests(const Request& request) {
       json.string(fmt::format("{}-{:02}", static_cast<int>(month.year()), static_cast<unsigned>(month.month())));
       json.key("cells").number(digest.cells).key("digest").string(fmt::format("{:016x}", digest.sum)).end_object();
     }
-    json.end_array().key("now").number(system_time()).key("deleted").number(view->settings().last_delete);
+    json.end_array().key("now").number(system_time()).key("deleted").number(view->settings().deleted_cells);
     write_settings(view->settings(), json.key("settings").begin_object());
     json.end_object();
   });

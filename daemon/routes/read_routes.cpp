@@ -88,6 +88,7 @@ void add_read_routes(std::vector<Route>& table) {
   table.push_back(taking_body({"POST", "/v1/query", Need::Read, Lane::Query, post_query, names(Endpoint::Readings)}));
   table.push_back({"GET", "/v1/latest", Need::Read, Lane::Query, get<answer_latest>, names(Endpoint::Latest)});
   table.push_back({"GET", "/v1/sensors", Need::Read, Lane::Query, get<answer_sensors>, names(Endpoint::Sensors)});
+  table.push_back({"GET", "/v1/summaries", Need::Read, Lane::Query, get<answer_summaries>, names(Endpoint::Summaries)});
   table.push_back({"GET", "/v1/live", Need::Read, Lane::Query, follow, names(Endpoint::Live)});
   table.push_back({"DELETE", "/v1/readings", Need::Admin, Lane::Change, erase, names(Endpoint::Delete)});
   for (const std::string_view method : {"GET", "POST"}) {

@@ -1,5 +1,6 @@
 #include "daemon/routes/route_table.hpp"
 #include "daemon/upload/upload.hpp"
+#include "ingest/reader.hpp"
 #include "store/model/policy_names.hpp"
 
 namespace weft {
@@ -35,6 +36,29 @@ Response write_as_influx(const Request& request) {
   return upload(request, write_options(parameters, request.services.settings), partial);
 }
 
+constexpr size_t kMostSummaryBytes = 8 * kMiB;
+/// The batch, and then the summaries on their way into blocks.
+constexpr size_t kMemoryPerSummaryByte = 6;
+
+/// All of them or none.
+Response import_summaries(const Request& request) {
+  if (request.body.view().size() > kMostSummaryBytes)
+    fail(Fault::TooLarge, "send at most {} MiB of summaries at a time", kMostSummaryBytes / kMiB);
+  reserve(request, kMemoryPerSummaryByte * request.body.view().size());
+  Parameters parameters = request.parameters;
+  parameters.add("format", "line");
+  parameters.add("precision", "ns");
+  const WriteOptions options = write_options(parameters, request.services.settings);
+  request.grant.require_namespace(options.table.space);
+  Batch batch;
+  Report report;
+  read_message(options, request.body, batch, report);
+  if (!report.refusals.empty())
+    fail(Fault::Invalid, "nothing was stored; line {}: {}", report.refusals[0].line, report.refusals[0].reason);
+  request.store.write_summaries(batch);
+  return no_content();
+}
+
 }  // namespace
 
 void add_write_routes(std::vector<Route>& table) {
@@ -44,6 +68,8 @@ void add_write_routes(std::vector<Route>& table) {
                    .lane = Lane::Network,
                    .handle = write_readings,
                    .takes_readings = true});
+  const std::vector<std::string_view> space{"namespace"};
+  table.push_back(taking_body({"POST", "/v1/summaries", Need::Admin, Lane::Change, import_summaries, space}));
   for (const std::string_view path : {"/write", "/api/v2/write", "/api/v3/write_lp"}) {
     table.push_back({.method = "POST",
                      .path = path,

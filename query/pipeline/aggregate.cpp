@@ -21,8 +21,11 @@ constexpr std::array<std::string_view, 15> kNames = {"count",    "min",      "ma
 constexpr double kRadiansPerDegree = std::numbers::pi / 180;
 
 struct DeviationState {
+  static constexpr SummaryParts kSummaryParts{.deviation = true};
+
   Deviation deviation;
 
+  void add(const SeriesSummary& summary) { deviation.add(summary.deviation); }
   void add(const Cells& cells) { deviation.add(cells.type, cells.bits()); }
 };
 

@@ -10,8 +10,8 @@
 #include <vector>
 
 #include "store/model/chunk.hpp"
+#include "store/model/series_summary.hpp"
 #include "store/model/slots.hpp"
-#include "store/model/sums.hpp"
 
 namespace weft {
 
@@ -44,12 +44,17 @@ class Accumulator {
  public:
   virtual ~Accumulator() = default;
   virtual void add(const Chunk& chunk, const Column& column, std::span<const CellRun> runs) = 0;
+  virtual void add(uint32_t slot, const SeriesSummary& summary) = 0;
   [[nodiscard]] virtual size_t size_bytes() const = 0;
 };
 
+/// A state for which summaries will do. It names what it needs of them in `kSummaryParts`.
+template <typename State>
+concept TakesSummaries = requires(State state, const SeriesSummary& summary) { state.add(summary); };
+
 /// An accumulator with a `State` a slot. `State` has `void add(const Cells&)`, unless it has its own `Input`, and
-/// `size_t heap_bytes()` if it grows.
-/// One sensor's cells arrive by ascending time; those of a group's several sensors interleave in no set order.
+/// `size_t heap_bytes()` if it grows. One sensor's cells arrive by ascending time; those of a group's several sensors
+/// interleave in no set order.
 template <typename State>
 class States final : public Accumulator, public Slots<State> {
  public:
@@ -66,6 +71,14 @@ class States final : public Accumulator, public Slots<State> {
       } else if constexpr (requires { state.add(cells); }) {
         state.add(cells);
       }
+      if constexpr (requires { state.heap_bytes(); }) heap_bytes_ += state.heap_bytes();
+    }
+  }
+  void add([[maybe_unused]] uint32_t slot, [[maybe_unused]] const SeriesSummary& summary) override {
+    if constexpr (TakesSummaries<State>) {
+      State& state = this->at(slot);
+      if constexpr (requires { state.heap_bytes(); }) heap_bytes_ -= state.heap_bytes();
+      state.add(summary);
       if constexpr (requires { state.heap_bytes(); }) heap_bytes_ += state.heap_bytes();
     }
   }
@@ -105,20 +118,29 @@ struct Aggregate {
   uint64_t setting = 0;     ///< Given to a state whose `add` takes a second argument.
   bool holds_text = false;  ///< Whether its `Holds` include those of text.
   bool is_angle = false;    ///< Whether it gives degrees, which go round.
+  /// What it takes from summaries. Nothing if it needs the readings.
+  std::optional<SummaryParts> summary_parts;
 
   /// The aggregate that keeps a `State`, and gives `finish(state)`.
   template <typename State, typename Finish>
   static Aggregate of(Finish finish, Input input = Input::Cells, WhenEmpty when_empty = WhenEmpty::AnyFill) {
-    return {input, when_empty, &States<State>::make,
-            [finish = std::move(finish)](Accumulator& states, uint32_t slot) -> Value {
-              return finish(static_cast<States<State>&>(states).at(slot));
-            }};
+    Aggregate aggregate{input, when_empty, &States<State>::make,
+                        [finish = std::move(finish)](Accumulator& states, uint32_t slot) -> Value {
+                          return finish(static_cast<States<State>&>(states).at(slot));
+                        }};
+    if constexpr (TakesSummaries<State>) aggregate.summary_parts = State::kSummaryParts;
+    if (input == Input::Steps || input == Input::Holds)
+      aggregate.summary_parts = {.area = input == Input::Holds, .rise = input == Input::Steps};
+    return aggregate;
   }
 };
 
 struct TotalsState {
+  static constexpr SummaryParts kSummaryParts{.totals = true};
+
   Totals totals;
 
+  void add(const SeriesSummary& summary) { totals.add(summary.totals); }
   void add(const Cells& cells) { totals.add(cells.type, cells.bits()); }
 };
 

@@ -75,13 +75,9 @@ bool Aggregator::edges_suffice(TimeRange times) const {
   const auto picks = [](const Output& output) {
     return output.aggregate.input == Input::Oldest || output.aggregate.input == Input::Newest;
   };
-  return !plan.via && !source_.has_conditions() && plan.aggregation->buckets.of(times.first).contains(times) &&
+  return !plan.via && !source_.has_conditions() && times.first >= first_reading_time(source_.view()->settings()) &&
+         plan.aggregation->buckets.of(times.first).contains(times) &&
          std::ranges::all_of(plan.aggregation->outputs, picks);
-}
-
-bool Aggregator::totals_suffice() const {
-  return std::ranges::all_of(source_.plan().aggregation->outputs,
-                             [](const Output& output) { return output.aggregate.input == Input::Totals; });
 }
 
 bool Aggregator::add_readings(BucketTable& table, const Slice& slice, bool divisible) {
@@ -93,46 +89,15 @@ bool Aggregator::add_readings(BucketTable& table, const Slice& slice, bool divis
   const bool continues = batches.size() == 1 && slice.has_groups_of(last_slice_) &&
                          beyond(last_slice_.times, End::Oldest).first == slice.times.first;
   last_slice_ = {};
+  const auto may_go_on = [&](size_t followed_bytes) {
+    return (!divisible || expected_bytes(table) <= source_.stage_bytes()) &&
+           reserve(table.size_bytes(), followed_bytes, divisible);
+  };
   for (const std::vector<uint32_t>& batch : batches) {
-    if (!continues) {
-      holding_.reset();
-      standing_.reset();
-      previous_.reset();
-    }
-    if (!add_batch(table, batch, times, divisible)) return false;
+    if (!continues) standing_ = {};
+    if (!TableFeeder(source_, table, batch, times, standing_, may_go_on).feed()) return false;
   }
   last_slice_ = slice;
-  return true;
-}
-
-bool Aggregator::add_batch(BucketTable& table, const std::vector<uint32_t>& sensors, TimeRange times, bool divisible) {
-  std::optional<Holds> holds;
-  if (source_.feeds(Input::Holds)) holds.emplace(source_, table, sensors, times, std::move(holding_));
-  std::optional<Meters> meters;
-  if (source_.feeds(Input::Steps)) meters.emplace(source_, table, sensors, times, std::move(standing_));
-  std::optional<Changes> changes;
-  if (source_.feeds(Input::Changes)) changes.emplace(source_, table, sensors, times, std::move(previous_));
-
-  Source::Reader reader(source_, {.sensors = sensors,
-                                  .times = times,
-                                  .failed = holds ? FailedRows::Blanked : FailedRows::Dropped,
-                                  .summaries = totals_suffice()});
-  while (const auto step = reader.next()) {
-    table.locate(step->summaries);
-    table.locate(step->chunk);
-    if (divisible && expected_bytes(table) > source_.stage_bytes()) return false;
-    table.add_located(step->summaries);
-    table.add_located(step->chunk);
-    if (meters) meters->add(step->chunk);
-    if (changes) changes->add(step->chunk);
-    if (holds) holds->add(step->chunk);
-    const size_t series_bytes =
-        (meters ? meters->size_bytes() : 0) + (holds ? holds->size_bytes() : 0) + (changes ? changes->size_bytes() : 0);
-    if (!reserve(table.size_bytes(), series_bytes, divisible)) return false;
-  }
-  if (holds) holding_ = holds->finish();
-  if (changes) previous_ = changes->finish();
-  if (meters) standing_ = meters->finish();
   return true;
 }
 

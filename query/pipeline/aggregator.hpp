@@ -2,11 +2,8 @@
 
 #include <optional>
 
-#include "query/pipeline/changes.hpp"
-#include "query/pipeline/holds.hpp"
-#include "query/pipeline/meters.hpp"
 #include "query/pipeline/slice_aggregator.hpp"
-#include "query/pipeline/source.hpp"
+#include "query/pipeline/table_feeder.hpp"
 
 namespace weft {
 
@@ -23,9 +20,7 @@ class Aggregator final : public SliceAggregator {
   [[nodiscard]] size_t mean_width(std::span<const uint32_t> groups) const;
   [[nodiscard]] bool holds_would_overflow(const Slice& slice) const;
   [[nodiscard]] bool edges_suffice(TimeRange times) const;
-  [[nodiscard]] bool totals_suffice() const;
   bool add_readings(BucketTable& table, const Slice& slice, bool divisible);
-  bool add_batch(BucketTable& table, const std::vector<uint32_t>& sensors, TimeRange times, bool divisible);
   bool reserve(size_t table_bytes, size_t series_bytes, bool divisible);
 
   Source& source_;
@@ -36,9 +31,7 @@ class Aggregator final : public SliceAggregator {
 
   // How things stood at the end of the last slice, which the next one often continues.
   Slice last_slice_;
-  std::optional<Meters::Standing> standing_;
-  std::optional<Holds::Holding> holding_;
-  std::optional<Changes::Previous> previous_;
+  SeriesStanding standing_;
 };
 
 /// What each of `readings`, found outside the plan's range, would make of its own bucket.

@@ -107,6 +107,16 @@ void BucketTable::add_located(std::span<const Summary> summaries) {
   }
 }
 
+void BucketTable::add(const SeriesSummary& summary) {
+  const uint32_t slot = own_slot(summary.column, slot_of(summary.sensor, summary.time));
+  for (const Feed& feed : wake(summary.column).feeds) feed.accumulator->add(slot, summary);
+}
+
+void BucketTable::add_rise(const SeriesSummary& summary) {
+  if (!feeds(summary.column, Input::Steps)) return;
+  rises(summary.column).at(own_slot(summary.column, slot_of(summary.sensor, summary.time))).add(summary.rise);
+}
+
 HeldArea& BucketTable::held_area(uint32_t sensor, uint32_t column, Time bucket_start) {
   return static_cast<States<HeldArea>*>(find(column, Input::Holds))
       ->at(own_slot(column, slot_of(sensor, bucket_start)));

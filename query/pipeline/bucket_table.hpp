@@ -27,6 +27,9 @@ class BucketTable {
   /// Feeds the chunk last located to the aggregates of cells.
   void add_located(const Chunk& chunk);
   void add_located(std::span<const Summary> summaries);
+  /// These need no locating. The first feeds the aggregates of cells, and the second those of meters.
+  void add(const SeriesSummary& summary);
+  void add_rise(const SeriesSummary& summary);
   /// The cells of a column of the chunk last located, less those that are blanked. Good until the next call.
   std::span<const CellRun> runs_of(const Column& column);
   /// Where the rises of a column's meters add up, by the slots of its runs.

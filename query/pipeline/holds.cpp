@@ -56,6 +56,7 @@ Holds::Holds(Source& source, BucketTable& table, const std::vector<uint32_t>& se
       times_(times),
       past_(times.intersection({kMinTime, shifted(source.resources().now, -1)})),
       limit_(source.plan().fill.limit),
+      summary_(source.view()->settings().summary),
       holds_text_(holds_text(source.plan())) {
   if (holding) {
     held_ = std::move(*holding);
@@ -78,6 +79,19 @@ void Holds::add(const Chunk& chunk) {
       }
     });
   }
+}
+
+void Holds::add(const SeriesSummary& summary) {
+  if (!table_.feeds(summary.column, Aggregate::Input::Holds)) return;
+  Held& held = held_[{summary.sensor, summary.column}];
+  Target target{summary.sensor, summary.column};
+  release(target, held, shifted(summary.first.time(), -1));
+  HeldArea area = summary.area;
+  if (!holds_text_) area.text_duration = 0;
+  table_.held_area(summary.sensor, summary.column, summary.time).add(area);
+  const Value last = summary.last.value();
+  held = {summary.last.time(), summary.totals.count > 1 ? summary.second_last.time() : held.since, last.type,
+          last.bits};
 }
 
 /// Most holds lie in the same bucket as the one before, and nothing cuts them short. Adds those of the cells from
@@ -127,8 +141,10 @@ void Holds::release(Target& target, const Held& held, Time last) {
   // `past_` ends before the end of time, so nothing here overflows.
   for (TimeRange left = past_.intersection({held.since, last}); !left.empty();) {
     if (!target.bucket.contains(left.first)) {
-      target.bucket = table_.bucket_of(left.first);
-      target.area = &table_.held_area(target.sensor, target.column, target.bucket.first);
+      // All of a lasting summary's time counts in the bucket in which it starts.
+      const TimeRange bucket = table_.bucket_of(summary_start(summary_, left.first));
+      target.bucket = whole_summaries(summary_, bucket);
+      target.area = &table_.held_area(target.sensor, target.column, bucket.first);
     }
     const Time end = std::min(target.bucket.last, left.last) + 1;
     const uint64_t nanoseconds = static_cast<uint64_t>(end) - static_cast<uint64_t>(left.first);

@@ -24,6 +24,8 @@ class Holds {
 
   /// Each sensor's rows come by ascending time, with those that fail the filters blanked.
   void add(const Chunk& chunk);
+  /// It takes its turn among the sensor's rows.
+  void add(const SeriesSummary& summary);
   /// Ends the holds that no reading in the range did, and returns what is held as the next range begins.
   Holding finish();
   [[nodiscard]] size_t size_bytes() const { return held_.bucket_count() * sizeof(Holding::value_type); }
@@ -46,6 +48,7 @@ class Holds {
   TimeRange times_;
   TimeRange past_;  ///< The part of `times_` before now.
   std::optional<Duration> limit_;
+  const std::optional<SummarySettings>& summary_;
   bool holds_text_;
   Holding held_;
 };

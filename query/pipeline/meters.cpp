@@ -59,13 +59,35 @@ Meters::Meters(Source& source, BucketTable& table, const std::vector<uint32_t>& 
 }
 
 void Meters::look_back(const std::vector<uint32_t>& sensors) {
-  const Chunk chunk = source_.nearest(sensors, beyond(times_, End::Newest), End::Newest, Meter::kBehind);
+  const Time first_reading = first_reading_time(source_.view()->settings());
+  const TimeRange before = beyond(times_, End::Newest).intersection({first_reading, kMaxTime});
+  const Chunk chunk = source_.nearest(sensors, before, End::Newest, Meter::kBehind);
+  if (first_reading != kMinTime) resume_from_summaries(sensors, chunk);
   for_each_meter(chunk, [&](Series series, const Column& column, const CellRun& cells) {
     if (cells.end - cells.first == Meter::kBehind && count_text(column, cells) != 0) {
       standing_.behind_text.insert(series);
     } else {
       follow(series, chunk, column, {&cells, 1});
     }
+  });
+}
+
+void Meters::resume_from_summaries(const std::vector<uint32_t>& sensors, const Chunk& found) {
+  boost::unordered_flat_set<Series> complete;
+  for_each_meter(found, [&](Series series, const Column& /*column*/, const CellRun& cells) {
+    if (cells.end - cells.first == Meter::kBehind) complete.insert(series);
+  });
+  std::vector<uint32_t> lacking;
+  std::ranges::copy_if(sensors, std::back_inserter(lacking), [&](uint32_t sensor) {
+    return std::ranges::any_of(source_.columns_of({&sensor, 1}),
+                               [&](uint32_t column) { return !complete.contains({sensor, column}); });
+  });
+  const Chunk levels = source_.meter_levels(lacking, beyond(times_, End::Newest));
+  for_each_meter(levels, [&](Series series, const Column& column, const CellRun& cells) {
+    if (complete.contains(series)) return;
+    const auto level =
+        Meter::Number::of(levels.times[column.rows[cells.first]], column.value(cells.first), Meter::kNoSlot);
+    standing_.heap_bytes += (standing_.meters[series] = Meter(level)).heap_bytes();
   });
 }
 

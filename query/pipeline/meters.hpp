@@ -38,6 +38,8 @@ class Meters {
 
  private:
   void look_back(const std::vector<uint32_t>& sensors);
+  /// Starts the meters whose readings, as `found` has them, do not reach back far enough, where their summaries end.
+  void resume_from_summaries(const std::vector<uint32_t>& sensors, const Chunk& found);
   void look_behind_text(const Chunk& chunk);
   /// Calls `visit(series, column, cells)` for each metered series in a chunk, with its cells as a run without a slot.
   template <typename Visit>

@@ -1,35 +1,12 @@
 #pragma once
 
-#include <string>
 #include <tuple>
 
 #include "query/pipeline/aggregate.hpp"
+#include "store/model/kept_cell.hpp"
 #include "store/table_view.hpp"
 
 namespace weft {
-
-/// A value, with its time and its own copy of any text.
-class KeptCell {
- public:
-  void keep(Time time, const Value& value) {
-    time_ = time;
-    type_ = value.type;
-    bits_ = value.bits;
-    if (type_ == ValueType::String) text_ = value.text;
-  }
-  [[nodiscard]] Time time() const { return time_; }
-  /// Null until one is kept.
-  [[nodiscard]] Value value() const {
-    return type_ == ValueType::String ? Value::of_string(text_) : Value{type_, bits_, {}};
-  }
-  [[nodiscard]] size_t heap_bytes() const { return text_.size(); }
-
- private:
-  Time time_ = 0;
-  ValueType type_ = ValueType::Null;
-  uint64_t bits_ = 0;
-  std::string text_;
-};
 
 /// The state of `first` and `last`. Of several sensors' cells at one time the greatest wins, and text beats numbers.
 template <EdgeRequest::End kEnd>
@@ -37,6 +14,12 @@ struct PickedCell : KeptCell {
   static constexpr bool kNewest = kEnd == EdgeRequest::End::Newest;
   static constexpr Aggregate::Input kInput = kNewest ? Aggregate::Input::Newest : Aggregate::Input::Oldest;
 
+  static constexpr SummaryParts kSummaryParts{.ends = true};
+
+  void add(const SeriesSummary& summary) {
+    const KeptCell& cell = kNewest ? summary.last : summary.first;
+    if (!cell.value().is_null() && loses_to(cell.time(), cell.value())) keep(cell.time(), cell.value());
+  }
   void add(const Cells& cells) {
     const size_t cell = kNewest ? cells.size() - 1 : 0;
     if (loses_to(cells.time(cell), cells.value(cell))) keep(cells.time(cell), cells.value(cell));

@@ -63,6 +63,7 @@ class Pipeline::Stages {
   std::unique_ptr<Stage> make_stages() {
     const Plan& plan = source_.plan();
     if (source_.groups().empty() || plan.result_columns() == 0) return traverse(source_, {});
+    source_.require_readings();
     const bool fills = plan.fill.kind != Fill::Kind::None;
     const bool dense = plan.aggregation && (fills || source_.feeds(Aggregate::Input::Holds));
     const TimeRange times = source_.whole_buckets(dense ? dense_times(source_) : plan.selection.times);

@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "store/model/error.hpp"
+#include "store/model/time_grammar.hpp"
 
 namespace weft {
 namespace {
@@ -233,17 +234,78 @@ TimeRange Source::closed_times(TimeRange times, FailedRows failed) {
   const auto outermost = [&](bool last) {
     return Reader(*this, {sensors_of(groups_), times, KeyOrder::ByTime, last, failed}).next();
   };
+  if (times.first != kMinTime && times.last != kMaxTime) return times;
+  const std::optional<SummarySettings>& settings = view_->settings().summary;
+  TimeRange summarized = TimeRange::none();
+  if (const SummaryView* const summaries = settings ? usable_summaries() : nullptr) {
+    summarized = summaries->lasting_times(
+        {plan_.selection.sensors, plan_.selection.columns, whole_summaries(settings, times)}, resources_.stop);
+  }
   if (times.first == kMinTime) {
-    const auto step = outermost(false);
-    if (!step) return TimeRange::none();
-    times.first = std::ranges::min(step->chunk.times);
+    const auto step = summarized.empty() ? outermost(false) : std::nullopt;
+    if (!step && summarized.empty()) return TimeRange::none();
+    times.first = step ? std::ranges::min(step->chunk.times) : summarized.first;
   }
   if (times.last == kMaxTime) {
     const auto step = outermost(true);
-    if (!step) return TimeRange::none();
-    times.last = std::ranges::max(step->chunk.times);
+    if (!step && summarized.empty()) return TimeRange::none();
+    times.last = step ? std::ranges::max(step->chunk.times) : summary_start(settings, summarized.last);
   }
   return times;
+}
+
+const SummaryView* Source::usable_summaries() const {
+  const auto takes_summaries = [](const Output& output) { return output.aggregate.summary_parts.has_value(); };
+  const bool can_use = plan_.aggregation && !has_conditions() &&
+                       std::ranges::all_of(plan_.selection.columns, is_stored) &&
+                       std::ranges::all_of(plan_.aggregation->outputs, takes_summaries);
+  return can_use ? view_->summaries() : nullptr;
+}
+
+void Source::require_readings() const {
+  const std::optional<SummarySettings>& settings = view_->settings().summary;
+  if (!plan_.aggregation || !settings || view_->summaries() == nullptr) return;
+  const bool cuts_holds = feeds(Aggregate::Input::Holds) && plan_.fill.limit.value_or(kMaxTime) < settings->every;
+  if (usable_summaries() != nullptr && !cuts_holds) return;
+  Selection wanted{plan_.selection.sensors, plan_.selection.columns, whole_summaries(settings, plan_.selection.times)};
+  if (!std::ranges::all_of(wanted.columns, is_stored)) wanted.columns = view_->columns_of(wanted.sensors);
+  std::erase_if(wanted.columns, std::not_fn(is_stored));
+  const TimeRange summarized = view_->summaries()->lasting_times(wanted, resources_.stop);
+  if (summarized.empty()) return;
+  wanted.times = {summarized.first, kMaxTime};
+  const Time first_reading = view_->summaries()->lasting_times(wanted, resources_.stop).last + 1;
+  fail(Fault::Invalid, "only summaries are left of the older readings, and {}; it would work from={}",
+       cuts_holds ? "they are wider than this fill_limit"
+                  : "they serve only count, min, max, sum, mean, stddev, first, last, increase, integral, twmean and "
+                    "duration, with no filter or derived column",
+       format_time(first_reading));
+}
+
+std::optional<SummaryRequest> Source::summary_request(const std::vector<uint32_t>& sensors, TimeRange times,
+                                                      bool of_rises) const {
+  const SummaryView* const summaries = usable_summaries();
+  if (summaries == nullptr || times.empty()) return std::nullopt;
+  SummaryParts parts;
+  for (const Output& output : plan_.aggregation->outputs) parts.add(*output.aggregate.summary_parts);
+  parts.rise = false;
+  if (of_rises) parts = {.rise = true};
+  SummaryRequest request{.selection = selection(sensors, times, plan_.shown_columns),
+                         .buckets = plan_.aggregation->buckets,
+                         .parts = parts,
+                         .longest_hold = parts.area ? plan_.fill.limit : std::nullopt,
+                         .stop = resources_.stop};
+  // Holds end at the present.
+  if (parts.area) request.quick_times.last = shifted(resources_.now, -1);
+  if (plan_.via) request.quick_times = TimeRange::none();
+  return summaries->may_have_any(request) ? std::optional(std::move(request)) : std::nullopt;
+}
+
+Chunk Source::meter_levels(const std::vector<uint32_t>& sensors, TimeRange times) const {
+  const bool are_stored = !has_conditions() && std::ranges::all_of(plan_.selection.columns, is_stored);
+  if (!are_stored || sensors.empty() || view_->summaries() == nullptr) return {};
+  Chunk levels = view_->summaries()->meter_levels(selection(sensors, times, plan_.shown_columns), resources_.stop);
+  rename_sensors(levels, sensors);
+  return levels;
 }
 
 Selection Source::selection(std::span<const uint32_t> sensors, TimeRange times, size_t columns) const {

@@ -9,6 +9,7 @@
 #include "query/pipeline/resources.hpp"
 #include "store/model/nearest_cells.hpp"
 #include "store/model/positions.hpp"
+#include "store/summary_view.hpp"
 
 namespace weft {
 
@@ -99,7 +100,20 @@ class Source {
   /// The buckets of the plan's times, closed in that way.
   TimeRange closed_buckets() { return whole_buckets(closed_times(plan_.selection.times, FailedRows::Dropped)); }
 
+  /// Throws Fault::Invalid if the plan aggregates times of which only summaries are left, and needs the readings.
+  void require_readings() const;
+  /// For the plan's rises, or else for the rest of its aggregates. Nothing if no summary would serve.
+  [[nodiscard]] std::optional<SummaryRequest> summary_request(const std::vector<uint32_t>& sensors, TimeRange times,
+                                                              bool of_rises) const;
+  bool read_summaries(const SummaryRequest& request, SummarySink& sink) {
+    return view_->summaries()->read(request, sink, cost_);
+  }
+  /// As `SummaryView::meter_levels`.
+  [[nodiscard]] Chunk meter_levels(const std::vector<uint32_t>& sensors, TimeRange times) const;
+
  private:
+  /// Null unless summaries can answer the plan.
+  [[nodiscard]] const SummaryView* usable_summaries() const;
   Chunk search(NearestCells wanted, FailedRows failed);
   [[nodiscard]] Selection selection(std::span<const uint32_t> sensors, TimeRange times, size_t columns) const;
   void apply_conditions(Chunk& chunk, FailedRows failed) const;

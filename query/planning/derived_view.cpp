@@ -126,9 +126,6 @@ class DerivedView final : public ForwardingView, public std::enable_shared_from_
     return source.search(source.sensors_of(source.groups()), selection.times, request.end, request.versions);
   }
 
-  /// An expression needs the readings.
-  [[nodiscard]] const SummaryView* summaries() const override { return nullptr; }
-
  private:
   [[nodiscard]] size_t place_of(ColumnId derived) const {
     return derivations_->stored_count() + (number_of(derived) - kFirstDerivedColumn);

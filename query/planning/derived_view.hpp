@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "query/pipeline/resources.hpp"
+#include "store/summary_view.hpp"
 #include "store/table_view.hpp"
 
 namespace weft {
@@ -16,7 +17,6 @@ std::shared_ptr<const TableView> with_derived_columns(std::shared_ptr<const Tabl
                                                       Resources resources);
 
 /// Past the id of any stored column.
-constexpr uint32_t kFirstDerivedColumn = 1U << 31U;
-constexpr bool is_derived(ColumnId column) { return number_of(column) >= kFirstDerivedColumn; }
+constexpr bool is_derived(ColumnId column) { return !is_stored(column); }
 
 }  // namespace weft

@@ -42,6 +42,7 @@ struct Query {
   std::vector<NamedExpression> derived;
 
   // Only for readings.
+  bool of_summaries = false;  ///< Lists the lasting summaries in their place, as `SummaryView::as_table` has them.
   std::optional<Buckets> every;
   std::vector<std::string> aggregates;
   /// Attributes. With none, all sensors are one group; if it is not set, each is its own.

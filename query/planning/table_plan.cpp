@@ -2,6 +2,7 @@
 
 #include "query/planning/derivation.hpp"
 #include "query/planning/derived_view.hpp"
+#include "store/summary_view.hpp"
 
 namespace weft {
 namespace {
@@ -23,6 +24,13 @@ std::vector<TablePlan> take_snapshots(Store& store, const Query& query, MemoryPo
     }
   }
   return tables;
+}
+
+std::shared_ptr<const TableView> summaries_in(const std::shared_ptr<const TableView>& view) {
+  if (view->summaries() == nullptr) fail(Fault::Invalid, "summaries need the embedded store; ClickHouse keeps none");
+  const auto both = std::make_shared<std::pair<std::shared_ptr<const TableView>, std::unique_ptr<TableView>>>(
+      view, view->summaries()->as_table());
+  return {both, both->second.get()};
 }
 
 std::vector<const TableView*> views_of(const std::vector<TablePlan>& tables) {
@@ -50,6 +58,7 @@ void TablePlan::name_groups(std::vector<std::string> names) {
 
 std::vector<TablePlan> plan_tables(Store& store, const Query& query, const Resources& resources) {
   std::vector<TablePlan> tables = take_snapshots(store, query, *resources.memory);
+  if (query.of_summaries) tables.front().view = summaries_in(tables.front().view);
   if (!query.derived.empty()) {
     const std::shared_ptr<const Derivations> derivations = parse_derivations(query, views_of(tables), resources);
     for (TablePlan& table : tables) table.view = with_derived_columns(std::move(table.view), derivations, resources);

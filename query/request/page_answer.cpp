@@ -150,7 +150,8 @@ std::unique_ptr<Answer> answer_with_cost(const Result& result) {
   JsonWriter json(text);
   json.begin_object().key("via").string(name_of(cost.via));
   json.key("blocks_read").number(cost.blocks_read).key("blocks_skipped").number(cost.blocks_skipped);
-  json.key("bytes_read").number(cost.bytes_read).key("rows").number(rows).end_object();
+  json.key("bytes_read").number(cost.bytes_read).key("summaries_read").number(cost.summaries_read);
+  json.key("cells_summarized").number(cost.cells_summarized).key("rows").number(rows).end_object();
   return std::make_unique<WholeJson>(text + '\n');
 }
 

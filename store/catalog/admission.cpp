@@ -46,7 +46,7 @@ void Admission::check(const Batch& batch, uint32_t slot, uint32_t table_slot, Mo
   layout.is_checked = true;
   layout.table = table_slot;
   layout.times = {kMinTime, shifted(moment.now, settings.max_future)};
-  if (!settings.strict && !settings.retention && settings.families.empty()) return;
+  if (!settings.strict && !settings.retention && !settings.summary && settings.families.empty()) return;
 
   // A row is let in while any of its cells is within its family's retention.
   layout.times.first = kMaxTime;
@@ -63,6 +63,7 @@ void Admission::check(const Batch& batch, uint32_t slot, uint32_t table_slot, Mo
                  in_quotes(batch.tables()[table_slot].table), in_quotes(family), in_quotes(column));
     }
   }
+  if (settings.summary) layout.times.first = std::max(layout.times.first, settings.summary->until);
 }
 
 Admission::Reason Admission::refuse_time(const Batch& batch, Layout& layout, Time time, Moment moment) {
@@ -75,6 +76,11 @@ Admission::Reason Admission::refuse_time(const Batch& batch, Layout& layout, Tim
           in_quotes(name), format_duration(table.settings->max_future));
     }
     return table.too_new;
+  }
+  if (const auto& summary = table.settings->summary;
+      !layout.too_old && summary && summary->until == layout.times.first) {
+    layout.too_old =
+        reason("table {} has only summaries of the times before {}", in_quotes(name), format_time(summary->until));
   }
   if (!layout.too_old) {
     layout.too_old = reason("its time is older than the retention of table {}, {}", in_quotes(name),

@@ -53,11 +53,12 @@ class LocalStore final : public Store {
         rewriter_(state_, files_, reserve_, upkeep_views_, budget.total_bytes),
         compactor_(state_, rewriter_, reserve_, *clock_, retention_clock_),
         names_(state_, catalog_, sequencer_, compactor_, upkeep_views_, *clock_, options.limits.table_columns),
-        eraser_(state_, catalog_, sequencer_, rewriter_, compactor_, names_, {views_, upkeep_views_},
+        summaries_(state_, catalog_, sequencer_, rewriter_, names_, upkeep_views_, options.limits),
+        eraser_(state_, catalog_, sequencer_, rewriter_, compactor_, names_, summaries_, {views_, upkeep_views_},
                 budget.total_bytes / 32),
         quick_upkeep_(folder_, state_, catalog_, sequencer_, eraser_, reserve_, holds_, slabs_, log_end_, *clock_,
                       retention_clock_),
-        slow_upkeep_(folder_, state_, catalog_, eraser_, compactor_, names_, *clock_) {
+        slow_upkeep_(folder_, state_, catalog_, eraser_, compactor_, names_, *clock_, retention_clock_) {
     try_to("keep disk space in reserve", [this] { reserve_.refill(); });
     try_to("upgrade the folder", [this] { state_.upgrade(); });
     if (retention_clock_.is_ahead()) try_to("follow the clock back", [this] { eraser_.follow_clock_back(); });
@@ -126,6 +127,8 @@ class LocalStore final : public Store {
       for (const AttributeChange& change : changes) catalog.change_attribute(*table, *sensor, change);
     });
   }
+
+  void write_summaries(const Batch& summaries) override { eraser_.import_summaries(summaries); }
 
   void flush() override { sequencer_.flush(); }
 
@@ -207,9 +210,9 @@ class LocalStore final : public Store {
   static TableSummary summarize(const Snapshot& snapshot) {
     TableSummary summary{snapshot.catalog.table->name()};
     for (const auto& segment : snapshot.contents->segments) {
-      summary.stored_cells += segment->cells;
-      summary.by_sensor_bytes += segment->copies.by_sensor.size_bytes();
-      summary.by_time_bytes += segment->copies.by_time.size_bytes();
+      if (!segment->holds_summaries()) summary.stored_cells += segment->cells;
+      summary.by_sensor_bytes += segment->size_bytes(KeyOrder::BySensor);
+      summary.by_time_bytes += segment->size_bytes(KeyOrder::ByTime);
     }
     for (const Snapshot::Unflushed& part : snapshot.unflushed) summary.stored_cells += part.extent.cells;
     return summary;
@@ -246,6 +249,7 @@ class LocalStore final : public Store {
   Rewriter rewriter_;
   Compactor compactor_;
   NameCollector names_;
+  LastingSummaries summaries_;
   Eraser eraser_;
   QuickUpkeep quick_upkeep_;
   SlowUpkeep slow_upkeep_;

@@ -71,6 +71,40 @@ double Buckets::count_in(TimeRange range) const {
   return 2 + std::round(static_cast<double>(Int128{of(range.last).first} - first.last - 1) / width());
 }
 
+/// Whether the zone's clock is ahead by a multiple of `step` all through `range`, and is changed only at such times.
+bool Buckets::clock_keeps_to(Duration step, TimeRange range) const {
+  cctz::time_zone::civil_transition change;
+  for (Int128 time = range.first; clock_shift(time) % step == 0;) {
+    const cctz::time_point<cctz::seconds> second(
+        cctz::seconds(static_cast<int64_t>(rounded_down(time, kSecond) / kSecond)));
+    if (!zone_.next_transition(second, &change)) return utc_;
+    const Int128 next = Int128{zone_.lookup(change.to).trans.time_since_epoch().count()} * kSecond;
+    if (next > range.last) return true;
+    if (next <= time || next % step != 0) break;
+    time = next;
+  }
+  return false;
+}
+
+bool Buckets::start_on(Duration step, TimeRange range) const {
+  const bool fits = kind_ == Kind::Width ? size_ % step == 0 : kind_ != Kind::Single;
+  if (fits && clock_keeps_to(step, range)) return true;
+  for (TimeRange bucket = of(range.first); bucket.last < range.last; bucket = of(bucket.last + 1)) {
+    if ((bucket.last + 1) % step != 0) return false;
+  }
+  return true;
+}
+
+TimeRange KnownBuckets::of(Time time) {
+  if (!all_.needs_zone()) return all_.of(time);
+  if (next_ == known_.size() || !known_[next_].contains(time)) {
+    auto bucket = std::ranges::lower_bound(known_, time, {}, &TimeRange::last);
+    if (bucket == known_.end() || !bucket->contains(time)) bucket = known_.insert(bucket, all_.of(time));
+    next_ = bucket - known_.begin();
+  }
+  return known_[next_++];
+}
+
 /// What to add to `time` for buckets to start at the multiples of their width.
 Int128 Buckets::clock_shift(Int128 time) const { return Int128{clock_at(zone_, time).offset} * kSecond - offset_; }
 

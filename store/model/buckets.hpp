@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <vector>
 
 #include <cctz/time_zone.h>
 
@@ -31,6 +32,9 @@ class Buckets {
   [[nodiscard]] double width() const;
   /// How many buckets overlap `range`, which is not empty. Calendars and clock changes can put it out by a little.
   [[nodiscard]] double count_in(TimeRange range) const;
+  /// Whether each bucket that starts in `range`, after its first instant, does so at a multiple of `step`, which
+  /// divides a day.
+  [[nodiscard]] bool start_on(Duration step, TimeRange range) const;
 
  private:
   enum class Kind { Width, Days, Months, Single };
@@ -42,6 +46,7 @@ class Buckets {
   [[nodiscard]] Int128 clock_start(Int128 time) const;
   [[nodiscard]] Int128 clock_end(Int128 time) const;
   [[nodiscard]] TimeRange on_calendar(Time time) const;
+  [[nodiscard]] bool clock_keeps_to(Duration step, TimeRange range) const;
 
   Kind kind_;
   int64_t size_;  ///< In nanoseconds, days or months.
@@ -49,6 +54,19 @@ class Buckets {
   bool utc_ = zone_ == cctz::utc_time_zone();
   Duration offset_ = 0;
   TimeRange single_;
+};
+
+/// Works each bucket out once, since a zone's are dear and every sensor meets the same ones.
+class KnownBuckets {
+ public:
+  explicit KnownBuckets(const Buckets& buckets) : all_(buckets) {}
+
+  TimeRange of(Time time);
+
+ private:
+  const Buckets& all_;
+  std::vector<TimeRange> known_;
+  size_t next_ = 0;  ///< The one after the last that was asked for.
 };
 
 }  // namespace weft

@@ -101,6 +101,18 @@ bool is_leap(Numbers numbers, size_t at, double size, double duration) {
 
 }  // namespace
 
+Value Meter::Number::to_value() const {
+  if (is_float) return Value::of_float(value);
+  const Int128 whole = static_cast<Int128>(value) + residue;
+  return whole > INT64_MAX ? Value::of_uint(static_cast<uint64_t>(whole)) : Value::of_int(static_cast<int64_t>(whole));
+}
+
+Meter::Meter(const Number& level) : recent_(kTrackBefore, level) {
+  for (Number& number : recent_) number.slot = kNoSlot;
+  count_.position = kTrackBefore;
+  count_.highs.push_back({kTrackBefore - 1, recent_.back()});
+}
+
 void Meter::follow(Numbers numbers, Slots<Rise>& rises) {
   const size_t next = std::max(count_.position - recent_position_, numbers.size() - std::min(numbers.size(), kAhead));
   count_.add(numbers, count_.position - recent_position_, next, rises);
@@ -109,10 +121,12 @@ void Meter::follow(Numbers numbers, Slots<Rise>& rises) {
   recent_.assign(numbers.begin() + dropped, numbers.end());
 }
 
-void Meter::finish(Numbers numbers, Slots<Rise>& rises) {
+Meter::Number Meter::finish(Numbers numbers, Slots<Rise>& rises) {
   // The next range brings the numbers ahead again, so the count stays where it is.
-  Count(count_).add(numbers, count_.position - recent_position_, recent_.size(), rises);
+  Count count = count_;
+  count.add(numbers, count_.position - recent_position_, recent_.size(), rises);
   for (Number& number : recent_) number.slot = kNoSlot;
+  return count.highs.empty() ? recent_.back() : count.highs.front().number;
 }
 
 void Meter::Count::add(Numbers numbers, size_t first, size_t end, Slots<Rise>& rises) {

@@ -39,14 +39,20 @@ class Meter {
       const bool rounded = !is_float && std::abs(value) >= 0x1p53;
       return {time, value, slot, static_cast<int16_t>(rounded ? number.to_long_double() - value : 0), is_float};
     }
+    [[nodiscard]] Value to_value() const;
   };
+
+  Meter() = default;
+  /// One that has stood at `level` for a while.
+  explicit Meter(const Number& level);
 
   /// The last few numbers, some of which wait for those that follow.
   [[nodiscard]] std::span<const Number> recent() const { return recent_; }
   /// `numbers` are `recent()` and then the next ones. Adds the rise of each that has enough after it.
   void follow(std::span<const Number> numbers, Slots<Rise>& rises);
   /// Adds the rises of those that wait. `numbers` are `recent()` and the `kAhead` after them, or as many as there are.
-  void finish(std::span<const Number> numbers, Slots<Rise>& rises);
+  /// Returns the number from which the next rise would count.
+  Number finish(std::span<const Number> numbers, Slots<Rise>& rises);
   /// Whether a number that has a slot is still waiting.
   [[nodiscard]] bool waits() const { return !recent_.empty() && recent_.back().slot != kNoSlot; }
   [[nodiscard]] size_t heap_bytes() const {

@@ -36,7 +36,7 @@ struct TableSettings {
   bool strict = false;                                          ///< Refuses families that are not in `families`.
   std::map<std::string, FamilySettings, std::less<>> families;  ///< The unnamed family is "".
   std::optional<SummarySettings> summary;
-  Time last_delete = 0;  ///< Set by the store: when readings were last deleted, as opposed to expiring.
+  uint64_t deleted_cells = 0;  ///< Set by the store: how many have ever been deleted, as opposed to expiring.
 
   /// The settings that hold for a family, declared or not, with the table's retention filled in.
   [[nodiscard]] FamilySettings of_family(std::string_view family) const {

@@ -277,6 +277,11 @@ Duration parse_retention(std::string_view text) {
   return parse_duration_in(units, "d, w, mo or y", text);
 }
 
+std::string format_time(Time time) {
+  const cctz::time_point<std::chrono::nanoseconds> point{std::chrono::nanoseconds(time)};
+  return cctz::format("%Y-%m-%dT%H:%M:%E*SZ", point, cctz::utc_time_zone());
+}
+
 std::string format_duration(Duration duration) {
   if (duration == 0) return "0s";
   Unit largest = kUnits.back();

@@ -22,6 +22,9 @@ struct TimeContext {
 /// A number, an ISO 8601 date, or a time relative to `context.now`.
 Time parse_time(std::string_view text, const TimeContext& context);
 
+/// ISO 8601 in UTC, for messages.
+std::string format_time(Time time);
+
 /// `90s`, `1.5h`, `1h30m`: the units are ns, us, ms, s, m, h, d and w. Never negative.
 Duration parse_duration(std::string_view text);
 /// Also takes `mo` and `y`, as 31 and 366 days, so that nothing goes sooner than was meant.

@@ -1,5 +1,6 @@
 #include "store/view/catalog_view.hpp"
 
+#include "store/model/buckets.hpp"
 #include "store/view/hidden_by_settings.hpp"
 
 namespace weft {
@@ -12,8 +13,12 @@ constexpr Duration kDamageRecheck = kHour;
 
 }  // namespace
 
-CatalogView::CatalogView(CatalogSnapshot catalog, Time now, MemoryPool& memory)
-    : catalog_(std::move(catalog)), now_(now), memory_(memory) {}
+CatalogView::CatalogView(CatalogSnapshot catalog, Time now, MemoryPool& memory,
+                         std::shared_ptr<const TableSettings> settings)
+    : catalog_(std::move(catalog)),
+      settings_(settings ? std::move(settings) : catalog_.state->settings()),
+      now_(now),
+      memory_(memory) {}
 
 void CatalogView::look_for(std::span<const SensorId> sensors, const std::stop_token& stop,
                            std::vector<Liveness>& found) const {
@@ -35,11 +40,13 @@ void CatalogView::look_for(std::span<const SensorId> sensors, const std::stop_to
   for (const SensorId sensor : sensors) found.push_back({sensor});
   for (const Column& column : newest.columns) {
     const ColumnId id = selection.columns[column.position];
-    const auto retention = settings().of_family(family_of(column_name(id))).retention;
+    const std::optional<SummarySettings>& summary = settings().summary;
+    const auto retention = summary ? summary->retention : settings().of_family(family_of(column_name(id))).retention;
     for (const uint32_t row : column.rows) {
       Liveness& liveness = found[start + newest.sensors[row]];
       liveness.columns.add(id);
-      if (retention) liveness.alive_until = std::min(liveness.alive_until, shifted(newest.times[row], *retention));
+      const Time time = summary ? Buckets::of_width(summary->every).of(newest.times[row]).last : newest.times[row];
+      if (retention) liveness.alive_until = std::min(liveness.alive_until, shifted(time, *retention));
     }
   }
 }

@@ -11,9 +11,11 @@ namespace weft {
 /// The catalog may list sensors and columns that have no readings left, so it asks the cells about those in doubt.
 class CatalogView : public TableView {
  public:
-  CatalogView(CatalogSnapshot catalog, Time now, MemoryPool& memory);
+  /// Without `settings`, the catalog's hold.
+  CatalogView(CatalogSnapshot catalog, Time now, MemoryPool& memory,
+              std::shared_ptr<const TableSettings> settings = {});
 
-  [[nodiscard]] const TableSettings& settings() const final { return *catalog_.state->settings(); }
+  [[nodiscard]] const TableSettings& settings() const final { return *settings_; }
   [[nodiscard]] std::vector<SensorId> sensors(const SensorSelector& selector) const final;
   [[nodiscard]] std::string_view sensor_name(SensorId sensor) const final;
   [[nodiscard]] std::vector<Attribute> attributes(SensorId sensor) const final;
@@ -45,6 +47,7 @@ class CatalogView : public TableView {
   [[nodiscard]] ColumnSet settled_columns_of(SensorId sensor) const;
 
   CatalogSnapshot catalog_;
+  std::shared_ptr<const TableSettings> settings_;
   Time now_;
   MemoryPool& memory_;
 

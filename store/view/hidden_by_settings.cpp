@@ -11,6 +11,13 @@ namespace {
 constexpr size_t kVersionCells = 32768;
 constexpr size_t kSensorsAtOnce = 8192;
 
+TimeRange before(Time time) { return time == kMinTime ? TimeRange::none() : TimeRange{kMinTime, time - 1}; }
+
+Tombstones tombstone_over(std::span<const ColumnId> columns, TimeRange times) {
+  if (times.empty()) return {};
+  return {std::make_shared<Tombstone>(Tombstone{.columns = {columns.begin(), columns.end()}, .times = times})};
+}
+
 /// For each sensor and then each column of `selection`, the time of the newest cell that has `limit` newer ones.
 /// Their versions are counted off in pages, so that a high limit takes no more memory than a low one.
 std::vector<std::optional<Time>> first_surplus(const CatalogView& view, Selection selection, uint32_t limit,
@@ -78,6 +85,17 @@ bool for_any_family(const TableSettings& before, const TableSettings& after, Hol
          std::ranges::any_of(before.families, holds_for) || std::ranges::any_of(after.families, holds_for);
 }
 
+bool is_looser_for_readings(const TableSettings& after, const TableSettings& before) {
+  return for_any_family(before, after, [](const FamilySettings& old, const FamilySettings& changed) {
+    return changed.retention.value_or(kMaxTime) > old.retention.value_or(kMaxTime) ||
+           changed.max_versions.value_or(UINT32_MAX) > old.max_versions.value_or(UINT32_MAX);
+  });
+}
+
+Duration summary_lifetime(const TableSettings& settings) {
+  return settings.summary ? settings.summary->retention.value_or(kMaxTime) : 0;
+}
+
 /// Calls `visit` with the selection cut into parts of some sensors each.
 template <typename Visit>
 void for_each_part(const Selection& selection, size_t sensors, Visit visit) {
@@ -88,9 +106,15 @@ void for_each_part(const Selection& selection, size_t sensors, Visit visit) {
   }
 }
 
-uint64_t count_newly_hidden(const CatalogView& view, const TableSettings& settings) {
-  uint64_t cells = 0;
-  const Selection everything = view.everything();
+uint64_t count_newly_hidden(const CatalogView& view, TableSettings settings) {
+  Selection everything = view.everything();
+  everything.times = settings.summary ? expired_summary_times(settings, view.now()) : TimeRange{};
+  uint64_t cells = count_summarized_cells(view, everything);
+  everything.times = {};
+  // Readings that were about to give way to summaries anyway do not count.
+  if (std::exchange(settings.summary, {}) && view.settings().summary &&
+      !is_looser_for_readings(view.settings(), settings))
+    return cells;
   for_each_part(everything, has_version_limit(settings) ? kSensorsAtOnce : everything.sensors.size(),
                 [&](Selection part) {
                   Tombstones both = hidden_cells(view, settings, part, {});
@@ -110,7 +134,7 @@ uint64_t count_newly_hidden(const CatalogView& view, const TableSettings& settin
 
 std::vector<RetentionClass> retention_classes(const TableCatalog& table, const TableSettings& settings,
                                               std::span<const ColumnId> columns) {
-  if (!has_retention(settings)) return {};
+  if (!has_retention(settings) || settings.summary) return {};
   std::map<Duration, std::vector<ColumnId>> by_retention;
   for (const ColumnId column : columns) {
     if (const auto retention = settings.of_family(family_of(table.columns().name(column))).retention)
@@ -122,12 +146,25 @@ std::vector<RetentionClass> retention_classes(const TableCatalog& table, const T
 }
 
 Tombstones expired_cells(const CatalogView& view, const TableSettings& settings, std::span<const ColumnId> columns) {
+  if (settings.summary) return tombstone_over(columns, before(settings.summary->until));
   Tombstones tombstones;
   for (RetentionClass& each : retention_classes(*view.catalog().table, settings, columns)) {
     const TimeRange times = each.expired_at(view.now());
     tombstones.push_back(std::make_shared<Tombstone>(Tombstone{.columns = std::move(each.columns), .times = times}));
   }
   return tombstones;
+}
+
+TimeRange expired_summary_times(const TableSettings& settings, Time now) {
+  const std::optional<SummarySettings>& summary = settings.summary;
+  if (!summary || !summary->retention) return TimeRange::none();
+  return before(
+      std::min(summary->until, Buckets::of_width(summary->every).of(shifted(now, -*summary->retention)).first));
+}
+
+Tombstones expired_summaries(const CatalogView& view, const TableSettings& settings,
+                             std::span<const ColumnId> columns) {
+  return tombstone_over(columns, expired_summary_times(settings, view.now()));
 }
 
 void for_each_surplus(const CatalogView& view, const TableSettings& settings, const Selection& selection,
@@ -170,7 +207,7 @@ Tombstones hidden_cells(const CatalogView& view, const TableSettings& settings, 
 }
 
 bool has_retention(const TableSettings& settings) {
-  return settings.retention ||
+  return settings.retention || settings.summary ||
          std::ranges::any_of(settings.families, [](const auto& family) { return family.second.retention.has_value(); });
 }
 
@@ -179,16 +216,14 @@ bool has_version_limit(const TableSettings& settings) {
 }
 
 bool differ_in_retention(const TableSettings& before, const TableSettings& after) {
-  return for_any_family(before, after, [](const FamilySettings& old, const FamilySettings& changed) {
-    return old.retention != changed.retention;
-  });
+  return before.summary != after.summary ||
+         for_any_family(before, after, [](const FamilySettings& old, const FamilySettings& changed) {
+           return old.retention != changed.retention;
+         });
 }
 
 bool is_looser(const TableSettings& after, const TableSettings& before) {
-  return for_any_family(before, after, [](const FamilySettings& old, const FamilySettings& changed) {
-    return changed.retention.value_or(kMaxTime) > old.retention.value_or(kMaxTime) ||
-           changed.max_versions.value_or(UINT32_MAX) > old.max_versions.value_or(UINT32_MAX);
-  });
+  return summary_lifetime(after) > summary_lifetime(before) || is_looser_for_readings(after, before);
 }
 
 uint64_t count_cells(const CatalogView& view, Selection selection, Tombstones hidden) {
@@ -204,6 +239,20 @@ uint64_t count_cells(const CatalogView& view, Selection selection, Tombstones hi
   return cells;
 }
 
+uint64_t count_summarized_cells(const TableView& view, Selection selection) {
+  struct Counter final : SummarySink {
+    bool add(SeriesSummary& /*summary*/) override { return true; }
+    bool add_readings(const std::vector<uint32_t>& /*sensors*/, TimeRange /*times*/) override { return true; }
+  } counter;
+  selection.times = selection.times.intersection(before(first_reading_time(view.settings())));
+  if (selection.times.empty()) return 0;
+  const Buckets all_time = Buckets::single({});
+  ScanCost cost;
+  view.summaries()->read({.selection = std::move(selection), .buckets = all_time, .quick_times = TimeRange::none()},
+                         counter, cost);
+  return cost.cells_summarized;
+}
+
 uint64_t count_or_refuse(const CatalogView& view, const TableSettings& settings, IfDestructive if_destructive) {
   if (if_destructive == IfDestructive::Apply || !is_looser(view.settings(), settings)) return 0;
   const uint64_t cells = count_newly_hidden(view, settings);
@@ -212,8 +261,9 @@ uint64_t count_or_refuse(const CatalogView& view, const TableSettings& settings,
       settings.retention == view.settings().retention || !settings.retention
           ? ""
           : fmt::format(" (the retention would be {}; m is minutes, mo months)", format_duration(*settings.retention));
-  fail(Fault::Invalid, "these settings would delete {} stored {} of table {} for good{}; to do so, add confirm=true",
-       cells, cells == 1 ? "cell" : "cells", in_quotes(view.catalog().table->name().table), retention);
+  fail(Fault::Invalid, "these settings would delete {} stored {} of table {} for good{}{}; to do so, add confirm=true",
+       cells, cells == 1 ? "cell" : "cells", in_quotes(view.catalog().table->name().table), retention,
+       summary_lifetime(settings) == kMaxTime ? ", and keep only their summaries" : "");
 }
 
 }  // namespace weft

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "store/summary_view.hpp"
 #include "store/view/catalog_view.hpp"
 
 // What retention and version limits hide of a view's cells. The settings need not be the view's own.
@@ -14,11 +15,17 @@ struct RetentionClass {
   [[nodiscard]] TimeRange expired_at(Time now) const { return {kMinTime, shifted(shifted(now, -retention), -1)}; }
 };
 
+/// None for a table with summaries, whose readings go only when those are made.
 std::vector<RetentionClass> retention_classes(const TableCatalog& table, const TableSettings& settings,
                                               std::span<const ColumnId> columns);
 
-/// What retention hides in some columns.
+/// The readings that retention hides in some columns.
 Tombstones expired_cells(const CatalogView& view, const TableSettings& settings, std::span<const ColumnId> columns);
+
+/// The starts of the lasting summaries that have expired. It may be empty.
+TimeRange expired_summary_times(const TableSettings& settings, Time now);
+/// The same as a tombstone for some columns.
+Tombstones expired_summaries(const CatalogView& view, const TableSettings& settings, std::span<const ColumnId> columns);
 
 /// Calls `visit` with what version limits hide of a selection, whatever its times, for some sensors at a time.
 void for_each_surplus(const CatalogView& view, const TableSettings& settings, const Selection& selection,
@@ -36,6 +43,8 @@ bool is_looser(const TableSettings& after, const TableSettings& before);
 
 /// The cells of a selection that are not under `hidden`.
 uint64_t count_cells(const CatalogView& view, Selection selection, Tombstones hidden);
+/// The cells that the lasting summaries which start in a selection stand for.
+uint64_t count_summarized_cells(const TableView& view, Selection selection);
 
 /// Holds new settings to what the caller asked, for `Store::configure`: returns the cells that they would hide, or
 /// throws Fault::Invalid if there are any and that is to be refused.

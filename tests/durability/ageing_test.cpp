@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <gmock/gmock.h>
 
+#include "store/summary_view.hpp"
 #include "tests/durability/simulated_store.hpp"
 
 namespace weft {
@@ -14,6 +15,8 @@ const TableName kTrips{"fleet", "trips"};
 const TableName kMeters{"home", "meters"};
 /// It keeps the last few versions.
 const TableName kStates{"home", "states"};
+/// Its readings give way to summaries, which expire in their turn.
+const TableName kRooms{"home", "rooms"};
 constexpr Duration kRetention = 20 * kDay;
 constexpr uint32_t kVersions = 3;
 /// How far retention may lag, after the machine was off for longer than it takes on trust.
@@ -41,6 +44,10 @@ class Life {
     start();
     store_->configure(kTrips, [](TableSettings& settings) { settings.retention = kRetention; });
     store_->configure(kStates, [](TableSettings& settings) { settings.families[""].max_versions = kVersions; });
+    store_->configure(kRooms, [](TableSettings& settings) {
+      settings.retention = kRetention / 2;
+      settings.summary = {kHour, kRetention};
+    });
   }
 
   Footprint live_a_year() {
@@ -100,6 +107,7 @@ class Life {
     for (int meter = 0; meter < 8; ++meter) {
       const std::string sensor = fmt::format("m{}", day / 30 + meter);
       for (int hour = 0; hour < 6; ++hour) cells.push_back({kMeters, sensor, "kwh", now() - hour * kHour, noise()});
+      cells.push_back({kRooms, sensor, "celsius", now() - meter * kHour, noise()});
       cells.push_back({kStates, fmt::format("s{}", meter), "mode", now(), "mode " + noise()});
     }
     send(cells);
@@ -168,21 +176,22 @@ class Life {
     EXPECT_THAT((*store_)->problems(), testing::IsEmpty());
     EXPECT_EQ(store_->metric("weft_store_tombstones"), 0);
     EXPECT_EQ(store_->metric("weft_store_damaged_segments"), 0);
-    for (const TableName& table : {kTrips, kMeters, kStates}) expect_model(table);
+    for (const TableName& table : {kTrips, kMeters, kStates, kRooms}) expect_model(table);
   }
 
   void expect_model(const TableName& table) {
     std::map<std::string, Cell>& model = model_[table];
+    const bool expires = table == kTrips || table == kRooms;
     std::map<std::string, uint32_t> versions;
     for (const auto& cell : model) ++versions[cell.second.sensor];
     std::erase_if(model, [&](const auto& cell) {
       if (table == kStates) return versions[cell.second.sensor]-- > kVersions;
-      return table == kTrips && cell.second.time < now() - kRetention - kLag;
+      return expires && cell.second.time < now() - kRetention - kLag;
     });
     const Facts found = store_->cells(table);
     // What has expired once must not return.
     std::erase_if(model, [&](const auto& cell) {
-      return table == kTrips && cell.second.time < now() - kRetention && !found.contains(cell.first);
+      return expires && cell.second.time < now() - kRetention && !found.contains(cell.first);
     });
     Facts expected;
     std::set<std::string> sensors;
@@ -196,6 +205,9 @@ class Life {
     const auto view = (*store_)->read(table);
     EXPECT_EQ(view->sensors({}).size(), sensors.size());
     EXPECT_EQ(view->columns().size(), columns.size());
+    if (table == kRooms && now() > StillClock::kNow + kRetention) {
+      EXPECT_GT(first_reading_time(view->settings()), now() - kRetention / 2 - kLag - 2 * kDay);
+    }
   }
 
   void measure() {

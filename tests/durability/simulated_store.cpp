@@ -5,9 +5,43 @@
 #include <spdlog/spdlog.h>
 
 #include "store/pinned_files.hpp"
+#include "store/summary_view.hpp"
 
 namespace weft {
 namespace {
+
+std::string text_of(const Value& value) {
+  return value.type == ValueType::String ? std::string(value.text) : std::to_string(value.as_int());
+}
+
+/// Adds the one cell that each lasting summary stands for.
+class SummarizedCells final : public SummarySink {
+ public:
+  SummarizedCells(const TableView& view, const TableName& table, Facts& cells)
+      : view_(view), table_(table), cells_(cells) {}
+
+  void add_all() {
+    const Buckets hours = Buckets::of_width(kHour);
+    ScanCost cost;
+    view_.summaries()->read(
+        {.selection = all_, .buckets = hours, .parts = {.ends = true}, .quick_times = TimeRange::none()}, *this, cost);
+  }
+
+ private:
+  bool add(SeriesSummary& summary) override {
+    const Cell cell{table_, std::string(view_.sensor_name(all_.sensors[summary.sensor])),
+                    std::string(view_.column_name(all_.columns[summary.column])), summary.last.time()};
+    if (summary.totals.count != 1 || !cells_.emplace(cell.key(), text_of(summary.last.value())).second)
+      fail(Fault::Corrupt, "{} counts twice", cell.key());
+    return true;
+  }
+  bool add_readings(const std::vector<uint32_t>& /*sensors*/, TimeRange /*times*/) override { return true; }
+
+  const TableView& view_;
+  const TableName& table_;
+  Facts& cells_;
+  Selection all_{view_.sensors({}), view_.columns(), {}};
+};
 
 Facts cells_of(const TableView& view, const TableName& table, KeyOrder via) {
   const Selection all{view.sensors({}), view.columns(), {}};
@@ -19,7 +53,7 @@ Facts cells_of(const TableView& view, const TableName& table, KeyOrder via) {
         const Value value = column.value(i);
         const Cell cell{table, std::string(view.sensor_name(all.sensors[step->chunk.sensors[row]])),
                         std::string(view.column_name(all.columns[column.position])), step->chunk.times[row]};
-        cells[cell.key()] = value.type == ValueType::String ? std::string(value.text) : std::to_string(value.as_int());
+        cells[cell.key()] = text_of(value);
       }
     }
   }
@@ -82,6 +116,7 @@ Facts SimulatedStore::cells(const TableName& table) {
   const auto view = store_->read(table);
   Facts cells = cells_of(*view, table, KeyOrder::BySensor);
   if (cells != cells_of(*view, table, KeyOrder::ByTime)) fail(Fault::Corrupt, "the stored tables disagree");
+  SummarizedCells(*view, table, cells).add_all();
   return cells;
 }
 

@@ -73,6 +73,7 @@ class SimulatedStore {
   void write(const std::vector<Cell>& cells);
   /// Throws Fault::Corrupt if the two stored tables disagree.
   [[nodiscard]] Facts facts();
+  /// With those of its lasting summaries, each of which has to stand for one.
   [[nodiscard]] Facts cells(const TableName& table);
   /// What verifying finds, a line a problem.
   [[nodiscard]] std::string damage();

@@ -8,6 +8,9 @@ namespace {
 /// Times lie on the days before now, and so in several windows.
 constexpr int kDays = 6;
 
+/// Its readings give way to summaries. Each is alone in its hour, and later than all before it.
+const TableName kHourly{"home", "hourly"};
+
 bool is_cell(const std::string& key) { return std::ranges::count(key, '|') == 3; }
 Time time_in(const std::string& key) { return std::stoll(key.substr(key.rfind('|') + 1)); }
 Time random_time(Random& random) { return StillClock::kNow - static_cast<Time>(random() % kDays) * kDay; }
@@ -41,6 +44,43 @@ Step expire_step(const Expectation& expected, const TableName& table, Random& ra
             store.configure(table,
                             [&](TableSettings& settings) { settings.retention = StillClock::kNow - first_kept + 1; });
             store.configure(table, [](TableSettings& settings) { settings.retention.reset(); });
+          }};
+}
+
+/// Of the sensor `clock`, which is never deleted.
+Time last_hourly_time(const Expectation& expected) {
+  const Facts cells = expected.removal(key_of(kHourly) + "clock|");
+  return cells.empty() ? StillClock::kNow - 1000 * kHour : time_in(cells.rbegin()->first);
+}
+
+Step step_that_writes(const std::vector<Cell>& cells) {
+  Step step{"write", {}, [cells](SimulatedStore& store) { store.write(cells); }};
+  for (const Cell& cell : cells) {
+    step.changes.merge(creation(cell.table));
+    step.changes[cell.key()] = cell.value;
+  }
+  return step;
+}
+
+Step hourly_step(const Expectation& expected, Random& random) {
+  const Time last = last_hourly_time(expected);
+  const uint64_t choice = random() % 8;
+  if (choice < 4) {
+    std::vector<Cell> cells;
+    for (const Time time : {last + kHour, last + 2 * kHour}) {
+      for (const std::string& sensor : {std::string("clock"), random_sensor(random)})
+        cells.push_back({kHourly, sensor, "c", time, std::to_string(random() % 1000)});
+    }
+    return step_that_writes(cells);
+  }
+  if (choice == 4) return delete_step(expected, kHourly, random);
+  const Duration retention = StillClock::kNow - last - static_cast<Duration>(random() % 2) * kHour;
+  return {"summarise", creation(kHourly), [=](SimulatedStore& store) {
+            store.configure(kHourly, [&](TableSettings& settings) {
+              settings.retention = retention;
+              if (!settings.summary) settings.summary.emplace();
+            });
+            store.configure(kHourly, [](TableSettings& settings) { settings.retention.reset(); });
           }};
 }
 
@@ -110,22 +150,19 @@ std::string Expectation::objection(const Facts& found) const {
 }
 
 Step write_step(Random& random) {
-  Step step{"write"};
   std::vector<Cell> cells(1 + random() % 8);
   for (Cell& cell : cells) {
     cell = {random_table(random), random_sensor(random), fmt::format("c{}", random() % 3), random_time(random),
             std::to_string(random() % 1'000'000'000)};
     if (random() % 24 == 0) cell.value.insert(0, 5000, 'x');  // A commit of several pages.
-    step.changes.merge(creation(cell.table));
-    step.changes[cell.key()] = cell.value;
   }
-  step.run = [cells](SimulatedStore& store) { store.write(cells); };
-  return step;
+  return step_that_writes(cells);
 }
 
 Step random_step(const Expectation& expected, Random& random) {
   const TableName table = random_table(random);
-  const uint64_t choice = random() % 24;
+  const uint64_t choice = random() % 30;
+  if (choice >= 24) return hourly_step(expected, random);
   if (choice < 12) return write_step(random);
   if (choice < 15) return delete_step(expected, table, random);
   if (choice < 17) return {"compaction", {}, [](SimulatedStore& store) { store->compact(); }};

@@ -26,11 +26,13 @@ def house():
 
 
 def make(folder):
-    """It ends up with a compacted segment, a flushed one, a tombstone, two catalog files and a log."""
+    """It ends up with compacted segments, summaries of both kinds, a flushed one, a tombstone, two catalog files and a log."""
     with tempfile.TemporaryDirectory() as scratch, Weftd(scratch) as weftd:
         weftd.put("/v1/tables/readings", {"max_future": "2d", "families": {"diag": {"column_order": "natural"}}})
         weftd.write(readings("hall", range(300)) + readings("loft", range(20)))
         weftd.write([{"time": time, "sensor": name, "value": value} for time, name, value in house()], table="house")
+        weftd.write(readings("hall", range(120)), table="summarised")
+        weftd.put("/v1/tables/summarised", {"retention": "1y", "summary": {"every": "1h"}}, confirm=True).expect(200)
         weftd.compact()
         weftd.write(readings("loft", range(20, 120)) + readings("shed", range(1)))
         weftd.delete("/v1/readings", sensor="hall", to=START + 600).expect(200)

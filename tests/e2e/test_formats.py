@@ -5,6 +5,18 @@ from pathlib import Path
 import pytest
 
 from format_fixture import house, readings
+from test_query_model import same
+from test_summaries import MERGED
+
+
+def assert_summaries_agree_with_readings(weftd):
+    weftd.write(readings("hall", range(120)), table="plain")
+    assert weftd.query(table="house", agg="sum", explain=True)["summaries_read"] > 0
+    assert weftd.rows(table="summarised") == []
+    for table, twin in (("house", {"table": "house", "via": "by_sensor"}), ("summarised", {"table": "plain"})):
+        for aggregate in MERGED:
+            query = {"every": "1h", "agg": aggregate, "shape": "narrow"}
+            assert same(weftd.rows(table=table, **query), weftd.rows(**twin, **query)), (table, aggregate)
 
 
 @pytest.mark.parametrize("fixture", ["format-1", "format-1-backup", "format-2"])
@@ -18,6 +30,8 @@ def test_a_folder_in_a_released_format_reads_back_exactly(fixture, start_weftd, 
             assert [dict(zip(answer["columns"], row)) for row in answer["rows"]] == expected
             if not fixture.startswith("format-1"):
                 assert weftd.rows(table="house", order="sensor", epoch="ms", via=via) == house()
+        if not fixture.startswith("format-1"):
+            assert_summaries_agree_with_readings(weftd)
         weftd.compact()
     assert [row[0] for row in weftd.rows("/v1/sensors", **{"tag.floor": "1"})] == ["hall"]
     settings = weftd.query("/v1/tables/readings")["settings"]

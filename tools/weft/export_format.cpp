@@ -20,7 +20,9 @@ namespace dom = simdjson::dom;
 constexpr std::string_view kMark = "# weft ";
 constexpr std::string_view kInfluxDatabase = "# CONTEXT-DATABASE:";
 constexpr std::string_view kInfluxPolicy = "# CONTEXT-RETENTION-POLICY:";
-constexpr uint64_t kVersion = 1;
+constexpr uint64_t kVersion = 2;
+/// Each comment of summaries becomes one request.
+constexpr size_t kSummariesBytes = 256 * 1024;
 
 void print_comment(std::string_view kind, const std::function<void(JsonWriter&)>& write_members) {
   std::string line = fmt::format("{}{} ", kMark, kind);
@@ -60,6 +62,41 @@ void print_all_attributes(HttpClient& client, const std::string& table, Paramete
   client.call({"GET", "/v1/sensors", std::move(selection), {}, line_by_line(print_one)});
 }
 
+/// Whether a line of line protocol goes on after `text`, which is all of it so far, since a string is open.
+bool ends_in_string(std::string_view text) {
+  bool in_fields = false;
+  bool in_string = false;
+  for (size_t at = 0; at < text.size(); at += text[at] == '\\' ? 2 : 1) {
+    if (in_string) {
+      in_string = text[at] != '"';
+    } else if (in_fields && text.substr(at, 2) == "=\"") {
+      in_string = true;
+      ++at;
+    }
+    in_fields = in_fields || text[at] == ' ';
+  }
+  return in_string;
+}
+
+void print_summaries(HttpClient& client, const std::string& table, Parameters selection) {
+  std::string lines;
+  size_t line_start = 0;
+  const auto print_lines = [&] {
+    print_comment("summaries",
+                  [&](JsonWriter& json) { json.key("table").string(table).key("summaries").string(lines); });
+    lines.clear();
+  };
+  const auto add = [&](std::string_view line) {
+    lines.append(line).push_back('\n');
+    if (ends_in_string(std::string_view(lines).substr(line_start))) return;
+    if (lines.size() >= kSummariesBytes) print_lines();
+    line_start = lines.size();
+  };
+  selection.add("format", "line");
+  client.call({"GET", "/v1/summaries", std::move(selection), {}, line_by_line(add)});
+  if (!lines.empty()) print_lines();
+}
+
 void print_table(HttpClient& client, const TableName& name, Parameters selection) {
   dom::parser parser;
   const dom::element table = parser.parse(
@@ -73,14 +110,21 @@ void print_table(HttpClient& client, const TableName& name, Parameters selection
   }
 
   selection.add("table", name.table);
+  std::string_view every;
+  const bool has_summaries = settings["summary"]["every"].get(every) == simdjson::SUCCESS;
+  if (has_summaries) {
+    print_settings(name.table, fmt::format(R"({{"summary":{{"every":"{}"}}}})", every));
+    print_summaries(client, name.table, selection);
+  }
   Parameters readings = selection;
   readings.add("format", "line");
   client.call({"GET", "/v1/readings", std::move(readings), {}, print});
   print_all_attributes(client, name.table, std::move(selection));
 
   // Usual settings are left out, since it takes an admin token to import any.
-  const bool is_usual = parse_duration(max_future) == usual.max_future && !settings["retention"].is_string() &&
-                        !static_cast<bool>(settings["strict"]) && dom::object(settings["families"]).size() == 0;
+  const bool is_usual = !has_summaries && parse_duration(max_future) == usual.max_future &&
+                        !settings["retention"].is_string() && !static_cast<bool>(settings["strict"]) &&
+                        dom::object(settings["families"]).size() == 0;
   if (!is_usual || static_cast<uint64_t>(table["sensors"]) == 0) print_settings(name.table, simdjson::minify(settings));
 }
 
@@ -143,9 +187,11 @@ std::optional<HttpCall> ExportComments::follow_own(std::string_view kind, const 
     is_open_ = true;
     return std::nullopt;
   }
-  body_ = simdjson::minify(dom::element(members[kind]));
+  body_ = kind == "summaries" ? std::string(std::string_view(members[kind]))
+                              : simdjson::minify(dom::element(members[kind]));
   const std::string_view table = members["table"];
   Parameters parameters({{"namespace", space_}});
+  if (kind == "summaries") return HttpCall{"POST", "/v1/summaries", parameters, body_};
   if (kind == "settings") return HttpCall{"PUT", "/v1/tables/" + path_segment(table), parameters, body_};
   parameters.add("table", std::string(table));
   return HttpCall{"PUT", "/v1/sensors/" + path_segment(members["sensor"]), parameters, body_};

@@ -8,8 +8,9 @@
 
 // An export is line protocol in nanoseconds, with comments that carry what readings do not:
 //
-//     # weft export {"version":1,"namespace":"default"}
+//     # weft export {"version":2,"namespace":"default"}
 //     # weft settings {"table":"readings","settings":{...}}
+//     # weft summaries {"table":"readings","summaries":"lines of GET /v1/summaries"}
 //     # weft attributes {"table":"readings","sensor":"789","attributes":{...}}
 //     # weft end
 //

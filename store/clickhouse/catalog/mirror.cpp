@@ -165,7 +165,7 @@ void Mirror::apply_one(Version version, ByteReader& in) {
   if (!table) table = catalog_.add_table(name);
   if (kind == Kind::Settings || kind == Kind::Deleted) {
     auto settings = std::make_shared<TableSettings>(kind == Kind::Settings ? read_settings(body) : *table->settings());
-    settings->last_delete = table->settings()->last_delete + (kind == Kind::Deleted ? body.varint() : 0);
+    settings->deleted_cells = table->settings()->deleted_cells + (kind == Kind::Deleted ? body.varint() : 0);
     if (differ_in_retention(*table->settings(), *settings)) Catalog::doubt(*table, table->sensors().ids());
     return Catalog::set_settings(*table, std::move(settings));
   }

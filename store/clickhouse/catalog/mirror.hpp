@@ -42,7 +42,7 @@ std::string set_attributes(const KnownTable& table, std::string_view sensor, std
 std::string add_sensor_columns(const KnownTable& table, SensorId sensor, std::span<const ColumnId> columns);
 /// It takes the version of its entry. With no sensors, it is for all.
 std::string erase(const KnownTable& table, const Selection& cells);
-/// Adds to `TableSettings::last_delete`.
+/// Adds to `TableSettings::deleted_cells`.
 std::string count_deleted(const KnownTable& table, uint64_t cells);
 }  // namespace change
 

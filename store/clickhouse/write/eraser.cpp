@@ -107,6 +107,8 @@ uint64_t Eraser::configure(const TableName& name, const std::function<void(Table
   const TableCatalog* const names = table ? table->catalog.table.get() : nullptr;
   TableSettings settings = table ? *table->catalog.state->settings() : TableSettings{};
   change(settings);
+  if (settings.summary)
+    fail(Fault::Invalid, "the setting \"summary\" needs the embedded store; ClickHouse keeps no summaries");
   catalog_.inspect([&](const Mirror& mirror) { mirror.catalog().check_settings(names, settings); });
   if (table) {
     const View view = view_of(*table);

@@ -23,13 +23,18 @@ constexpr uint64_t kRoundBytes = 64 * kMiB;
 /// Tells whether so much of a segment has expired that it should be written anew.
 class Expiry {
  public:
-  Expiry(const CatalogSnapshot& catalog, Time now) : now_(now) {
-    if (!has_retention(*catalog.state->settings())) return;
-    classes_ = retention_classes(*catalog.table, *catalog.state->settings(), catalog.table->columns().ids());
+  Expiry(const TableCatalog& table, const TableSettings& settings, Time now)
+      : now_(now),
+        first_reading_(first_reading_time(settings)),
+        expired_summaries_(expired_summary_times(settings, now)) {
+    if (!has_retention(settings)) return;
+    classes_ = retention_classes(table, settings, table.columns().ids());
     for (const RetentionClass& each : classes_) columns_.push_back(ColumnSet::of(each.columns));
   }
 
   [[nodiscard]] bool exceeds(const Segment& segment, double share) const {
+    if (segment.holds_summaries()) return segment.times.share_in(expired_summaries_) > share;
+    if (segment.times.first < first_reading_) return segment.times.share_in({kMinTime, first_reading_ - 1}) > share;
     for (size_t each = 0; each < classes_.size(); ++each) {
       if (!segment.may_have_any(columns_[each])) continue;
       TimeRange expired = classes_[each].expired_at(now_);
@@ -44,6 +49,8 @@ class Expiry {
 
  private:
   Time now_;
+  Time first_reading_;
+  TimeRange expired_summaries_;
   std::vector<RetentionClass> classes_;
   std::vector<ColumnSet> columns_;
 };
@@ -119,7 +126,7 @@ void Compactor::plan_table(const Snapshot& snapshot, const Round& round, Schedul
       deletes_due && std::exchange(progress.deletes_tried, contents.deletes) != contents.deletes;
   const double waste_share = pass.is_forced() ? 0 : kWasteShare;
   const double expired_share = std::exchange(progress.is_expiry_hurried, false) ? 0 : waste_share;
-  const Expiry expiry(snapshot.catalog, retention_clock_.now());
+  const Expiry expiry(*snapshot.catalog.table, snapshot.settings(), retention_clock_.now());
 
   const auto is_settled = [&](const Segment& segment) {
     return now - files_seen_at_.at(segment.files->number()) >= kSettlingTime;
@@ -131,13 +138,18 @@ void Compactor::plan_table(const Snapshot& snapshot, const Round& round, Schedul
            expiry.exceeds(segment, expired_share) || (deletes_due && contents.has_tombstone_over(segment)) ||
            (files.format() < kFormatVersion && segment.size_bytes() <= round.spare_bytes);
   };
-  Segments joinable = contents.segments;
-  std::erase_if(joinable, [&](const auto& segment) { return segment->generation > round.last_joinable_generation; });
   const uint64_t most_bytes =
       std::min(round.spare_bytes, now < progress.most_merge_bytes_until ? progress.most_merge_bytes : UINT64_MAX);
-  for (Merge& merge : plan_merges(joinable, {is_settled, is_due, pass.is_forced(), round.segment_bytes, most_bytes})) {
-    MergeJob job(snapshot, std::move(merge));
-    if (!pass.is_resting(job.name) || has_new_deletes) jobs.push_back(std::move(job));
+  for (const bool of_summaries : {false, true}) {
+    Segments joinable = contents.segments;
+    std::erase_if(joinable, [&](const auto& segment) {
+      return segment->generation > round.last_joinable_generation || segment->holds_summaries() != of_summaries;
+    });
+    for (Merge& merge :
+         plan_merges(joinable, {is_settled, is_due, pass.is_forced(), round.segment_bytes, most_bytes})) {
+      MergeJob job(snapshot, std::move(merge));
+      if (!pass.is_resting(job.name) || has_new_deletes) jobs.push_back(std::move(job));
+    }
   }
 }
 

@@ -60,8 +60,8 @@ std::vector<Chunk> split_chunk(const Chunk& chunk, std::span<const uint32_t> blo
 /// Takes chunks of any size, in key order, and writes them as blocks of the right size.
 class BlockCutter {
  public:
-  BlockCutter(SegmentWriter& writer, KeyOrder order, size_t budget_bytes, ChunkIds ids)
-      : writer_(writer), order_(order), budget_bytes_(budget_bytes), ids_(ids) {}
+  BlockCutter(SegmentWriter& writer, KeyOrder file, KeyOrder order, size_t budget_bytes, ChunkIds ids)
+      : writer_(writer), file_(file), order_(order), budget_bytes_(budget_bytes), ids_(ids) {}
 
   void add(Chunk chunk) {
     const size_t weight = weight_of(chunk);
@@ -79,9 +79,9 @@ class BlockCutter {
   void write() {
     const Chunk chunk = merge_chunks(std::exchange(held_, {}));
     if (std::exchange(held_weight_, 0) > weights_.usual * 3 / 2) {
-      for (const Chunk& block : cut(chunk)) writer_.add_block(order_, block, ids_);
+      for (const Chunk& block : cut(chunk)) writer_.add_block(file_, block, ids_);
     } else if (!chunk.empty()) {
-      writer_.add_block(order_, chunk, ids_);
+      writer_.add_block(file_, chunk, ids_);
     }
   }
 
@@ -116,6 +116,7 @@ class BlockCutter {
   }
 
   SegmentWriter& writer_;
+  KeyOrder file_;
   KeyOrder order_;
   size_t budget_bytes_;
   BlockWeights weights_{};
@@ -130,25 +131,27 @@ std::vector<Segment> write_merge(const Snapshot& inputs, std::span<const TimeRan
                                  size_t budget_bytes, const std::stop_token& stop, SegmentWriter& writer) {
   const std::shared_ptr<const LocalView> view = views(inputs);
   const auto sensors = inputs.catalog.table->sensors().sorted();
-  const std::vector<ColumnId> columns = inputs.catalog.table->columns().ids();
-  const Tombstones expired = expired_cells(*view, view->settings(), columns);
+  const Segment& newest = *inputs.contents->segments.back();
+  const bool of_summaries = newest.holds_summaries();
+  std::vector<ColumnId> columns = inputs.catalog.table->columns().ids();
+  if (of_summaries) columns = field_ids(columns, all_summary_fields());
+  const Tombstones expired = (of_summaries ? expired_summaries : expired_cells)(*view, view->settings(), columns);
 
   std::vector<Segment> segments;
   for (const TimeRange window : windows) {
-    for (const KeyOrder order : kKeyOrders) {
+    if (!of_summaries) writer.summarize_next();
+    for (const KeyOrder file : kKeyOrders) {
+      const KeyOrder order = newest.order_in(file);
       const BlockWeights weights = BlockWeights::of(order, sensors->size(), columns.size(), budget_bytes);
-      LocalScan scan(inputs, views.resources,
-                     {.selection = {*sensors, columns, window},
-                      .order = order,
-                      .may_split_rows = true,
-                      .via = order,
-                      .stop = stop},
-                     expired, weights.usual / 3);
-      BlockCutter cutter(writer, order, budget_bytes, {*sensors, columns});
+      LocalScan scan(
+          of_summaries ? inputs.lasting_summaries() : inputs, views.resources,
+          {.selection = {*sensors, columns, window}, .order = order, .may_split_rows = true, .via = file, .stop = stop},
+          expired, weights.usual / 3);
+      BlockCutter cutter(writer, file, order, budget_bytes, {*sensors, columns});
       while (std::optional<TileContent> content = scan.next_content()) {
         if (content->copied) {
           cutter.write();
-          writer.add_block(order, content->copied->entry,
+          writer.add_block(file, content->copied->entry,
                            {content->copied->bytes.data(), content->copied->bytes.size()});
         } else {
           cutter.add(std::move(content->step.chunk));
@@ -156,8 +159,8 @@ std::vector<Segment> write_merge(const Snapshot& inputs, std::span<const TimeRan
       }
       cutter.write();
     }
-    if (std::optional<Segment> segment = writer.end_segment()) {
-      segment->generation = inputs.contents->segments.back()->generation;
+    if (std::optional<Segment> segment = writer.end_segment(newest.summary_width)) {
+      segment->generation = newest.generation;
       segment->deletes_applied = inputs.contents->deletes;
       segment->compacted_at = view->now();
       segments.push_back(std::move(*segment));

@@ -26,10 +26,11 @@ MergeJob::MergeJob(const Snapshot& table, Merge merge)
     times.extend(segment->times);
     input_bytes += segment->size_bytes();
   }
-  name = fmt::format("{} {} {}", merge.inputs.size() == 1 ? "rewriting" : "merging",
+  name = fmt::format("{} {}{} {}", merge.inputs.size() == 1 ? "rewriting" : "merging",
+                     merge.inputs[0]->holds_summaries() ? "the summaries of " : "",
                      describe_table(table.catalog.table->name()), describe_times(times));
-  inputs.contents = std::make_shared<TableContents>(
-      TableContents{std::move(merge.inputs), table.contents->tombstones, table.contents->deletes});
+  inputs.contents = std::make_shared<TableContents>(TableContents{std::move(merge.inputs), table.contents->tombstones,
+                                                                  table.contents->deletes, table.contents->settings});
 }
 
 bool Rewriter::is_current(const MergeJob& job) const {
@@ -96,15 +97,33 @@ void Rewriter::run(std::deque<MergeJob> jobs, const std::stop_token& stop, const
   }
 }
 
+void Rewriter::add_segment(const std::function<std::optional<Segment>(SegmentWriter&)>& write,
+                           const std::function<void(Segment, Manifest&)>& edit) {
+  reserve_.with(DiskReserve::ForSegments, [&] {
+    SegmentWriter writer(files_, state_.next_file(), reserve_.segment_bytes(), Effort::Thorough);
+    const std::optional<Segment> segment = write(writer);
+    if (!segment) return;
+    writer.finish();
+    files_->folder().sync();
+    state_.publish([&](Manifest& manifest) { edit(*segment, manifest); });
+    writer.keep();
+  });
+}
+
 Segments Rewriter::wholly_hidden(const Snapshot& snapshot) const {
   const std::shared_ptr<const LocalView> view = views_(snapshot);
   const std::vector<ColumnId> columns = snapshot.catalog.table->columns().ids();
-  Tombstones tombstones = expired_cells(*view, view->settings(), columns);
-  tombstones.insert(tombstones.end(), snapshot.contents->tombstones.begin(), snapshot.contents->tombstones.end());
+  const auto with_stored = [&](Tombstones tombstones) {
+    std::ranges::copy(snapshot.contents->tombstones, std::back_inserter(tombstones));
+    return tombstones;
+  };
+  const Tombstones over_readings = with_stored(expired_cells(*view, view->settings(), columns));
+  const Tombstones over_summaries = with_stored(expired_summaries(*view, view->settings(), columns));
 
   Segments hidden;
   std::optional<Selection> everything;
   for (const auto& segment : snapshot.contents->segments) {
+    const Tombstones& tombstones = segment->holds_summaries() ? over_summaries : over_readings;
     const auto holds_last = [&](const auto& each) {
       return each->times.contains(segment->times.last) && reaches(*each, *segment);
     };

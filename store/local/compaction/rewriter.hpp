@@ -31,6 +31,10 @@ class Rewriter {
 
   /// Small jobs share a pair of files and a manifest, but one that fails takes no other with it.
   void run(std::deque<MergeJob> jobs, const std::stop_token& stop, const Report& report);
+  /// Has `write` make a segment, in files of its own, and if it does, has `edit` put it in the manifest. It may use the
+  /// ballast, so it should let more be dropped than it takes.
+  void add_segment(const std::function<std::optional<Segment>(SegmentWriter&)>& write,
+                   const std::function<void(Segment, Manifest&)>& edit);
   /// The segments in which every cell is deleted or has expired. It reads no block.
   [[nodiscard]] Segments wholly_hidden(const Snapshot& snapshot) const;
   /// Needs no disk space.

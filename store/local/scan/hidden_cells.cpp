@@ -32,6 +32,7 @@ std::vector<const Tombstone*> HiddenCells::over(const Piece& piece) const {
 }
 
 bool HiddenCells::covers(const Segment& segment, const Box& box) const {
+  if (segment.holds_summaries()) return false;  // The scan names their fields, which the catalog does not know.
   const Box selected = box.intersection({{0, std::ssize(selection_.sensors) - 1}, selection_.times});
   const auto sensors = selection_.sensors.begin();
   return selected.empty() || hide_all(tombstones_, *snapshot_.catalog.state, segment,

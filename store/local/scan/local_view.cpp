@@ -26,7 +26,7 @@ TimeRange unexpired_times(const Selection& selection, const Tombstones& hidden) 
 }  // namespace
 
 LocalView::LocalView(Snapshot snapshot, ScanResources resources, NewestCache& newest, Time now)
-    : CatalogView(snapshot.catalog, now, resources.memory),
+    : CatalogView(snapshot.catalog, now, resources.memory, snapshot.shared_settings()),
       snapshot_(std::move(snapshot)),
       resources_(resources),
       newest_(newest) {}
@@ -96,6 +96,16 @@ Chunk LocalView::newest(const EdgeRequest& request) const {
 }
 
 Chunk LocalView::edge(const EdgeRequest& request) const {
+  if (!summaries_.may_have_lasting(request.selection.times)) return edge_of_readings(request);
+  std::vector<Chunk> parts;
+  parts.push_back(edge_of_readings(request));
+  parts.push_back(summaries_.edge(request, request.end == EdgeRequest::End::Newest ? parts[0] : Chunk{}));
+  Chunk chunk = merge_chunks(std::move(parts));
+  keep_edge(chunk, request.end, request.versions);
+  return chunk;
+}
+
+Chunk LocalView::edge_of_readings(const EdgeRequest& request) const {
   // No version limit can hide the very newest cell.
   if (request.end == EdgeRequest::End::Newest && request.versions == 1 &&
       request.selection.times.last >= snapshot_.times().last) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "store/local/scan/local_summaries.hpp"
 #include "store/local/scan/newest_cache.hpp"
 #include "store/local/scan/snapshot.hpp"
 #include "store/view/catalog_view.hpp"
@@ -14,12 +15,14 @@ class LocalView final : public CatalogView {
   [[nodiscard]] std::unique_ptr<Scan> scan_under(Tombstones hidden, ScanRequest request) const override;
   [[nodiscard]] Chunk edge(const EdgeRequest& request) const override;
   [[nodiscard]] Chunk unlimited_edge(const EdgeRequest& request) const override;
+  [[nodiscard]] const SummaryView* summaries() const override { return &summaries_; }
 
   [[nodiscard]] const Snapshot& snapshot() const { return snapshot_; }
 
  private:
   [[nodiscard]] Chunk search(const Snapshot& snapshot, const EdgeRequest& request, const Tombstones& hidden,
                              size_t most_text_bytes = SIZE_MAX) const;
+  [[nodiscard]] Chunk edge_of_readings(const EdgeRequest& request) const;
   [[nodiscard]] Chunk newest(const EdgeRequest& request) const;
   /// The newest flushed cells of the sensors at some positions of the request's selection, which the cache lacks.
   [[nodiscard]] Chunk fetch_newest(const EdgeRequest& request, const IndexedSelection& selection,
@@ -28,6 +31,7 @@ class LocalView final : public CatalogView {
   Snapshot snapshot_;
   ScanResources resources_;
   NewestCache& newest_;
+  LocalSummaries summaries_{*this, snapshot_, resources_};
 };
 
 /// Makes views whose scans draw on one pool of memory. Thread-safe.

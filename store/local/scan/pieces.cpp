@@ -42,11 +42,13 @@ Piece PieceFinder::piece_of(const Segment& segment, KeyOrder via, const BlockEnt
 void PieceFinder::find_strictly(const Segment& segment, KeyOrder via, std::vector<Piece>& pieces,
                                 size_t most_bytes) const {
   const TimeRange times = selection_.times;
-  if (!segment.times.overlaps(times) || !segment.may_have_any(columns_)) return;
+  if (!segment.times.overlaps(times) || segment.holds_summaries() != snapshot_.of_summaries) return;
+  if (!segment.holds_summaries() && !segment.may_have_any(columns_)) return;
+  const bool is_by_time = segment.order_in(via) == KeyOrder::ByTime;
   const auto index = indexes_.get(segment, via);
   const BlockEntry* entry = index->data();
   const BlockEntry* end = entry + index->size();
-  if (via == KeyOrder::ByTime) {
+  if (is_by_time) {
     entry = std::partition_point(entry, end, [&](const BlockEntry& each) { return each.times.last < times.first; });
     end = std::partition_point(entry, end, [&](const BlockEntry& each) { return each.times.first <= times.last; });
   }
@@ -57,7 +59,7 @@ void PieceFinder::find_strictly(const Segment& segment, KeyOrder via, std::vecto
       bytes += pieces.emplace_back(piece_of(segment, via, *entry, sensors)).decoded_bytes;
     }
     ++entry;
-    if (via == KeyOrder::ByTime || !sensors.empty()) continue;
+    if (is_by_time || !sensors.empty()) continue;
     // Leaps to the next selected sensor, so that a few sensors far apart cost no more than neighbours.
     if (std::cmp_equal(sensors.first, selection_.sensors.size())) break;
     entry = gallop(entry, end, [&](const BlockEntry& each) {

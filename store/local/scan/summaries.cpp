@@ -9,29 +9,15 @@ namespace {
 
 constexpr size_t kLeastCellsEach = 12;
 
-/// Asks for each bucket once, since a calendar's are dear and every sensor meets the same ones.
-class KnownBuckets {
- public:
-  explicit KnownBuckets(const Buckets& buckets) : all_(buckets) {}
-
-  TimeRange operator()(Time time) {
-    auto bucket = std::ranges::lower_bound(buckets_, time, {}, &TimeRange::last);
-    if (bucket == buckets_.end() || !bucket->contains(time)) bucket = buckets_.insert(bucket, all_.of(time));
-    return *bucket;
-  }
-
- private:
-  const Buckets& all_;
-  std::vector<TimeRange> buckets_;
-};
-
 /// Where each stretch of rows of one sensor and bucket ends; nothing if there are more than `most`.
 std::vector<uint32_t> stretch_ends(const Chunk& chunk, KnownBuckets buckets, size_t most) {
   std::vector<uint32_t> ends;
-  for_each_bucket(chunk, buckets, [&](uint32_t /*sensor*/, TimeRange /*bucket*/, uint32_t end_row) {
-    ends.push_back(end_row);
-    return ends.size() <= most;
-  });
+  for_each_bucket(
+      chunk, [&](Time time) { return buckets.of(time); },
+      [&](uint32_t /*sensor*/, TimeRange /*bucket*/, uint32_t end_row) {
+        ends.push_back(end_row);
+        return ends.size() <= most;
+      });
   if (ends.size() > most) return {};
   return ends;
 }

@@ -23,6 +23,31 @@ void write_segment(const Segment& segment, ByteWriter& out) {
   if (segment.files->format() == 1) return;
   out.varint(segment.copies.by_sensor.sensors_bytes);
   write_column_set(*segment.columns, out);
+  out.varint(segment.summary_width);
+  out.varint(segment.rise_reach);
+  out.varint(segment.quick_summaries.size());
+  for (const auto& [rows, fields] : segment.quick_summaries) {
+    out.varint(rows->summary_width / kSecond);
+    out.varint(fields);
+    out.varint(rows->cells);
+    out.times(rows->times);
+    for (const auto member : kCopyNumbers) out.varint(rows->copies[kQuickSummariesFile].*member);
+  }
+}
+
+void write_summary_settings(const std::optional<SummarySettings>& summary, ByteWriter& out) {
+  out.varint(summary ? summary->every : 0);
+  if (!summary) return;
+  out.varint(summary->retention.value_or(0));
+  out.signed_varint(summary->until);
+}
+
+std::optional<SummarySettings> read_summary_settings(ByteReader& in) {
+  SummarySettings summary{static_cast<Duration>(in.varint_up_to(kHour))};
+  if (summary.every == 0) return std::nullopt;
+  if (const auto retention = static_cast<Duration>(in.varint_up_to(kMaxTime))) summary.retention = retention;
+  summary.until = in.signed_varint();
+  return summary;
 }
 
 void write_tombstone(const Tombstone& tombstone, ByteWriter& out) {
@@ -51,7 +76,8 @@ void write_table(const TableContents& table, ByteWriter& out) {
   out.text(table.settings->table.space);
   out.text(table.settings->table.table);
   write_settings(table.settings->settings, out);
-  out.varint(table.settings->settings.last_delete);
+  write_summary_settings(table.settings->settings.summary, out);
+  out.varint(table.settings->settings.deleted_cells);
 }
 
 class ManifestReader {
@@ -83,10 +109,9 @@ class ManifestReader {
     for (auto& tombstone : table.tombstones) tombstone = std::make_shared<Tombstone>(read_tombstone());
     table.has_names_in_doubt = format_ == 1 || in_.varint() != 0;
     if (format_ == 1 || in_.varint() == 0) return;
-    StoredSettings stored;
-    stored.table = {std::string(in_.text()), std::string(in_.text())};
-    stored.settings = read_settings(in_);
-    stored.settings.last_delete = in_.varint();
+    StoredSettings stored{{std::string(in_.text()), std::string(in_.text())}, read_settings(in_)};
+    stored.settings.summary = read_summary_settings(in_);
+    stored.settings.deleted_cells = in_.varint();
     table.settings = std::make_shared<StoredSettings>(std::move(stored));
   }
 
@@ -108,7 +133,22 @@ class ManifestReader {
     segment.copies.by_time.sensors_bytes = segment.copies.by_sensor.sensors_bytes =
         in_.varint_up_to(files->size_bytes());
     segment.columns = read_column_set(in_);
+    segment.summary_width = static_cast<Duration>(in_.varint_up_to(kHour));
+    segment.rise_reach = static_cast<Duration>(in_.varint_up_to(kMaxTime));
+    segment.quick_summaries.resize(in_.count());
+    for (QuickSummaries& each : segment.quick_summaries) each = read_quick_summaries(files);
     return segment;
+  }
+
+  QuickSummaries read_quick_summaries(const std::shared_ptr<SegmentFiles>& files) {
+    Segment rows{.files = files, .summary_width = static_cast<Duration>(in_.varint_up_to(kDay / kSecond)) * kSecond};
+    expect(rows.holds_summaries(), "summaries to have a width");
+    const auto fields = static_cast<uint32_t>(in_.varint_up_to(UINT32_MAX));
+    rows.cells = in_.varint();
+    rows.times = in_.times();
+    for (const auto member : kCopyNumbers)
+      rows.copies[kQuickSummariesFile].*member = in_.varint_up_to(files->size_bytes());
+    return {std::make_shared<Segment>(std::move(rows)), fields};
   }
 
   Tombstone read_tombstone() {

@@ -21,11 +21,13 @@ Buffer<char> read_bytes(const Segment& segment, KeyOrder order, uint64_t offset,
 }  // namespace
 
 std::string describe_times(TimeRange times) {
-  const auto utc = [](Time time) {
-    const cctz::time_point<std::chrono::nanoseconds> point{std::chrono::nanoseconds(time)};
-    return cctz::format("%Y-%m-%dT%H:%M:%E*SZ", point, cctz::utc_time_zone());
-  };
-  return fmt::format("from {} to {}", utc(times.first), utc(shifted(times.last, 1)));
+  return fmt::format("from {} to {}", format_time(times.first), format_time(shifted(times.last, 1)));
+}
+
+uint64_t Segment::size_bytes(KeyOrder file) const {
+  uint64_t bytes = copies[file].size_bytes();
+  for (const QuickSummaries& each : quick_summaries) bytes += each.rows->size_bytes(file);
+  return bytes;
 }
 
 void Segment::fail_unreadable(TimeRange needed, const Error& error, const Error& twin_error) const {

@@ -20,6 +20,17 @@ struct SegmentCopy {
   [[nodiscard]] uint64_t size_bytes() const { return blocks_bytes + index_bytes + sensors_bytes; }
 };
 
+struct Segment;
+
+/// Quick summaries can be made again from the readings, so they are kept only in this one of a segment's files.
+inline constexpr KeyOrder kQuickSummariesFile = KeyOrder::ByTime;
+
+/// Some of a segment's quick summaries of one width.
+struct QuickSummaries {
+  std::shared_ptr<const Segment> rows;  ///< It has one copy.
+  uint32_t fields = 0;                  ///< A bit for each `SummaryField` that any of them has.
+};
+
 /// Some of one table's cells in one window of time, held twice. Immutable.
 struct Segment {
   uint64_t generation = 0;       ///< Where segments have the same cell, the higher number wins.
@@ -30,8 +41,15 @@ struct Segment {
   std::optional<ColumnSet> columns;  ///< Those in which it has cells. Format 1 does not say.
   Twins<SegmentCopy> copies;
   std::shared_ptr<const SegmentFiles> files;
+  Duration summary_width = 0;  ///< If its rows are summaries and not readings.
+  std::vector<QuickSummaries> quick_summaries;
+  Duration rise_reach = 0;  ///< None of their rises depends on a reading that is further than this from its own.
 
-  [[nodiscard]] uint64_t size_bytes() const { return copies.by_sensor.size_bytes() + copies.by_time.size_bytes(); }
+  [[nodiscard]] bool holds_summaries() const { return summary_width != 0; }
+  /// The order of the blocks in one of its files.
+  [[nodiscard]] KeyOrder order_in(KeyOrder file) const { return holds_summaries() ? KeyOrder::BySensor : file; }
+  [[nodiscard]] uint64_t size_bytes(KeyOrder file) const;
+  [[nodiscard]] uint64_t size_bytes() const { return size_bytes(KeyOrder::BySensor) + size_bytes(KeyOrder::ByTime); }
   [[nodiscard]] bool may_have_any(const ColumnSet& some) const { return !columns || columns->count_shared(some) > 0; }
   /// Whether a reader has failed on both copies.
   [[nodiscard]] bool is_unreadable() const { return files->has_unreadable(copies.by_sensor.offset); }

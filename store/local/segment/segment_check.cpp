@@ -51,7 +51,7 @@ void add_block(const SegmentFiles& files, KeyOrder order, const BlockEntry& entr
 
 CheckedPart read_through(const Segment& segment, KeyOrder order, Digest* digest) {
   const SegmentCopy& copy = segment.copies[order];
-  CheckedPart part{segment.files->name(order).text(), copy.size_bytes()};
+  CheckedPart part{segment.files->name(order).text(), segment.size_bytes(order)};
   uint64_t offset = 0;
   try {
     segment.files->check_header(order);
@@ -60,6 +60,11 @@ CheckedPart read_through(const Segment& segment, KeyOrder order, Digest* digest)
     for (const BlockEntry& entry : read_index(segment, order)) {
       offset = entry.offset;
       add_block(*segment.files, order, entry, digest);
+    }
+    for (const auto& [rows, fields] : segment.quick_summaries) {
+      if (order != kQuickSummariesFile) break;
+      offset = rows->copies[order].offset;
+      for (const BlockEntry& entry : read_index(*rows, order)) add_block(*segment.files, order, entry, nullptr);
     }
   } catch (const Error& error) {
     segment.files->throw_if_taken_back();

@@ -1,9 +1,11 @@
 #pragma once
 
+#include <map>
 #include <optional>
 
 #include "store/local/codec/block.hpp"
 #include "store/local/segment/segment.hpp"
+#include "store/local/summary/summarizer.hpp"
 
 namespace weft {
 
@@ -17,12 +19,15 @@ class SegmentWriter {
   SegmentWriter& operator=(const SegmentWriter&) = delete;
   ~SegmentWriter();
 
+  /// Gives the segment that is about to start quick summaries. All its blocks of `by_sensor` have to come first.
+  void summarize_next();
   /// Adds the next block, in key order, to one copy of the open segment.
   void add_block(KeyOrder order, const Chunk& chunk, ChunkIds ids);
   /// Likewise for a block that is encoded already.
   void add_block(KeyOrder order, const BlockEntry& entry, std::string_view bytes);
   /// Closes the open segment, whose two copies hold the same cells. Nothing if it has none.
-  std::optional<Segment> end_segment();
+  /// With a `summary_width`, its rows are lasting summaries.
+  std::optional<Segment> end_segment(Duration summary_width = 0);
 
   /// Syncs the files, but not their names. Their segments may then be read.
   void finish();
@@ -39,6 +44,16 @@ class SegmentWriter {
     [[nodiscard]] uint64_t size_bytes() const { return written_bytes + unwritten.size(); }
   };
 
+  /// Blocks of quick summaries that are not yet in the file. Their offsets count from the first.
+  struct WaitingSummaries {
+    ByteWriter blocks;
+    BlockIndex index;
+    uint32_t fields = 0;
+  };
+
+  void add_summaries(Duration width, const Chunk& rows, ChunkIds ids);
+  void write_summaries(Duration width, WaitingSummaries waiting);
+  void finish_summaries();
   void note_sensor(SensorId sensor);
   void write_out(KeyOrder order, size_t least_bytes);
   void start_pair();
@@ -55,6 +70,10 @@ class SegmentWriter {
   std::vector<SensorId> sensors_;  ///< Of the open segment, in name order.
   ColumnSet columns_;
   bool has_segments_ = false;
+  std::optional<Summarizer> summarizer_;
+  std::map<Duration, WaitingSummaries> waiting_summaries_;
+  std::vector<QuickSummaries> quick_summaries_;
+  Duration rise_reach_ = 0;
 };
 
 }  // namespace weft

@@ -3,6 +3,7 @@
 #include <spdlog/spdlog.h>
 
 #include "store/view/hidden_by_settings.hpp"
+#include "store/view/summary_rules.hpp"
 
 namespace weft {
 namespace {
@@ -51,7 +52,8 @@ uint64_t resolve_filters(const LocalView& view, const Deletion& deletion, const 
 
 uint64_t count(const LocalView& view, const Deletion& deletion) {
   if (!deletion.filters.empty()) return resolve_filters(view, deletion, [](const Tombstones&) {});
-  return count_cells(view, deletion.selection, hidden_cells(view, view.settings(), deletion.selection, {}));
+  return count_summarized_cells(view, deletion.selection) +
+         count_cells(view, deletion.selection, hidden_cells(view, view.settings(), deletion.selection, {}));
 }
 
 Tombstone tombstone_for(const Selection& selection, const TableState& table) {
@@ -76,8 +78,9 @@ std::optional<std::vector<SensorId>> sensors_under(const Tombstones& tombstones)
   return sensors;
 }
 
+/// What would show again under other settings, or an earlier clock. Readings that summaries have replaced would not.
 Tombstones all_expired(const LocalView& view, const TableSettings& settings) {
-  return expired_cells(view, settings, view.catalog().table->columns().ids());
+  return (settings.summary ? expired_summaries : expired_cells)(view, settings, view.catalog().table->columns().ids());
 }
 
 bool has_expired_unflushed(const LocalView& view) {
@@ -89,7 +92,7 @@ bool has_expired_unflushed(const LocalView& view) {
 /// The table's settings, with more deleted cells counted in them.
 std::shared_ptr<const StoredSettings> counting_deleted(const TableCatalog& table, uint64_t cells) {
   StoredSettings stored{table.name(), *table.settings()};
-  stored.settings.last_delete += cells;
+  stored.settings.deleted_cells += cells;
   return std::make_shared<StoredSettings>(std::move(stored));
 }
 
@@ -211,6 +214,8 @@ uint64_t Eraser::erase(const TableName& name, const std::function<Deletion(const
   const auto look = [&] {
     snapshot = state_.snapshot(name);
     deletion = choose(*views_.for_requests(*snapshot));
+    with_readable(*snapshot, views_.for_requests,
+                  [&](const LocalView& view) { check_deletion_of_summaries(view, deletion); });
   };
   const auto count_all = [&] {
     uint64_t cells = 0;
@@ -252,11 +257,13 @@ uint64_t Eraser::configure(const TableName& name, const std::function<void(Table
   const std::lock_guard guard(mutex_);
   const auto separated = compactor_.separate_later_flushes();
   std::shared_ptr<TableCatalog> table = catalog_.find(name);
-  const TableSettings before = table ? *table->settings() : TableSettings{};
+  const TableSettings before = table ? state_.snapshot(name).settings() : TableSettings{};
   const auto stored = std::make_shared<StoredSettings>(StoredSettings{name, before});
   const TableSettings& after = stored->settings;
   change(stored->settings);
+  if (after.summary) stored->settings.summary->until = first_reading_time(before);
   catalog_.check_settings(table.get(), after);
+  check_summary_settings(before, after, table && !state_.snapshot(name).lasting_summaries().contents->segments.empty());
 
   uint64_t hidden = 0;
   if (table) {
@@ -287,9 +294,15 @@ uint64_t Eraser::configure(const TableName& name, const std::function<void(Table
     // What the old settings hid stays hidden. What the new ones hide is given back without waiting for more to expire.
     Tombstones expired = all_expired(view, before);
     std::ranges::move(all_expired(view, after), std::back_inserter(expired));
+    if (before.summary && !after.summary)
+      std::ranges::move(expired_cells(view, before, view.catalog().table->columns().ids()),
+                        std::back_inserter(expired));
     batch(expired);
   });
   batch.publish(stored);
+  // Upkeep tries again, and tells /health.
+  if (const auto failure = failure_of([&] { summaries_.replace_expired(snapshot.table(), {}); }))
+    spdlog::warn("{}", failure->what());
   if (changes_retention) try_to_retire(snapshot.table());
   return 0;
 }
@@ -306,6 +319,17 @@ bool Eraser::try_to_trim_versions(TableId table, const std::stop_token& stop) {
   });
   batch.publish();
   return true;
+}
+
+bool Eraser::try_to_summarize(TableId table, const std::stop_token& stop) {
+  const std::unique_lock lock(mutex_, std::try_to_lock);
+  if (lock) summaries_.replace_expired(table, stop);
+  return lock.owns_lock();
+}
+
+void Eraser::import_summaries(const Batch& batch) {
+  const std::lock_guard guard(mutex_);
+  summaries_.import(batch);
 }
 
 void Eraser::follow_clock_back() {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "store/local/upkeep/name_collector.hpp"
+#include "store/local/upkeep/lasting_summaries.hpp"
 
 namespace weft {
 
@@ -16,13 +16,14 @@ class Eraser {
 
   /// Stored tombstones may take about `tombstone_bytes` of memory. Past that, they are applied before more are added.
   Eraser(StoreState& state, Catalog& catalog, Sequencer& sequencer, Rewriter& rewriter, Compactor& compactor,
-         NameCollector& names, Views views, size_t tombstone_bytes)
+         NameCollector& names, LastingSummaries& summaries, Views views, size_t tombstone_bytes)
       : state_(state),
         catalog_(catalog),
         sequencer_(sequencer),
         rewriter_(rewriter),
         compactor_(compactor),
         names_(names),
+        summaries_(summaries),
         views_(views),
         tombstone_bytes_(tombstone_bytes) {}
 
@@ -33,6 +34,9 @@ class Eraser {
                      IfDestructive if_destructive);
   /// Covers the flushed versions that are past their family's limit. False if it would have to wait for a delete.
   bool try_to_trim_versions(TableId table, const std::stop_token& stop);
+  /// These two are those of `LastingSummaries`, in their turn. The first is false if it would have to wait for that.
+  bool try_to_summarize(TableId table, const std::stop_token& stop);
+  void import_summaries(const Batch& batch);
   /// Covers all that has expired, and then lets the retention clock follow a system clock that was set back.
   void follow_clock_back();
 
@@ -55,6 +59,7 @@ class Eraser {
   Rewriter& rewriter_;
   Compactor& compactor_;
   NameCollector& names_;
+  LastingSummaries& summaries_;
   Views views_;
   size_t tombstone_bytes_;
   std::mutex mutex_;

@@ -67,9 +67,24 @@ void SlowUpkeep::trim_versions(Scheduler::Pass& pass) {
   }
 }
 
+void SlowUpkeep::summarize_expired(Scheduler::Pass& pass) {
+  std::erase_if(summarized_, [this](const auto& table) { return !catalog_.find(table.first); });
+  for (const auto& table : catalog_.tables()) {
+    const std::shared_ptr<const TableSettings> settings = table->settings();
+    const Time due = summaries_due_until(*settings, retention_clock_.now());
+    if (due <= first_reading_time(*settings) ||
+        (summarized_[table->id()] == std::pair(due, settings) && !pass.is_forced()))
+      continue;
+    pass.run("summarising the expired readings of " + describe_table(table->name()), [&] {
+      if (eraser_.try_to_summarize(table->id(), pass.stop())) summarized_[table->id()] = {due, settings};
+    });
+  }
+}
+
 void SlowUpkeep::run(Scheduler::Pass& pass) {
   if (folder_.failure() && !pass.is_forced()) return;
   compactor_.drop_hidden(pass);
+  summarize_expired(pass);
   names_.retire_due(pass);
   scrubber_.run(pass);
   trim_versions(pass);

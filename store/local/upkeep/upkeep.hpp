@@ -47,7 +47,7 @@ class QuickUpkeep {
 class SlowUpkeep {
  public:
   SlowUpkeep(const Folder& folder, StoreState& state, const Catalog& catalog, Eraser& eraser, Compactor& compactor,
-             NameCollector& names, const Clock& clock)
+             NameCollector& names, const Clock& clock, RetentionClock& retention_clock)
       : folder_(folder),
         state_(state),
         catalog_(catalog),
@@ -55,6 +55,7 @@ class SlowUpkeep {
         compactor_(compactor),
         names_(names),
         clock_(clock),
+        retention_clock_(retention_clock),
         scrubber_(state, clock) {}
 
   void run(Scheduler::Pass& pass);
@@ -66,6 +67,7 @@ class SlowUpkeep {
     Duration at;  ///< By the steady clock.
   };
 
+  void summarize_expired(Scheduler::Pass& pass);
   void trim_versions(Scheduler::Pass& pass);
 
   const Folder& folder_;
@@ -75,8 +77,11 @@ class SlowUpkeep {
   Compactor& compactor_;
   NameCollector& names_;
   const Clock& clock_;
+  RetentionClock& retention_clock_;
   Scrubber scrubber_;
   std::map<TableId, Trimmed> trimmed_;
+  /// Up to when, and under which settings, nothing was left to summarise.
+  std::map<TableId, std::pair<Time, std::shared_ptr<const TableSettings>>> summarized_;
 };
 
 }  // namespace weft
