@@ -71,6 +71,8 @@ struct Plan {
   bool may_split_rows = false;
   /// If not, `Source::nearest` may give empty text, for a caller that wants only times.
   bool needs_text = true;
+  /// Whether the caller aggregates the rows itself, so that readings which gave way to summaries would be missed.
+  bool needs_all_readings = false;
 
   [[nodiscard]] size_t result_columns() const { return aggregation ? aggregation->outputs.size() : shown_columns; }
   /// The place in the selection of the column that a result's column is made from.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -77,6 +78,27 @@ struct Best {
   [[nodiscard]] std::vector<Pick> picks() const { return ranked_picks<kGreatest>(heap); }
 };
 
+/// The one best reading. A summary does not know when that was, and gives its own start.
+template <bool kGreatest>
+struct Extreme {
+  static constexpr SummaryParts kSummaryParts{.totals = true, .own_time = true};
+
+  std::optional<Sample> best;
+
+  void add(const SeriesSummary& summary) {
+    const Value& value = kGreatest ? summary.totals.max : summary.totals.min;
+    if (!value.is_null()) add(Sample{value.bits, summary.time, summary.sensor, value.type});
+  }
+  void add(const Cells& cells) {
+    if (cells.type == ValueType::String) return;
+    for (size_t cell = 0; cell < cells.size(); ++cell) add(Sample::of(cells, cell));
+  }
+  void add(const Sample& sample) {
+    if (!best || Rank<kGreatest>()(sample, *best)) best = sample;
+  }
+  [[nodiscard]] std::vector<Pick> picks() const { return best ? std::vector{best->pick()} : std::vector<Pick>{}; }
+};
+
 template <bool kGreatest>
 struct BestOfEachSensor {
   boost::unordered_flat_map<uint32_t, Sample> best;
@@ -102,6 +124,11 @@ template <EdgeRequest::End kEnd>
 struct Outermost : PickedCell<kEnd> {
   uint32_t sensor = 0;
 
+  void add(const SeriesSummary& summary) {
+    PickedCell<kEnd>::add(summary);
+    const KeptCell& cell = this->kNewest ? summary.last : summary.first;
+    if (this->time() == cell.time() && this->value() == cell.value()) sensor = summary.sensor;
+  }
   void add(const Cells& cells) {
     PickedCell<kEnd>::add(cells);
     const size_t cell = this->kNewest ? cells.size() - 1 : 0;

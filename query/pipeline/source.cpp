@@ -264,7 +264,7 @@ const SummaryView* Source::usable_summaries() const {
 
 void Source::require_readings() const {
   const std::optional<SummarySettings>& settings = view_->settings().summary;
-  if (!plan_.aggregation || !settings || view_->summaries() == nullptr) return;
+  if (!(plan_.aggregation || plan_.needs_all_readings) || !settings || view_->summaries() == nullptr) return;
   const bool cuts_holds = feeds(Aggregate::Input::Holds) && plan_.fill.limit.value_or(kMaxTime) < settings->every;
   if (usable_summaries() != nullptr && !cuts_holds) return;
   Selection wanted{plan_.selection.sensors, plan_.selection.columns, whole_summaries(settings, plan_.selection.times)};
@@ -274,10 +274,12 @@ void Source::require_readings() const {
   if (summarized.empty()) return;
   wanted.times = {summarized.first, kMaxTime};
   const Time first_reading = view_->summaries()->lasting_times(wanted, resources_.stop).last + 1;
-  fail(Fault::Invalid, "only summaries are left of the older readings, and {}; it would work from={}",
-       cuts_holds ? "they are wider than this fill_limit"
-                  : "they serve only count, min, max, sum, mean, stddev, first, last, increase, integral, twmean and "
-                    "duration, with no filter or derived column",
+  std::string_view reason =
+      "they serve only count, min, max, sum, mean, stddev, first, last, increase, integral, twmean and duration, with "
+      "no filter or derived column";
+  if (cuts_holds) reason = "they are wider than this fill_limit";
+  if (!plan_.aggregation) reason = "this needs each reading";
+  fail(Fault::Invalid, "only summaries are left of the older readings, and {}; it would work from={}", reason,
        format_time(first_reading));
 }
 
@@ -296,7 +298,7 @@ std::optional<SummaryRequest> Source::summary_request(const std::vector<uint32_t
                          .stop = resources_.stop};
   // Holds end at the present.
   if (parts.area) request.quick_times.last = shifted(resources_.now, -1);
-  if (plan_.via) request.quick_times = TimeRange::none();
+  if (plan_.via || parts.own_time) request.quick_times = TimeRange::none();
   return summaries->may_have_any(request) ? std::optional(std::move(request)) : std::nullopt;
 }
 

@@ -12,10 +12,11 @@ struct SummaryParts {
   bool deviation = false;
   bool area = false;  ///< Comes with the ends.
   bool rise = false;
+  bool own_time = false;  ///< In place of its bucket's. Only lasting summaries are then used, each on its own.
 
   void add(SummaryParts more) {
-    *this = {totals || more.totals, ends || more.ends, deviation || more.deviation, area || more.area,
-             rise || more.rise};
+    *this = {totals || more.totals, ends || more.ends, deviation || more.deviation,
+             area || more.area,     rise || more.rise, own_time || more.own_time};
   }
 };
 

@@ -22,14 +22,6 @@ void FieldTypes::learn(const Chunk& chunk, const Selection& selection) {
   settle(doubtful, selection);
 }
 
-void FieldTypes::learn(std::span<const Summary> summaries, const Selection& selection) {
-  std::vector<ColumnId> doubtful;
-  for (const Summary& summary : summaries) {
-    if (summary.totals.numbers < summary.totals.count) doubtful.push_back(selection.columns[summary.column]);
-  }
-  settle(doubtful, selection);
-}
-
 void FieldTypes::note(const Chunk& chunk, std::span<const ColumnId> columns) {
   for (const Column& column : chunk.columns) {
     if (holds_numbers(columns[column.position])) continue;
@@ -60,11 +52,15 @@ void FieldTypes::sample(const Selection& selection) {
   size_t cells = 0;
   while (rows < kSampleRows && cells < kSampleCells && !std::ranges::all_of(selection.columns, is_settled)) {
     const std::optional<ScanStep> step = scan->next();
-    if (!step) return;
+    if (!step) break;
     note(step->chunk, selection.columns);
     rows += step->chunk.size();
     for (const Column& column : step->chunk.columns) cells += column.size();
   }
+  if (!view_->settings().summary) return;
+  Selection few = selection;  // Their newest cells may be in summaries, which a scan does not read.
+  few.sensors.resize(std::min(few.sensors.size(), 1 + kSampleRows / few.columns.size()));
+  note(view_->edge({.selection = few, .stop = stop_, .needs_text = false}), selection.columns);
 }
 
 }  // namespace weft::influxql

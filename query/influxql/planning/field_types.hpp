@@ -29,7 +29,8 @@ class FieldTypes {
 
   /// Takes note of what a read of `selection` gave, and settles the types of the columns in it.
   void learn(const Chunk& chunk, const Selection& selection);
-  void learn(std::span<const Summary> summaries, const Selection& selection);
+  /// Finds the types of those of `columns` that are not yet known.
+  void settle(std::span<const ColumnId> columns, const Selection& asked);
 
   /// Null until it has learnt of the column.
   [[nodiscard]] ValueType type_of(ColumnId column) const {
@@ -45,7 +46,6 @@ class FieldTypes {
 
   void note(const Chunk& chunk, std::span<const ColumnId> columns);
   [[nodiscard]] bool holds_numbers(ColumnId column) const { return kind_of(type_of(column)) == FieldKind::Number; }
-  void settle(std::span<const ColumnId> columns, const Selection& asked);
   /// Reads the newest cells of `selection`, until each of its columns has shown a number or it has read enough.
   void sample(const Selection& selection);
 

@@ -9,8 +9,11 @@
 namespace weft::influxql {
 namespace {
 
-/// Past the id of any stored column.
-constexpr uint32_t kFirstExtra = 1U << 31U;
+/// What a field of `kind` makes of a cell: Null if it leaves it out.
+ValueType type_as(FieldKind kind, ValueType type) {
+  if (kind == FieldKind::Number && type == ValueType::Bool) return ValueType::Int;
+  return kind_of(type) == kind ? type : ValueType::Null;
+}
 
 /// Leaves the cells that a field of `kind` gives. Returns the rows of the others.
 std::vector<uint32_t> keep_kind(Column& column, FieldKind kind) {
@@ -18,9 +21,8 @@ std::vector<uint32_t> keep_kind(Column& column, FieldKind kind) {
   if (kind_of(column.uniform_type()) == kind) return dropped;
   size_t kept = 0;
   for (size_t cell = 0; cell < column.size(); ++cell) {
-    const bool counts_as_number = kind == FieldKind::Number && column.types[cell] == ValueType::Bool;
-    const ValueType type = counts_as_number ? ValueType::Int : column.types[cell];
-    if (kind_of(type) != kind) {
+    const ValueType type = type_as(kind, column.types[cell]);
+    if (type == ValueType::Null) {
       dropped.push_back(column.rows[cell]);
       continue;
     }
@@ -65,16 +67,6 @@ class TypedView::Reading {
     return losses;
   }
 
-  /// Only without extras.
-  void retype(std::vector<Summary>& summaries) const {
-    view_.types_.learn(summaries, stored_);
-    for (Summary& summary : summaries) {
-      Totals& totals = summary.totals;
-      if (totals.numbers != 0 || kind_at(summary.column) != FieldKind::Text) totals.count = totals.numbers;
-    }
-    std::erase_if(summaries, [](const Summary& summary) { return summary.totals.count == 0; });
-  }
-
  private:
   [[nodiscard]] const TypedColumn* extra(ColumnId id) const { return view_.extra(id); }
 
@@ -110,7 +102,8 @@ class TypedView::TypedScan final : public Scan {
   std::optional<ScanStep> next() override {
     while (std::optional<ScanStep> step = scan_->next()) {
       reading_.retype(step->chunk);
-      reading_.retype(step->summaries);
+      for (Summary& summary : step->summaries) view_->retype(reading_.stored(), summary.column, summary.totals);
+      std::erase_if(step->summaries, [](const Summary& summary) { return summary.totals.count == 0; });
       if (!step->chunk.empty() || !step->summaries.empty()) return step;
     }
     return std::nullopt;
@@ -128,14 +121,18 @@ TypedView::TypedView(std::shared_ptr<const TableView> stored, std::vector<TypedC
     : ForwardingView(stored),
       extras_(std::move(extras)),
       resources_(std::move(resources)),
-      types_(std::move(stored), resources_.stop) {}
+      types_(std::move(stored), resources_.stop) {
+  if (inner().summaries() == nullptr) return;
+  summaries_.emplace(*inner().summaries(),
+                     [this](const Selection& selection, SeriesSummary& summary) { return retype(selection, summary); });
+}
 
 ColumnId TypedView::id_of(TypedColumn column) const {
-  return static_cast<ColumnId>(kFirstExtra + (std::ranges::find(extras_, column) - extras_.begin()));
+  return static_cast<ColumnId>(kFirstDerivedColumn + (std::ranges::find(extras_, column) - extras_.begin()));
 }
 
 const TypedColumn* TypedView::extra(ColumnId column) const {
-  return number_of(column) < kFirstExtra ? nullptr : &extras_[number_of(column) - kFirstExtra];
+  return is_stored(column) ? nullptr : &extras_[number_of(column) - kFirstDerivedColumn];
 }
 
 std::string_view TypedView::column_name(ColumnId column) const {
@@ -152,6 +149,26 @@ std::vector<ColumnId> TypedView::columns_of(std::span<const SensorId> sensors) c
 
 std::unique_ptr<Scan> TypedView::scan(ScanRequest request) const {
   return std::make_unique<TypedScan>(shared_from_this(), std::move(request));
+}
+
+FieldKind TypedView::settled_kind(const Selection& selection, uint32_t place) const {
+  types_.settle({&selection.columns[place], 1}, selection);
+  return kind_of(types_.type_of(selection.columns[place]));
+}
+
+bool TypedView::retype(const Selection& selection, uint32_t place, Totals& totals) const {
+  if (totals.numbers != 0 || settled_kind(selection, place) != FieldKind::Text) totals.count = totals.numbers;
+  return totals.count != 0;
+}
+
+bool TypedView::retype(const Selection& selection, SeriesSummary& summary) const {
+  for (KeptCell* end : {&summary.first, &summary.last}) {
+    const Value value = end->value();
+    if (value.is_null() || kind_of(value.type) == FieldKind::Number) continue;
+    const ValueType type = type_as(settled_kind(selection, summary.column), value.type);
+    if (type != value.type) end->keep(end->time(), {type, value.bits});
+  }
+  return retype(selection, summary.column, summary.totals);
 }
 
 Chunk TypedView::edge(const EdgeRequest& request) const {

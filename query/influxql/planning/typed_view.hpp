@@ -5,6 +5,7 @@
 
 #include "query/influxql/planning/field_types.hpp"
 #include "query/pipeline/resources.hpp"
+#include "store/edited_summaries.hpp"
 #include "store/forwarding_view.hpp"
 
 namespace weft::influxql {
@@ -32,6 +33,7 @@ class TypedView final : public ForwardingView, public std::enable_shared_from_th
   [[nodiscard]] std::vector<ColumnId> columns_of(std::span<const SensorId> sensors) const override;
   [[nodiscard]] std::unique_ptr<Scan> scan(ScanRequest request) const override;
   [[nodiscard]] Chunk edge(const EdgeRequest& request) const override;
+  [[nodiscard]] const SummaryView* summaries() const override { return summaries_ ? &*summaries_ : nullptr; }
 
  private:
   class Reading;
@@ -41,10 +43,15 @@ class TypedView final : public ForwardingView, public std::enable_shared_from_th
   [[nodiscard]] const TypedColumn* extra(ColumnId column) const;
   /// The edge of one column for some sensors, which are places in `request`'s selection, found by a scan.
   [[nodiscard]] Chunk search(const EdgeRequest& request, uint32_t column, const std::vector<uint32_t>& sensors) const;
+  [[nodiscard]] FieldKind settled_kind(const Selection& selection, uint32_t place) const;
+  /// These take no extras, and return false if no cell is left.
+  bool retype(const Selection& selection, uint32_t place, Totals& totals) const;
+  bool retype(const Selection& selection, SeriesSummary& summary) const;
 
   std::vector<TypedColumn> extras_;
   Resources resources_;
   mutable FieldTypes types_;
+  std::optional<EditedSummaries> summaries_;
 };
 
 }  // namespace weft::influxql

@@ -53,9 +53,10 @@ Aggregate Picks::listing(Aggregate::Input input, List list) {
 
 template <bool kGreatest>
 Aggregate Picks::best() {
+  if (!ranks(step_)) return listing<Extreme<kGreatest>>();
   if (!distinct_tags_.empty()) return listing<BestOfEachSensor<kGreatest>>();
   Aggregate aggregate = listing<Best<kGreatest>>();
-  aggregate.setting = ranks(step_) ? step_.argument.bits : 1;
+  aggregate.setting = step_.argument.bits;
   return aggregate;
 }
 

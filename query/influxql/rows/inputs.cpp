@@ -81,6 +81,7 @@ void Inputs::request_call(size_t slot) {
   }
   const uint32_t column = place_in(request->columns, *places_[slot].column);
   Wiring& wiring = wirings_.emplace_back(Wiring{slot, static_cast<size_t>(request - requests_.begin()), column});
+  request->is_integrated |= step.function == Function::Integral;
   if (!reduces) return;
 
   std::vector<Output>& outputs = request->aggregation->outputs;

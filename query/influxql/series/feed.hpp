@@ -18,6 +18,7 @@ struct FeedRequest {
   std::unique_ptr<Picks> picks;            ///< If that is the aggregation's one output, rows are its picks.
   std::vector<ColumnId> beside;            ///< The fields that are shown beside those.
   bool picks_newest = false;               ///< Whether they tend to be their sensors' newest readings.
+  bool is_integrated = false;
   uint64_t rows_per_group = std::numeric_limits<uint64_t>::max();  ///< No more readings than this will be read.
 };
 

@@ -68,6 +68,7 @@ class StoredReader final : public Reader {
     Plan plan = groups_.sensors().plan(sensors_, request_.columns, times_);
     plan.descending = request_.descending;
     plan.aggregation = request_.aggregation;
+    plan.needs_all_readings = request_.is_integrated;
     if (!plan.aggregation) return plan;
     plan.order = KeyOrder::BySensor;
     for (const uint32_t sensor : sensors_) {

@@ -51,6 +51,7 @@ bool SummaryReader::read_lasting(Scan& rows) {
   const std::optional<SummarySettings>& settings = snapshot_.settings().summary;
   const Buckets periods = Buckets::of_width(settings->every);
   const auto bucket_of = [&](Time time) {
+    if (request_.parts.own_time) return periods.of(time);
     const TimeRange bucket = buckets_.of(periods.of(time).first);
     return TimeRange{bucket.first, periods.of(bucket.last).last};
   };

@@ -149,14 +149,13 @@ void SegmentWriter::add_block(KeyOrder order, const BlockEntry& entry, std::stri
 std::optional<Segment> SegmentWriter::end_segment(Duration summary_width) {
   finish_summaries();
   Twins<uint64_t> cells;
-  Segment segment{.columns = ColumnSet{},
-                  .files = files_,
+  Segment segment{.files = files_,
                   .summary_width = summary_width,
                   .quick_summaries = std::exchange(quick_summaries_, {}),
                   .rise_reach = std::exchange(rise_reach_, 0)};
-  std::exchange(columns_, {}).for_each([&](ColumnId id) {
-    segment.columns->add(segment.holds_summaries() ? column_of_field(id) : id);
-  });
+  segment.columns.emplace();
+  columns_.for_each([&](ColumnId id) { segment.columns->add(segment.holds_summaries() ? column_of_field(id) : id); });
+  columns_ = {};
   std::ranges::sort(sensors_);
   ByteWriter sensor_list;
   encode_sensor_list(std::exchange(sensors_, {}), sensor_list);
