@@ -108,7 +108,7 @@ void BucketTable::add_located(std::span<const Summary> summaries) {
 }
 
 void BucketTable::add(const SeriesSummary& summary) {
-  const uint32_t slot = own_slot(summary.column, slot_of(summary.sensor, summary.time));
+  const uint32_t slot = own_slot(summary.column, slot_of(summary.sensor, bucket_of(summary.time).first));
   for (const Feed& feed : wake(summary.column).feeds) feed.accumulator->add(slot, summary);
 }
 

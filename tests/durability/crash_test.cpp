@@ -97,7 +97,7 @@ class Crashes {
         Expectation uncertain = expected;
         uncertain.attempt(step.changes);
         expect_now(uncertain, ", " + step.name);
-        SimulatedDisk::activity = step.name;
+        SimulatedDisk::activity = step.name == "summarise" ? "compaction" : step.name;  // They share their syncs.
         if (is_carried_out(step, store)) expected.acknowledge(step.changes);
         expect_now(expected, "");
       }

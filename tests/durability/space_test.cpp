@@ -50,7 +50,7 @@ class Space : public testing::Test {
   void damage_both_twins() {
     disk->between_calls([](DiskImage& image) {
       for (auto [path, bytes] : image.files()) {
-        if (path.find(".by_") != std::string::npos) image.replace(path, bytes.replace(20, 8, 8, '\xff'));
+        if (path.find(".by_") != std::string::npos) image.replace(path, bytes.replace(bytes.size() / 2, 8, 8, '\xff'));
       }
     });
   }

@@ -67,7 +67,12 @@ def weftd(start_weftd):
 
 
 @pytest.fixture(scope="module")
-def shared_weftd(tmp_path_factory, store_config):
-    """One daemon for a whole module, whose tests keep to their own tables or only read."""
+def start_shared_weftd(tmp_path_factory, store_config):
     with starter(tmp_path_factory.mktemp("shared"), store_config) as start:
-        yield start()
+        yield start
+
+
+@pytest.fixture(scope="module")
+def shared_weftd(start_shared_weftd):
+    """One daemon for a whole module, whose tests keep to their own tables or only read."""
+    return start_shared_weftd()

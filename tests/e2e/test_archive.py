@@ -6,7 +6,7 @@ import re
 import time
 
 import pytest
-from columnar import node_peers, run_peer  # noqa: F401
+from columnar_tools import run_peer
 from harness import Weftd, token_table
 from minio import bucket, minio, relay  # noqa: F401
 

@@ -6,14 +6,15 @@ T = 1717243200
 
 
 @pytest.fixture(scope="module")
-def plant(shared_weftd):
-    shared_weftd.write(f"""readings,n=1,site=a,tenant=x volts=230,amps=2i {T}
+def plant(start_shared_weftd):
+    weftd = start_shared_weftd()
+    weftd.write(f"""readings,n=1,site=a,tenant=x volts=230,amps=2i {T}
         readings,n=1,site=a,tenant=x volts=200,amps=4i {T + 60}
         readings,n=1,site=a,tenant=x volts=240 {T + 120}
         readings,n=2,site=a,tenant=y\\ z volts=110,amps=0i,state="off" {T + 30}
         readings,n=3,site=b volts=400 {T}
         readings,n=4,site=b state="run" {T}""")
-    return shared_weftd
+    return weftd
 
 
 def last_cells(weftd, **parameters):

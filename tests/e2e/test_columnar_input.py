@@ -97,7 +97,7 @@ def test_time_sensor_and_columns_are_found_as_in_csv(preview):
                    missing="n/a").json["rows"] == [["2024-02-01T00:00:00Z", "a", 1.5]]
     preview("seconds").expect(400, 'no time column (perhaps "at")')
     narrow = preview("seconds", time_key="at", column_key="name", value_key="reading").json
-    assert (narrow["columns"][2:], narrow["rows"]) == (["level"], [["2024-06-01T12:00:00.500Z", "a", 2]])
+    assert (narrow["columns"][2:], narrow["rows"]) == (["level"], [["2024-06-01T12:00:00.5Z", "a", 2]])
 
 
 def test_rows_that_disagree_are_refused_as_in_csv(preview):
@@ -123,7 +123,7 @@ def test_a_damaged_file_stores_nothing(shared_weftd, python_files):
                                                                                                "fails its checksum")
     stream = (python_files / "long-pyarrow.arrow").read_bytes()
     shared_weftd.post("/v1/readings", stream[:-100], table="damaged").expect(400, "damaged or cut short")
-    assert shared_weftd.rows(table="damaged") == []
+    shared_weftd.get("/v1/readings", table="damaged").expect(404)
 
 
 def test_small_files_that_unpack_past_the_limits_are_refused(start_weftd, python_files):
@@ -131,7 +131,7 @@ def test_small_files_that_unpack_past_the_limits_are_refused(start_weftd, python
     for name, says in (("many-rows.parquet", "past the limit"), ("much-text.arrow", "past the limit"),
                        ("large-pages.parquet", "too little memory to unpack")):
         weftd.post("/v1/readings", (python_files / name).read_bytes()).expect(413, says)
-    assert weftd.rows() == []
+    weftd.get("/v1/readings").expect(404)
     done = weftd.client("import", python_files / "large-pages.parquet", "--dry-run", "--duplicates", "last")
     assert "would store 2000000 readings" in done.stderr
 

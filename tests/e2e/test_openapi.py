@@ -63,5 +63,9 @@ def test_each_listed_choice_is_accepted_and_no_made_up_one(document, shared_weft
         for value in values:
             needed = {"separator": {"format": "csv"}, "decimal": {"format": "csv"},
                       "combine": {"by": "none", "agg": "last"}}.get(name, {})
-            shared_weftd.request(method.upper(), path, **{name: value}, **needed).expect(200)
+            reply = shared_weftd.request(method.upper(), path, **{name: value}, **needed)
+            if method == "post" and value in ("arrow", "parquet"):
+                reply.expect(400, "the file is empty")
+            else:
+                reply.expect(200)
         shared_weftd.request(method.upper(), path, **{name: "made-up"}).expect(400, name)

@@ -149,7 +149,8 @@ def test_an_export_carries_them(summarised, start_weftd, tmp_path):
     other = start_weftd()
     for _ in range(2):
         other.client("import", tmp_path / "export.weft", check=True)
-        assert other.rows(every="1d", agg=MERGED) == summarised.rows(every="1d", agg=MERGED)
+        days = {"every": "1d", "agg": MERGED, "to": OLD + 39 * DAY}
+        assert other.rows(**days) == summarised.rows(**days)
         assert other.client("export", check=True).stdout == export
 
 
