@@ -10,6 +10,7 @@ namespace {
 constexpr size_t kSamplesPerBlock = 32;
 /// Too few for a block of their own.
 constexpr size_t kFewSamples = 8;
+constexpr size_t kMostRowsOfOneSensor = 8 * 1024;
 
 /// A sensor and a time, the one that leads the order first.
 using Key = std::pair<int64_t, int64_t>;
@@ -99,7 +100,9 @@ BlockWeights BlockWeights::of(KeyOrder order, size_t busy_sensors, size_t row_we
   const size_t large = std::clamp<size_t>(memory_budget_bytes / 1024, 1024, 384 * 1024);
   const size_t small = std::min(large / 4, std::max<size_t>(16 * 1024, 256 * row_weight));
   const size_t fitting = std::clamp(busy_sensors * std::max<size_t>(768, 32 * row_weight), 4 * small, large);
-  return order == KeyOrder::BySensor ? BlockWeights{small, 4 * small} : BlockWeights{fitting, fitting};
+  // A few readings of one sensor cost a block's rows, however narrow those are.
+  const size_t one_sensor = std::clamp(kMostRowsOfOneSensor * row_weight, small, 4 * small);
+  return order == KeyOrder::BySensor ? BlockWeights{small, one_sensor} : BlockWeights{fitting, fitting};
 }
 
 void for_each_block(std::span<const RowRun> runs, KeyOrder order, BlockWeights weights,
