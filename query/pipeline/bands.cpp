@@ -40,6 +40,14 @@ bool suits_by_sensor(Source& source, const Slice& band) {
   return source.cheaper_table(source.sensors_of(sample), band.times) == KeyOrder::BySensor;
 }
 
+/// Whether a bucket depends on the readings before it.
+bool follows_series(const Source& source) {
+  using enum Aggregate::Input;
+  const Fill::Kind fill = source.plan().fill.kind;
+  return fill == Fill::Kind::Previous || fill == Fill::Kind::Linear || source.feeds(Steps) || source.feeds(Holds) ||
+         source.feeds(Changes);
+}
+
 }  // namespace
 
 std::unique_ptr<Stage> Bands::where_cheaper(Source& source, Traversal traversal, Open open) {
@@ -62,10 +70,11 @@ std::unique_ptr<Stage> Bands::where_cheaper(Source& source, Traversal traversal,
     if (buckets.width() >= kHour) return open(std::move(traversal));
     whole.times = whole.times.intersection(source.closed_buckets());
   }
-  if (!may_pay() || !suits_by_sensor(source, {whole.groups, first_buckets(buckets, whole.times, band_buckets,
-                                                                          traversal.descending)})) {
-    return open(std::move(traversal));
-  }
+  if (!may_pay()) return open(std::move(traversal));
+  // Slices of less than one bucket of all the groups cannot pass on where each series stood, and would all look it up.
+  const bool would_look_back = slice_buckets < 1 && follows_series(source);
+  const Slice band{whole.groups, first_buckets(buckets, whole.times, band_buckets, traversal.descending)};
+  if (!would_look_back && !suits_by_sensor(source, band)) return open(std::move(traversal));
   return std::make_unique<Bands>(source, whole, traversal.dense, std::move(open), band_buckets, slice_buckets);
 }
 

@@ -5,10 +5,11 @@ import random
 from collections.abc import Iterator
 
 from ..bench import Bench
-from ..datasets import DAY, HOUR, MINUTE, START, Dataset
+from ..datasets import DAY, HOUR, MINUTE, Dataset
 from ..report import INFLUX, Beats, Row
 from .panels import compare_panels
 
+START = 1_640_995_200  # Of 2022, so that no reading lies in the future.
 SPEEDUP = 20
 RUNS = 30
 USED = "non_negative_difference(last(kwh))"
