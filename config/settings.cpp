@@ -9,7 +9,7 @@
 #include <system_error>
 
 #include "config/memory_size.hpp"
-#include "config/section.hpp"
+#include "config/sections.hpp"
 #include "net/url.hpp"
 #include "store/model/error.hpp"
 #include "store/model/names.hpp"
@@ -153,17 +153,7 @@ void read_udp(Section& section, Settings& settings) {
 }
 
 MqttSettings read_mqtt(Section& section) {
-  MqttSettings mqtt;
-  section.read("host", mqtt.host);
-  section.read("client_id", mqtt.client_id);
-  section.read("username", mqtt.username);
-  section.read_secret("password", "password_file", mqtt.password);
-  section.read("tls_ca", mqtt.tls_ca);
-  read_key_pair(section, mqtt.tls_certificate, mqtt.tls_key);
-  mqtt.tls = !mqtt.tls_ca.empty() || !mqtt.tls_key.empty();
-  section.read("tls", mqtt.tls);
-  mqtt.port = section.count("port", 1, UINT16_MAX).value_or(mqtt.tls ? 8883 : 1883);
-  section.read_duration("keep_alive", 5 * kSecond, 12 * kHour, mqtt.keep_alive);
+  MqttSettings mqtt = read_broker(section);
   section.tables("subscriptions", [&](Section& table) {
     MqttSubscription& subscription = mqtt.subscriptions.emplace_back();
     table.read("topic", subscription.topic);
@@ -194,6 +184,7 @@ void read_top(Section& top, Settings& settings) {
   if (!top.has("udp")) settings.udp.emplace_back();
   top.tables("udp", [&](Section& section) { read_udp(section, settings); });
   top.tables("mqtt", [&](Section& section) { settings.mqtt.push_back(read_mqtt(section)); });
+  read_alerts(top, settings);
 }
 
 void apply_flag(std::string_view name, const std::optional<std::string>& text, const Section::TextVisitor& apply) {
@@ -218,6 +209,21 @@ void apply_flags(const Flags& flags, Settings& settings) {
 }
 
 }  // namespace
+
+MqttSettings read_broker(Section& section) {
+  MqttSettings mqtt;
+  section.read("host", mqtt.host);
+  section.read("client_id", mqtt.client_id);
+  section.read("username", mqtt.username);
+  section.read_secret("password", "password_file", mqtt.password);
+  section.read("tls_ca", mqtt.tls_ca);
+  read_key_pair(section, mqtt.tls_certificate, mqtt.tls_key);
+  mqtt.tls = !mqtt.tls_ca.empty() || !mqtt.tls_key.empty();
+  section.read("tls", mqtt.tls);
+  mqtt.port = section.count("port", 1, UINT16_MAX).value_or(mqtt.tls ? 8883 : 1883);
+  section.read_duration("keep_alive", 5 * kSecond, 12 * kHour, mqtt.keep_alive);
+  return mqtt;
+}
 
 Settings parse_settings(std::string_view toml, const Flags& flags) {
   Settings settings;

@@ -64,6 +64,31 @@ struct MqttSettings {
   std::vector<MqttSubscription> subscriptions;
 };
 
+/// A `[notify.NAME]` table.
+struct ReceiverSettings {
+  std::string name;
+  std::string origin;
+  std::string server;  ///< A webhook's URL, up to its path.
+  std::string target;  ///< The rest of it.
+  std::filesystem::path tls_ca;
+  std::vector<Parameters::Entry> headers;
+  std::optional<MqttSettings> broker;  ///< In place of a webhook.
+  std::string mqtt_topic;
+  std::string body;
+  Duration group_wait = 30 * kSecond;
+};
+
+/// An `[alerts.NAME]` table.
+struct AlertSettings {
+  std::string name;
+  std::string origin;
+  Parameters selectors;  ///< As a query's, with `derive` and `filter`.
+  Duration silent = 0;   ///< Zero for a threshold.
+  Duration hold = 0;
+  Duration max_age = 10 * kMinute;
+  std::vector<std::string> notify;
+};
+
 struct StoreSettings {
   std::optional<ClickHouseOptions> clickhouse;  ///< Without it, the embedded store.
 };
@@ -79,6 +104,8 @@ struct Settings {
   HttpSettings http;
   std::vector<UdpSettings> udp;
   std::vector<MqttSettings> mqtt;
+  std::vector<ReceiverSettings> receivers;
+  std::vector<AlertSettings> alerts;
   std::vector<Token> tokens;
   std::map<std::string, Mapping, std::less<>> mappings;
 };

@@ -6,6 +6,7 @@
 #include <systemd/sd-daemon.h>
 
 #include "config/memory_size.hpp"
+#include "daemon/alerts/alerts.hpp"
 #include "daemon/http/server.hpp"
 #include "daemon/inputs/mqtt_input.hpp"
 #include "daemon/inputs/udp_input.hpp"
@@ -21,6 +22,7 @@ Settings load_checked_settings(const Flags& flags) {
   for (const auto& [name, mapping] : settings.mappings) write_options(mapping, settings);
   for (const UdpSettings& udp : settings.udp) write_options(udp.mapping, settings);
   for (const MqttSettings& mqtt : settings.mqtt) check_mqtt(mqtt, settings);
+  static_cast<void>(alerting::AlertSetup(settings));
   return settings;
 }
 
@@ -36,6 +38,8 @@ class Daemon {
     spdlog::info("weftd {} keeps its data in {}, with a memory budget of {}", WEFT_VERSION,
                  std::filesystem::absolute(settings_.data).string(), format_size(settings_.memory_bytes));
     store_ = open_store(settings_, budget_);
+    services_.alerts = &alerts_.emplace(*store_, services_);
+    alerts_->start(settings_);
 
     for (const Listener& http : listeners.http) {
       spdlog::info("listening for {} on {}", tls ? "HTTPS" : "HTTP", http.address.text());
@@ -71,6 +75,7 @@ class Daemon {
     for (std::jthread& input : inputs_) input.request_stop();
     server_->stop();
     inputs_.clear();
+    alerts_.reset();
     store_.reset();
     spdlog::info("stopped");
   }
@@ -86,8 +91,9 @@ class Daemon {
       }
       server_->use_certificate(load_tls_context(fresh.http));
       gate_.reload(fresh);
-      spdlog::info("reloaded {} tokens{}; other settings take a restart", fresh.tokens.size(),
-                   fresh.http.tls_key.empty() ? "" : " and the certificate");
+      alerts_->start(fresh);
+      spdlog::info("reloaded {} tokens{}, and {} alerts; other settings take a restart", fresh.tokens.size(),
+                   fresh.http.tls_key.empty() ? "" : " and the certificate", fresh.alerts.size());
       set_log_level(fresh.log_level);
     } catch (const std::exception& error) {
       spdlog::error("not reloaded, so the settings stay as they were: {}", error.what());
@@ -101,6 +107,7 @@ class Daemon {
   Services services_{settings_, budget_};
   Gate gate_{settings_};
   std::unique_ptr<Store> store_;
+  std::optional<alerting::Alerts> alerts_;
   std::vector<std::jthread> inputs_;
   std::optional<HttpServer> server_;
 };

@@ -18,6 +18,7 @@ class Grant {
   /// A token for the namespace `DB` also reaches its retention policies, `DB/POLICY`.
   [[nodiscard]] bool reaches_namespace(std::string_view space) const;
   [[nodiscard]] bool reaches_everything() const { return prefix().empty() && (!token_ || !token_->space); }
+  [[nodiscard]] bool reaches_every_sensor() const { return prefix().empty(); }
   /// What every sensor that it reaches starts with.
   [[nodiscard]] std::string_view prefix() const { return token_ ? std::string_view(token_->prefix) : ""; }
 

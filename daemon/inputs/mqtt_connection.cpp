@@ -56,7 +56,7 @@ MqttConnection::MqttConnection(const MqttSettings& settings, MqttVersion version
     fail(Fault::Invalid, "MQTT {}:{}: {}: {}", settings.host, settings.port, what, describe(status));
   };
   [[maybe_unused]] static const int initialized = mosquitto_lib_init();
-  client_.reset(mosquitto_new(settings.client_id.c_str(), /*clean_session=*/false, this));
+  client_.reset(mosquitto_new(settings.client_id.c_str(), /*clean_session=*/!handlers_.received, this));
   mosquitto* const client = client_.get();
   check("client_id", client != nullptr ? MOSQ_ERR_SUCCESS : MOSQ_ERR_ERRNO);
   // libmosquitto acknowledges a message before handing it over. But when told that the program has threads of its
@@ -88,11 +88,16 @@ void MqttConnection::set_callbacks() {
         uint8_t takes_ids = connection.version_ == MqttVersion::V5 ? 1 : 0;
         mosquitto_property_read_byte(properties, MQTT_PROP_SUBSCRIPTION_ID_AVAILABLE, &takes_ids, false);
         connection.takes_subscription_ids_ = takes_ids != 0;
-        connection.handlers_.accepted((flags & 1) != 0);
+        if (connection.handlers_.accepted) connection.handlers_.accepted((flags & 1) != 0);
       });
   mosquitto_disconnect_callback_set(client, [](mosquitto*, void* self, int code) {
     if (code >= kFirstRefusalCode) connection_at(self).note_problem(mosquitto_reason_string(code));
   });
+  mosquitto_publish_v5_callback_set(client, [](mosquitto*, void* self, int, int code, const mosquitto_property*) {
+    if (code >= kFirstRefusalCode) return connection_at(self).note_problem(mosquitto_reason_string(code));
+    connection_at(self).is_published_ = true;
+  });
+  if (!handlers_.received) return;
   mosquitto_subscribe_callback_set(client, [](mosquitto*, void* self, int, int, const int* granted) {
     connection_at(self).handlers_.subscribed(*granted < kFirstRefusalCode ? std::optional(*granted) : std::nullopt);
   });
@@ -107,7 +112,7 @@ void MqttConnection::set_callbacks() {
 
 int MqttConnection::connect() {
   Properties properties;
-  if (version_ == MqttVersion::V5) {
+  if (version_ == MqttVersion::V5 && handlers_.received) {
     mosquitto_property_add_int32(&properties.list, MQTT_PROP_SESSION_EXPIRY_INTERVAL, kNeverExpires);
     mosquitto_property_add_int32(&properties.list, MQTT_PROP_MAXIMUM_PACKET_SIZE, packet_bytes_);
     mosquitto_property_add_int16(&properties.list, MQTT_PROP_RECEIVE_MAXIMUM, kMostUnacknowledged);
@@ -134,6 +139,11 @@ void MqttConnection::subscribe(const std::string& filter, int qos, uint32_t id) 
   Properties properties;
   if (takes_subscription_ids_) mosquitto_property_add_varint(&properties.list, MQTT_PROP_SUBSCRIPTION_IDENTIFIER, id);
   mosquitto_subscribe_v5(client_.get(), nullptr, filter.c_str(), qos, 0, properties.list);
+}
+
+void MqttConnection::publish(const std::string& topic, std::string_view payload) {
+  const auto size = static_cast<int>(payload.size());
+  succeeded(mosquitto_publish(client_.get(), nullptr, topic.c_str(), size, payload.data(), 1, /*retain=*/false));
 }
 
 int MqttConnection::socket() const { return mosquitto_socket(client_.get()); }

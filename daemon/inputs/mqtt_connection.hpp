@@ -24,7 +24,8 @@ struct MqttMessage {
   uint32_t subscription_id;  ///< Of the subscription that it came by; 0 if the broker does not say.
 };
 
-/// One connection to a broker, in a persistent session. For one thread.
+/// One connection to a broker. With handlers, it is in a persistent session; without, it only publishes. For one
+/// thread.
 class MqttConnection {
  public:
   struct Handlers {
@@ -43,6 +44,9 @@ class MqttConnection {
   static bool open(const std::shared_ptr<MqttConnection>& connection, const std::stop_token& stop);
 
   void subscribe(const std::string& filter, int qos, uint32_t id);
+  /// At QoS 1. A refusal becomes the `problem`.
+  void publish(const std::string& topic, std::string_view payload);
+  [[nodiscard]] bool is_published() const { return is_published_; }
   [[nodiscard]] int socket() const;
   [[nodiscard]] bool wants_to_write() const;
   /// Reads some of what has come, for which `poll` gave `events`, and calls the handlers. False if it has ended.
@@ -69,6 +73,7 @@ class MqttConnection {
   Handlers handlers_;
   std::unique_ptr<mosquitto, void (*)(mosquitto*)> client_;
   bool takes_subscription_ids_ = false;
+  bool is_published_ = false;
   std::optional<int> answer_;
   std::string problem_;
 };

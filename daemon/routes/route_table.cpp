@@ -26,6 +26,7 @@ std::span<const Route> routes() {
     add_read_routes(table);
     add_digest_routes(table);
     add_catalog_routes(table);
+    add_alert_routes(table);
     add_service_routes(table);
     add_admin_routes(table);
     add_console_routes(table);

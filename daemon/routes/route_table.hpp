@@ -23,6 +23,7 @@ void add_preview_routes(std::vector<Route>& table);
 void add_read_routes(std::vector<Route>& table);
 void add_digest_routes(std::vector<Route>& table);
 void add_catalog_routes(std::vector<Route>& table);
+void add_alert_routes(std::vector<Route>& table);
 void add_service_routes(std::vector<Route>& table);
 void add_admin_routes(std::vector<Route>& table);
 void add_console_routes(std::vector<Route>& table);

@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include "daemon/alerts/alerts.hpp"
 #include "daemon/routes/route_table.hpp"
 #include "daemon/services/metrics.hpp"
 
@@ -15,6 +16,9 @@ std::vector<std::string> problems_for(const Request& request) {
     problems.push_back(
         fmt::format("{} writes were refused just now: {}", name_of(input), tells_causes ? cause : "see the log"));
   }
+  std::vector<std::string> of_alerts = request.services.alerts->problems();
+  if (!tells_causes && !of_alerts.empty()) of_alerts = {"alerts have a problem; see the log"};
+  problems.insert(problems.end(), of_alerts.begin(), of_alerts.end());
   return problems;
 }
 
@@ -41,8 +45,10 @@ Response ping(const Request& request) {
 }
 
 Response metrics(const Request& request) {
+  std::vector<StoreMetric> samples = request.store.metrics();
+  for (const StoreMetric& metric : request.services.alerts->metrics()) samples.push_back(metric);
   return {.content_type = "text/plain; version=0.0.4; charset=utf-8",
-          .body = metrics_text(request.services.activity, request.services.budget, request.store.metrics())};
+          .body = metrics_text(request.services.activity, request.services.budget, samples)};
 }
 
 Response rejects(const Request& request) {

@@ -30,6 +30,7 @@ void announce_stored(Services& services, Input input, const Batch& batch, std::s
   counters.accepted_readings += batch.rows().size() - refused.size();
   counters.accepted_cells += cells;
   services.live.publish(batch, refused);
+  services.recent_writes.note(batch);
 }
 
 }  // namespace weft

@@ -6,10 +6,15 @@
 #include "daemon/services/activity.hpp"
 #include "daemon/services/live_feed.hpp"
 #include "daemon/services/parsing_memory.hpp"
+#include "daemon/services/recent_writes.hpp"
 #include "ingest/write_options.hpp"
 #include "store/model/memory_budget.hpp"
 
 namespace weft {
+
+namespace alerting {
+class Alerts;
+}
 
 /// What every input and route shares, apart from the store. Thread-safe.
 struct Services {
@@ -17,6 +22,8 @@ struct Services {
   MemoryBudget& budget;
   Activity activity;
   LiveFeed live{budget.queries};
+  RecentWrites recent_writes{budget.queries};
+  const alerting::Alerts* alerts = nullptr;  ///< Set before any request is served.
   ParsingMemory parsing{budget.total_bytes / 16};
 };
 
@@ -25,7 +32,7 @@ WriteOptions write_options(const Parameters& parameters, const Settings& setting
 /// The same for a table of the settings, whose place the error names.
 WriteOptions write_options(const Mapping& mapping, const Settings& settings);
 
-/// Counts what the store has just taken of `batch`, and tells the live feed.
+/// Counts what the store has just taken of `batch`, and tells the live feed and the alerts.
 void announce_stored(Services& services, Input input, const Batch& batch, std::span<const RefusedRow> refused);
 
 }  // namespace weft

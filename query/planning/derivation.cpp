@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "query/expression/parser.hpp"
+#include "query/expression/tokens.hpp"
 #include "query/planning/blame.hpp"
 
 namespace weft {
@@ -78,6 +80,17 @@ std::shared_ptr<const Derivations> parse_derivations(const Query& query, Views v
     if (error.fault() != Fault::Invalid) throw;
   }
   return std::make_shared<Derivations>(parse_with(query, column_names(views, {}), resources.limits));
+}
+
+std::shared_ptr<const Derivations> parse_derivations(const Query& query, const Limits& limits) {
+  std::set<std::string> words;
+  for (const NamedExpression& derived : query.derived) {
+    for (ExpressionTokens tokens(derived.expression); tokens.peek().kind != ExpressionTokens::Kind::End;) {
+      words.insert(tokens.take().text);
+    }
+  }
+  for (const NamedExpression& derived : query.derived) words.erase(derived.name);
+  return std::make_shared<Derivations>(parse_with(query, {words.begin(), words.end()}, limits));
 }
 
 }  // namespace weft

@@ -29,5 +29,7 @@ struct Derivations {
 
 /// Throws Fault::Invalid on a mistake, such as a name that none of the tables has.
 std::shared_ptr<const Derivations> parse_derivations(const Query& query, Views views, const Resources& resources);
+/// The same for tables that need not exist yet: any name may be a column's.
+std::shared_ptr<const Derivations> parse_derivations(const Query& query, const Limits& limits);
 
 }  // namespace weft

@@ -72,6 +72,33 @@ std::vector<std::string> tables_in(const std::string& json) {
   return names;
 }
 
+TextTable alerts_in(const std::string& json) {
+  simdjson::dom::parser parser;
+  const simdjson::dom::array alerts = parser.parse(json)["alerts"];
+  TextTable table{{"alert", "state", "sensor", "since", "value", "note"}};
+  for (const auto alert : alerts) {
+    const std::string name = text_of(alert["name"]);
+    const simdjson::dom::array sensors = alert["sensors"];
+    for (const auto each : sensors) {
+      table.push_back(
+          {name, text_of(each["state"]), text_of(each["sensor"]), text_of(each["since"]), text_of(each["value"]), ""});
+    }
+    const uint64_t unlisted = uint64_t{alert["firing"]} + uint64_t{alert["pending"]} - sensors.size();
+    std::string note = alert["problem"].is_string() ? text_of(alert["problem"]) : "";
+    if (note.empty() && unlisted != 0) note = fmt::format("and {} more", unlisted);
+    if (sensors.size() == 0 || !note.empty()) table.push_back({name, text_of(alert["state"]), "", "", "", note});
+  }
+  return table;
+}
+
+std::vector<Parameters::Entry> trials_in(const std::string& json) {
+  simdjson::dom::parser parser;
+  const simdjson::dom::array receivers = parser.parse(json)["receivers"];
+  std::vector<Parameters::Entry> trials;
+  for (const auto receiver : receivers) trials.emplace_back(text_of(receiver["name"]), text_of(receiver["problem"]));
+  return trials;
+}
+
 ResultPage result_in(const std::string& json) {
   simdjson::dom::parser parser;
   const simdjson::dom::element answer = parser.parse(json);

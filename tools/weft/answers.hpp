@@ -25,6 +25,11 @@ CheckedPart checked_part_in(const std::string& json);
 std::vector<std::string> namespaces_in(const std::string& json);
 std::vector<std::string> tables_in(const std::string& json);
 
+/// A row for each sensor that is pending or firing, and for each alert that has none.
+TextTable alerts_in(const std::string& json);
+/// Each receiver's name, and why it did not take the trial, if it did not.
+std::vector<Parameters::Entry> trials_in(const std::string& json);
+
 struct ResultPage {
   TextTable table;
   bool has_more = false;

@@ -44,6 +44,7 @@ Command backup_command();
 Command archive_command();
 Command restore_command();
 Command verify_command();
+Command alert_command();
 Command token_command();
 Command demo_command();
 

@@ -23,6 +23,7 @@ std::vector<Command> all_commands() {
       restore_command(),  //
       verify_command(),   //
       archive_command(),  //
+      alert_command(),    //
       token_command(),    //
       demo_command(),     //
   };

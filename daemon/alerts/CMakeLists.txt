@@ -1,0 +1,1 @@
+weft_library(weft_alerts weft_inputs weft_net weft_services weft_upkeep)
