@@ -137,7 +137,8 @@ BodyTemplate::BodyTemplate(std::string_view text, std::string content_type) : co
     parse(text, Escaping::Markup);
   } else if (is("json")) {
     parse(text, Escaping::JsonValue);
-    if (simdjson::dom::parser().parse(render({.listed = {Notice{}}, .ids = {0}})).error() != simdjson::SUCCESS) {
+    simdjson::dom::parser parser;
+    if (parser.parse(render({.listed = {Notice{}}, .ids = {0}})).error() != simdjson::SUCCESS) {
       fail(Fault::Invalid, "it is not valid JSON; mend it, or set another Content-Type in `headers`");
     }
   } else {

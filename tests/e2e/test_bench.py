@@ -32,6 +32,12 @@ def test_the_houses_and_the_building_are_measured(tmp_path):
         assert f"\n| {work} | " in done.stdout
 
 
+def test_alerts_are_measured(tmp_path):
+    done = bench(tmp_path, "alerts", "--only", "prefix", "--scale", "0.002")
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert "\n| Thresholds by prefix: slowest notice | " in done.stdout
+
+
 def test_ingest_and_queries_on_clickhouse_are_measured(tmp_path):
     done = bench(tmp_path, "clickhouse", "--only", "queries|one server", "--scale", "0.002")
     assert done.returncode == 0, done.stdout + done.stderr
