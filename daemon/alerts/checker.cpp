@@ -130,6 +130,7 @@ void Checker::check_writes(const TableName& table, const RecentWrites::OfTable& 
   std::map<int, std::pair<SensorSelector, TimeRange>> by_delay;
   const Time last = resources_.now + kClockSkew;
   for (const auto& [sensor, times] : writes.sensors) {
+    // A sensor's readings are judged in order, so from the earlier of two starts.
     if (times.first > last || times.first >= writes.of_every_sensor.first) continue;
     const uint64_t delay_seconds = std::max<Duration>(resources_.now - times.first, 0) / kSecond;
     auto& [selector, all_times] = by_delay[static_cast<int>(std::bit_width(delay_seconds / 4)) / 2];
@@ -139,7 +140,6 @@ void Checker::check_writes(const TableName& table, const RecentWrites::OfTable& 
   if (by_delay.empty() && writes.of_every_sensor.first > last) return;
   const std::shared_ptr<const TableView> view = find_table(store_, table);
   if (!view) return;
-  // Those that begin earlier go first: a sensor's readings have to be judged in order.
   for (const auto& [delay, group] : by_delay) check_sensors(table, view, group.first, group.second);
   if (writes.of_every_sensor.first <= last) check_sensors(table, view, {}, {writes.of_every_sensor.first, last});
 }
@@ -153,7 +153,8 @@ void Checker::check_sensors(const TableName& table, const std::shared_ptr<const 
   const std::vector<SensorId> sensors = view->sensors(selector);
   for (size_t first = 0; first < sensors.size(); first += kSensorsAtOnce) {
     SensorBatch batch(table, view, std::span(sensors).subspan(first, std::min(kSensorsAtOnce, sensors.size() - first)));
-    judge_thresholds(rules, batch, times, ledger_, resources_);
+    const bool has_readings = judge_thresholds(rules, batch, times, ledger_, resources_);
+    if (has_readings && services_.settings.store.clickhouse) has_news_ = true;  // They may be another daemon's.
     for (const Rule* rule : rules) {
       if (rule->is_on_silence()) silences_.at(rule).hear(batch, times.first, resources_);
     }

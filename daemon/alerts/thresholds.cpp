@@ -128,7 +128,7 @@ std::optional<BoundRule> bind(const Rule& rule, const TableView& view, std::vect
 }
 
 /// For rules with the same derived columns.
-void judge_in_one_scan(std::span<const Rule* const> rules, SensorBatch& batch, TimeRange times, Ledger& ledger,
+bool judge_in_one_scan(std::span<const Rule* const> rules, SensorBatch& batch, TimeRange times, Ledger& ledger,
                        const Resources& resources) {
   const auto& derivations = rules.front()->derivations;
   const auto view = derivations ? with_derived_columns(batch.view(), derivations, resources) : batch.view();
@@ -142,7 +142,7 @@ void judge_in_one_scan(std::span<const Rule* const> rules, SensorBatch& batch, T
     horizon = std::min(horizon, ledger.state_of(*rule).progress.horizon);
   }
   request.selection.times = times.intersection({horizon, kMaxTime});
-  if (by_sensors.empty() || request.selection.times.empty()) return;
+  if (by_sensors.empty() || request.selection.times.empty()) return false;
 
   std::vector<bool> is_wanted(batch.sensors().size());
   for (const auto& [sensors, bound] : by_sensors) {
@@ -156,7 +156,9 @@ void judge_in_one_scan(std::span<const Rule* const> rules, SensorBatch& batch, T
   }
 
   const std::unique_ptr<Scan> scan = view->scan(std::move(request));
+  bool has_any = false;
   while (std::optional<ScanStep> step = scan->next()) {
+    has_any = true;
     for (uint32_t& sensor : step->chunk.sensors) sensor = wanted[sensor];
     for (const auto& [sensors, bound] : by_sensors) {
       const bool has_all = sensors->size() == wanted.size();
@@ -165,18 +167,21 @@ void judge_in_one_scan(std::span<const Rule* const> rules, SensorBatch& batch, T
       for (const BoundRule& rule : bound) Judge(rule, batch, has_all ? step->chunk : some, ledger, resources.now).run();
     }
   }
+  return has_any;
 }
 
 }  // namespace
 
-void judge_thresholds(std::span<const Rule* const> rules, SensorBatch& batch, TimeRange times, Ledger& ledger,
+bool judge_thresholds(std::span<const Rule* const> rules, SensorBatch& batch, TimeRange times, Ledger& ledger,
                       const Resources& resources) {
   std::map<std::string_view, std::vector<const Rule*>> by_derivations;
   for (const Rule* rule : rules) {
     if (!rule->is_on_silence() && !batch.selected_by(*rule).empty())
       by_derivations[rule->derivations_key].push_back(rule);
   }
-  for (const auto& [key, alike] : by_derivations) judge_in_one_scan(alike, batch, times, ledger, resources);
+  bool has_any = false;
+  for (const auto& [key, alike] : by_derivations) has_any |= judge_in_one_scan(alike, batch, times, ledger, resources);
+  return has_any;
 }
 
 }  // namespace weft::alerting

@@ -8,8 +8,8 @@
 namespace weft::alerting {
 
 /// Judges, in order, each reading that the batch's sensors have in `times`. Rules that derive the same columns, or
-/// none, share one scan.
-void judge_thresholds(std::span<const Rule* const> rules, SensorBatch& batch, TimeRange times, Ledger& ledger,
+/// none, share one scan. Returns whether there was any.
+bool judge_thresholds(std::span<const Rule* const> rules, SensorBatch& batch, TimeRange times, Ledger& ledger,
                       const Resources& resources);
 
 }  // namespace weft::alerting
