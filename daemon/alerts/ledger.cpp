@@ -169,8 +169,11 @@ void Ledger::commit() {
   if ((must_rewrite_ || journal_.needs_rewrite()) && steady_clock::now() >= next_attempt_) {
     must_rewrite_ = false;
     save([this] {
-      rules_.empty() && outboxes_.empty() ? journal_.remove()
-                                          : journal_.rewrite([this](auto emit) { write_all(emit); });
+      if (rules_.empty() && outboxes_.empty()) {
+        journal_.remove();
+      } else {
+        journal_.rewrite([this](const Journal::FrameVisitor& emit) { write_all(emit); });
+      }
       const std::scoped_lock inner(mutex_);
       disk_problem_.clear();
     });

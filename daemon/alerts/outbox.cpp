@@ -1,6 +1,7 @@
 #include "daemon/alerts/outbox.hpp"
 
 #include <algorithm>
+#include <iterator>
 #include <ranges>
 #include <string_view>
 #include <utility>
@@ -120,7 +121,8 @@ std::vector<Notice> Outbox::notices() const {
   const std::scoped_lock lock(mutex_);
   std::vector<Notice> all;
   all.reserve(counts_.waiting);
-  for (const auto& [alert, queue] : queues_) std::ranges::copy(queue.notices | std::views::values, back_inserter(all));
+  for (const auto& [alert, queue] : queues_)
+    std::ranges::copy(queue.notices | std::views::values, std::back_inserter(all));
   return all;
 }
 

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <map>
+#include <utility>
 
 #include "daemon/alerts/alerts.hpp"
 #include "daemon/routes/route_table.hpp"

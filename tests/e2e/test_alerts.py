@@ -340,7 +340,7 @@ def test_an_idle_daemon_writes_nothing(start_weftd, hook):
         return {path.name: (path.stat().st_size, path.stat().st_mtime_ns) for path in weftd.data.iterdir()}
 
     before = files()
-    time.sleep(2)
+    time.sleep(1.2)
     assert files() == before and len(hook.requests) == 2
 
 

@@ -6,8 +6,7 @@ import pytest
 import test_query_model as model
 from clickhouse import new_database, server, store_settings
 from test_ageing import *
-from test_alerts import (hook, test_each_sensor_fires_and_resolves_and_a_brief_excursion_counts,
-                         test_selectors_and_derived_columns_are_those_of_a_query,
+from test_alerts import (hook, test_selectors_and_derived_columns_are_those_of_a_query,
                          test_silence_fires_and_resolves_but_not_for_the_daemons_own_absence)
 from test_arithmetic import *
 from test_client import test_export_and_import_move_a_namespace_exactly

@@ -5,6 +5,7 @@ import json
 import threading
 import time
 from collections.abc import Callable
+from itertools import pairwise
 
 from ..bench import Bench
 from ..report import WEFT, Row, Within
@@ -53,7 +54,8 @@ def run_load(bench: Bench, weft: Weft, work: str, sensors: int, rules: int) -> t
     """Has every sensor report in turn. Returns the daemon's share of a core, and when each probe was sent."""
     lines = [f"readings,line={each % rules:04},unit={each:06} v={each % 90}.5\n" for each in range(sensors)]
     posts = REPORT_SECONDS * POSTS_A_SECOND
-    bodies = ["".join(lines[post * sensors // posts : (post + 1) * sensors // posts]).encode() for post in range(posts)]
+    cuts = [post * sensors // posts for post in range(posts + 1)]
+    bodies = ["".join(lines[first:end]).encode() for first, end in pairwise(cuts)]
     weft.request("POST", "/v1/readings", b"".join(bodies))
     time.sleep(1)
     sent = {}
