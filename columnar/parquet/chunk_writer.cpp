@@ -18,6 +18,8 @@ namespace {
 using parquet::Encoding;
 
 constexpr size_t kPageRows = 1 << 16;
+/// Past 256 KiB zstd looks only for matches of seven bytes, and floats seldom share so many.
+constexpr size_t kPlainPageRows = 30'000;
 constexpr size_t kPageTextBytes = kMiB;
 /// A longer text would swell the footer, and so gives its chunk no bounds.
 constexpr size_t kMostBoundBytes = 256;
@@ -123,7 +125,7 @@ class ChunkWriter {
   /// How many rows it has, and how many values.
   [[nodiscard]] std::pair<size_t, size_t> next_page() const {
     const std::span<const uint32_t> value_rows = cells_.value_rows();
-    const size_t end_row = std::min(cells_.rows(), row_ + kPageRows);
+    const size_t end_row = std::min(cells_.rows(), row_ + (encoding_ == Encoding::PLAIN ? kPlainPageRows : kPageRows));
     const size_t end =
         cells_.has_nulls() ? std::ranges::lower_bound(value_rows, end_row) - value_rows.begin() : end_row;
     for (size_t value = value_, bytes = 0; cells_.is_text() && !dictionary_ && value < end; ++value) {

@@ -62,7 +62,18 @@ def test_influxql_reads_them_too(summarised):
     assert influx(summarised, f"SELECT last(v) {where}") == [[HOUR + 1200, 109]]
     assert influx(summarised, f"SELECT max(v) {where}") == [[HOUR, 109]]
     assert influx(summarised, f"SELECT sum(m) FROM (SELECT max(v) AS m {where} GROUP BY time(1h))")[0][1] == 212
-    assert "only summaries are left" in influx(summarised, f"SELECT median(v) {where}")
+    for call in ("median(v)", "integral(v)", "top(v, 2)"):
+        assert "only summaries are left" in influx(summarised, f"SELECT {call} {where}")
+
+
+def test_influxql_gives_a_summarised_field_one_type(weftd):
+    weftd.write(f"""readings door=true,state="on",v=4 {OLD}
+        readings door=false,state="off",v=true {OLD + 1}
+        readings v="error" {OLD + HOUR}""", precision="s")
+    configure(weftd, SUMMARISE, confirm=True)
+    rows = influx(weftd, f"SELECT count(v), last(v), last(door), last(state), count(state) FROM readings "
+                         f"WHERE time >= {OLD}s AND time < {OLD + 2 * HOUR}s GROUP BY time(1h)")
+    assert repr(rows) == repr([[0, 2, 1, False, "off", 2], [HOUR, 0, None, None, None, 0]])
 
 
 @pytest.mark.parametrize("parameters", [{"agg": "p90"}, {"agg": "changes"}, {"agg": "mean", "filter": "v>0"},
@@ -198,7 +209,8 @@ def test_buckets_are_answered_from_the_widest_summaries_that_fit(dense):
     assert saving(dense, sensor="a", every="1d", agg="mean") == (4, 38400)
     assert saving(dense, sensor="a", every="1d", agg="twmean", tz="Europe/Berlin") == (96, 38400)
     assert saving(dense, sensor="a", every="1d", agg="stddev", tz="Asia/Kathmandu") == (384, 38400)
-    assert saving(dense, sensor="meter", every="1d", agg="increase")[1] > 36000
+    # The rises of a segment's first and last day depend on what lies outside it.
+    assert saving(dense, sensor="meter", every="1d", agg="increase") == (2, 19200)
     for nothing in ({"every": "10m"}, {"filter": "v>1"}, {"via": "by_sensor"}, {"agg": "median"}):
         assert saving(dense, **{"every": "1d", "agg": "mean"} | nothing) == (0, 0)
     statement = f"SELECT mean(v), last(v) FROM readings WHERE time >= {OLD}s AND time < {OLD + DAY}s GROUP BY time(1d)"

@@ -58,9 +58,10 @@ void FieldTypes::sample(const Selection& selection) {
     for (const Column& column : step->chunk.columns) cells += column.size();
   }
   if (!view_->settings().summary) return;
-  Selection few = selection;  // Their newest cells may be in summaries, which a scan does not read.
+  Selection few = selection;  // A scan does not read summaries.
   few.sensors.resize(std::min(few.sensors.size(), 1 + kSampleRows / few.columns.size()));
-  note(view_->edge({.selection = few, .stop = stop_, .needs_text = false}), selection.columns);
+  for (const auto end : {EdgeRequest::End::Newest, EdgeRequest::End::Oldest})
+    note(view_->edge({.selection = few, .end = end, .stop = stop_, .needs_text = false}), selection.columns);
 }
 
 }  // namespace weft::influxql
