@@ -108,7 +108,7 @@ size_t Holds::add_plain_holds(const Target& target, const Chunk& chunk, const Co
     const Value value{column.types[cell], column.bits[cell], {}};
     if (until - 1 > plain.last || until > shifted(since, longest)) break;
     if (value.is_number()) [[likely]] {
-      area.hold(value.to_long_double(), until - since);
+      area.hold(value, until - since);
     } else if (holds_text_ && !value.is_null()) {
       area.text_duration += static_cast<uint64_t>(until - since);
     }
@@ -149,7 +149,7 @@ void Holds::release(Target& target, const Held& held, Time last) {
     const Time end = std::min(target.bucket.last, left.last) + 1;
     const uint64_t nanoseconds = static_cast<uint64_t>(end) - static_cast<uint64_t>(left.first);
     if (value.is_number()) {
-      target.area->hold(value.to_long_double(), nanoseconds);
+      target.area->hold(value, nanoseconds);
     } else {
       target.area->text_duration += nanoseconds;
     }

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <limits>
 
+#include "store/model/sums.hpp"
 #include "store/model/vectorized.hpp"
 
 namespace weft {
@@ -11,12 +12,9 @@ namespace {
 
 constexpr size_t kLanes = 8;
 
-/// Knuth's two-sum: `error` gains exactly what the addition rounds away.
 inline void add_exactly(double& sum, double& error, double addend) {
-  const double rounded = sum + addend;
-  const double part = rounded - sum;
-  error += (sum - (rounded - part)) + (addend - part);
-  sum = rounded;
+  error += sum_error(sum, addend);
+  sum += addend;
 }
 
 /// Maps a double's bits to an integer that sorts as the double does, and back.

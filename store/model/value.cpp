@@ -2,13 +2,30 @@
 
 #include <limits>
 
+#include "store/model/totals.hpp"
+
 namespace weft {
 
 static_assert(std::numeric_limits<long double>::digits >= 64, "a long double must hold any 64-bit integer");
 
+namespace {
+
+Int128 integer_of(const Value& value) { return value.type == ValueType::Int ? Int128{value.as_int()} : value.bits; }
+
+std::partial_ordering compare_numbers(const Value& left, const Value& right) {
+  // Rounding keeps the order, except that it can make a large integer equal to another number.
+  const std::partial_ordering rounded = left.to_double() <=> right.to_double();
+  if (std::is_neq(rounded) || (left.type == ValueType::Float && right.type == ValueType::Float)) return rounded;
+  const auto whole = [](const Value& value) {
+    return value.type == ValueType::Float ? static_cast<Int128>(value.as_float()) : integer_of(value);
+  };
+  return whole(left) <=> whole(right);
+}
+
+}  // namespace
+
 std::partial_ordering compare(const Value& left, const Value& right) {
-  if (left.type == ValueType::Float && right.type == ValueType::Float) return left.as_float() <=> right.as_float();
-  if (left.is_number() && right.is_number()) return left.to_long_double() <=> right.to_long_double();
+  if (left.is_number() && right.is_number()) return compare_numbers(left, right);
   if (left.type == ValueType::String && right.type == ValueType::String) return left.text <=> right.text;
   return std::partial_ordering::unordered;
 }

@@ -63,7 +63,7 @@ struct MovingAverage {
   uint64_t size;
   std::shared_ptr<Reservation> memory;
   std::deque<double> window;
-  CarefulSum<long double> sum;  ///< So that a spike leaves no trace once it is out of the window.
+  WideSum sum;  ///< So that a spike leaves no trace once it is out of the window.
 
   bool add(Point& point) {
     if (window.size() == size) {
@@ -73,7 +73,7 @@ struct MovingAverage {
       memory->resize((window.size() + 1) * sizeof(double), "give moving_average() a smaller count");
     }
     sum.add(window.emplace_back(point.value.to_double()));
-    point.value = finite_or_null(sum.total() / size);
+    point.value = finite_or_null(sum.divided_by(static_cast<double>(size)));
     return window.size() == size;
   }
 };

@@ -242,12 +242,13 @@ void SummaryDecoder::add_area(std::span<const uint32_t> rows, Duration longest_h
   for (const uint32_t row : rows) {
     const Time first = shifted(rows_.times[row], value(FirstTime, row).as_int());
     const uint64_t gap = std::min<uint64_t>(static_cast<uint64_t>(first) - since, longest_hold);
-    if (held.is_number()) area.hold(held.to_long_double(), gap);
+    if (held.is_number()) area.hold(held, gap);
     if (held.type == ValueType::String) area.text_duration += gap;
     since = shifted(rows_.times[row], value(LastTime, row).as_int());
     held = value(Last, row);
     const uint64_t unheld = value(Unheld, row).bits;
-    area.hold(precise(HeldMean, row), since - first - unheld);
+    area.hold(Value::of_float(value(HeldMean, row).as_float()), since - first - unheld);
+    area.area.add(Value::of_float(sum_of_rests(HeldMean, {&row, 1})), since - first - unheld);
     area.text_duration += unheld;
   }
 }

@@ -12,7 +12,7 @@ constexpr uint32_t kRiseSlots = 2 * kPieceCells;
 constexpr size_t kMostOpenPeriods = kRiseSlots - kPieceCells - 1;
 
 void hold_until(const KeptCell& cell, Time until, HeldArea& area) {
-  if (cell.value().is_number()) area.hold(cell.value().to_long_double(), until - cell.time());
+  if (cell.value().is_number()) area.hold(cell.value(), until - cell.time());
 }
 
 void append(SeriesSummary& summary, const SeriesSummary& later, SummaryParts parts) {
@@ -91,7 +91,7 @@ void SeriesSummarizer::add_cells(Period& period, const Chunk& chunk, const Colum
     run.last.keep(time_of(end - 1), column.value(end - 1));
     run.deviation.add(type, bits);
     for (size_t cell = first; cell + 1 < end && type != ValueType::String; ++cell)
-      run.area.hold(number_of(cell).to_long_double(), time_of(cell + 1) - time_of(cell));
+      run.area.hold(number_of(cell), time_of(cell + 1) - time_of(cell));
   }
   append(period.summary, run, parts_);
   for (size_t cell = first; cell < end && parts_.rise && type != ValueType::String; ++cell) {
