@@ -12,9 +12,14 @@ set(CPACK_DEBIAN_PACKAGE_SECTION database)
 set(CPACK_DEBIAN_PACKAGE_DESCRIPTION "Weft takes readings over HTTP, UDP and MQTT, keeps them on disk by sensor and
 by time, and answers queries over HTTP. This package has the daemon with its
 web console, the weft client, and the systemd units.")
-set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 # procps has the kill(1) that reloads the service.
 set(CPACK_DEBIAN_PACKAGE_DEPENDS "init-system-helpers, procps, tzdata, systemd | systemd-standalone-sysusers | systemd-sysusers")
+if(CMAKE_CROSSCOMPILING)  # This machine's dpkg does not know the libraries, so tools/arm64 names them.
+  set(CPACK_DEBIAN_PACKAGE_ARCHITECTURE arm64)
+  string(PREPEND CPACK_DEBIAN_PACKAGE_DEPENDS "${WEFT_LIBRARY_PACKAGES}, ")
+else()
+  set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+endif()
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS ca-certificates)
 file(GLOB CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA CONFIGURE_DEPENDS ${CMAKE_CURRENT_LIST_DIR}/debian/*)
 set(CPACK_DEBIAN_PACKAGE_CONTROL_STRICT_PERMISSION ON)

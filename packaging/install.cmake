@@ -12,7 +12,8 @@ function(weft_man_page program section)
   set(folder ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/man)
   set(page ${PROJECT_BINARY_DIR}/${program}.${section}.gz)
   add_custom_command(OUTPUT ${page} DEPENDS ${program} ${folder}/make-page ${folder}/${program}.${section}
-                     COMMAND ${folder}/make-page ${folder}/${program}.${section} $<TARGET_FILE:${program}> ${page})
+                     COMMAND ${folder}/make-page ${folder}/${program}.${section} ${page}
+                             ${CMAKE_CROSSCOMPILING_EMULATOR} $<TARGET_FILE:${program}>)
   add_custom_target(${program}_man_page DEPENDS ${page})
   add_dependencies(installable ${program}_man_page)
   install(FILES ${page} DESTINATION ${CMAKE_INSTALL_MANDIR}/man${section})

@@ -1,4 +1,5 @@
 """Data folders that earlier versions wrote still read the same."""
+import os
 import shutil
 from pathlib import Path
 
@@ -19,7 +20,7 @@ def assert_summaries_agree_with_readings(weftd):
             assert same(weftd.rows(table=table, **query), weftd.rows(**twin, **query)), (table, aggregate)
 
 
-@pytest.mark.parametrize("fixture", ["format-1", "format-1-backup", "format-2"])
+@pytest.mark.parametrize("fixture", os.environ.get("WEFT_FIXTURES", "format-1 format-1-backup format-2").split())
 def test_a_folder_in_a_released_format_reads_back_exactly(fixture, start_weftd, tmp_path):
     weftd = start_weftd("--data", shutil.copytree(Path(__file__).parent / "fixtures" / fixture, tmp_path / "data"))
     expected = (readings("hall", range(10, 300)) + readings("loft", range(120)) + readings("shed", range(1)) +
