@@ -12,6 +12,7 @@ const std::string kNext = "weft.next";
 // A field's name follows these.
 const std::string kSeries = "weft.series:";
 const std::string kText = "weft.text:";
+const std::string kUnit = "weft.unit:";
 const std::string kLiterals = "weft.literals:";
 
 template <typename Number>
@@ -27,6 +28,7 @@ Metadata Annotations::to_metadata() const {
   if (next) metadata[kNext] = *next;
   for (const auto& [field, each] : series) metadata[kSeries + field] = each.sensor + '\n' + each.column;
   for (const auto& [field, each] : overflows) metadata[(each.has_literals ? kLiterals : kText) + field] = each.of;
+  for (const auto& [field, unit] : units) metadata[kUnit + field] = unit;
   return metadata;
 }
 
@@ -35,6 +37,7 @@ std::optional<Annotations> Annotations::in(const Metadata& metadata) {
   Annotations found{metadata.at(kShape)};
   for (const auto& [key, value] : metadata) {
     if (key == kNext) found.next = value;
+    if (key.starts_with(kUnit)) found.units[key.substr(kUnit.size())] = value;
     if (key.starts_with(kText)) found.overflows[key.substr(kText.size())] = {value, false};
     if (key.starts_with(kLiterals)) found.overflows[key.substr(kLiterals.size())] = {value, true};
     if (const size_t split = value.find('\n'); key.starts_with(kSeries) && split != std::string::npos) {

@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "columnar/schema.hpp"
+#include "store/model/units.hpp"
 #include "store/model/value.hpp"
 
 namespace weft::columnar {
@@ -26,6 +27,7 @@ struct Annotations {
   std::optional<std::string> next;                         ///< The cursor, if a limit kept rows out.
   std::map<std::string, Series, std::less<>> series;       ///< By the name of a wide file's field.
   std::map<std::string, Overflow, std::less<>> overflows;  ///< By the field's own name.
+  Units units;                                             ///< By field; in a narrow file, by column.
 
   [[nodiscard]] Metadata to_metadata() const;
   /// Nothing for the file of another program.

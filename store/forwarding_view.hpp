@@ -12,6 +12,7 @@ class ForwardingView : public TableView {
   explicit ForwardingView(std::shared_ptr<const TableView> inner) : inner_(std::move(inner)) {}
 
   [[nodiscard]] const TableSettings& settings() const override { return inner_->settings(); }
+  [[nodiscard]] const Units& units() const override { return inner_->units(); }
   [[nodiscard]] std::vector<SensorId> sensors(const SensorSelector& selector) const override {
     return inner_->sensors(selector);
   }

@@ -91,6 +91,7 @@ class Store {
   /// change would hide.
   virtual uint64_t configure(const TableName& table, const std::function<void(TableSettings&)>& change,
                              IfDestructive if_destructive) = 0;
+  virtual void set_units(const TableName& table, const Units& changes, UnitSource source) = 0;
   virtual void set_attributes(const TableName& table, const std::string& sensor,
                               const std::vector<AttributeChange>& changes) = 0;
 

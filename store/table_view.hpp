@@ -16,6 +16,7 @@
 #include "store/model/names.hpp"
 #include "store/model/table_settings.hpp"
 #include "store/model/totals.hpp"
+#include "store/model/units.hpp"
 
 namespace weft {
 
@@ -113,6 +114,8 @@ class TableView {
   virtual ~TableView() = default;
 
   [[nodiscard]] virtual const TableSettings& settings() const = 0;
+  /// They are apart from the other settings, since writes fill them in. Some may be of columns with no readings.
+  [[nodiscard]] virtual const Units& units() const = 0;
 
   /// The matching sensors, sorted by their ids' bytes.
   [[nodiscard]] virtual std::vector<SensorId> sensors(const SensorSelector& selector) const = 0;

@@ -102,6 +102,12 @@ uint64_t ConfinedStore::configure(const TableName& table, const std::function<vo
   return checked_for_every_sensor(table.space).configure(table, change, if_destructive);
 }
 
+void ConfinedStore::set_units(const TableName& table, const Units& changes, UnitSource source) {
+  Store& store =
+      source == UnitSource::Sender ? checked(Scope::Write, table.space) : checked_for_every_sensor(table.space);
+  store.set_units(table, changes, source);
+}
+
 void ConfinedStore::set_attributes(const TableName& table, const std::string& sensor,
                                    const std::vector<AttributeChange>& changes) {
   grant_.require_sensor(sensor);

@@ -28,6 +28,7 @@ class ConfinedStore final : public Store {
   void drop_table(const TableName& table) override;
   uint64_t configure(const TableName& table, const std::function<void(TableSettings&)>& change,
                      IfDestructive if_destructive) override;
+  void set_units(const TableName& table, const Units& changes, UnitSource source) override;
   void set_attributes(const TableName& table, const std::string& sensor,
                       const std::vector<AttributeChange>& changes) override;
   void write_summaries(const Batch& summaries) override;

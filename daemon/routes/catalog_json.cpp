@@ -13,7 +13,8 @@ namespace {
 
 using simdjson::dom::element;
 
-constexpr std::array<std::string_view, 5> kTableKeys{"retention", "max_future", "strict", "families", "summary"};
+constexpr std::array<std::string_view, 6> kTableKeys{"retention", "max_future", "strict",
+                                                     "families",  "summary",    "units"};
 constexpr std::array<std::string_view, 2> kSummaryKeys{"every", "retention"};
 constexpr std::array<std::string_view, 3> kFamilyKeys{"retention", "max_versions", "column_order"};
 constexpr std::array<std::string_view, 7> kColumnOrders{"utf8",    "ascii", "bytes",   "long",
@@ -119,14 +120,27 @@ void change_summary(element changes, std::optional<SummarySettings>& summary) {
   }
 }
 
+Units units_of(simdjson::dom::object changes, const Limits& limits) {
+  Units units;
+  for (const auto [column, value] : changes) {
+    const std::string_view unit =
+        value.is_null() ? "" : as<std::string_view>(value, column, R"(a unit such as "°C", or null)");
+    if (const auto problem = name_problem(unit, kMostUnitBytes))
+      fail(Fault::Invalid, "the unit of {} {}", in_quotes(column), *problem);
+    units[canonical_column(checked_name("column", column, limits))] = unit;
+  }
+  return units;
+}
+
 void write_duration(std::optional<Duration> duration, JsonWriter& json) {
   duration ? json.string(format_duration(*duration)) : json.null();
 }
 
 }  // namespace
 
-void change_settings(std::string_view json, const Limits& limits, TableSettings& settings) {
-  if (json.empty()) return;
+Units change_settings(std::string_view json, const Limits& limits, TableSettings& settings) {
+  Units units;
+  if (json.empty()) return units;
   simdjson::dom::parser parser;
   for (const auto [key, value] : simdjson::dom::object(parse(parser, json, R"({"retention":"90d"})"))) {
     if (key == "retention") {
@@ -139,13 +153,16 @@ void change_settings(std::string_view json, const Limits& limits, TableSettings&
       change_families(as<simdjson::dom::object>(value, key, "an object, by family name"), limits, settings);
     } else if (key == "summary") {
       change_summary(value, settings.summary);
+    } else if (key == "units") {
+      units = units_of(as<simdjson::dom::object>(value, key, "an object, by column"), limits);
     } else {
       refuse_key(key, kTableKeys);
     }
   }
+  return units;
 }
 
-void write_settings(const TableSettings& settings, JsonWriter& json) {
+void write_settings(const TableSettings& settings, const Units& units, JsonWriter& json) {
   write_duration(settings.retention, json.key("retention"));
   write_duration(settings.max_future, json.key("max_future"));
   json.key("strict").boolean(settings.strict).key("families").begin_object();
@@ -154,6 +171,8 @@ void write_settings(const TableSettings& settings, JsonWriter& json) {
     json.key("max_versions").value(family.max_versions ? Value::of_uint(*family.max_versions) : Value{});
     json.key("column_order").string(kColumnOrders[static_cast<size_t>(family.column_order)]).end_object();
   }
+  json.end_object().key("units").begin_object();
+  for (const auto& [column, unit] : units) json.key(column).string(unit);
   json.end_object().key("summary");
   if (!settings.summary) {
     json.null();
@@ -162,6 +181,11 @@ void write_settings(const TableSettings& settings, JsonWriter& json) {
   write_duration(settings.summary->every, json.begin_object().key("every"));
   write_duration(settings.summary->retention, json.key("retention"));
   json.end_object();
+}
+
+Units parse_units(std::string_view json, const Limits& limits) {
+  simdjson::dom::parser parser;
+  return units_of(simdjson::dom::object(parse(parser, json, R"({"flow":"°C"})")), limits);
 }
 
 std::vector<AttributeChange> parse_attribute_changes(std::string_view json, const Limits& limits) {

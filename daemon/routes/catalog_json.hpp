@@ -13,10 +13,12 @@
 namespace weft {
 
 /// Changes the settings that `json` gives. Null restores a default, or removes a family's declaration.
-void change_settings(std::string_view json, const Limits& limits, TableSettings& settings);
+/// Returns the changes to the table's units.
+Units change_settings(std::string_view json, const Limits& limits, TableSettings& settings);
 /// As the members of an object, which `change_settings` reads back.
-void write_settings(const TableSettings& settings, JsonWriter& json);
+void write_settings(const TableSettings& settings, const Units& units, JsonWriter& json);
 
+Units parse_units(std::string_view json, const Limits& limits);
 std::vector<AttributeChange> parse_attribute_changes(std::string_view json, const Limits& limits);
 
 /// `name`, if a `kind` of thing may be called so.

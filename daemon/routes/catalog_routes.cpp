@@ -58,6 +58,7 @@ Response describe_table(const Request& request) {
   size_t name_bytes = 0;
   const std::vector<ColumnId> columns = sorted_columns(*view);
   for (const ColumnId column : columns) name_bytes += view->column_name(column).size();
+  for (const auto& [column, unit] : view->units()) name_bytes += column.size() + unit.size();
   reserve(request, std::min(2 * name_bytes, request.services.budget.queries.capacity_bytes()));
   const std::vector<TableSummary> tables = request.store.tables(name.space);
   const auto summary = std::ranges::find(tables, name, &TableSummary::name);
@@ -67,7 +68,7 @@ Response describe_table(const Request& request) {
     for (const ColumnId column : columns) json.string(view->column_name(column));
     json.end_array().key("attributes").begin_array();
     for (const std::string& attribute : view->attribute_names()) json.string(attribute);
-    write_settings(view->settings(), json.end_array().key("settings").begin_object());
+    write_settings(view->settings(), view->units(), json.end_array().key("settings").begin_object());
     json.end_object();
   });
 }
@@ -80,12 +81,23 @@ Response configure_table(const Request& request) {
   const IfDestructive if_destructive = request.parameters.flag("dry_run")   ? IfDestructive::OnlyCount
                                        : request.parameters.flag("confirm") ? IfDestructive::Apply
                                                                             : IfDestructive::Refuse;
+  Units units;
   const auto change = [&](TableSettings& settings) {
-    change_settings(request.body.view(), limits_of(request), settings);
+    units = change_settings(request.body.view(), limits_of(request), settings);
   };
-  const uint64_t hidden = request.store.configure(table_named(request.name, request), change, if_destructive);
-  if (if_destructive != IfDestructive::OnlyCount) return describe_table(request);
-  return json_response([&](JsonWriter& json) { json.key("deleted").number(hidden); });
+  const TableName table = table_named(request.name, request);
+  const uint64_t hidden = request.store.configure(table, change, if_destructive);
+  if (if_destructive == IfDestructive::OnlyCount)
+    return json_response([&](JsonWriter& json) { json.key("deleted").number(hidden); });
+  if (!units.empty()) request.store.set_units(table, units, UnitSource::Setting);
+  return describe_table(request);
+}
+
+Response fill_units(const Request& request) {
+  reserve_for_json(request);
+  request.store.set_units(table_named(request.parameters.one("table").value_or(kDefaultTable), request),
+                          parse_units(request.body.view(), limits_of(request)), UnitSource::Sender);
+  return no_content();
 }
 
 Response drop_table(const Request& request) {
@@ -115,6 +127,7 @@ void add_catalog_routes(std::vector<Route>& table) {
   table.push_back({"GET", "/v1/tables/{name}", Need::Read, Lane::Query, describe_table, space});
   table.push_back(taking_body({"PUT", "/v1/tables/{name}", Need::Admin, Lane::Change, configure_table, configuring}));
   table.push_back({"DELETE", "/v1/tables/{name}", Need::Admin, Lane::Change, drop_table, space});
+  table.push_back(taking_body({"POST", "/v1/units", Need::Write, Lane::Change, fill_units, space_and_table}));
   table.push_back(taking_body({"PUT", "/v1/sensors/{id}", Need::Write, Lane::Change, set_attributes, space_and_table}));
 }
 

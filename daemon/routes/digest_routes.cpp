@@ -99,7 +99,7 @@ Response digests(const Request& request) {
       json.key("cells").number(digest.cells).key("digest").string(fmt::format("{:016x}", digest.sum)).end_object();
     }
     json.end_array().key("now").number(system_time()).key("deleted").number(view->settings().deleted_cells);
-    write_settings(view->settings(), json.key("settings").begin_object());
+    write_settings(view->settings(), view->units(), json.key("settings").begin_object());
     json.end_object();
   });
 }

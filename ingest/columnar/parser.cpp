@@ -123,7 +123,13 @@ class ColumnarParser final : public Parser {
     for (const TableLayout::Values& values : layout_->values) {
       slots_.push_back(
           {layout_->is_wide ? batch_->add_sensor(table, values.sensor) : 0, batch_->add_column(table, values.column)});
+      add_unit(slots_.back().column, values.column);
     }
+  }
+
+  void add_unit(uint32_t slot, std::string_view column) {
+    if (const auto unit = layout_->units.find(column); unit != layout_->units.end())
+      batch_->add_unit(slot, unit->second);
   }
 
   [[nodiscard]] const Value& cell(size_t place) const { return file_->cell(row_, place); }
@@ -199,6 +205,7 @@ class ColumnarParser final : public Parser {
       CachedMember* column = names_->column(*table_, column_name);
       if (column == nullptr) return because_of_name();
       slots_[0].column = names_->column_slot(*column);
+      add_unit(slots_[0].column, column_name);
     }
     const Time moment = moment_of(time, id, column_name);
     for (size_t each = 0; each < slots_.size(); ++each) {

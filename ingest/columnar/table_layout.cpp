@@ -106,6 +106,7 @@ TableLayout TableLayout::of(columnar::TableReader& file, const WriteOptions& giv
   TableLayout layout{own.has_value(), options.csv.wide, header.time_places, columns.sensor_places,
                      columns.column_place};
   layout.zone = header.zone.value_or(options.zone);
+  if (own && own->shape == "narrow") layout.units = own->units;
   const auto overflows = own ? find_overflows(fields, *own) : decltype(find_overflows(fields, *own))();
   std::vector<bool> is_overflow(fields.size());
   for (const auto& [place, overflow] : overflows) is_overflow[overflow.first] = true;
@@ -123,6 +124,7 @@ TableLayout TableLayout::of(columnar::TableReader& file, const WriteOptions& giv
     check_name_of("sensor", values.sensor, given.limits.id_bytes);
     check_name_of("column", values.column, given.limits.name_bytes);
     values.column = canonical_column(values.column);
+    if (own && own->units.contains(field.name)) layout.units[values.column] = own->units.at(field.name);
     values.reads_numbers = is_listed(field.name, options.keys.numbers);
     if (const auto found = overflows.find(each.place); found != overflows.end()) {
       std::tie(values.overflow, values.has_literals) = found->second;

@@ -7,6 +7,7 @@
 #include "columnar/table_reader.hpp"
 #include "ingest/csv/dates.hpp"
 #include "ingest/write_options.hpp"
+#include "store/model/units.hpp"
 
 namespace weft {
 
@@ -29,6 +30,7 @@ struct TableLayout {
   std::optional<size_t> column_place;
   std::vector<Values> values;
   cctz::time_zone zone;  ///< Of times that have none.
+  Units units;
 
   /// Reads the first rows of `file`. Throws Fault::Invalid.
   static TableLayout of(columnar::TableReader& file, const WriteOptions& options, bool has_default_sensor);

@@ -1,6 +1,7 @@
 #include "ingest/csv/header.hpp"
 
 #include <algorithm>
+#include <iterator>
 #include <tuple>
 
 #include "ingest/csv/cells.hpp"
@@ -20,6 +21,14 @@ constexpr size_t kMostShownRows = 10;
 bool is_row_number(std::string_view cell) { return std::ranges::all_of(cell, is_digit); }
 
 size_t whole_digits(std::string_view number) { return std::ranges::find_if_not(number, is_digit) - number.begin(); }
+
+/// `[kWh]` and `(kWh)` are `kWh`, and `-` is none.
+std::string unit_in(std::string_view cell) {
+  const bool is_bracketed = (cell.starts_with('[') && cell.find(']') == cell.size() - 1) ||
+                            (cell.starts_with('(') && cell.find(')') == cell.size() - 1);
+  if (is_bracketed) cell = trimmed(cell.substr(1, cell.size() - 2));
+  return std::string(cell == "-" ? "" : cell);
+}
 
 /// The top of a file, as it reads with one separator.
 class Attempt {
@@ -50,6 +59,7 @@ class Attempt {
            fmt::join(shown, " or "));
     }
     const SampleRow& last = last_row_of_header();
+    if (&last != found_.row) std::ranges::transform(data_[0].cells, std::back_inserter(header_.units), unit_in);
     header_.data_offset = last.end - start;
     header_.data_line = last.next_line;
     settle_times(header_, {rows_.data(), &last + 1}, first_time_, options_, times_);

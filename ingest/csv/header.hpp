@@ -18,6 +18,7 @@ struct CsvHeader {
   std::vector<std::string> names;         ///< One for each column; empty for an unnamed one.
   std::vector<KeyClaim> claims;           ///< Of each of the names.
   std::vector<std::string> first_values;  ///< The cells of the first reading, for messages.
+  std::vector<std::string> units;         ///< By place, from the row under the names. There may be fewer, or none.
   std::vector<size_t> time_places;
   std::optional<cctz::time_zone> zone;  ///< If the header gives it, and `tz` does not.
   bool has_row_numbers = false;         ///< In the first column.

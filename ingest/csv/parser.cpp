@@ -40,6 +40,10 @@ class CsvParser final : public CsvPass {
     for (const auto& column : dialect_->columns.values) {
       slots_.push_back(options_.csv.wide ? batch_->add_sensor(table, column.name)
                                          : batch_->add_column(table, canonical_column(column.name)));
+      // The columns of a wide file, and the values of a narrow one, are no columns of the table.
+      const bool is_named_by_rows = dialect_->columns.column_place && slots_.size() == 1;
+      if (!options_.csv.wide && !is_named_by_rows && column.place < dialect_->header.units.size())
+        batch_->add_unit(slots_.back(), dialect_->header.units[column.place]);
     }
     if (options_.csv.wide) wide_column_ = batch_->add_column(table, canonical_column(options_.column));
   }

@@ -236,14 +236,18 @@ bool JsonParser::add_senml(Fields fields, uint64_t line) {
   auto id = record.base_name.empty() ? default_sensor() : record.base_name;
   if (!id && column.empty()) return because("the SenML record has no name; give it bn or n, or add sensor=ID");
   if (!id) id = std::exchange(column, "");
+  // Sensors that measure different things share the column of the nameless.
+  bool has_one_unit = !column.empty();
   if (column.empty()) column = options_.column;
   if (units_ != nullptr && !record.unit.empty() && units_->is_mixed(packs_, record)) {
     column = joined_.assign(column).append(".").append(record.unit);
+    has_one_unit = true;
   }
   CachedMember* sensor = sensor_named(*table_, *id);
   if (sensor == nullptr) return false;
 
   if (record.value && !add_cell(*table_, column, *record.value)) return false;
+  if (has_one_unit && !batch_->open_fields().empty()) batch_->add_unit(batch_->open_fields()[0].column(), record.unit);
   if (record.sum && !add_cell(*table_, column_.assign(column).append(record.value ? ".sum" : ""), *record.sum)) {
     return false;
   }

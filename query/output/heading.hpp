@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "store/model/time.hpp"
+#include "store/model/units.hpp"
 
 namespace weft {
 
@@ -58,6 +59,7 @@ struct Heading {
   std::vector<std::string> columns;  ///< By a chunk's `Column::position`, and by `Sheet::Cell::column`.
   std::vector<ColumnKind> kinds;     ///< By column. Empty if all hold values.
   std::vector<WideSource> sources;   ///< By column, if it is wide. Computed columns come last, and have none.
+  Units units;                       ///< By the name of a column, or of a wide one's source.
   /// The most decimals that a time's seconds can need, if that is known without looking at the rows.
   std::optional<unsigned> fraction_digits;
   /// By a chunk's `sensors`. A wide row has no name. The text lives as long as the heading.

@@ -1,6 +1,7 @@
 #include "query/result/result.hpp"
 
 #include <algorithm>
+#include <array>
 #include <ranges>
 
 #include "query/result/wide_columns.hpp"
@@ -10,6 +11,22 @@ namespace {
 
 /// Of one width, so that ranks sort as names do.
 std::string rank_as_name(uint32_t rank) { return fmt::format("{:010}", rank); }
+
+/// Those of the columns whose values are still measured in what their readings were.
+Units units_of(const Query& query, const TablePlan& table, const std::vector<std::string>& columns) {
+  constexpr std::array<std::string_view, 4> kInOtherUnits{"count", "integral", "duration", "changes"};
+  const Units& stored = table.view->units();
+  Units units;
+  if (stored.empty() || query.combine == Combination::Count) return units;
+  for (uint32_t column = 0; column < columns.size(); ++column) {
+    const auto unit = stored.find(table.column_name(table.plan.source_of(column)));
+    const bool is_in_other_unit =
+        !query.aggregates.empty() &&
+        std::ranges::count(kInOtherUnits, query.aggregates[column % query.aggregates.size()]) > 0;
+    if (unit != stored.end() && !is_in_other_unit) units.emplace(columns[column], unit->second);
+  }
+  return units;
+}
 
 }  // namespace
 
@@ -25,6 +42,8 @@ Result::Result(Query query, Resources resources, std::vector<TablePlan> tables, 
   heading_.names_tables = query_.spans_tables();
   heading_.shape = query_.shape;
   heading_.name_of = [this](uint32_t group) { return group_name(group); };
+  if (!query_.spans_tables() && heading_.kinds.empty())
+    heading_.units = units_of(query_, tables_.front(), heading_.columns);
   settle_columns();
   if (query_.start) start_ = find(*query_.start);
 }
@@ -37,6 +56,7 @@ void Result::settle_columns() {
   size_t bytes = 0;
   for (const std::string& name : heading_.columns) bytes += column_name_bytes(name);
   for (const WideSource& source : heading_.sources) bytes += sizeof(source) + source.column.size();
+  for (const auto& [column, unit] : heading_.units) bytes += column_name_bytes(column) + unit.size();
   names_.resize(bytes, "select fewer sensors or columns");
 }
 

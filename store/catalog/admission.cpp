@@ -204,6 +204,19 @@ std::vector<RefusedRow> Admission::check_rows(const Batch& batch, Moment moment)
   return refused;
 }
 
+void Admission::take_units(const Batch& batch) {
+  notes_.units.clear();
+  batch.for_each_unit([&](uint32_t slot, std::string_view unit) {
+    if (columns_[slot] == kUnknownColumn) return;
+    const TableCatalog& table = *tables_[batch.columns()[slot].table].catalog;
+    const std::string_view column = batch.name_text(batch.columns()[slot]);
+    const Units& known = table.state_as_writer().units();
+    if (known.contains(column) || known.size() >= limits_.table_columns || !catalog_.has_room()) return;
+    catalog_.set_unit(table, column, unit);
+    notes_.units[table.id()].emplace(column, unit);
+  });
+}
+
 void Admission::write_rows(const Batch& batch, std::span<const Batch::Row> rows, JoinedLayouts& joined,
                            RowsWriter& writer) {
   const auto same_key = [](const Batch::Row& row, const Batch::Row& next) {
@@ -231,6 +244,7 @@ std::vector<RefusedRow> Admission::admit(const Batch& batch, Moment moment, Byte
   layouts_.resize(batch.layouts().size());
   columns_.assign(batch.columns().size(), kUnknownColumn);
   std::vector<RefusedRow> refused = check_rows(batch, moment);
+  take_units(batch);
 
   // Rows are joined only once each is let in, so that a refusal costs no other reading.
   RowsWriter writer(out);

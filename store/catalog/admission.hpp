@@ -17,9 +17,16 @@ class Admission {
     Time retention_now;  ///< By the retention clock.
   };
 
+  /// What a batch has told the catalog beside its names.
+  struct Notes {
+    std::map<TableId, Units> units;
+  };
+
   Admission(Catalog& catalog, const Limits& limits) : catalog_(catalog), limits_(limits) {}
 
   std::vector<RefusedRow> admit(const Batch& batch, Moment moment, ByteWriter& out);
+  /// Those of the last batch.
+  [[nodiscard]] const Notes& notes() const { return notes_; }
 
  private:
   using Reason = std::shared_ptr<const std::string>;
@@ -52,6 +59,7 @@ class Admission {
   /// Null if the row is let in. Its layout and sensor then have their ids.
   [[nodiscard]] Reason prepare(const Batch& batch, const Batch::Row& row, Moment moment);
   [[nodiscard]] std::vector<RefusedRow> check_rows(const Batch& batch, Moment moment);
+  void take_units(const Batch& batch);
   /// Writes rows that are all let in.
   void write_rows(const Batch& batch, std::span<const Batch::Row> rows, JoinedLayouts& joined, RowsWriter& writer);
   /// Writes one layout, with the fields of each of `slots` in turn.
@@ -65,6 +73,7 @@ class Admission {
   std::vector<uint32_t> admitted_layouts_;  ///< That of each sensor's last row that was let in.
   std::vector<ColumnId> columns_;
   std::vector<Field> fields_;
+  Notes notes_;
 };
 
 }  // namespace weft

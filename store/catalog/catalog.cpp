@@ -62,9 +62,9 @@ void Catalog::clear_indexes() const {
   for (const auto& table : tables()) table->attributes().clear();
 }
 
-bool Catalog::has_room() const {
-  if (pool_.used_bytes() >= pool_.capacity_bytes()) clear_indexes();
-  return pool_.used_bytes() < pool_.capacity_bytes();
+bool Catalog::has_room(size_t bytes) const {
+  if (pool_.used_bytes() + bytes >= pool_.capacity_bytes()) clear_indexes();
+  return pool_.used_bytes() + bytes < pool_.capacity_bytes();
 }
 
 std::optional<std::string> Catalog::problem() const {
@@ -92,6 +92,27 @@ void Catalog::check_settings(const TableCatalog* table, const TableSettings& set
   if (size_bytes(settings) > allowed && pool_.used_bytes() + size_bytes(settings) - allowed > pool_.capacity_bytes()) {
     fail(Fault::TooLarge, "the memory budget has no room for so many families; raise `memory`");
   }
+}
+
+Units Catalog::checked_units(const CatalogSnapshot& table, const Units& changes, UnitSource source,
+                             size_t most_units) const {
+  const Units& units = table.state->units();
+  Units kept;
+  size_t count = units.size();
+  size_t bytes = 0;
+  for (const auto& [column, unit] : changes) {
+    const auto old = units.find(column);
+    const bool is_new = old == units.end();
+    if (is_new ? unit.empty() : old->second == unit) continue;
+    if (source == UnitSource::Sender && (!is_new || !table.table->columns().find(column))) continue;
+    count = count + (is_new ? 1 : 0) - (unit.empty() ? 1 : 0);
+    bytes += is_new ? label_bytes(column, unit) : 0;
+    kept.emplace(column, unit);
+  }
+  if (bytes == 0 || (count <= most_units && has_room(bytes))) return kept;
+  if (source == UnitSource::Sender) return {};
+  if (count > most_units) fail(Fault::TooLarge, "a table may have at most {} units; set some to null", most_units);
+  fail(Fault::TooLarge, "the memory budget has no room for more units; raise `memory`");
 }
 
 void Catalog::check_attributes(std::span<const AttributeChange> changes) const {
@@ -160,6 +181,10 @@ void Catalog::remove_sensor_columns(const TableCatalog& table, SensorId sensor, 
 
 void Catalog::change_attribute(const TableCatalog& table, SensorId sensor, const AttributeChange& change) {
   record([&](ChangeWriter out) { out.attribute(table.id(), sensor, change); });
+}
+
+void Catalog::set_unit(const TableCatalog& table, std::string_view column, std::string_view unit) {
+  record([&](ChangeWriter out) { out.unit(table.id(), column, unit); });
 }
 
 void Catalog::forget(const TableCatalog& table, const RetiredNames& names) {

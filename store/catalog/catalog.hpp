@@ -47,7 +47,7 @@ class Catalog {
   [[nodiscard]] uint64_t removals() const { return removals_; }
 
   /// Whether its share of the memory budget leaves room for new names. Indexes give way to them.
-  [[nodiscard]] bool has_room() const;
+  [[nodiscard]] bool has_room(size_t bytes = 0) const;
   /// Whether memory should be freed at the first chance.
   [[nodiscard]] bool is_crowded() const { return pool_.used_bytes() > pool_.capacity_bytes() / 4 * 3; }
   /// For `Store::problems`, if it is nearly full.
@@ -57,6 +57,9 @@ class Catalog {
   void check_namespace(const std::string& name) const;
   /// `table` is null if it is to be created.
   void check_settings(const TableCatalog* table, const TableSettings& settings) const;
+  /// Returns those of `changes` that are to be made. A sender's that do not fit are left out, and nothing is thrown.
+  [[nodiscard]] Units checked_units(const CatalogSnapshot& table, const Units& changes, UnitSource source,
+                                    size_t most_units) const;
   void check_attributes(std::span<const AttributeChange> changes) const;
 
   // For the writer.
@@ -72,6 +75,8 @@ class Catalog {
   /// A sensor that is left with none also loses the attributes that were set by hand.
   void remove_sensor_columns(const TableCatalog& table, SensorId sensor, const ColumnSet& columns);
   void change_attribute(const TableCatalog& table, SensorId sensor, const AttributeChange& change);
+  /// An empty one takes the column's away.
+  void set_unit(const TableCatalog& table, std::string_view column, std::string_view unit);
   /// Those of `names` that are still retired. `table` is replaced by a copy.
   void forget(const TableCatalog& table, const RetiredNames& names);
 

@@ -82,6 +82,10 @@ void Catalog::apply_to_table(Change change, std::shared_ptr<TableCatalog> table,
     by_id_.erase(table->id());
   } else if (change == Change::Settings) {
     set_settings(*table, std::make_shared<TableSettings>(read_settings(in)));
+  } else if (change == Change::Unit) {
+    const std::string_view column = in.text();
+    const std::string_view unit = in.text();
+    table->change_state([&](TableState& state) { state.set_unit(column, unit); });
   } else if (change == Change::Forget) {
     apply_forget(*table, read_retired_names(in));
   } else if (change == Change::Column) {
@@ -159,6 +163,7 @@ void Catalog::write_whole(const std::function<void(std::string_view)>& write) co
     const TableState& state = table->state_as_writer();
     out().table(id, name);
     out().settings(id, *state.settings());
+    for (const auto& [column, unit] : state.units()) out().unit(id, column, unit);
     for (const ColumnId column : table->columns().ids()) out().name(id, column, table->columns().name(column));
     for (const SensorId sensor : table->sensors().ids()) {
       out().name(id, sensor, table->sensors().name(sensor));

@@ -57,6 +57,12 @@ void ChangeWriter::settings(TableId table, const TableSettings& settings) {
   write_settings(settings, out_);
 }
 
+void ChangeWriter::unit(TableId table, std::string_view column, std::string_view unit) {
+  start(Change::Unit, table);
+  out_.text(column);
+  out_.text(unit);
+}
+
 void write_settings(const TableSettings& settings, ByteWriter& out) {
   write_optional(settings.retention, out);
   out.varint(settings.max_future);

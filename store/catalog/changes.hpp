@@ -22,6 +22,7 @@ enum class Change : uint8_t {
   Attribute = 11,
   AliveUntil = 12,
   Forget = 13,
+  Unit = 14,
 };
 
 class ChangeWriter {
@@ -34,6 +35,7 @@ class ChangeWriter {
   void table(TableId table, const TableName& name);
   void drop_table(TableId table);
   void settings(TableId table, const TableSettings& settings);
+  void unit(TableId table, std::string_view column, std::string_view unit);
   template <CatalogId Id>
   void name(TableId table, Id id, std::string_view text) {
     start(std::same_as<Id, SensorId> ? Change::Sensor : Change::Column, table);

@@ -9,8 +9,6 @@ constexpr size_t kWideSensorBytes = 80;
 constexpr size_t kLabelBytes = 160;
 constexpr size_t kFamilyBytes = 128;
 
-size_t label_bytes(const Attribute& label) { return kLabelBytes + label.name.size() + label.value.size(); }
-
 size_t wide_bytes(const ColumnSet& wide) { return kWideSensorBytes + wide.words.size() * sizeof(uint64_t); }
 
 }  // namespace
@@ -20,6 +18,8 @@ size_t size_bytes(const TableSettings& settings) {
   for (const auto& family : settings.families) bytes += kFamilyBytes + 2 * family.first.size();  // The manifest too.
   return bytes;
 }
+
+size_t label_bytes(std::string_view name, std::string_view value) { return kLabelBytes + name.size() + value.size(); }
 
 const ColumnSet* TableState::wide_columns(SensorId sensor) const {
   const Page* const page = page_of(sensor);
@@ -72,7 +72,7 @@ std::vector<SensorId> TableState::labelled() const {
 }
 
 size_t TableState::size_bytes() const {
-  return page_bytes_ + settings_bytes_ + sensors_by_column_.size() * sizeof(uint32_t);
+  return page_bytes_ + settings_bytes_ + unit_bytes_ + sensors_by_column_.size() * sizeof(uint32_t);
 }
 
 TableState::Page& TableState::own_page_of(SensorId sensor) {
@@ -94,6 +94,18 @@ TableState::Page& TableState::own_page_of(SensorId sensor) {
 void TableState::set_settings(std::shared_ptr<const TableSettings> settings) {
   settings_bytes_ = weft::size_bytes(*settings);
   settings_ = std::move(settings);
+}
+
+void TableState::set_unit(std::string_view column, std::string_view unit) {
+  if (units_->owner != identity_.number) units_ = std::make_shared<SharedUnits>(SharedUnits{identity_.number, units()});
+  Units& units = units_->by_column;
+  if (const auto old = units.find(column); old != units.end()) {
+    unit_bytes_ -= label_bytes(column, old->second);
+    units.erase(old);
+  }
+  if (unit.empty()) return;
+  units.emplace(column, unit);
+  unit_bytes_ += label_bytes(column, unit);
 }
 
 void TableState::set_columns(SensorId sensor, ColumnSet columns) {
@@ -133,10 +145,13 @@ void TableState::change_label(SensorId sensor, const AttributeChange& change) {
   std::vector<Attribute>& labels = page.labels[sensor];
   auto position = std::ranges::lower_bound(labels, change.name, {}, &Attribute::name);
   if (position != labels.end() && position->name == change.name) {
-    page_bytes_ -= label_bytes(*position);
+    page_bytes_ -= label_bytes(position->name, position->value);
     position = labels.erase(position);
   }
-  if (change.value) page_bytes_ += label_bytes(*labels.insert(position, {change.name, *change.value}));
+  if (change.value) {
+    labels.insert(position, {change.name, *change.value});
+    page_bytes_ += label_bytes(change.name, *change.value);
+  }
   if (labels.empty()) page.labels.erase(sensor);
 }
 

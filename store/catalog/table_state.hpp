@@ -12,7 +12,7 @@
 
 namespace weft {
 
-/// All of a table's catalog that changes: its settings, and each sensor's columns and the attributes set by hand.
+/// All of a table's catalog that changes: settings, units, and each sensor's columns and attributes set by hand.
 /// A copy shares its pages with the original until it changes them, so a view can keep one moment cheaply.
 ///
 /// A sensor's columns are those in which it *may* have readings. It is certain to have some in each until its
@@ -28,6 +28,7 @@ class TableState {
   TableState& operator=(const TableState&) = delete;
 
   [[nodiscard]] const std::shared_ptr<const TableSettings>& settings() const { return settings_; }
+  [[nodiscard]] const Units& units() const { return units_->by_column; }
   [[nodiscard]] ColumnSet columns_of(SensorId sensor) const;
   [[nodiscard]] bool has_columns(SensorId sensor, const ColumnSet& columns) const {
     if (columns.words.size() > 1) return has_later_columns(sensor, columns);
@@ -58,6 +59,8 @@ class TableState {
   [[nodiscard]] size_t size_bytes() const;
 
   void set_settings(std::shared_ptr<const TableSettings> settings);
+  /// An empty one takes the column's away.
+  void set_unit(std::string_view column, std::string_view unit);
   void set_columns(SensorId sensor, ColumnSet columns);
   void set_alive_until(SensorId sensor, Time time);
   /// Moves `first_doubt` up as far as it goes.
@@ -78,6 +81,10 @@ class TableState {
     std::vector<Entry> entries;
     boost::unordered_flat_map<SensorId, ColumnSet> wide;  ///< Those with a column past 63.
     std::map<SensorId, std::vector<Attribute>> labels;
+  };
+  struct SharedUnits {
+    uint64_t owner = 0;  ///< As a page's.
+    Units by_column;
   };
   /// Differs between a state and its copy.
   struct Identity {
@@ -102,15 +109,19 @@ class TableState {
 
   Identity identity_;
   std::shared_ptr<const TableSettings> settings_ = std::make_shared<TableSettings>();
+  std::shared_ptr<SharedUnits> units_ = std::make_shared<SharedUnits>();
   std::vector<std::shared_ptr<Page>> pages_;
   std::vector<uint32_t> sensors_by_column_;
   size_t sensor_count_ = 0;
   Time first_doubt_ = kMaxTime;
   size_t page_bytes_ = 0;
   size_t settings_bytes_ = 0;
+  size_t unit_bytes_ = 0;
 };
 
-/// What they cost in memory.
+// What they cost in memory.
 size_t size_bytes(const TableSettings& settings);
+/// An attribute that is set by hand, or a column's unit.
+size_t label_bytes(std::string_view name, std::string_view value);
 
 }  // namespace weft

@@ -17,6 +17,7 @@ class ClickHouseStore final : public Store, public Spool {
   ClickHouseStore(const ClickHouseOptions& options, const std::filesystem::path& folder, const Limits& limits,
                   MemoryBudget& budget)
       : budget_(budget),
+        limits_(limits),
         parcel_bytes_(std::min(kMostParcelBytes, budget.memtables.capacity_bytes() / kParcelsInMemory)),
         database_(options),
         outbox_(folder / "clickhouse" / options.database, options.log_limit_bytes),
@@ -81,6 +82,14 @@ class ClickHouseStore final : public Store, public Spool {
     return eraser_.configure(table, change, if_destructive);
   }
 
+  void set_units(const TableName& name, const Units& changes, UnitSource source) override {
+    const KnownTable table = catalog_.table(name);
+    const Units checked = catalog_.inspect([&](const Mirror& mirror) {
+      return mirror.catalog().checked_units(table.catalog, changes, source, limits_.table_columns);
+    });
+    if (!checked.empty()) intake_.publish(change::set_units(name, table.life, checked));
+  }
+
   void set_attributes(const TableName& name, const std::string& sensor,
                       const std::vector<AttributeChange>& changes) override {
     const KnownTable table = catalog_.table(name);
@@ -137,6 +146,7 @@ class ClickHouseStore final : public Store, public Spool {
   }
 
   MemoryBudget& budget_;
+  Limits limits_;
   size_t parcel_bytes_;
   Database database_;
   Outbox outbox_;

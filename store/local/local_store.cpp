@@ -28,6 +28,7 @@ class LocalStore final : public Store {
  public:
   LocalStore(const LocalStoreOptions& options, MemoryBudget& budget)
       : clock_(options.clock),
+        limits_(options.limits),
         folder_(options.files, options.folder),
         opened_(open_manifest(files_, clock_->system())),
         log_end_found_(LogEnd::read(folder_, opened_.store_id)),
@@ -114,6 +115,14 @@ class LocalStore final : public Store {
   uint64_t configure(const TableName& table, const std::function<void(TableSettings&)>& change,
                      IfDestructive if_destructive) override {
     return eraser_.configure(table, change, if_destructive);
+  }
+
+  void set_units(const TableName& name, const Units& changes, UnitSource source) override {
+    sequencer_.change_catalog([&](Catalog& catalog) {
+      const auto table = catalog.get(name);
+      for (const auto& [column, unit] : catalog.checked_units({table}, changes, source, limits_.table_columns))
+        catalog.set_unit(*table, column, unit);
+    });
   }
 
   void set_attributes(const TableName& name, const std::string& id,
@@ -226,6 +235,7 @@ class LocalStore final : public Store {
   }
 
   std::shared_ptr<Clock> clock_;
+  Limits limits_;
   Duration started_at_ = clock_->steady();
   Folder folder_;
   std::shared_ptr<OpenFiles> files_ = std::make_shared<OpenFiles>(folder_);

@@ -4,6 +4,8 @@
 #include <atomic>
 #include <utility>
 
+#include "store/model/units.hpp"
+
 namespace weft {
 
 uint32_t Batch::add_table(TableName name) {
@@ -19,6 +21,12 @@ uint32_t Batch::add_sensor(uint32_t table, std::string_view id) {
 uint32_t Batch::add_column(uint32_t table, std::string_view name) {
   columns_.push_back({table, store_text(names_, name)});
   return columns_.size() - 1;
+}
+
+void Batch::add_unit(uint32_t column, std::string_view unit) {
+  if (unit.empty() || (column < units_.size() && units_[column] != 0) || name_problem(unit, kMostUnitBytes)) return;
+  units_.resize(std::max<size_t>(units_.size(), column + 1));
+  units_[column] = store_text(names_, unit);
 }
 
 void Batch::end_row(uint32_t sensor, Time time, uint32_t line) {
@@ -54,6 +62,7 @@ void Batch::clear() {
   tables_.clear();
   sensors_.clear();
   columns_.clear();
+  units_.clear();
   names_.clear();
   layouts_.clear();
   fields_.clear();
@@ -73,7 +82,7 @@ Value Batch::value(const Row& row, size_t cell) const {
 size_t Batch::size_bytes() const {
   return tables_.size() * sizeof(TableName) + (sensors_.size() + columns_.size()) * sizeof(Name) + names_.size() +
          layouts_.size() * sizeof(Layout) + fields_.size() * sizeof(Field) + rows_.size() * sizeof(Row) +
-         values_.size() * sizeof(uint64_t) + strings_.size();
+         (values_.size() + units_.size()) * sizeof(uint64_t) + strings_.size();
 }
 
 }  // namespace weft

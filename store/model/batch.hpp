@@ -62,6 +62,9 @@ class Batch {
   uint32_t add_table(TableName name);
   uint32_t add_sensor(uint32_t table, std::string_view id);
   uint32_t add_column(uint32_t table, std::string_view name);
+  /// Says what a column is measured in. The first that is a valid unit stays.
+  void add_unit(uint32_t column, std::string_view unit);
+  void clear_units() { units_.clear(); }
 
   /// Adds a cell to the open row. Of two for one column, the later wins. `value` is not null.
   [[gnu::always_inline]] void add_cell(uint32_t column, const Value& value) {
@@ -84,6 +87,12 @@ class Batch {
   [[nodiscard]] std::span<const Name> sensors() const { return sensors_; }
   [[nodiscard]] std::span<const Name> columns() const { return columns_; }
   [[nodiscard]] std::string_view name_text(const Name& name) const { return stored_text(names_, name.text); }
+  /// Calls `visit(column, unit)` for each column slot that has one.
+  void for_each_unit(auto visit) const {
+    for (uint32_t column = 0; column < units_.size(); ++column) {
+      if (units_[column] != 0) visit(column, stored_text(names_, units_[column]));
+    }
+  }
   [[nodiscard]] std::span<const Layout> layouts() const { return layouts_; }
   [[nodiscard]] std::span<const Field> fields(const Layout& layout) const {
     return {fields_.data() + layout.first_field, layout.size};
@@ -103,6 +112,7 @@ class Batch {
   std::vector<TableName> tables_;
   Buffer<Name> sensors_;
   Buffer<Name> columns_;
+  std::vector<uint64_t> units_;  ///< By column slot: text in `names_`, or 0.
   std::string names_;
   Buffer<Layout> layouts_;
   Buffer<Field> fields_;

@@ -16,6 +16,7 @@ class CatalogView : public TableView {
               std::shared_ptr<const TableSettings> settings = {});
 
   [[nodiscard]] const TableSettings& settings() const final { return *settings_; }
+  [[nodiscard]] const Units& units() const final { return catalog_.state->units(); }
   [[nodiscard]] std::vector<SensorId> sensors(const SensorSelector& selector) const final;
   [[nodiscard]] std::string_view sensor_name(SensorId sensor) const final;
   [[nodiscard]] std::vector<Attribute> attributes(SensorId sensor) const final;

@@ -21,6 +21,7 @@ from test_mqtt import (broker, test_a_replay_stores_what_was_missed_once_and_rep
                        test_topics_name_sensors_and_columns_for_json_lines_and_bare_values)
 from test_reading import *
 from test_udp import test_datagrams_are_stored_and_bad_ones_listed, test_stopping_stores_the_datagrams_that_have_arrived
+from test_units import test_senders_fill_units_in_and_the_setting_changes_them
 
 
 @pytest.fixture(scope="module")

@@ -6,7 +6,7 @@ from urllib.parse import quote
 import pytest
 
 T = 1700000000
-DEFAULTS = {"retention": None, "max_future": "30d", "strict": False, "families": {}, "summary": None}
+DEFAULTS = {"retention": None, "max_future": "30d", "strict": False, "families": {}, "units": {}, "summary": None}
 
 
 def test_namespaces_and_tables_are_listed_and_dropped(weftd):
@@ -32,7 +32,7 @@ def test_namespaces_and_tables_are_listed_and_dropped(weftd):
 def test_a_put_changes_only_the_settings_that_it_gives(weftd):
     weftd.put("/v1/tables/t", {"retention": "2160h", "families": {"diag": {"max_versions": 3}, "old": {}}}).expect(200)
     change = {"strict": True, "families": {"diag": {"column_order": "long", "retention": "1w"}, "old": None}}
-    expected = {"retention": "90d", "max_future": "30d", "strict": True, "summary": None,
+    expected = {"retention": "90d", "max_future": "30d", "strict": True, "summary": None, "units": {},
                 "families": {"diag": {"retention": "7d", "max_versions": 3, "column_order": "long"}}}
     assert weftd.put("/v1/tables/t", change).json["settings"] == expected
     assert weftd.restart().query("/v1/tables/t")["settings"] == expected

@@ -36,6 +36,14 @@ void print_settings(std::string_view table, std::string_view settings) {
   print_comment("settings", [&](JsonWriter& json) { json.key("table").string(table).key("settings").raw(settings); });
 }
 
+/// An older daemon has none.
+void print_units(std::string_view table, dom::element settings) {
+  dom::object units;
+  if (settings["units"].get(units) != simdjson::SUCCESS || units.size() == 0) return;
+  print_comment("units",
+                [&](JsonWriter& json) { json.key("table").string(table).key("units").raw(simdjson::minify(units)); });
+}
+
 /// Prints how a sensor's attributes differ from those that its id gives it anyway.
 void print_attributes(std::string_view table, dom::element sensor) {
   const std::string_view id = sensor["sensor"];
@@ -125,7 +133,11 @@ void print_table(HttpClient& client, const TableName& name, Parameters selection
   const bool is_usual = !has_summaries && parse_duration(max_future) == usual.max_future &&
                         !settings["retention"].is_string() && !static_cast<bool>(settings["strict"]) &&
                         dom::object(settings["families"]).size() == 0;
-  if (!is_usual || static_cast<uint64_t>(table["sensors"]) == 0) print_settings(name.table, simdjson::minify(settings));
+  if (!is_usual || static_cast<uint64_t>(table["sensors"]) == 0) {
+    print_settings(name.table, simdjson::minify(settings));
+  } else {
+    print_units(name.table, settings);
+  }
 }
 
 }  // namespace
@@ -194,6 +206,7 @@ std::optional<HttpCall> ExportComments::follow_own(std::string_view kind, const 
   if (kind == "summaries") return HttpCall{"POST", "/v1/summaries", parameters, body_};
   if (kind == "settings") return HttpCall{"PUT", "/v1/tables/" + path_segment(table), parameters, body_};
   parameters.add("table", std::string(table));
+  if (kind == "units") return HttpCall{"POST", "/v1/units", parameters, body_};
   return HttpCall{"PUT", "/v1/sensors/" + path_segment(members["sensor"]), parameters, body_};
 }
 

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "ingest/text/number.hpp"
+#include "query/output/json_writer.hpp"
 #include "store/model/error.hpp"
 #include "tools/weft/export_format.hpp"
 #include "tools/weft/file_reader.hpp"
@@ -75,7 +76,10 @@ class FileImport {
     try {
       FileReader reader(file, part_, options);
       reader.read(parsed_, [&](const Batch& batch) { take(batch, reader.options()); });
-      if (uploader_) uploader_->finish();
+      if (uploader_) {
+        uploader_->finish();
+        for (const auto& [table, units] : reader.units()) send_units(table, units);
+      }
       tell_refusals();
       comments_.finish();
     } catch (const Error& error) {
@@ -104,6 +108,23 @@ class FileImport {
     tell_refusals();
   }
 
+  void send_units(const std::string& table, const Units& units) {
+    std::string body;
+    JsonWriter json(body);
+    json.begin_object();
+    for (const auto& [column, unit] : units) json.key(column).string(unit);
+    json.end_object();
+    fill_units({"POST", "/v1/units", Parameters({{"namespace", comments_.space()}, {"table", table}}), body});
+  }
+
+  void fill_units(const HttpCall& call) {
+    try {
+      uploader_->call(call);
+    } catch (const Error& error) {
+      if (error.fault() != Fault::NotFound) throw;  // No reading was stored, or the daemon is older than units.
+    }
+  }
+
   /// Before a namespace gets its first reading.
   void note_earlier_tables() {
     const auto [tables, is_new] = earlier_tables_.try_emplace(comments_.space());
@@ -117,6 +138,7 @@ class FileImport {
   /// An export's oldest readings may have aged past its retention. They may go, unless the user's own would go too.
   void make_call(HttpCall call) {
     constexpr std::string_view kSettings = "/v1/tables/";
+    if (call.path == "/v1/units") return fill_units(call);
     note_earlier_tables();
     if (call.method != "PUT" || !call.path.starts_with(kSettings)) {
       uploader_->call(call);

@@ -117,6 +117,10 @@ void FileReader::parse(const WriteOptions& options, bool is_checking, Report& re
     for (bool more = true; more;) {
       batch.clear();
       more = reader.read(batch, kBatchBytes);
+      batch.for_each_unit([&](uint32_t slot, std::string_view unit) {
+        const Batch::Name& column = batch.columns()[slot];
+        units_[batch.tables()[column.table].table].emplace(batch.name_text(column), unit);
+      });
       take(batch);
     }
     show(is_checking ? 0 : report.accepted);

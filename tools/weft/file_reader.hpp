@@ -2,10 +2,13 @@
 
 #include <chrono>
 #include <functional>
+#include <map>
+#include <string>
 
 #include "ingest/report.hpp"
 #include "ingest/write_options.hpp"
 #include "store/model/batch.hpp"
+#include "store/model/units.hpp"
 #include "tools/weft/input_file.hpp"
 #include "tools/weft/unpacking.hpp"
 
@@ -20,6 +23,8 @@ class FileReader {
   [[nodiscard]] const WriteOptions& options() const { return options_; }
   /// Calls `take` with each batch, which may be empty. `take` may clear the report's refusals and comment.
   void read(Report& report, const std::function<void(Batch&)>& take);
+  /// Those that the file has given so far, by table.
+  [[nodiscard]] const std::map<std::string, Units>& units() const { return units_; }
 
  private:
   void complete_options(const InputPart& part);
@@ -30,6 +35,7 @@ class FileReader {
   InputFile& file_;
   WriteOptions options_;
   PaddedText first_;
+  std::map<std::string, Units> units_;
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
 };
 

@@ -84,6 +84,7 @@ FileLayout::FileLayout(const Heading& heading, const PageSurvey& survey, const T
   for (const columnar::Field& key : fields) names.of_column(key.name);
 
   columnar::Annotations annotations{name_of(heading.shape), cursor};
+  if (is_narrow) annotations.units = heading.units;
   for (const columnar::TypesSeen& seen : survey.types()) {
     const size_t place = values.size();
     const std::string name = names.of_column(is_narrow ? "value" : heading.columns[place]);
@@ -97,6 +98,11 @@ FileLayout::FileLayout(const Heading& heading, const PageSurvey& survey, const T
     if (place < heading.sources.size()) {
       annotations.series[name] = {std::string(heading.name_of(heading.sources[place].group).sensor),
                                   heading.sources[place].column};
+    }
+    if (!is_narrow) {
+      const auto unit =
+          heading.units.find(place < heading.sources.size() ? heading.sources[place].column : heading.columns[place]);
+      if (unit != heading.units.end()) annotations.units[name] = unit->second;
     }
     if (!seen.has_overflow()) continue;
     each.overflow = fields.size();
@@ -113,6 +119,7 @@ size_t FileLayout::size_bytes() const {
     bytes += kFieldBytes + 8 * field.name.size();
     for (const std::string_view label : field.labels) bytes += 2 * (sizeof(label) + label.size());
   }
+  for (const auto& [key, value] : schema.metadata) bytes += 4 * (key.size() + value.size());
   return bytes;
 }
 

@@ -17,6 +17,7 @@ enum class Kind : uint8_t {
   DropNamespace = 7,
   Retire = 8,
   Deleted = 9,
+  Units = 10,
 };
 
 enum Effect : uint8_t { kAdds, kEdits, kRemoves };
@@ -25,7 +26,28 @@ enum Effect : uint8_t { kAdds, kEdits, kRemoves };
 constexpr bool order_matters(int first, int second) { return first + second >= kRemoves; }
 
 Effect effect_of(Kind kind) {
-  return kind <= Kind::Namespace || kind == Kind::Deleted ? kAdds : kind <= Kind::Attributes ? kEdits : kRemoves;
+  if (kind <= Kind::Namespace || kind == Kind::Deleted) return kAdds;
+  return kind <= Kind::Attributes || kind == Kind::Units ? kEdits : kRemoves;
+}
+
+struct DecodedChange {
+  Kind kind;
+  TableName table;
+  uint64_t life;
+  std::string_view body;
+};
+
+DecodedChange decode(ByteReader& in) {
+  const auto kind = in.fixed<Kind>();
+  expect(kind >= Kind::SensorColumns && kind <= Kind::Units, "a catalog change that this weftd knows");
+  return {kind, {std::string(in.text()), std::string(in.text())}, in.varint(), in.text()};
+}
+
+/// The strongest of an entry's.
+Effect effect_of(std::string_view changes) {
+  Effect effect = kAdds;
+  for (ByteReader in(changes); !in.at_end();) effect = std::max(effect, effect_of(decode(in).kind));
+  return effect;
 }
 
 std::string encode(Kind kind, const TableName& table, uint64_t life, const ByteWriter& body = {}) {
@@ -85,6 +107,15 @@ std::string change::set_settings(const TableName& table, uint64_t life, const Ta
   return encode(Kind::Settings, table, life, body);
 }
 
+std::string change::set_units(const TableName& table, uint64_t life, const Units& changes) {
+  ByteWriter body;
+  for (const auto& [column, unit] : changes) {
+    body.text(column);
+    body.text(unit);
+  }
+  return encode(Kind::Units, table, life, body);
+}
+
 std::string change::set_attributes(const KnownTable& table, std::string_view sensor,
                                    std::span<const AttributeChange> changes) {
   ByteWriter body;
@@ -134,7 +165,7 @@ std::vector<KnownTable> Mirror::tables() const {
 }
 
 bool Mirror::apply(Version version, std::string_view changes) {
-  const Effect effect = effect_of(ByteReader(changes).fixed<Kind>());  // An entry's changes are all of one kind.
+  const Effect effect = effect_of(changes);
   for (const Effect other : {kAdds, kEdits, kRemoves}) {
     if (order_matters(effect, other) && newest_by_effect_[other] > version) return false;
   }
@@ -144,11 +175,8 @@ bool Mirror::apply(Version version, std::string_view changes) {
 }
 
 void Mirror::apply_one(Version version, ByteReader& in) {
-  const auto kind = in.fixed<Kind>();
-  expect(kind >= Kind::SensorColumns && kind <= Kind::Deleted, "a catalog change that this weftd knows");
-  const TableName name{std::string(in.text()), std::string(in.text())};
-  const uint64_t life = in.varint();
-  ByteReader body(in.text());
+  const auto [kind, name, life, bytes] = decode(in);
+  ByteReader body(bytes);
 
   if (kind == Kind::Namespace) return catalog_.add_namespace(name.space);
   if (kind == Kind::DropNamespace) {
@@ -168,6 +196,13 @@ void Mirror::apply_one(Version version, ByteReader& in) {
     settings->deleted_cells = table->settings()->deleted_cells + (kind == Kind::Deleted ? body.varint() : 0);
     if (differ_in_retention(*table->settings(), *settings)) Catalog::doubt(*table, table->sensors().ids());
     return Catalog::set_settings(*table, std::move(settings));
+  }
+  if (kind == Kind::Units) {
+    while (!body.at_end()) {
+      const std::string_view column = body.text();
+      catalog_.set_unit(*table, column, body.text());
+    }
+    return;
   }
   if (kind == Kind::Erase) return erase(*table, version, body);
   if (kind == Kind::Retire) return retire(table, version, body);
@@ -243,6 +278,10 @@ std::vector<RefusedRow> Mirror::admit(const Batch& batch, Admission::Moment mome
     const auto table = catalog_.find(added.table);
     changes.raw(
         encode_columns(Kind::SensorColumns, *table, life_of(table->name()), added.sensor, added.columns.list()));
+  }
+  for (const auto& [id, units] : admission_.notes().units) {
+    const auto table = catalog_.find(id);
+    changes.raw(change::set_units(table->name(), life_of(table->name()), units));
   }
   catalog_.mark_logged();
   return refused;

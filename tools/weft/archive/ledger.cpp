@@ -92,4 +92,12 @@ TableSettings limits_in(const std::string& settings) {
   });
 }
 
+Units units_in(const std::string& settings) {
+  return parsed(settings, "the table's units cannot be read", [](dom::element root) {
+    Units units;
+    for (const auto [column, unit] : dom::object(root["units"])) units.emplace(column, text_of(unit));
+    return units;
+  });
+}
+
 }  // namespace weft::archive

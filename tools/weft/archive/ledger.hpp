@@ -4,6 +4,7 @@
 #include <string>
 
 #include "store/model/names.hpp"
+#include "store/model/units.hpp"
 #include "tools/weft/archive/month_merge.hpp"
 
 namespace weft::archive {
@@ -41,5 +42,6 @@ struct Ledger {
 
 /// The retentions and version limits in a table's settings.
 TableSettings limits_in(const std::string& settings);
+Units units_in(const std::string& settings);
 
 }  // namespace weft::archive

@@ -27,7 +27,8 @@ struct Target {
 };
 
 /// Adds the fields for the columns.
-std::vector<Target> lay_out(const std::vector<std::string>& columns, const Survey& survey, columnar::Schema& schema) {
+std::vector<Target> lay_out(const std::vector<std::string>& columns, const Survey& survey, const Units& units,
+                            columnar::Schema& schema) {
   std::set<std::string> taken(columns.begin(), columns.end());
   columnar::Annotations notes{"rows"};
   std::vector<Target> targets;
@@ -37,6 +38,7 @@ std::vector<Target> lay_out(const std::vector<std::string>& columns, const Surve
     const std::string name = field_name_of(columns[column]);
     targets.push_back({column, schema.fields.size(), seen.value_type(), seen.has_overflow(), seen.has_literals()});
     schema.fields.push_back({name, seen.type()});
+    if (const auto unit = units.find(columns[column]); unit != units.end()) notes.units[name] = unit->second;
     if (!seen.has_overflow()) continue;
     std::string overflow = name + ".text";
     while (!taken.insert(overflow).second) overflow += ".text";
@@ -85,11 +87,11 @@ Survey Survey::of(Rows& rows) {
   return survey;
 }
 
-void write_month(Rows& rows, const Survey& survey, ScratchFile& file) {
+void write_month(Rows& rows, const Survey& survey, const Units& units, ScratchFile& file) {
   const Duration unit = survey.has_nanoseconds ? 1 : kMicrosecond;
   columnar::Schema schema{{{"time", Type::Timestamp, false, "UTC", unit}, {"sensor", Type::Label, false}}};
   schema.fields.back().labels.assign(survey.sensors.begin(), survey.sensors.end());
-  const std::vector<Target> targets = lay_out(rows.columns(), survey, schema);
+  const std::vector<Target> targets = lay_out(rows.columns(), survey, units, schema);
   std::vector<Array> arrays(schema.fields.size());
   const auto writer = columnar::parquet_writer(std::move(schema), kRowGroupBytes);
 

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "columnar/column_types.hpp"
+#include "store/model/units.hpp"
 #include "tools/weft/archive/month_reader.hpp"
 
 namespace weft::archive {
@@ -22,7 +23,7 @@ struct Survey {
 
 /// Writes the rows that were surveyed as Parquet, less the columns with no cell. Times are in microseconds, which
 /// Spark and Athena read, unless that would round any.
-void write_month(Rows& rows, const Survey& survey, ScratchFile& file);
+void write_month(Rows& rows, const Survey& survey, const Units& units, ScratchFile& file);
 
 /// Whether `written` has just what `rows` has. Reads both to their end.
 bool holds_same(Rows& written, Rows& rows, const Survey& survey);

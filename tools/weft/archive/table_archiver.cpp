@@ -129,7 +129,7 @@ MonthReport TableArchiver::merge(const std::string& month, ScratchFile* stored, 
     report = {MonthReport::Removed};
   } else if (differs) {
     ScratchFile file;
-    write_month(rows.emplace(stored, archived, losses), survey, file);
+    write_month(rows.emplace(stored, archived, losses), survey, units_in(digests_.settings), file);
     // Before it replaces what may be the only copy of some readings.
     if (MonthReader written(&file); !holds_same(written, rows.emplace(stored, archived, losses), survey)) {
       fail(Fault::Corrupt, "{} came out wrong, and is not written", label);
