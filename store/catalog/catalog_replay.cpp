@@ -33,8 +33,9 @@ RetiredNames as_retired(ColumnId column) { return {.columns = {column}}; }
 std::shared_ptr<TableCatalog> Catalog::define_table(TableId table, TableName name) {
   // A commit that failed may yet be on the disk, before the one that repeats its changes.
   if (dropped_tables_.contains(table)) return std::make_shared<TableCatalog>(table, std::move(name), pool_);
-  if (auto known = find(table)) return known;
+  // A start may know the table from the manifest, and then replay an earlier drop of its namespace.
   apply_to_namespace(Change::Namespace, name.space);
+  if (auto known = find(table)) return known;
   const auto defined = std::make_shared<TableCatalog>(table, std::move(name), pool_);
   used_table_ids_ = std::max(used_table_ids_, number_of(table) + 1);
 
