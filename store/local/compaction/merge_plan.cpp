@@ -14,12 +14,7 @@ constexpr size_t kManySmallGenerations = 6;
 
 /// Windows that share a segment go together, so no segment overlaps any of another group.
 std::vector<Merge> group_by_window(const Segments& segments, uint64_t segment_bytes) {
-  std::vector<CellSpread> spreads;
-  for (const auto& segment : segments) {
-    // Long text fills a window sooner than its number of cells says.
-    spreads.push_back({segment->times, std::max(segment->cells, segment->size_bytes() * kWindowCells / segment_bytes)});
-  }
-  const std::vector<TimeRange> windows = choose_windows(spreads, kWindowCells);
+  const std::vector<TimeRange> windows = windows_for_merging(segments, segment_bytes);
   Segments by_time = segments;
   std::ranges::sort(by_time, {}, [](const auto& segment) { return segment->times.first; });
 
@@ -55,6 +50,17 @@ size_t newest_to_merge(const Segments& inputs, const MergeRules& rules) {
   return inputs.size() >= kMostSegments ? inputs.size() : 0;
 }
 
+/// How many of the newest segments to merge because the oldest of them has to be rewritten anyway, and the rest add
+/// little to that. Otherwise a renamed sensor would lie over its table's quick summaries for good.
+size_t newest_to_take_along(const Segments& inputs, const MergeRules& rules) {
+  size_t count = 0;
+  uint64_t newer_cells = 0;
+  for (auto next = inputs.rbegin(); next != inputs.rend(); newer_cells += (*next++)->cells) {
+    if (newer_cells > 0 && newer_cells <= (*next)->cells && rules.is_due(**next)) count = next - inputs.rbegin() + 1;
+  }
+  return count;
+}
+
 /// How many of the newest segments can be merged, whether they should or not.
 size_t newest_that_fit(const Segments& inputs, uint64_t most_bytes) {
   size_t count = 0;
@@ -79,11 +85,22 @@ bool is_merged(const Merge& merge) {
 
 }  // namespace
 
+std::vector<TimeRange> windows_for_merging(const Segments& segments, uint64_t segment_bytes) {
+  std::vector<CellSpread> spreads;
+  for (const auto& segment : segments) {
+    // Long text fills a window sooner than its number of cells says.
+    spreads.push_back({segment->times, std::max(segment->cells, segment->size_bytes() * kWindowCells / segment_bytes)});
+  }
+  return choose_windows(spreads, kWindowCells);
+}
+
 std::vector<Merge> plan_merges(const Segments& segments, const MergeRules& rules) {
   std::vector<Merge> merges;
   for (const Merge& group : group_by_window(segments, rules.segment_bytes)) {
     const Segments candidates(group.inputs.end() - newest_that_fit(group.inputs, rules.most_bytes), group.inputs.end());
-    auto first_merged = group.inputs.end() - (candidates.empty() ? 0 : newest_to_merge(candidates, rules));
+    const size_t count =
+        candidates.empty() ? 0 : std::max(newest_to_merge(candidates, rules), newest_to_take_along(candidates, rules));
+    auto first_merged = group.inputs.end() - count;
     Merge newest{{first_merged, group.inputs.end()}, group.windows};
     if (is_merged(newest)) {
       first_merged = group.inputs.end();

@@ -29,4 +29,7 @@ struct MergeRules {
 /// A window is as wide as it can be without holding very many cells, so years of slow readings are a few segments.
 std::vector<Merge> plan_merges(const Segments& segments, const MergeRules& rules);
 
+/// The windows into which these segments would be merged.
+std::vector<TimeRange> windows_for_merging(const Segments& segments, uint64_t segment_bytes);
+
 }  // namespace weft
