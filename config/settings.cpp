@@ -103,7 +103,13 @@ Token read_token(Section& section, const std::string& name) {
   section.read_text("sha256", [&](const std::string& hex) { token.sha256 = parse_token_hash(hex); });
   section.read_list("scopes", [&](const std::string& scope) { token.scopes.push_back(parse_scope(scope)); });
   section.read_text("namespace", [&](const std::string& space) { token.space = space; });
-  section.read("prefix", token.prefix);
+  section.read_list("prefix", [&](const std::string& prefix) { token.prefixes.push_back(prefix); });
+  section.read_list("tag", [&](const std::string& tag) { token.tags.push_back(parse_tag(tag)); });
+  if ((section.has("prefix") && token.prefixes.empty()) || (section.has("tag") && token.tags.empty())) {
+    section.refuse(
+        "with an empty list of prefixes or tags, a token would reach every sensor; fill it in, or remove it");
+  }
+  if (token.prefixes == std::vector<std::string>{""}) token.prefixes.clear();
   if (!section.has("sha256") || token.scopes.empty()) {
     section.refuse("a token needs sha256 and scopes; `weft token` writes the whole table");
   }

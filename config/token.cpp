@@ -37,6 +37,13 @@ Scope parse_scope(std::string_view name) {
   return static_cast<Scope>(found - kScopeNames.begin());
 }
 
+Attribute parse_tag(std::string_view text) {
+  const size_t equals = text.find('=');
+  if (equals == 0 || equals == std::string_view::npos || equals + 1 == text.size())
+    fail(Fault::Invalid, "the tag {} is not NAME=VALUE, as in tenant=acme", in_quotes(text));
+  return {std::string(text.substr(0, equals)), std::string(text.substr(equals + 1))};
+}
+
 TokenHash parse_token_hash(std::string_view hex) {
   TokenHash hash{};
   size_t size = 0;
@@ -53,7 +60,13 @@ std::string to_toml(const Token& token) {
   for (const Scope scope : token.scopes) scopes.push_back(kScopeNames[static_cast<size_t>(scope)]);
   toml::table fields{{"sha256", hex(token.sha256)}, {"scopes", scopes}};
   if (token.space) fields.insert("namespace", *token.space);
-  if (!token.prefix.empty()) fields.insert("prefix", token.prefix);
+  toml::array prefixes;
+  for (const std::string& prefix : token.prefixes) prefixes.push_back(prefix);
+  if (prefixes.size() == 1) fields.insert("prefix", token.prefixes[0]);
+  if (prefixes.size() > 1) fields.insert("prefix", prefixes);
+  toml::array tags;
+  for (const Attribute& tag : token.tags) tags.push_back(tag.name + '=' + tag.value);
+  if (!tags.empty()) fields.insert("tag", tags);
   const toml::table document{{"tokens", toml::table{{token.name, fields}}}};
   std::ostringstream text;
   text << toml::toml_formatter(document, toml::format_flags::allow_unicode_strings) << '\n';

@@ -73,17 +73,17 @@ void Parser::accept_untimed(uint32_t sensor, uint64_t line) {
   if (origin_.timed_only || pass_ != Pass::Store) return batch_->abandon_row();
   if (options_.refuses_untimed == true) {
     because("the reading has no time; {}", kUntimedAdvice);
-    return refuse(line);
+    return refuse(line, batch_->name_text(batch_->sensors()[sensor]));
   }
   if (!arrivals_) arrivals_.emplace();
   batch_->end_row(sensor, arrivals_->time_for(*batch_, sensor), line);
   ++report_.accepted;
 }
 
-void Parser::refuse(uint64_t line) {
+void Parser::refuse(uint64_t line, std::string_view sensor) {
   batch_->abandon_row();
   skipped_cells_ = 0;
-  report_.refuse(line, [&] { return std::move(reason_); });
+  report_.refuse(line, [&] { return std::move(reason_); }, sensor.empty() ? default_sensor().value_or("") : sensor);
 }
 
 bool Parser::because_of_name() { return wants_reasons() && because("{}", names_->problem()); }

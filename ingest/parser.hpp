@@ -76,8 +76,8 @@ class Parser {
     }
     report_.skipped_cells += std::exchange(skipped_cells_, 0);
   }
-  /// Drops the open row, for the reason last given.
-  void refuse(uint64_t line);
+  /// Drops the open row, for the reason last given. `sensor` is the one that it names, if that is known.
+  void refuse(uint64_t line, std::string_view sensor = {});
 
   /// These give a reason for `refuse`, and return false. They write no text once the report is full.
   template <typename... Arguments>

@@ -207,7 +207,7 @@ void read_message(const WriteOptions& options, PaddedText message, Batch& batch,
     while (input.read(batch, limit.bytes) && (batch.size_bytes() < limit.bytes || limit.drain())) {
     }
   } catch (const Error& error) {
-    report.refuse(1, [&] { return error.what(); });
+    report.refuse(1, [&] { return error.what(); }, origin.topic.sensor);
   }
 }
 

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace weft {
@@ -9,6 +10,7 @@ namespace weft {
 struct Refusal {
   uint64_t line;  ///< The line, or the place in a JSON array, from 1.
   std::string reason;
+  std::string sensor;  ///< Empty if it is not known. It need not be a valid id.
 };
 
 /// What became of a body's readings. A reading is one line, row or record, however many cells it has.
@@ -24,9 +26,9 @@ struct Report {
 
   /// Counts a refusal. Calls `reason` for its text only if that is kept.
   template <typename Reason>
-  void refuse(uint64_t line, const Reason& reason) {
+  void refuse(uint64_t line, const Reason& reason, std::string_view sensor = {}) {
     ++rejected;
-    if (refusals.size() < kMaxRefusals) refusals.push_back({line, std::string(reason())});
+    if (refusals.size() < kMaxRefusals) refusals.push_back({line, std::string(reason()), std::string(sensor)});
   }
 };
 

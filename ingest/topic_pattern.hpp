@@ -5,6 +5,8 @@
 #include <string_view>
 #include <vector>
 
+#include "store/model/names.hpp"
+
 namespace weft {
 
 /// What a topic says of its message. Each is empty if the pattern does not name it.
@@ -12,10 +14,12 @@ struct TopicNames {
   std::string table;
   std::string sensor;
   std::string column;
+  std::vector<Attribute> attributes;  ///< An empty level gives none.
 };
 
 /// An MQTT topic filter in which a level may also be `{sensor}`, `{column}` or `{table}`, and the last one
 /// `{sensor...}` or `{column...}` for all remaining levels. Sensor levels are joined with `/`, column levels with `.`.
+/// `{tag.NAME}` gives an attribute, as a level of its own or after one of the first three.
 class TopicPattern {
  public:
   /// Throws Fault::Invalid.
@@ -29,6 +33,7 @@ class TopicPattern {
   struct Level {
     std::string filter;  ///< Literal text, `+` or `#`.
     std::string TopicNames::* name = nullptr;
+    std::string tag;
   };
 
   std::vector<Level> levels_;

@@ -9,9 +9,7 @@ namespace {
 
 /// An empty variable in a script must not become a delete of everything.
 void require_a_selector(const Parameters& parameters, const Selectors& selectors) {
-  if (parameters.one("prefix") == "") {
-    fail(Fault::Invalid, "an empty prefix matches every sensor; give the start of an id, or leave prefix= out");
-  }
+  refuse_empty_prefix(parameters);
   if (selectors.sensors.ids.empty() && !parameters.one("prefix") && selectors.sensors.attributes.empty() &&
       selectors.columns.empty() && !selectors.column_from && !selectors.column_to && selectors.conditions.empty() &&
       selectors.times == TimeRange{}) {

@@ -4,6 +4,7 @@
 #include <memory>
 #include <span>
 #include <string_view>
+#include <vector>
 
 #include "query/request/query_request.hpp"
 #include "query/result/answer.hpp"
@@ -23,8 +24,12 @@ std::unique_ptr<Answer> answer_latest(Store& store, const QueryRequest& request)
 std::unique_ptr<Answer> answer_sensors(Store& store, const QueryRequest& request);
 /// DELETE /v1/readings. Returns how many cells it deleted, or with `dry_run` would have.
 uint64_t delete_readings(Store& store, const QueryRequest& request);
+/// POST /v1/rename. Returns how many cells it moved, or with `dry_run` would have.
+uint64_t rename_readings(Store& store, const QueryRequest& request);
+/// PUT /v1/sensors, with selectors.
+void label_sensors(Store& store, const QueryRequest& request, const std::vector<AttributeChange>& changes);
 
-enum class Endpoint { Readings, Summaries, Latest, Sensors, Delete, Live };
+enum class Endpoint { Readings, Summaries, Latest, Sensors, Delete, Live, Rename, Label };
 
 /// What an endpoint accepts, as `Parameters::allow_only` takes it: `tag.` stands for every name that starts so.
 std::span<const std::string_view> parameter_names(Endpoint endpoint);

@@ -30,6 +30,9 @@ std::span<const std::string_view> parameter_names(Endpoint endpoint) {
   static const Names summaries{"namespace", "table",     "sensor", "prefix", "tag.", "from",
                                "to",        "precision", "tz",     "format", "epoch"};
   static const Names live = joined(selectors, {"search", "shape", "epoch"});
+  static const Names of_sensors{"namespace", "table", "sensor", "prefix", "tag."};
+  static const Names rename = joined(of_sensors, {"column", "as", "merge", "dry_run"});
+  static const Names label = joined(of_sensors, {"search"});
   switch (endpoint) {
     case Endpoint::Readings:
       return readings;
@@ -41,6 +44,10 @@ std::span<const std::string_view> parameter_names(Endpoint endpoint) {
       return sensors;
     case Endpoint::Delete:
       return erase;
+    case Endpoint::Rename:
+      return rename;
+    case Endpoint::Label:
+      return label;
     case Endpoint::Live:
       break;
   }

@@ -1,25 +1,27 @@
 #include "query/subscription.hpp"
 
 #include <algorithm>
-#include <set>
 
 #include "query/output/json_writer.hpp"
 #include "query/request/presentation.hpp"
 #include "query/request/selector_parameters.hpp"
+#include "store/model/attribute_match.hpp"
 
 namespace weft {
 
 class Subscription::Matcher {
  public:
   Matcher(Store& store, const QueryRequest& request, const TimeContext& clock)
-      : selectors_(requested_selectors(request, clock)),
+      : store_(store),
+        reaches_(request.reaches),
+        selectors_(requested_selectors(request, clock)),
         shape_(requested_shape(request)),
         times_(requested_times(request.parameters, clock.zone)),
         memory_(*request.resources.memory) {
     if (shape_ == Shape::Wide) fail(Fault::Invalid, "readings arrive one sensor at a time; use shape=rows or narrow");
     std::ranges::sort(selectors_.sensors.ids);
     try {
-      learn_from(*store.read(selectors_.table));
+      keep_settings(store.read(selectors_.table)->settings());
     } catch (const Error& error) {
       if (error.fault() != Fault::NotFound) throw;
     }
@@ -50,41 +52,21 @@ class Subscription::Matcher {
   }
 
  private:
-  /// Attributes that were set by hand are not in a batch, so those that change the answer are noted now.
-  void learn_from(const TableView& view) {
-    for (const auto& family : view.settings().families) count_name(family.first);
-    settings_ = view.settings();
-    if (selectors_.sensors.attributes.empty()) return;
-    std::vector<SensorId> matching = view.sensors(selectors_.sensors);
-    std::ranges::sort(matching);
-    for (const SensorId sensor : view.sensors({selectors_.sensors.ids, selectors_.sensors.prefix, {}})) {
-      const std::string_view name = view.sensor_name(sensor);
-      if (id_has_attributes(name) == std::ranges::binary_search(matching, sensor)) continue;
-      count_name(name);
-      unlike_their_ids_.emplace(name);
-    }
-  }
-
-  void count_name(std::string_view name) {
+  void keep_settings(const TableSettings& settings) {
     constexpr size_t kNodeBytes = 96;
-    memory_.resize(memory_.bytes() + kNodeBytes + name.size(), "select fewer sensors");
-  }
-
-  [[nodiscard]] bool id_has_attributes(std::string_view sensor) const {
-    const std::vector<Attribute>& wanted = selectors_.sensors.attributes;
-    if (wanted.empty()) return true;
-    const std::vector<Attribute> own = attributes_in(sensor);
-    return std::ranges::all_of(wanted, [&](const Attribute& attribute) {
-      const auto found = std::ranges::find(own, attribute.name, &Attribute::name);
-      return found != own.end() && std::ranges::find(wanted, *found) != wanted.end();
-    });
+    size_t bytes = 0;
+    for (const auto& family : settings.families) bytes += kNodeBytes + family.first.size();
+    memory_.resize(bytes, "declare fewer families");
+    settings_ = settings;
   }
 
   [[nodiscard]] bool includes_sensor(std::string_view sensor) const {
     const SensorSelector& wanted = selectors_.sensors;
     return sensor.starts_with(wanted.prefix) &&
            (wanted.ids.empty() || std::ranges::binary_search(wanted.ids, sensor)) && selectors_.finds(sensor) &&
-           id_has_attributes(sensor) != unlike_their_ids_.contains(sensor);
+           (!reaches_ || reaches_(selectors_.table, sensor)) &&
+           (wanted.attributes.empty() ||
+            has_attributes(store_.attributes_of(selectors_.table, sensor), wanted.attributes));
   }
 
   [[nodiscard]] bool passes(const Batch& batch, const Batch::Row& row) const {
@@ -124,12 +106,13 @@ class Subscription::Matcher {
     end_event();
   }
 
+  Store& store_;
+  decltype(QueryRequest::reaches) reaches_;
   Selectors selectors_;
   Shape shape_;
   TimeStyle times_;
   Reservation memory_;
   TableSettings settings_;
-  std::set<std::string, std::less<>> unlike_their_ids_;
 };
 
 Subscription::Subscription(Store& store, const QueryRequest& request) {

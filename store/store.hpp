@@ -19,6 +19,9 @@ struct RefusedRow {
   std::shared_ptr<const std::string> reason;  ///< Shared by the rows that were refused alike.
 };
 
+/// Starts the reason for a row whose new names do not fit. The rest may tell of the table's other sensors.
+constexpr std::string_view kNoRoomForNames = "the memory budget has no room for new names";
+
 struct WriteResult {
   std::optional<Error> failure;     ///< Set if the batch is not known to be stored. Sending it again is safe.
   std::vector<RefusedRow> refused;  ///< Ascending. All other rows are durable and visible.
@@ -36,6 +39,22 @@ struct AttributeChange {
   std::string name;
   std::optional<std::string> value;
 };
+
+/// The same changes, for each of some sensors.
+struct AttributeEdit {
+  std::vector<std::string> sensors;
+  std::vector<AttributeChange> changes;
+};
+using ChooseEdits = std::function<std::vector<AttributeEdit>(const TableView&)>;
+
+/// Gives a new name to one sensor or, with a `column`, to that column of some sensors.
+struct Renaming {
+  std::vector<SensorId> sensors;  ///< As in a `Selection`.
+  std::optional<ColumnId> column;
+  std::string name;     ///< Valid, and canonical.
+  bool merges = false;  ///< Whether the new name may have readings. Where both names have a cell, its own stays.
+};
+using ChooseRenaming = std::function<Renaming(const TableView&)>;
 
 /// What to do about new settings that would hide stored cells.
 enum class IfDestructive : uint8_t {
@@ -60,6 +79,16 @@ struct StoreMetric {
 };
 
 class PinnedFiles;
+
+/// Throws Fault::NotFound unless the view of `table` has the sensor.
+inline SensorId require_sensor(const TableName& table, const TableView& view, const std::string& sensor) {
+  const std::vector<SensorId> found = view.sensors({.ids = {sensor}});
+  if (found.empty()) {
+    fail(Fault::NotFound, "table {} has no sensor {}; its first reading creates it", in_quotes(table.table),
+         in_quotes(sensor));
+  }
+  return found[0];
+}
 
 /// Where readings are kept. Thread-safe. Calls other than `write` may block on the disk, and throw `Error`:
 /// Fault::NotFound for an unknown namespace, table or sensor. A change is durable when its call returns.
@@ -92,8 +121,21 @@ class Store {
   virtual uint64_t configure(const TableName& table, const std::function<void(TableSettings&)>& change,
                              IfDestructive if_destructive) = 0;
   virtual void set_units(const TableName& table, const Units& changes, UnitSource source) = 0;
-  virtual void set_attributes(const TableName& table, const std::string& sensor,
-                              const std::vector<AttributeChange>& changes) = 0;
+  /// Calls `choose` with a snapshot, and makes all of its edits in one step.
+  virtual void edit_attributes(const TableName& table, const ChooseEdits& choose) = 0;
+  /// The same for one sensor, which has to have readings.
+  void set_attributes(const TableName& table, const std::string& sensor, const std::vector<AttributeChange>& changes) {
+    edit_attributes(table, [&](const TableView& view) {
+      require_sensor(table, view, sensor);
+      return std::vector<AttributeEdit>{{{sensor}, changes}};
+    });
+  }
+  /// Those that a sensor has, or would have with its first reading. Never blocks.
+  [[nodiscard]] virtual std::vector<Attribute> attributes_of(const TableName& table, std::string_view sensor) = 0;
+
+  /// Calls `choose` with a snapshot, moves what that returns to its new name in one step, and counts the cells. Later
+  /// writes keep the names that they were sent with.
+  virtual uint64_t rename(const TableName& table, const ChooseRenaming& choose, bool dry_run) = 0;
 
   /// Adds summaries in the form of `SummaryView::as_table`, for an import. Those that it has already stay as they are.
   virtual void write_summaries(const Batch& /*summaries*/) {

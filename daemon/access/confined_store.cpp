@@ -1,36 +1,36 @@
 #include "daemon/access/confined_store.hpp"
 
-#include "store/forwarding_view.hpp"
+#include <algorithm>
+
+#include "daemon/access/confined_view.hpp"
+#include "store/model/attribute_match.hpp"
 
 namespace weft {
 namespace {
 
-/// Narrows a selector to the sensors that start with `prefix`. False if it can match none of them.
-bool narrow(SensorSelector& selector, std::string_view prefix) {
-  if (prefix.starts_with(selector.prefix)) selector.prefix = prefix;
-  return selector.prefix.starts_with(prefix);
+[[noreturn]] void fail_for_no_table(const TableName& table) {
+  fail(Fault::NotFound, "namespace {} has no table {} with a sensor that the token reaches", in_quotes(table.space),
+       in_quotes(table.table));
 }
 
-/// Every way into a table's cells starts from `sensors`, so narrowing that narrows them all.
-class PrefixView final : public ForwardingView {
- public:
-  PrefixView(std::shared_ptr<const TableView> view, std::string_view prefix)
-      : ForwardingView(std::move(view)), prefix_(prefix) {}
-
-  [[nodiscard]] std::vector<SensorId> sensors(const SensorSelector& selector) const override {
-    SensorSelector narrowed = selector;
-    return narrow(narrowed, prefix_) ? inner().sensors(narrowed) : std::vector<SensorId>{};
+void hide_other_sensors(WriteResult& result) {
+  static const auto plain = std::make_shared<const std::string>(kNoRoomForNames);
+  for (RefusedRow& row : result.refused) {
+    if (row.reason->starts_with(kNoRoomForNames)) row.reason = plain;
   }
-
- private:
-  std::string prefix_;
-};
+}
 
 }  // namespace
 
-void confine(SensorSelector& selector, const Grant& grant) {
-  for (const std::string& id : selector.ids) grant.require_sensor(id);
-  if (!narrow(selector, grant.prefix())) grant.require_sensor(selector.prefix);
+void check_selector(const SensorSelector& selector, const Grant& grant) {
+  for (const std::string& id : selector.ids) grant.require_id(id);
+  const auto is_within = [&](const std::string& prefix) { return prefix.starts_with(selector.prefix); };
+  if (std::ranges::none_of(grant.prefixes(), is_within)) grant.require_id(selector.prefix);
+}
+
+bool reaches(const Grant& grant, Store& store, const TableName& table, std::string_view sensor) {
+  return grant.reaches_id(sensor) &&
+         (!grant.is_tenant() || has_attributes(store.attributes_of(table, sensor), grant.tags()));
 }
 
 Store& ConfinedStore::checked(Scope scope, std::string_view space) {
@@ -50,45 +50,112 @@ Store& ConfinedStore::checked_for_everything(Scope scope) {
   return store_;
 }
 
+void ConfinedStore::require_sensor(const TableName& table, std::string_view sensor) {
+  grant_.require_id(sensor);
+  if (grant_.is_tenant()) grant_.require_tags(sensor, store_.attributes_of(table, sensor));
+}
+
+std::shared_ptr<const TableView> ConfinedStore::confined(const TableName& table, const TableView& view) const {
+  auto own = confined_view({std::shared_ptr<void>(), &view}, grant_);
+  if (!own) fail_for_no_table(table);
+  return own;
+}
+
+/// The store's own error would suggest the names of other tables.
+template <typename Call>
+auto ConfinedStore::on_table(const TableName& table, Call call) const {
+  bool is_found = false;
+  try {
+    return call(is_found);
+  } catch (const Error& error) {
+    if (error.fault() == Fault::NotFound && !is_found && grant_.is_tenant()) fail_for_no_table(table);
+    throw;
+  }
+}
+
+void ConfinedStore::check_sensors(const Batch& batch) {
+  std::vector<bool> is_checked(batch.sensors().size());
+  for (const Batch::Row& row : batch.rows()) {
+    if (is_checked[row.sensor]) continue;
+    is_checked[row.sensor] = true;
+    const Batch::Name& sensor = batch.sensors()[row.sensor];
+    try {
+      require_sensor(batch.tables()[sensor.table], batch.name_text(sensor));
+    } catch (const Error&) {
+      refused_sensor_ = batch.name_text(sensor);
+      throw;
+    }
+  }
+  for (const Batch::GivenAttribute& attribute : batch.attributes())
+    grant_.require_attribute(batch.text(attribute.name));
+}
+
 void ConfinedStore::write(const Batch& batch, WriteCompletion done) {
   try {
     for (const TableName& table : batch.tables()) checked(Scope::Write, table.space);
-    if (!grant_.prefix().empty()) {
-      for (const Batch::Row& row : batch.rows()) grant_.require_sensor(batch.name_text(batch.sensors()[row.sensor]));
-    }
+    if (!grant_.reaches_every_sensor()) check_sensors(batch);
   } catch (const Error& error) {
     return done({.failure = error});
   }
-  store_.write(batch, std::move(done));
+  if (!grant_.is_tenant()) return store_.write(batch, std::move(done));
+  store_.write(batch, [done = std::move(done)](WriteResult result) {
+    hide_other_sensors(result);
+    done(std::move(result));
+  });
 }
 
 std::shared_ptr<const TableView> ConfinedStore::read(const TableName& table) {
-  auto view = checked(Scope::Read, table.space).read(table);
-  if (grant_.prefix().empty()) return view;
-  return std::make_shared<PrefixView>(std::move(view), grant_.prefix());
+  auto view =
+      confined_view(on_table(table, [&](bool&) { return checked(Scope::Read, table.space).read(table); }), grant_);
+  if (!view) fail_for_no_table(table);
+  return view;
 }
 
 uint64_t ConfinedStore::erase(const TableName& table, const std::function<Deletion(const TableView&)>& choose,
                               bool dry_run) {
-  const auto choose_within_prefix = [&](const TableView& view) {
-    const std::shared_ptr<const TableView> borrowed(std::shared_ptr<void>(), &view);
-    return choose(PrefixView(borrowed, grant_.prefix()));
-  };
-  return checked(Scope::Admin, table.space).erase(table, choose_within_prefix, dry_run);
+  return on_table(table, [&](bool& is_found) {
+    const auto choose_within_reach = [&](const TableView& view) {
+      is_found = true;
+      return choose(*confined(table, view));
+    };
+    return checked(Scope::Admin, table.space).erase(table, choose_within_reach, dry_run);
+  });
+}
+
+uint64_t ConfinedStore::rename(const TableName& table, const ChooseRenaming& choose, bool dry_run) {
+  return on_table(table, [&](bool& is_found) {
+    const auto choose_within_reach = [&](const TableView& view) {
+      is_found = true;
+      Renaming renaming = choose(*confined(table, view));
+      if (!renaming.column) require_sensor(table, renaming.name);
+      return renaming;
+    };
+    return checked(Scope::Admin, table.space).rename(table, choose_within_reach, dry_run);
+  });
 }
 
 std::vector<std::string> ConfinedStore::namespaces() {
   grant_.require(Scope::Read);
   std::vector<std::string> names = store_.namespaces();
-  std::erase_if(names, [&](const std::string& space) { return !grant_.reaches_namespace(space); });
+  std::erase_if(names, [&](const std::string& space) {
+    return !grant_.reaches_namespace(space) || (grant_.is_tenant() && tables(space).empty());
+  });
   return names;
 }
 
 std::vector<TableSummary> ConfinedStore::tables(const std::string& space) {
-  std::vector<TableSummary> tables = checked(Scope::Read, space).tables(space);
-  if (grant_.prefix().empty()) return tables;
-  for (TableSummary& table : tables) table = {table.name, read(table.name)->sensors({}).size()};
-  return tables;
+  Store& store = checked(Scope::Read, space);
+  if (grant_.reaches_every_sensor()) return store.tables(space);
+  if (grant_.is_tenant() && !std::ranges::binary_search(store.namespaces(), space)) return {};
+  std::vector<TableSummary> own;
+  for (const TableSummary& table : store.tables(space)) {
+    try {
+      own.push_back({table.name, read(table.name)->sensors({}).size()});
+    } catch (const Error& error) {
+      if (error.fault() != Fault::NotFound) throw;
+    }
+  }
+  return own;
 }
 
 void ConfinedStore::create_namespace(const std::string& space) { checked(Scope::Write, space).create_namespace(space); }
@@ -105,13 +172,27 @@ uint64_t ConfinedStore::configure(const TableName& table, const std::function<vo
 void ConfinedStore::set_units(const TableName& table, const Units& changes, UnitSource source) {
   Store& store =
       source == UnitSource::Sender ? checked(Scope::Write, table.space) : checked_for_every_sensor(table.space);
-  store.set_units(table, changes, source);
+  if (!grant_.is_tenant()) store.set_units(table, changes, source);
 }
 
-void ConfinedStore::set_attributes(const TableName& table, const std::string& sensor,
-                                   const std::vector<AttributeChange>& changes) {
-  grant_.require_sensor(sensor);
-  checked(Scope::Write, table.space).set_attributes(table, sensor, changes);
+void ConfinedStore::edit_attributes(const TableName& table, const ChooseEdits& choose) {
+  on_table(table, [&](bool& is_found) {
+    checked(Scope::Write, table.space).edit_attributes(table, [&](const TableView& view) {
+      is_found = true;
+      std::vector<AttributeEdit> edits = choose(*confined(table, view));
+      for (const AttributeEdit& edit : edits) {
+        for (const std::string& sensor : edit.sensors) require_sensor(table, sensor);
+        for (const AttributeChange& change : edit.changes) grant_.require_attribute(change.name);
+      }
+      return edits;
+    });
+  });
+}
+
+std::vector<Attribute> ConfinedStore::attributes_of(const TableName& table, std::string_view sensor) {
+  std::vector<Attribute> attributes = checked(Scope::Read, table.space).attributes_of(table, sensor);
+  if (!grant_.reaches_id(sensor) || !has_attributes(attributes, grant_.tags())) attributes.clear();
+  return attributes;
 }
 
 void ConfinedStore::write_summaries(const Batch& summaries) {

@@ -88,7 +88,7 @@ void Gate::reload(const Settings& settings) {
   policy_ = std::move(policy);
 }
 
-Grant Gate::admit(const Caller& caller, Need need) const {
+Grant Gate::identify(const Caller& caller, Need need) const {
   const std::shared_ptr<const Policy> policy = (std::scoped_lock(mutex_), policy_);
   if (!policy->needs_token) {
     refuse_foreign_host(caller.host, policy->hosts);
@@ -100,12 +100,14 @@ Grant Gate::admit(const Caller& caller, Need need) const {
     return Grant(powerless);
   }
 
-  Grant grant({policy, &token_of(caller, policy->tokens)});
+  return Grant({policy, &token_of(caller, policy->tokens)});
+}
+
+void require_need(const Grant& grant, Need need) {
   if (need == Need::Read || need == Need::ReadEverything) grant.require(Scope::Read);
   if (need == Need::Write) grant.require(Scope::Write);
   if (need == Need::Admin || need == Need::AdminEverything) grant.require(Scope::Admin);
   if (need == Need::ReadEverything || need == Need::AdminEverything) grant.require_everything();
-  return grant;
 }
 
 }  // namespace weft

@@ -18,9 +18,12 @@ enum class Need {
   Read,
   Write,
   Admin,
-  ReadEverything,   ///< With no namespace and no prefix.
-  AdminEverything,  ///< With no namespace and no prefix.
+  ReadEverything,   ///< With no namespace, prefix or tag.
+  AdminEverything,  ///< With no namespace, prefix or tag.
 };
+
+/// Throws Fault::Forbidden.
+void require_need(const Grant& grant, Need need);
 
 /// What a request says of who sent it. Each is empty when absent.
 struct Caller {
@@ -38,8 +41,8 @@ class Gate {
 
   /// Takes up other tokens and host names. Losing the last token, or `allow`, shuts everyone out: it never opens up.
   void reload(const Settings& settings);
-  /// Throws Fault::Unauthorized or Fault::Forbidden.
-  [[nodiscard]] Grant admit(const Caller& caller, Need need) const;
+  /// What the caller may do, which need not meet `need`. Throws Fault::Unauthorized or Fault::Forbidden.
+  [[nodiscard]] Grant identify(const Caller& caller, Need need) const;
 
  private:
   struct Policy {

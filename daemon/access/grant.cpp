@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "store/model/attribute_match.hpp"
 #include "store/model/error.hpp"
 #include "store/model/names.hpp"
 #include "store/model/policy_names.hpp"
@@ -16,6 +17,17 @@ bool Grant::reaches_namespace(std::string_view space) const {
   return !token_ || !token_->space || *token_->space == space || policy_of(space, *token_->space);
 }
 
+bool Grant::reaches_id(std::string_view sensor) const {
+  return prefixes().empty() ||
+         std::ranges::any_of(prefixes(), [&](const std::string& prefix) { return sensor.starts_with(prefix); });
+}
+
+std::span<const std::string> Grant::prefixes() const {
+  return token_ ? token_->prefixes : std::span<const std::string>();
+}
+
+std::span<const Attribute> Grant::tags() const { return token_ ? token_->tags : std::span<const Attribute>(); }
+
 void Grant::require(Scope scope) const {
   if (has(scope)) return;
   fail(Fault::Forbidden, "the token {0} lacks the {1} scope; make one with `weft token NAME --scope {1}`",
@@ -28,16 +40,34 @@ void Grant::require_namespace(std::string_view space) const {
        in_quotes(token_->name), in_quotes(*token_->space), in_quotes(space));
 }
 
-void Grant::require_sensor(std::string_view sensor) const {
-  if (sensor.starts_with(prefix())) return;
+void Grant::require_id(std::string_view sensor) const {
+  if (reaches_id(sensor)) return;
+  std::string allowed;
+  for (const std::string& prefix : prefixes()) allowed.append(allowed.empty() ? "" : " or ").append(in_quotes(prefix));
   fail(Fault::Forbidden, "the token {} reaches only sensors whose id starts with {}, and {} does not",
-       in_quotes(token_->name), in_quotes(prefix()), in_quotes(sensor));
+       in_quotes(token_->name), allowed, in_quotes(sensor));
+}
+
+void Grant::require_tags(std::string_view sensor, std::span<const Attribute> attributes) const {
+  if (has_attributes(attributes, tags())) return;
+  std::string needed;
+  for (const Attribute& tag : tags())
+    needed.append(needed.empty() ? "" : ", ").append(in_quotes(tag.name + '=' + tag.value));
+  fail(Fault::Forbidden,
+       "the token {} reaches only sensors with {}, and {} is not one; a new sensor needs that among the tags of its id",
+       in_quotes(token_->name), needed, in_quotes(sensor));
+}
+
+void Grant::require_attribute(std::string_view name) const {
+  if (std::ranges::count(tags(), name, &Attribute::name) == 0) return;
+  fail(Fault::Forbidden, "the token {} is confined by the attribute {}, so it cannot change it",
+       in_quotes(token_->name), in_quotes(name));
 }
 
 void Grant::require_every_sensor() const {
-  if (prefix().empty()) return;
-  fail(Fault::Forbidden, "this concerns every sensor, and the token {} has a prefix; use one without",
-       in_quotes(token_->name));
+  if (reaches_every_sensor()) return;
+  fail(Fault::Forbidden, "this concerns every sensor, and the token {} has a {}; use one without",
+       in_quotes(token_->name), is_tenant() ? "tag" : "prefix");
 }
 
 void Grant::require_everything() const {

@@ -80,16 +80,17 @@ void Exchange::read_target(size_t head_bytes) {
   parameters_ = Parameters(std::move(others));
 }
 
-Grant Exchange::pass_gate() const {
+Grant Exchange::identify() const {
   const RequestHead& head = parser_.head();
-  return site_.gate.admit({head.authorization, password_, head.host, head.origin, head.fetch_site}, route_->need);
+  return site_.gate.identify({head.authorization, password_, head.host, head.origin, head.fetch_site}, route_->need);
 }
 
 void Exchange::admit(std::string_view head_text) {
   parser_.read_head(head_text);
   read_target(head_text.size());
   if (!routed()) return;
-  grant_ = pass_gate();
+  grant_ = identify();  // First, so that a refusal can name the token.
+  require_need(grant_, route_->need);
   if (route_->parameters) parameters_.allow_only(*route_->parameters);
   if (route_->takes_readings && parser_.unframed() && !parser_.head().content_type.empty()) {
     // A device that prints its own requests would otherwise get 204 for readings that were never read.
@@ -191,7 +192,7 @@ void Exchange::encode() {
 void Exchange::produce() {
   MemoryWaits waits(stop_.get_token(), /*can_restart=*/false);
   try {
-    std::ignore = pass_gate();  // A token that is revoked ends its streams.
+    require_need(identify(), route_->need);  // A token that is revoked ends its streams.
     response_.body.clear();
     pull();
     encode();
@@ -218,7 +219,9 @@ void Exchange::refuse(int status, std::string_view message) {
   if (route_ != nullptr && route_->takes_readings && !route_->rehearses) {
     Activity& activity = site_.services.activity;
     if (status >= 500) activity.refused_writes.add(Input::Http, message);
-    if (status != 503) activity.reject(Input::Http, peer_.text(), 0, message);
+    if (status != 503)
+      activity.reject(Input::Http, peer_.text(), {0, std::string(message), std::string(store_.refused_sensor())},
+                      grant_.token_name());
   }
   response_ = error_response(route_, status, message);
   flow_ = Flow::End;

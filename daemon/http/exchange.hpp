@@ -59,7 +59,7 @@ class Exchange {
  private:
   void read_target(size_t head_bytes);
   void count_head(size_t bytes);
-  [[nodiscard]] Grant pass_gate() const;
+  [[nodiscard]] Grant identify() const;
   void admit_query();
   void pull();
   void begin_body();

@@ -1,6 +1,7 @@
 #include "daemon/inputs/message_writer.hpp"
 
 #include <algorithm>
+#include <set>
 #include <thread>
 
 #include <spdlog/spdlog.h>
@@ -18,6 +19,16 @@ constexpr size_t kLargestDatagramBytes = 64 * kKiB;
 std::string text_of(const MessageWriter::Source& source) {
   const auto* address = std::get_if<SocketAddress>(&source);
   return address != nullptr ? address->text() : std::get<std::string>(source);
+}
+
+/// To the sensors of the rows from `first_row` on.
+void give_attributes(const std::vector<Attribute>& attributes, size_t first_row, Batch& batch) {
+  if (attributes.empty()) return;
+  std::set<uint32_t> sensors;
+  for (const Batch::Row& row : batch.rows().subspan(first_row)) {
+    if (!sensors.insert(row.sensor).second) continue;
+    for (const Attribute& attribute : attributes) batch.add_attribute(row.sensor, attribute);
+  }
 }
 
 }  // namespace
@@ -39,6 +50,7 @@ Time MessageWriter::add(const WriteOptions& options, char* text, size_t size, co
   size_t first_row = parsed.rows().size();
   Time newest = kMinTime;
   const auto end_part = [&] {
+    const size_t first_kept = sieve ? filling_.batch.rows().size() : first_row;
     for (const Batch::Row& row : parsed.rows().subspan(std::exchange(first_row, 0))) {
       newest = std::max(newest, row.time);
     }
@@ -46,6 +58,7 @@ Time MessageWriter::add(const WriteOptions& options, char* text, size_t size, co
       sieve(unsieved_, filling_.batch);
       unsieved_.clear();
     }
+    give_attributes(origin.topic.attributes, first_kept, filling_.batch);
     note_source(source);
   };
   BatchLimit limit;
@@ -98,8 +111,10 @@ void MessageWriter::collect(const WriteResult& result) {
   auto source = writing_.sources.begin();
   for (const RefusedRow& refused : result.refused) {
     while (source->first <= refused.row) ++source;
-    services_.activity.reject(input_, text_of(source->second), writing_.batch.rows()[refused.row].line,
-                              *refused.reason);
+    const Batch& batch = writing_.batch;
+    const Batch::Row& row = batch.rows()[refused.row];
+    services_.activity.reject(input_, text_of(source->second),
+                              {row.line, *refused.reason, std::string(batch.name_text(batch.sensors()[row.sensor]))});
   }
   writing_.batch.clear();
   writing_.sources.clear();

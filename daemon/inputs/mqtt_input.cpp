@@ -171,6 +171,10 @@ class MqttInput {
   }
 
   void add(const MqttMessage& message, const Topic& topic, TopicNames names) {
+    for (const auto& [name, value] : names.attributes) {
+      if (const auto problem = name_problem(value, services_.settings.limits.name_bytes))
+        return reject(message, fmt::format("the topic's value for the attribute {} {}", in_quotes(name), *problem));
+    }
     const size_t size = message.payload.size();
     Reservation memory(services_.budget.requests);
     memory.force_resize(3 * size);

@@ -132,6 +132,20 @@ Units units_of(simdjson::dom::object changes, const Limits& limits) {
   return units;
 }
 
+std::vector<AttributeChange> attribute_changes_of(simdjson::dom::object attributes, const Limits& limits) {
+  std::vector<AttributeChange> changes;
+  for (const auto [key, value] : attributes) {
+    if (changes.size() == kMostAttributes) fail(Fault::TooLarge, "set at most {} attributes at once", kMostAttributes);
+    AttributeChange& change = changes.emplace_back(AttributeChange{checked_name("attribute", key, limits)});
+    if (value.is_null()) continue;
+    const std::string text = value.is_number() || value.is_bool()
+                                 ? simdjson::minify(value)
+                                 : std::string(as<std::string_view>(value, key, "a string, a number, a bool or null"));
+    change.value = checked_name("attribute value", text, limits);
+  }
+  return changes;
+}
+
 void write_duration(std::optional<Duration> duration, JsonWriter& json) {
   duration ? json.string(format_duration(*duration)) : json.null();
 }
@@ -189,18 +203,31 @@ Units parse_units(std::string_view json, const Limits& limits) {
 }
 
 std::vector<AttributeChange> parse_attribute_changes(std::string_view json, const Limits& limits) {
-  std::vector<AttributeChange> changes;
   simdjson::dom::parser parser;
-  for (const auto [key, value] : simdjson::dom::object(parse(parser, json, R"({"room":"lab"})"))) {
-    if (changes.size() == kMostAttributes) fail(Fault::TooLarge, "set at most {} attributes at once", kMostAttributes);
-    AttributeChange& change = changes.emplace_back(AttributeChange{checked_name("attribute", key, limits)});
-    if (value.is_null()) continue;
-    const std::string text = value.is_number() || value.is_bool()
-                                 ? simdjson::minify(value)
-                                 : std::string(as<std::string_view>(value, key, "a string, a number, a bool or null"));
-    change.value = checked_name("attribute value", text, limits);
+  return attribute_changes_of(simdjson::dom::object(parse(parser, json, R"({"room":"lab"})")), limits);
+}
+
+std::vector<AttributeEdit> parse_attribute_edits(std::string_view json, const Limits& limits) {
+  constexpr std::string_view kExample = R"({"sensor":"p1","attributes":{"room":"lab"}})";
+  simdjson::dom::parser parser;
+  simdjson::dom::array items;
+  if (parser.parse(simdjson::padded_string(json)).get(items) != simdjson::SUCCESS)
+    fail(Fault::Invalid, "the body must be one JSON array, such as [{}]", kExample);
+  std::vector<AttributeEdit> edits;
+  for (const element item : items) {
+    std::string_view sensor;
+    simdjson::dom::object attributes;
+    if (item["sensor"].get(sensor) != simdjson::SUCCESS || item["attributes"].get(attributes) != simdjson::SUCCESS ||
+        simdjson::dom::object(item).size() != 2) {
+      fail(Fault::Invalid, "item {} is not like {}", edits.size() + 1, kExample);
+    }
+    try {
+      edits.push_back({{std::string(sensor)}, attribute_changes_of(attributes, limits)});
+    } catch (const Error& error) {
+      fail(error.fault(), "sensor {}: {}", in_quotes(sensor), error.what());
+    }
   }
-  return changes;
+  return edits;
 }
 
 std::string checked_name(std::string_view kind, std::string_view name, const Limits& limits) {

@@ -20,6 +20,8 @@ void write_settings(const TableSettings& settings, const Units& units, JsonWrite
 
 Units parse_units(std::string_view json, const Limits& limits);
 std::vector<AttributeChange> parse_attribute_changes(std::string_view json, const Limits& limits);
+/// An array of objects, each with a `sensor` and its `attributes`.
+std::vector<AttributeEdit> parse_attribute_edits(std::string_view json, const Limits& limits);
 
 /// `name`, if a `kind` of thing may be called so.
 std::string checked_name(std::string_view kind, std::string_view name, const Limits& limits);

@@ -1,7 +1,11 @@
 #include <algorithm>
+#include <array>
 
 #include "daemon/routes/catalog_json.hpp"
+#include "daemon/routes/query_requests.hpp"
 #include "daemon/routes/route_table.hpp"
+#include "daemon/upload/write_outcome.hpp"
+#include "ingest/text/text.hpp"
 #include "query/planning/column_order.hpp"
 
 namespace weft {
@@ -106,11 +110,50 @@ Response drop_table(const Request& request) {
 }
 
 Response set_attributes(const Request& request) {
+  request.grant.require_id(request.name);
   reserve_for_json(request);
   request.store.set_attributes(table_named(request.parameters.one("table").value_or(kDefaultTable), request),
                                std::string(request.name),
                                parse_attribute_changes(request.body.view(), limits_of(request)));
   return no_content();
+}
+
+/// As with readings, one sensor that is not there costs no other its attributes.
+Response label_each(const Request& request) {
+  request.parameters.allow_only(std::array<std::string_view, 2>{"namespace", "table"});
+  reserve(request, 40 * request.body.view().size());  // The document, and the edits.
+  std::vector<AttributeEdit> edits = parse_attribute_edits(request.body.view(), limits_of(request));
+  const TableName table = table_named(request.parameters.one("table").value_or(kDefaultTable), request);
+  Report report;
+  request.store.edit_attributes(table, [&](const TableView& view) {
+    for (size_t item = 0; item < edits.size(); ++item) {
+      std::vector<std::string>& sensors = edits[item].sensors;
+      if (!view.sensors({.ids = sensors}).empty()) continue;
+      report.refuse(item + 1, [&] {
+        return fmt::format("table {} has no sensor {}", in_quotes(table.table), in_quotes(sensors[0]));
+      });
+      sensors.clear();
+    }
+    report.accepted = edits.size() - report.rejected;
+    return std::move(edits);
+  });
+  if (report.rejected == 0) return no_content();
+  const std::string message = fmt::format("{} of {} sensors were left out; {}", report.rejected,
+                                          report.accepted + report.rejected, report.refusals.front().reason);
+  return error_response(&request.route, 400, message, [&](JsonWriter& json) { write_report(report, json); });
+}
+
+Response label(const Request& request) {
+  if (trimmed(request.body.view()).starts_with('[')) return label_each(request);
+  reserve_for_json(request);
+  label_sensors(request.store, query_of(request, from_url(request)),
+                parse_attribute_changes(request.body.view(), limits_of(request)));
+  return no_content();
+}
+
+Response move_to_new_name(const Request& request) {
+  const uint64_t cells = rename_readings(request.store, query_of(request, from_url(request)));
+  return json_response([&](JsonWriter& json) { json.key("moved").number(cells); });
 }
 
 }  // namespace
@@ -128,6 +171,8 @@ void add_catalog_routes(std::vector<Route>& table) {
   table.push_back(taking_body({"PUT", "/v1/tables/{name}", Need::Admin, Lane::Change, configure_table, configuring}));
   table.push_back({"DELETE", "/v1/tables/{name}", Need::Admin, Lane::Change, drop_table, space});
   table.push_back(taking_body({"POST", "/v1/units", Need::Write, Lane::Change, fill_units, space_and_table}));
+  table.push_back({"POST", "/v1/rename", Need::Admin, Lane::Change, move_to_new_name, names(Endpoint::Rename)});
+  table.push_back(taking_body({"PUT", "/v1/sensors", Need::Write, Lane::Change, label, names(Endpoint::Label)}));
   table.push_back(taking_body({"PUT", "/v1/sensors/{id}", Need::Write, Lane::Change, set_attributes, space_and_table}));
 }
 

@@ -1,19 +1,10 @@
-#include "daemon/access/confined_store.hpp"
+#include "daemon/routes/query_requests.hpp"
 #include "daemon/routes/route_table.hpp"
 #include "query/endpoints.hpp"
 #include "query/influxql/answer.hpp"
 
 namespace weft {
 namespace {
-
-Resources resources_of(const Request& request) {
-  return {&request.services.budget.queries, request.services.settings.limits, system_time(), request.stop};
-}
-
-Parameters from_url(const Request& request) {
-  reserve(request, decoded_form_bytes(request.head.target));
-  return request.parameters;
-}
 
 /// The URL's parameters, and then those of a form body.
 Parameters with_form_body(const Request& request) {
@@ -29,11 +20,6 @@ Response streamed(std::unique_ptr<Answer> answer) {
   return {.content_type = content_type, .stream = [shared = std::shared_ptr(std::move(answer))](std::string& piece) {
             return shared->next(piece) ? Flow::End : Flow::More;
           }};
-}
-
-QueryRequest query_of(const Request& request, Parameters parameters) {
-  const auto within_grant = [grant = request.grant](SensorSelector& sensors) { confine(sensors, grant); };
-  return {std::move(parameters), request.head.accept, within_grant, resources_of(request)};
 }
 
 template <auto Ask>
@@ -74,11 +60,6 @@ Response follow(const Request& request) {
   return {.content_type = "text/event-stream",
           .headers = "Cache-Control: no-store\r\nX-Accel-Buffering: no\r\n",
           .stream = events};
-}
-
-std::vector<std::string_view> names(Endpoint endpoint) {
-  const auto known = parameter_names(endpoint);
-  return {known.begin(), known.end()};
 }
 
 }  // namespace

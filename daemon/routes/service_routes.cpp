@@ -52,12 +52,14 @@ Response metrics(const Request& request) {
 }
 
 Response rejects(const Request& request) {
+  const auto if_known = [](const std::string& name) { return name.empty() ? Value{} : Value::of_string(name); };
   return json_response([&](JsonWriter& json) {
     TimeWriter times;
     json.key("rejects").begin_array();
     for (const Reject& reject : request.services.activity.rejects()) {
       json.begin_object().key("time").time(reject.time, times);
       json.key("input").string(name_of(reject.input)).key("source").string(reject.source);
+      json.key("token").value(if_known(reject.token)).key("sensor").value(if_known(reject.sensor));
       json.key("line").value(reject.line == 0 ? Value{} : Value::of_uint(reject.line));
       json.key("reason").string(reject.reason).end_object();
     }

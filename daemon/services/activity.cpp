@@ -8,30 +8,25 @@
 namespace weft {
 namespace {
 
-constexpr size_t kKeptRejects = 200;
-constexpr size_t kLongestSource = 256;
-constexpr size_t kKeptOfOneReport = 10;  // So that one bad file does not push out every other sender's.
+constexpr size_t kLongestName = 256;
+constexpr size_t kKeptOfOneReport = 10;
+
+std::string shown(std::string_view name) {
+  return name_problem(name, kLongestName) ? in_quotes(name) : std::string(name);
+}
 
 }  // namespace
 
-void Activity::reject(Input input, std::string_view source, const Report& report) {
+void Activity::reject(Input input, std::string_view source, const Report& report, std::string_view token) {
   const auto kept = std::span(report.refusals).first(std::min(report.refusals.size(), kKeptOfOneReport));
-  for (const Refusal& refusal : kept) reject(input, source, refusal.line, refusal.reason);
+  for (const Refusal& refusal : kept) reject(input, source, refusal, token);
   of(input).rejected_readings += report.rejected - kept.size();
 }
 
-void Activity::reject(Input input, std::string_view source, uint64_t line, std::string_view reason) {
+void Activity::reject(Input input, std::string_view source, const Refusal& refusal, std::string_view token) {
   ++of(input).rejected_readings;
-  Reject reject{system_time(), input, source.size() > kLongestSource ? in_quotes(source) : std::string(source), line,
-                std::string(reason)};
-  const std::scoped_lock lock(mutex_);
-  rejects_.push_front(std::move(reject));
-  if (rejects_.size() > kKeptRejects) rejects_.pop_back();
-}
-
-std::vector<Reject> Activity::rejects() const {
-  const std::scoped_lock lock(mutex_);
-  return {rejects_.begin(), rejects_.end()};
+  rejects_.add(
+      {system_time(), input, shown(source), std::string(token), shown(refusal.sensor), refusal.line, refusal.reason});
 }
 
 }  // namespace weft

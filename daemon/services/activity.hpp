@@ -3,26 +3,17 @@
 #include <array>
 #include <atomic>
 #include <cstdint>
-#include <deque>
-#include <mutex>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "daemon/services/input.hpp"
+#include "daemon/services/recent_rejects.hpp"
 #include "daemon/services/refused_writes.hpp"
 #include "ingest/report.hpp"
 #include "store/model/time.hpp"
 
 namespace weft {
-
-struct Reject {
-  Time time;
-  Input input;
-  std::string source;  ///< The sender's address, or the topic.
-  uint64_t line;       ///< 0 for a request that is refused whole.
-  std::string reason;
-};
 
 /// What the daemon has done since it started, for /metrics and /v1/rejects. Thread-safe.
 class Activity {
@@ -38,11 +29,14 @@ class Activity {
 
   InputCounters& of(Input input) { return inputs[static_cast<size_t>(input)]; }
   /// Counts the refusals of one request or message, and keeps the first few.
-  void reject(Input input, std::string_view source, const Report& report);
+  void reject(Input input, std::string_view source, const Report& report, std::string_view token = {});
   /// For one refusal.
-  void reject(Input input, std::string_view source, uint64_t line, std::string_view reason);
+  void reject(Input input, std::string_view source, const Refusal& refusal, std::string_view token = {});
+  void reject(Input input, std::string_view source, uint64_t line, std::string_view reason) {
+    reject(input, source, Refusal{line, std::string(reason)});
+  }
   /// Newest first.
-  [[nodiscard]] std::vector<Reject> rejects() const;
+  [[nodiscard]] std::vector<Reject> rejects() const { return rejects_.newest_first(); }
 
   const Time started = system_time();
   std::array<InputCounters, kInputNames.size()> inputs;
@@ -56,8 +50,7 @@ class Activity {
   Counter mqtt_connections;  ///< Open now.
 
  private:
-  mutable std::mutex mutex_;
-  std::deque<Reject> rejects_;
+  RecentRejects rejects_;
 };
 
 }  // namespace weft

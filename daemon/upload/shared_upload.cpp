@@ -141,8 +141,8 @@ class SharedUpload final : public Deferred {
 }  // namespace
 
 bool may_share_batch(const Request& request) {
-  // One row outside a prefix would fail the whole batch.
-  return request.body.view().size() <= kLargestBodyBytes && request.grant.prefix().empty();
+  // One row out of the token's reach would fail the whole batch.
+  return request.body.view().size() <= kLargestBodyBytes && request.grant.reaches_every_sensor();
 }
 
 std::unique_ptr<Deferred> shared_upload(const Request& request, WriteOptions&& options) {

@@ -54,6 +54,7 @@ class Upload final : public Deferred {
       request_.wake();
     } else {
       step_ = Step::Writing;
+      if (request_.grant.is_tenant()) (*batch_)->clear_units();  // Other tenants would see them.
       request_.store.write(**batch_, [this](WriteResult result) {
         result_ = std::move(result);
         request_.wake();
@@ -90,7 +91,7 @@ class Upload final : public Deferred {
   void judge_trial() {
     Report& report = outcome_.report();
     if (report.rejected != 0) {
-      request_.services.activity.reject(Input::Http, request_.peer.text(), report);
+      request_.services.activity.reject(Input::Http, request_.peer.text(), report, request_.grant.token_name());
       const Refusal& first = report.refusals.front();
       fail(Fault::Invalid, "nothing was stored, as accept_partial=false asks; line {}: {}", first.line, first.reason);
     }

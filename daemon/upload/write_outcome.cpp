@@ -14,7 +14,8 @@ void write_report(const Report& report, JsonWriter& json) {
 }
 
 void WriteOutcome::add_refusal(const Batch& batch, const RefusedRow& refused) {
-  refused_by_store_.refuse(batch.rows()[refused.row].line, [&] { return *refused.reason; });
+  const Batch::Row& row = batch.rows()[refused.row];
+  refused_by_store_.refuse(row.line, [&] { return *refused.reason; }, batch.name_text(batch.sensors()[row.sensor]));
 }
 
 Response WriteOutcome::answer(const Request& request) {
@@ -35,7 +36,7 @@ Response WriteOutcome::partial_write(const Request& request) {
   refusals.resize(std::min(refusals.size(), Report::kMaxRefusals));
   report_.accepted -= refused_by_store_.rejected;
   report_.rejected += refused_by_store_.rejected;
-  request.services.activity.reject(Input::Http, request.peer.text(), report_);
+  request.services.activity.reject(Input::Http, request.peer.text(), report_, request.grant.token_name());
 
   const std::string message =
       fmt::format("partial write: {} of {} readings refused; line {}: {}", report_.rejected,

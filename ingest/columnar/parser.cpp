@@ -70,7 +70,7 @@ class ColumnarParser final : public Parser {
         break;
       }
       taken_bytes_ += sizeof(uint64_t) * layout_->values.size();
-      if (!take_row()) refuse(line_);
+      if (!take_row()) refuse(line_, joined_text(layout_->sensor_places, '/', sensor_room_));
     }
     if (pass_ == Pass::Survey && text_bytes_ / kMostTextPerBodyByte > options_.limits.body_bytes) fail_for_size();
     return true;
@@ -219,7 +219,7 @@ class ColumnarParser final : public Parser {
     const Time moment = moment_of(time, {}, {});
     for (size_t each = 0; each < slots_.size(); ++each) {
       if (!add_value(layout_->values[each], slots_[each].column)) {
-        refuse(line_);
+        refuse(line_, layout_->values[each].sensor);
       } else if (!batch_->open_fields().empty()) {
         accept(slots_[each].sensor, moment, line_);
       }

@@ -134,7 +134,7 @@ class CsvParser final : public CsvPass {
     for (size_t i = 0; i < count; ++i) {
       Value value;
       if (!read_cell(dialect_->columns.values[i], value) || !add_cell(wide_column_, value)) {
-        refuse(line_);
+        refuse(line_, dialect_->columns.values[i].name);
       } else if (!batch_->open_fields().empty()) {
         accept(slots_[i], time, line_);
       }

@@ -10,7 +10,7 @@ bool CsvPass::parse(const char* stop) {
     const char* next = row_->split(at_, end_);
     if (next == end_ && !last_) return false;
     const bool fits = static_cast<size_t>(next - at_) <= options_.limits.record_bytes;
-    if (!(fits ? take_row({at_, next}) : because_of_length())) refuse(line_);
+    if (!(fits ? take_row({at_, next}) : because_of_length())) refuse(line_, fits ? row_sensor() : "");
     line_ += row_->lines();
     at_ = next;
   }

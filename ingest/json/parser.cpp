@@ -72,7 +72,7 @@ bool JsonParser::take_record(const char* end, uint64_t line) {
     if (!is_read && kind_ != Kind::Readings) pack_.skip({at_, stop});
   }
   at_ = stop;
-  if (!is_read || !add_record(line)) refuse(line);
+  if (!is_read || !add_record(line)) refuse(line, is_read && wants_reasons() ? sensor_named_by(fields_->fields()) : "");
   return true;
 }
 

@@ -55,6 +55,8 @@ class JsonParser final : public Parser {
   bool read_time(const Value& value, std::optional<Time>& time);
   bool find_time_of_untimed(Fields fields, std::optional<Time>& time);
   CachedMember* find_sensor(Fields fields, const JsonRoles& roles);
+  /// For a refusal. Empty if that leaves the default.
+  std::string_view sensor_named_by(Fields fields);
   std::optional<std::string_view> sensor_in(const JsonRoles& roles);
   /// The parts that are there, joined; nothing if none is.
   std::optional<std::string_view> joined(const JsonRoles::Parts& parts, char mark);

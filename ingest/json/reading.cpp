@@ -60,6 +60,13 @@ std::optional<std::string_view> JsonParser::sensor_in(const JsonRoles& roles) {
   return roles.sensor[0] == nullptr ? std::nullopt : std::optional(roles.sensor[0]->value.text);
 }
 
+std::string_view JsonParser::sensor_named_by(Fields fields) {
+  if (kind_ == Kind::Senml) return pack_.base_name();
+  if (!origin_.topic.sensor.empty() && options_.keys.sensor.empty()) return {};
+  if (const auto id = sensor_in(JsonRoles(fields))) return *id;
+  return document_ && document_->sensor ? *document_->sensor : std::string_view();
+}
+
 bool JsonParser::read_time(const JsonRoles& roles, std::optional<Time>& time) {
   if (options_.keys.time.size() <= 1) return roles.time[0] == nullptr || read_time(roles.time[0]->value, time);
   const auto text = joined(roles.time, ' ');

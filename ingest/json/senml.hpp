@@ -36,6 +36,7 @@ class SenmlPack {
   SenmlProblem resolve(std::span<const JsonField> fields, SenmlRecord& record);
   /// Takes the place of `resolve` for a record that is not sound JSON.
   void skip(std::string_view text);
+  [[nodiscard]] std::string_view base_name() const { return base_name_; }
 
  private:
   void lose_base(std::string_view label);

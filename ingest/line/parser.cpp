@@ -41,7 +41,8 @@ class LineParser final : public Parser {
         return false;
       }
       if (static_cast<size_t>(next - at_) > options_.limits.record_bytes) because_of_length();
-      if (!comment) refuse(line_);
+      if (!comment)
+        refuse(line_, last_series_ != nullptr && starts_with_series(last_series_->key.text) ? last_series_->name : "");
       if (comment && options_.is_export) report_.comment = trimmed({at_, next});
       line_ += count_line_feeds({at_, next});
       at_ = next;
@@ -328,7 +329,7 @@ class LineParser final : public Parser {
   bool is_in_usual_order_ = true;  ///< The last line's sensor was the one that had followed the one before.
   uint64_t time_start_ = 0;
   Digits time_start_digits_{};
-  uint64_t inner_lines_ = 0;       ///< Line feeds in the open row's strings.
+  uint64_t inner_lines_ = 0;  ///< Line feeds in the open row's strings.
   std::string text_;
 };
 

@@ -74,6 +74,11 @@ Condition parse_condition(std::string_view text) {
   return condition;
 }
 
+void refuse_empty_prefix(const Parameters& parameters) {
+  if (parameters.one("prefix") != "") return;
+  fail(Fault::Invalid, "an empty prefix matches every sensor; give the start of an id, or leave prefix= out");
+}
+
 TimeContext requested_clock(const Parameters& parameters, Time now) {
   const auto zone = parameters.one("tz");
   return {now, parsed(parameters, "precision", parse_precision).value_or(std::nullopt),

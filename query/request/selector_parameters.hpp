@@ -12,6 +12,8 @@ namespace weft {
 TimeContext requested_clock(const Parameters& parameters, Time now);
 /// Also throws on a sensor that the caller may not see.
 Selectors requested_selectors(const QueryRequest& request, const TimeContext& clock);
+/// For a call that changes something: an empty variable in a script must not select every sensor.
+void refuse_empty_prefix(const Parameters& parameters);
 /// Reads `temperature>30`.
 Condition parse_condition(std::string_view text);
 

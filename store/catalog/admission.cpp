@@ -94,12 +94,12 @@ Admission::Reason Admission::lack_of_room(Table& table) {
     const std::string_view advice = "raise `memory`, or delete sensors that are not needed";
     if (table.catalog && table.catalog->sensors().size() > 0) {
       table.no_room = reason(
-          "the memory budget has no room for new names, and table {} has {} sensors; the attribute with the most "
+          "{}, and table {} has {} sensors; the attribute with the most "
           "values is {}: send it as a field if it does not identify a sensor, {}",
-          in_quotes(table.catalog->name().table), table.catalog->sensors().size(),
+          kNoRoomForNames, in_quotes(table.catalog->name().table), table.catalog->sensors().size(),
           in_quotes(table.catalog->attributes().most_varied_name()), advice);
     } else {
-      table.no_room = reason("the memory budget has no room for new names; {}", advice);
+      table.no_room = reason("{}; {}", kNoRoomForNames, advice);
     }
   }
   return table.no_room;
@@ -217,6 +217,19 @@ void Admission::take_units(const Batch& batch) {
   });
 }
 
+void Admission::take_attributes(const Batch& batch) {
+  notes_.labels.clear();
+  for (const auto& [slot, name, value] : batch.attributes()) {
+    if (admitted_layouts_[slot] == kNoLayout) continue;
+    const TableCatalog& table = *tables_[batch.sensors()[slot].table].catalog;
+    const std::string* const known = table.state_as_writer().label(sensors_[slot], batch.text(name));
+    if (known != nullptr ? *known == batch.text(value) : !catalog_.has_room()) continue;
+    notes_.labels.push_back(
+        {table.id(), sensors_[slot], {std::string(batch.text(name)), std::string(batch.text(value))}});
+    catalog_.change_attribute(table, sensors_[slot], notes_.labels.back().change);
+  }
+}
+
 void Admission::write_rows(const Batch& batch, std::span<const Batch::Row> rows, JoinedLayouts& joined,
                            RowsWriter& writer) {
   const auto same_key = [](const Batch::Row& row, const Batch::Row& next) {
@@ -245,6 +258,7 @@ std::vector<RefusedRow> Admission::admit(const Batch& batch, Moment moment, Byte
   columns_.assign(batch.columns().size(), kUnknownColumn);
   std::vector<RefusedRow> refused = check_rows(batch, moment);
   take_units(batch);
+  take_attributes(batch);
 
   // Rows are joined only once each is let in, so that a refusal costs no other reading.
   RowsWriter writer(out);

@@ -19,7 +19,14 @@ class Admission {
 
   /// What a batch has told the catalog beside its names.
   struct Notes {
+    struct Label {
+      TableId table;
+      SensorId sensor;
+      AttributeChange change;
+    };
+
     std::map<TableId, Units> units;
+    std::vector<Label> labels;
   };
 
   Admission(Catalog& catalog, const Limits& limits) : catalog_(catalog), limits_(limits) {}
@@ -60,6 +67,7 @@ class Admission {
   [[nodiscard]] Reason prepare(const Batch& batch, const Batch::Row& row, Moment moment);
   [[nodiscard]] std::vector<RefusedRow> check_rows(const Batch& batch, Moment moment);
   void take_units(const Batch& batch);
+  void take_attributes(const Batch& batch);
   /// Writes rows that are all let in.
   void write_rows(const Batch& batch, std::span<const Batch::Row> rows, JoinedLayouts& joined, RowsWriter& writer);
   /// Writes one layout, with the fields of each of `slots` in turn.

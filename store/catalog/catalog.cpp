@@ -58,6 +58,12 @@ std::vector<std::shared_ptr<TableCatalog>> Catalog::tables() const {
   return tables;
 }
 
+std::vector<Attribute> Catalog::attributes_of(const TableName& name, std::string_view id) const {
+  const auto table = find(name);
+  const std::optional<SensorId> sensor = table ? table->sensors().find(id) : std::nullopt;
+  return sensor ? table->attributes().of(*sensor, *table->state()) : attributes_in(id);
+}
+
 void Catalog::clear_indexes() const {
   for (const auto& table : tables()) table->attributes().clear();
 }
@@ -115,11 +121,20 @@ Units Catalog::checked_units(const CatalogSnapshot& table, const Units& changes,
   fail(Fault::TooLarge, "the memory budget has no room for more units; raise `memory`");
 }
 
-void Catalog::check_attributes(std::span<const AttributeChange> changes) const {
-  const auto sets_one = [](const AttributeChange& change) { return change.value.has_value(); };
-  if (std::ranges::any_of(changes, sets_one) && !has_room()) {
-    fail(Fault::TooLarge, "the memory budget has no room for more attributes; raise `memory`");
+void Catalog::check_attributes(const CatalogSnapshot& table, std::span<const AttributeEdit> edits) const {
+  size_t bytes = 0;
+  for (const AttributeEdit& edit : edits) {
+    for (const std::string& id : edit.sensors) {
+      const std::optional<SensorId> sensor = table.table->sensors().find(id);
+      for (const auto& [name, value] : edit.changes) {
+        if (!sensor || !value) continue;
+        const std::string* const old = table.state->label(*sensor, name);
+        bytes += old == nullptr ? label_bytes(name, *value) : value->size() - std::min(value->size(), old->size());
+      }
+    }
   }
+  if (bytes > 0 && !has_room(bytes))
+    fail(Fault::TooLarge, "the memory budget has no room for more attributes; raise `memory`");
 }
 
 /// Live changes take effect by being replayed, so that a restart cannot arrive at anything else.

@@ -43,6 +43,8 @@ class Catalog {
   /// Sorted by name. Throws Fault::NotFound.
   [[nodiscard]] std::vector<std::shared_ptr<TableCatalog>> tables_in(const std::string& space) const;
   [[nodiscard]] std::vector<std::shared_ptr<TableCatalog>> tables() const;
+  /// As `Store::attributes_of`.
+  [[nodiscard]] std::vector<Attribute> attributes_of(const TableName& table, std::string_view sensor) const;
   /// Changes just before a sensor or column is retired or forgotten.
   [[nodiscard]] uint64_t removals() const { return removals_; }
 
@@ -60,7 +62,7 @@ class Catalog {
   /// Returns those of `changes` that are to be made. A sender's that do not fit are left out, and nothing is thrown.
   [[nodiscard]] Units checked_units(const CatalogSnapshot& table, const Units& changes, UnitSource source,
                                     size_t most_units) const;
-  void check_attributes(std::span<const AttributeChange> changes) const;
+  void check_attributes(const CatalogSnapshot& table, std::span<const AttributeEdit> edits) const;
 
   // For the writer.
   void add_namespace(std::string_view name);

@@ -62,6 +62,12 @@ std::span<const Attribute> TableState::labels(SensorId sensor) const {
   return found == page->labels.end() ? std::span<const Attribute>() : found->second;
 }
 
+const std::string* TableState::label(SensorId sensor, std::string_view name) const {
+  const std::span<const Attribute> all = labels(sensor);
+  const auto found = std::ranges::find(all, name, &Attribute::name);
+  return found == all.end() ? nullptr : &found->value;
+}
+
 std::vector<SensorId> TableState::labelled() const {
   std::vector<SensorId> sensors;
   for (const auto& page : pages_) {

@@ -54,6 +54,8 @@ class TableState {
 
   /// The attributes that were set by hand, sorted by name.
   [[nodiscard]] std::span<const Attribute> labels(SensorId sensor) const;
+  /// Null unless it has that one.
+  [[nodiscard]] const std::string* label(SensorId sensor, std::string_view name) const;
   /// Those that have any, ascending.
   [[nodiscard]] std::vector<SensorId> labelled() const;
   [[nodiscard]] size_t size_bytes() const;

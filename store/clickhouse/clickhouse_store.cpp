@@ -90,12 +90,29 @@ class ClickHouseStore final : public Store, public Spool {
     if (!checked.empty()) intake_.publish(change::set_units(name, table.life, checked));
   }
 
-  void set_attributes(const TableName& name, const std::string& sensor,
-                      const std::vector<AttributeChange>& changes) override {
+  void edit_attributes(const TableName& name, const ChooseEdits& choose) override {
     const KnownTable table = catalog_.table(name);
-    require_sensor(name, *view_of(table), sensor);
-    catalog_.inspect([&](const Mirror& mirror) { mirror.catalog().check_attributes(changes); });
-    intake_.publish(change::set_attributes(table, sensor, changes));
+    const std::vector<AttributeEdit> edits = choose(*view_of(table));
+    catalog_.inspect([&](const Mirror& mirror) { mirror.catalog().check_attributes(table.catalog, edits); });
+    std::string changes;
+    for (const AttributeEdit& edit : edits) {
+      for (const std::string& sensor : edit.sensors)
+        changes += change::set_attributes(name, table.life, sensor, edit.changes);
+    }
+    if (changes.empty()) return;
+    intake_.publish(changes);
+    catalog_.refresh();  // For `attributes_of`, which cannot wait for that.
+  }
+
+  std::vector<Attribute> attributes_of(const TableName& table, std::string_view sensor) override {
+    upkeep_.refresh_soon();
+    return catalog_.inspect([&](const Mirror& mirror) { return mirror.catalog().attributes_of(table, sensor); });
+  }
+
+  uint64_t rename(const TableName& /*table*/, const ChooseRenaming& /*choose*/, bool /*dry_run*/) override {
+    fail(Fault::Invalid,
+         "a rename needs the embedded store; on ClickHouse, write the readings again under the new name and delete the "
+         "old");
   }
 
   void flush() override {

@@ -40,6 +40,8 @@ void Upkeep::check_servers(const std::stop_token& stop) {
 void Upkeep::run_quick_jobs(Scheduler::Pass& pass) {
   pass.run("looking after the log", [this] { outbox_.recover(); });
   pass.run("checking the servers", [&] { check_servers(pass.stop()); });
+  if (!courier_.problem() && wants_refresh_.exchange(false))
+    pass.run("reading the catalog", [this] { catalog_.refresh(); });
   if (catalog_.retention_clock().is_ahead() && !courier_.problem())
     pass.run("following the clock back", [this] { eraser_.follow_clock_back(); });
 }

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <atomic>
+
 #include "store/clickhouse/write/eraser.hpp"
 
 namespace weft::clickhouse {
@@ -16,6 +18,8 @@ class Upkeep {
   /// Does now all that gives space or memory back.
   void tidy() { slow_jobs_.force_pass(); }
   [[nodiscard]] std::array<const Scheduler*, 2> schedulers() const { return {&quick_jobs_, &slow_jobs_}; }
+  /// Has the next pass take up what other daemons have changed in the catalog.
+  void refresh_soon() { wants_refresh_ = true; }
 
  private:
   void run_quick_jobs(Scheduler::Pass& pass);
@@ -29,6 +33,7 @@ class Upkeep {
   NameCollector& names_;
   std::shared_ptr<Clock> clock_ = machine_clock();
   Duration next_purge_;  ///< By the steady clock.
+  std::atomic<bool> wants_refresh_ = false;
   Scheduler quick_jobs_;
   Scheduler slow_jobs_;
 };

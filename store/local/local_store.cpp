@@ -3,6 +3,7 @@
 #include <spdlog/spdlog.h>
 
 #include "store/local/backup/pinned_folder.hpp"
+#include "store/local/rename/renamer.hpp"
 #include "store/local/upkeep/upkeep.hpp"
 
 namespace weft {
@@ -57,6 +58,8 @@ class LocalStore final : public Store {
         summaries_(state_, catalog_, sequencer_, rewriter_, names_, upkeep_views_, options.limits),
         eraser_(state_, catalog_, sequencer_, rewriter_, compactor_, names_, summaries_, {views_, upkeep_views_},
                 budget.total_bytes / 32),
+        renamer_(state_, catalog_, sequencer_, compactor_, names_, eraser_,
+                 {files_, reserve_, views_, budget.total_bytes}, options.limits),
         quick_upkeep_(folder_, state_, catalog_, sequencer_, eraser_, reserve_, holds_, slabs_, log_end_, *clock_,
                       retention_clock_),
         slow_upkeep_(folder_, state_, catalog_, eraser_, compactor_, names_, *clock_, retention_clock_) {
@@ -125,16 +128,27 @@ class LocalStore final : public Store {
     });
   }
 
-  void set_attributes(const TableName& name, const std::string& id,
-                      const std::vector<AttributeChange>& changes) override {
-    require_sensor(name, *read(name), id);
-    catalog_.check_attributes(changes);
+  void edit_attributes(const TableName& name, const ChooseEdits& choose) override {
+    const std::vector<AttributeEdit> edits = choose(*read(name));
+    catalog_.check_attributes({catalog_.get(name)}, edits);
     sequencer_.change_catalog([&](Catalog& catalog) {
       const auto table = catalog.get(name);
-      const std::optional<SensorId> sensor = table->sensors().find_as_writer(id);
-      if (!sensor || table->state_as_writer().is_retired(*sensor)) return;  // It has gone since, with its attributes.
-      for (const AttributeChange& change : changes) catalog.change_attribute(*table, *sensor, change);
+      for (const AttributeEdit& edit : edits) {
+        for (const std::string& id : edit.sensors) {
+          const std::optional<SensorId> sensor = table->sensors().find_as_writer(id);
+          if (!sensor || table->state_as_writer().is_retired(*sensor)) continue;  // It has gone, with its attributes.
+          for (const AttributeChange& change : edit.changes) catalog.change_attribute(*table, *sensor, change);
+        }
+      }
     });
+  }
+
+  std::vector<Attribute> attributes_of(const TableName& table, std::string_view sensor) override {
+    return catalog_.attributes_of(table, sensor);
+  }
+
+  uint64_t rename(const TableName& table, const ChooseRenaming& choose, bool dry_run) override {
+    return renamer_.rename(table, choose, dry_run);
   }
 
   void write_summaries(const Batch& summaries) override { eraser_.import_summaries(summaries); }
@@ -261,6 +275,7 @@ class LocalStore final : public Store {
   NameCollector names_;
   LastingSummaries summaries_;
   Eraser eraser_;
+  Renamer renamer_;
   QuickUpkeep quick_upkeep_;
   SlowUpkeep slow_upkeep_;
   Scheduler quick_jobs_{*clock_, kUpkeepInterval, [this](Scheduler::Pass& pass) { quick_upkeep_.run(pass); }};

@@ -29,6 +29,10 @@ void Batch::add_unit(uint32_t column, std::string_view unit) {
   units_[column] = store_text(names_, unit);
 }
 
+void Batch::add_attribute(uint32_t sensor, const Attribute& attribute) {
+  attributes_.push_back({sensor, store_text(names_, attribute.name), store_text(names_, attribute.value)});
+}
+
 void Batch::end_row(uint32_t sensor, Time time, uint32_t line) {
   if (fields_.size() == closed_fields_) return;
   Row& row = rows_.emplace_back();
@@ -63,6 +67,7 @@ void Batch::clear() {
   sensors_.clear();
   columns_.clear();
   units_.clear();
+  attributes_.clear();
   names_.clear();
   layouts_.clear();
   fields_.clear();
@@ -82,7 +87,8 @@ Value Batch::value(const Row& row, size_t cell) const {
 size_t Batch::size_bytes() const {
   return tables_.size() * sizeof(TableName) + (sensors_.size() + columns_.size()) * sizeof(Name) + names_.size() +
          layouts_.size() * sizeof(Layout) + fields_.size() * sizeof(Field) + rows_.size() * sizeof(Row) +
-         (values_.size() + units_.size()) * sizeof(uint64_t) + strings_.size();
+         (values_.size() + units_.size()) * sizeof(uint64_t) + attributes_.size() * sizeof(GivenAttribute) +
+         strings_.size();
 }
 
 }  // namespace weft

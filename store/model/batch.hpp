@@ -51,6 +51,12 @@ class Batch {
     uint32_t first_field;
     uint32_t size;
   };
+  /// One that a sensor is to have from now on. The texts are for `text`.
+  struct GivenAttribute {
+    uint32_t sensor;
+    uint64_t name;
+    uint64_t value;
+  };
   struct Row {
     Time time;
     uint32_t sensor;
@@ -65,6 +71,8 @@ class Batch {
   /// Says what a column is measured in. The first that is a valid unit stays.
   void add_unit(uint32_t column, std::string_view unit);
   void clear_units() { units_.clear(); }
+  /// It takes effect with the sensor's rows, if any is let in.
+  void add_attribute(uint32_t sensor, const Attribute& attribute);
 
   /// Adds a cell to the open row. Of two for one column, the later wins. `value` is not null.
   [[gnu::always_inline]] void add_cell(uint32_t column, const Value& value) {
@@ -87,6 +95,8 @@ class Batch {
   [[nodiscard]] std::span<const Name> sensors() const { return sensors_; }
   [[nodiscard]] std::span<const Name> columns() const { return columns_; }
   [[nodiscard]] std::string_view name_text(const Name& name) const { return stored_text(names_, name.text); }
+  [[nodiscard]] std::span<const GivenAttribute> attributes() const { return attributes_; }
+  [[nodiscard]] std::string_view text(uint64_t bits) const { return stored_text(names_, bits); }
   /// Calls `visit(column, unit)` for each column slot that has one.
   void for_each_unit(auto visit) const {
     for (uint32_t column = 0; column < units_.size(); ++column) {
@@ -113,6 +123,7 @@ class Batch {
   Buffer<Name> sensors_;
   Buffer<Name> columns_;
   std::vector<uint64_t> units_;  ///< By column slot: text in `names_`, or 0.
+  std::vector<GivenAttribute> attributes_;
   std::string names_;
   Buffer<Layout> layouts_;
   Buffer<Field> fields_;

@@ -142,12 +142,6 @@ Selection CatalogView::everything() const {
   return {catalog_.table->select({}, *catalog_.state), catalog_.table->columns().ids(), {}};
 }
 
-void require_sensor(const TableName& table, const TableView& view, const std::string& sensor) {
-  if (!view.sensors({.ids = {sensor}}).empty()) return;
-  fail(Fault::NotFound, "table {} has no sensor {}; its first reading creates it", in_quotes(table.table),
-       in_quotes(sensor));
-}
-
 void fail_as_too_slow(std::string_view what) {
   fail(Fault::Unavailable, "the store needed back the {} that this slow reader held; ask again, for less at a time",
        what);

@@ -59,9 +59,6 @@ class CatalogView : public TableView {
   mutable std::optional<std::vector<std::string>> attribute_names_;
 };
 
-/// Throws Fault::NotFound unless the view of `table` has the sensor.
-void require_sensor(const TableName& table, const TableView& view, const std::string& sensor);
-
 /// For a view that has lost `what` it held. Throws Fault::Unavailable.
 [[noreturn]] void fail_as_too_slow(std::string_view what);
 

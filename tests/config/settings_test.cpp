@@ -94,12 +94,13 @@ TEST(Settings, EachMistakeNamesItsLineAndKey) {
 }
 
 TEST(Token, ItsTableReadsBackWhateverItsNames) {
-  const Token made{"a.b \"c\"", hash_secret("abc"), {Scope::Write, Scope::Read}, "x]\n[y", "°\\"};
+  const Token made{"a.b \"c\"", hash_secret("abc"), {Scope::Write, Scope::Read},
+                   "x]\n[y",    {"°\\", "b"},       {{"t", "a=\"b"}}};
   const std::string toml = to_toml(made);
   EXPECT_NE(toml.find("ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad"), std::string::npos);
   const Token read = parse(toml).tokens.at(0);
-  EXPECT_EQ(std::tie(read.name, read.sha256, read.scopes, read.space, read.prefix),
-            std::tie(made.name, made.sha256, made.scopes, made.space, made.prefix));
+  EXPECT_EQ(std::tie(read.name, read.sha256, read.scopes, read.space, read.prefixes, read.tags),
+            std::tie(made.name, made.sha256, made.scopes, made.space, made.prefixes, made.tags));
 }
 
 TEST(Token, TwoCannotShareASecret) {

@@ -133,7 +133,7 @@ class Crashes {
 constexpr std::array kSyncSites{"new log",           "replayed log",           "new segments",
                                 "new catalog",       "new manifest",           "the folder's own name",
                                 "the name of a log", "the name of a manifest", "names at start",
-                                "names at flush",    "names at compaction"};
+                                "names at flush",    "names at compaction",    "names at rename"};
 
 TEST(Crashes, LoseNothingThatWasAcknowledged) {
   Crashes crashes;

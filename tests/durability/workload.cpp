@@ -12,7 +12,10 @@ constexpr int kDays = 6;
 const TableName kHourly{"home", "hourly"};
 
 bool is_cell(const std::string& key) { return std::ranges::count(key, '|') == 3; }
+bool is_attribute(const std::string& key) { return key.find("room of ") != std::string::npos; }
 Time time_in(const std::string& key) { return std::stoll(key.substr(key.rfind('|') + 1)); }
+/// What the keys of its sensor's cells start with.
+std::string cells_of_attribute(std::string key) { return key.erase(key.find("room of "), 8) + '|'; }
 Time random_time(Random& random) { return StillClock::kNow - static_cast<Time>(random() % kDays) * kDay; }
 std::string random_sensor(Random& random) { return fmt::format("s{}", random() % 7); }
 
@@ -62,9 +65,44 @@ Step step_that_writes(const std::vector<Cell>& cells) {
   return step;
 }
 
+/// Moves a sensor or a column that has cells, and merges it with any of its new name.
+Step rename_step(const Expectation& expected, const TableName& table, Random& random) {
+  const std::string start = key_of(table);
+  const Facts known = expected.known(start);
+  Facts cells = cells_before(kMaxTime, known);
+  const auto sensor_in = [&](const std::string& key) {
+    return key.substr(start.size(), key.find('|', start.size()) - start.size());
+  };
+  std::erase_if(cells, [&](const auto& cell) { return sensor_in(cell.first) == "clock"; });
+  if (cells.empty()) return write_step(random);
+  const std::string sensor =
+      sensor_in(std::next(cells.begin(), static_cast<ptrdiff_t>(random() % cells.size()))->first);
+  const std::string own = cells.lower_bound(start + sensor + '|')->first.substr(start.size() + sensor.size() + 1);
+  const bool is_of_column = random() % 3 == 0;
+  const std::string from = is_of_column ? own.substr(0, own.find('|')) : sensor;
+  const std::string to = is_of_column ? fmt::format("c{}", random() % 4) : random_sensor(random);
+  if (from == to) return write_step(random);
+
+  const std::string stem = is_of_column ? start + sensor + '|' : start;
+  Facts changes;
+  const auto move = [&](const std::string& old_key, const std::string& new_key) {
+    changes[old_key] = "";
+    if (!known.contains(new_key)) changes[new_key] = known.at(old_key);
+  };
+  for (const auto& cell : expected.known(stem + from + '|'))
+    move(cell.first, stem + to + cell.first.substr(stem.size() + from.size()));
+  if (!is_of_column && known.contains(start + "room of " + from))
+    move(start + "room of " + from, start + "room of " + to);
+  const auto choose = [=](const TableView& view) {
+    return Renaming{view.sensors({.ids = {sensor}}), is_of_column ? view.find_column(from) : std::nullopt, to, true};
+  };
+  return {"rename", changes, [=](SimulatedStore& store) { store->rename(table, choose, false); }};
+}
+
 Step hourly_step(const Expectation& expected, Random& random) {
   const Time last = last_hourly_time(expected);
-  const uint64_t choice = random() % 8;
+  const uint64_t choice = random() % 10;
+  if (choice >= 8) return rename_step(expected, kHourly, random);
   if (choice < 4) {
     std::vector<Cell> cells;
     for (const Time time : {last + kHour, last + 2 * kHour}) {
@@ -109,14 +147,13 @@ void Expectation::attempt(const Facts& changes) {
   attempted_cells_.clear();
   for (const auto& [key, value] : changes) {
     std::set<std::string>& values = allowed_.try_emplace(key, std::set<std::string>{""}).first->second;
-    if (values.insert(value).second && is_cell(key)) attempted_cells_[key] = value;
+    if (values.insert(value).second && (is_cell(key) || is_attribute(key))) attempted_cells_[key] = value;
     if (values.size() > 2) attempted_cells_.erase(key);
   }
   // A sensor that is left with no readings loses its attributes.
   for (auto& [key, values] : allowed_) {
-    const size_t room = key.find("room of ");
-    if (room == std::string::npos) continue;
-    const Facts cells = removal(key.substr(0, room) + key.substr(room + 8) + '|');
+    if (!is_attribute(key)) continue;
+    const Facts cells = removal(cells_of_attribute(key));
     const auto may_be_absent = [this](const auto& cell) { return allowed_.at(cell.first).contains(""); };
     if (std::ranges::all_of(cells, may_be_absent)) values.insert("");
   }
@@ -125,6 +162,21 @@ void Expectation::attempt(const Facts& changes) {
 void Expectation::acknowledge(const Facts& changes) {
   attempted_cells_.clear();
   for (const auto& [key, value] : changes) value.empty() ? void(allowed_.erase(key)) : void(allowed_[key] = {value});
+  std::vector<std::string> orphans;
+  for (const auto& entry : allowed_) {
+    if (is_attribute(entry.first) && removal(cells_of_attribute(entry.first)).empty()) orphans.push_back(entry.first);
+  }
+  for (const std::string& key : orphans) allowed_.erase(key);
+}
+
+Facts Expectation::known(const std::string& prefix) const {
+  Facts facts = removal(prefix);
+  for (auto& [key, value] : facts) {
+    if (allowed_.at(key).size() > 1) return {};
+    value = *allowed_.at(key).begin();
+  }
+  std::erase_if(facts, [](const auto& fact) { return fact.second.empty(); });
+  return facts;
 }
 
 Facts Expectation::removal(const std::string& prefix) const {
@@ -161,7 +213,9 @@ Step write_step(Random& random) {
 
 Step random_step(const Expectation& expected, Random& random) {
   const TableName table = random_table(random);
-  const uint64_t choice = random() % 30;
+  const uint64_t choice = random() % 36;
+  if (choice >= 33) return attribute_step(table, random);
+  if (choice >= 30) return rename_step(expected, table, random);
   if (choice >= 24) return hourly_step(expected, random);
   if (choice < 12) return write_step(random);
   if (choice < 15) return delete_step(expected, table, random);
@@ -169,7 +223,7 @@ Step random_step(const Expectation& expected, Random& random) {
   if (choice < 19) return settings_step(table, random);
   if (choice == 19) return {"flush", {}, [](SimulatedStore& store) { store->flush(); }};
   if (choice == 20) return expire_step(expected, table, random);
-  if (choice == 21) return attribute_step(table, random);
+  if (choice == 21) return rename_step(expected, table, random);
   if (choice == 22) {
     return {"drop table", expected.removal(key_of(table)), [=](SimulatedStore& store) { store->drop_table(table); }};
   }

@@ -16,6 +16,8 @@ class Expectation {
   void acknowledge(const Facts& changes);
   /// The change that takes away every fact whose key starts with `prefix`.
   [[nodiscard]] Facts removal(const std::string& prefix) const;
+  /// The facts whose keys start with `prefix`. None, if a step that failed leaves any of them open.
+  [[nodiscard]] Facts known(const std::string& prefix) const;
   /// The first thing that is wrong with `found`, if any is.
   [[nodiscard]] std::string objection(const Facts& found) const;
 
@@ -31,7 +33,7 @@ struct Step {
   std::function<void(SimulatedStore&)> run;
 };
 
-/// A write, delete, expiry, setting, attribute, drop, flush or compaction, on few enough names that they collide.
+/// A write, delete, expiry, setting, attribute, rename, drop, flush or compaction, on so few names that they collide.
 Step random_step(const Expectation& expected, Random& random);
 Step write_step(Random& random);
 

@@ -89,6 +89,26 @@ def numbered(first, end):
     return [f'{{"time":{T + i},"v":{i}}}' for i in range(first, end)]
 
 
+def test_topics_give_sensors_attributes(start_weftd, broker):
+    config = broker.start().settings("plant/{tag.site}/{sensor}/{column}", "t/{sensor}{tag.tenant}/{sensor}")
+    weftd = subscribed(start_weftd(config=config), 2)
+
+    def labels():
+        return {row[0]: row[3] for row in weftd.rows("/v1/sensors")}
+
+    broker.publish("plant/oslo/p1/bar", "2.1")
+    broker.publish("plant/" + "x" * 1025 + "/p2/bar", "2.1")
+    broker.publish("plant/oslo/p3/bar", '{"time":"soon","v":1}')
+    broker.publish("t/acme/p1", '{"v":1}')
+    wait_until(lambda: len(stored(weftd)) == 2, "the readings")
+    assert labels() == {"p1": {"sensor": "p1", "site": "oslo"}, "acme/p1": {"sensor": "acme/p1", "tenant": "acme"}}
+    assert [one["sensor"] for one in weftd.query("/v1/rejects")["rejects"]] == ["p3", None]
+    broker.publish("plant/bergen/p1/bar", "2.2")
+    wait_until(lambda: labels()["p1"]["site"] == "bergen", "the move")
+    weftd.restart()
+    wait_until(lambda: labels()["p1"]["site"] == "bergen", "the attribute to be there still")
+
+
 def test_topics_name_sensors_and_columns_for_json_lines_and_bare_values(start_weftd, broker):
     config = broker.start().settings("lines/#", "home/{sensor}/{column}", "tele/{sensor}/SENSOR") + """
         namespace = "plugs"

@@ -38,6 +38,7 @@ def test_every_component_is_used_and_every_reference_leads_to_one(document, shar
     ("post", "/v1/query", "sensor=a", {}, 200),
     ("get", "/v1/latest", None, {}, 200),
     ("get", "/v1/sensors", None, {}, 200),
+    ("post", "/v1/rename", None, {"sensor": "a", "as": "b", "dry_run": True}, 200),
     ("get", "/v1/digests", None, {}, 200),
     ("get", "/v1/namespaces", None, {}, 200),
     ("get", "/v1/tables", None, {}, 200),

@@ -6,6 +6,7 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   weft::Units units;
   try {
     if (size % 4 == 0) weft::parse_attribute_changes(text, {});
+    if (text.starts_with('[')) weft::parse_attribute_edits(text, {});
     units = weft::change_settings(text, {}, settings);
   } catch (const weft::Error&) {
     return 0;

@@ -16,8 +16,8 @@ void route_and_admit(std::string_view bytes) try {
   const RequestHead& head = parser.head();
   find_route(head.method, head.target);
   const Caller caller{head.authorization, {}, head.host, head.origin, head.fetch_site};
-  std::ignore = gate(false).admit(caller, Need::Read);
-  std::ignore = gate(true).admit(caller, Need::Read);
+  std::ignore = gate(false).identify(caller, Need::Read);
+  std::ignore = gate(true).identify(caller, Need::Read);
   require(false, "no request without the token is admitted");
 } catch (const Error&) {  // NOLINT(bugprone-empty-catch)
 }

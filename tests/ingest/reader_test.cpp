@@ -154,9 +154,18 @@ TEST(TopicPattern, NamesLevelsAndMakesAFilter) {
   EXPECT_FALSE(TopicPattern("#").match("$SYS/load"));
   EXPECT_TRUE(TopicPattern("a/#").match("a"));
   EXPECT_EQ(TopicPattern("$share/g/a/{sensor}").match("a/b").value().sensor, "b");
-  for (const char* bad : {"", "a/#/b", "a/x{sensor}", "{sensr}", "a+"}) {
+  for (const char* bad : {"", "a/#/b", "a/x{sensor}", "{sensr}", "a+", "{tag.}", "x{tag.a}", "{tag.a}/{tag.a}",
+                          "{tag.a...}", "{sensor...}{tag.a}"}) {
     EXPECT_EQ(fault_of([&] { TopicPattern{bad}; }), Fault::Invalid) << bad;
   }
+}
+
+TEST(TopicPattern, ALevelGivesAnAttributeAloneOrBesideAName) {
+  const TopicPattern pattern("{tag.tenant}/{sensor}{tag.site}/{tag.hall}/{sensor}");
+  EXPECT_EQ(pattern.filter(), "+/+/+/+");
+  const TopicNames names = pattern.match("acme/oslo//p1").value();
+  EXPECT_EQ(names.sensor, "oslo/p1");
+  EXPECT_EQ(names.attributes, (std::vector<Attribute>{{"tenant", "acme"}, {"site", "oslo"}}));
 }
 
 TEST(WriteOptions, RefusesBadParameters) {

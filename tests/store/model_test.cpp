@@ -119,6 +119,36 @@ class StoreModel : public testing::TestWithParam<int> {
     for (const auto& cell : doomed) model_.erase(cell.first);
   }
 
+  /// To a new name or onto one that is in use; a column for some sensors or all.
+  void rename() {
+    if (model_.empty()) return;
+    const CellKey picked = std::next(model_.begin(), static_cast<ptrdiff_t>(below(model_.size())))->first;
+    const bool is_of_column = one_in(2);
+    std::string CellKey::* const part = is_of_column ? &CellKey::column : &CellKey::sensor;
+    const std::string name = is_of_column ? "c" + std::to_string(below(8))
+                             : one_in(2)  ? any_sensor()
+                                          : "r" + any_sensor();
+    if (name == picked.*part) return;
+    Cells moving;
+    const auto seed = random_();
+    const auto choose = [&](const TableView& view) {
+      random_.seed(seed);
+      Selection selection{view.sensors({.ids = {picked.sensor}}), view.columns(), {}};
+      if (is_of_column) selection = {any_selection(view).sensors, {*view.find_column(picked.column)}, {}};
+      moving = selected(view, selection);
+      return Renaming{selection.sensors, is_of_column ? std::optional(selection.columns[0]) : std::nullopt, name, true};
+    };
+    const uint64_t moved = store_->rename({}, choose, false);
+    ASSERT_EQ(moved, moving.size());
+    for (const auto& [key, cell] : moving) {
+      model_.erase(key);
+      CellKey renamed = key;
+      renamed.*part = name;
+      model_.emplace(renamed, cell);
+    }
+    apply_settings();
+  }
+
   void configure() {
     retention_ = one_in(3) ? std::nullopt : std::optional<Duration>(static_cast<Duration>(1 + below(100)) * kHour);
     versions_ = one_in(3) ? std::nullopt : std::optional<uint32_t>(1 + below(4));
@@ -180,7 +210,8 @@ class StoreModel : public testing::TestWithParam<int> {
   }
 
   void step() {
-    const size_t choice = below(40);
+    const size_t choice = below(45);
+    if (choice >= 40) return rename();
     if (choice < 22) return write();
     if (choice < 30) return store_->flush();
     if (choice < 32) return store_->compact();

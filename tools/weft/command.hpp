@@ -40,6 +40,8 @@ Command write_command();
 Command query_command();
 Command import_command();
 Command export_command();
+Command rename_command();
+Command label_command();
 Command backup_command();
 Command archive_command();
 Command restore_command();

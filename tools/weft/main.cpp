@@ -19,6 +19,8 @@ std::vector<Command> all_commands() {
       query_command(),    //
       import_command(),   //
       export_command(),   //
+      rename_command(),   //
+      label_command(),    //
       backup_command(),   //
       restore_command(),  //
       verify_command(),   //

@@ -29,24 +29,19 @@ void add_to_settings(const Token& token, const std::string& path) {
   }
 }
 
-std::optional<std::string> name_in(const Parameters& arguments, std::string_view option) {
-  const auto name = arguments.one(option);
-  if (!name) return std::nullopt;
+std::string checked(std::string_view option, std::string_view name) {
   // An unset shell variable must not make a token that reaches everything.
-  if (name->empty()) fail(Fault::Invalid, "the {} is empty", option);
-  if (const auto problem = name_problem(*name, Limits{}.name_bytes)) {
-    fail(Fault::Invalid, "the {} {}", option, *problem);
-  }
-  return std::string(*name);
+  if (name.empty()) fail(Fault::Invalid, "the {} is empty", option);
+  if (const auto problem = name_problem(name, Limits{}.name_bytes)) fail(Fault::Invalid, "the {} {}", option, *problem);
+  return std::string(name);
 }
 
 ExitCode run(const Parameters& arguments) {
   const std::string secret = new_secret();
-  Token token{*name_in(arguments, "name"),
-              hash_secret(secret),
-              {},
-              name_in(arguments, "namespace"),
-              name_in(arguments, "prefix").value_or("")};
+  Token token{checked("name", *arguments.one("name")), hash_secret(secret)};
+  if (const auto space = arguments.one("namespace")) token.space = checked("namespace", *space);
+  for (const std::string& prefix : arguments.all("prefix")) token.prefixes.push_back(checked("prefix", prefix));
+  for (const std::string& tag : arguments.all("tag")) token.tags.push_back(parse_tag(checked("tag", tag)));
   for (const std::string& scope : arguments.all("scope")) token.scopes.push_back(parse_scope(scope));
   if (token.scopes.empty()) fail(Fault::Invalid, "say what the token may do: --scope read, write or admin");
 
@@ -68,11 +63,13 @@ Command token_command() {
   return {"token",
           "Make a token, which is printed once; the settings keep only its hash",
           "  weft token me --scope admin --config /etc/weft/weft.toml\n"
-          "  weft token greenhouse --scope write --namespace garden --prefix greenhouse/ --config weft.toml",
+          "  weft token greenhouse --scope write --namespace garden --prefix greenhouse/ --config weft.toml\n"
+          "  weft token acme --scope read --tag tenant=acme --config weft.toml",
           {{"name", "NAME", "What to call it in the settings and in errors", Option::Required}},
           {{"scope", "SCOPE", "read, write or admin (which includes both)", Option::Repeatable},
            {"namespace", "NAME", "The only namespace that it reaches"},
-           {"prefix", "TEXT", "It reaches only the sensors whose ids start with this"},
+           {"prefix", "TEXT", "It reaches only the sensors whose ids start with this; repeatable", Option::Repeatable},
+           {"tag", "NAME=VALUE", "It reaches only the sensors with this attribute; repeatable", Option::Repeatable},
            {"config", "FILE", "The settings to add it to (default: print what to add)"}},
           run};
 }

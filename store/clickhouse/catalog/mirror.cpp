@@ -116,12 +116,12 @@ std::string change::set_units(const TableName& table, uint64_t life, const Units
   return encode(Kind::Units, table, life, body);
 }
 
-std::string change::set_attributes(const KnownTable& table, std::string_view sensor,
+std::string change::set_attributes(const TableName& table, uint64_t life, std::string_view sensor,
                                    std::span<const AttributeChange> changes) {
   ByteWriter body;
   body.text(sensor);
   for (const AttributeChange& one : changes) write_attribute_change(one, body);
-  return encode(Kind::Attributes, table.catalog.table->name(), table.life, body);
+  return encode(Kind::Attributes, table, life, body);
 }
 
 std::string change::add_sensor_columns(const KnownTable& table, SensorId sensor, std::span<const ColumnId> columns) {
@@ -282,6 +282,11 @@ std::vector<RefusedRow> Mirror::admit(const Batch& batch, Admission::Moment mome
   for (const auto& [id, units] : admission_.notes().units) {
     const auto table = catalog_.find(id);
     changes.raw(change::set_units(table->name(), life_of(table->name()), units));
+  }
+  for (const auto& [id, sensor, label] : admission_.notes().labels) {
+    const auto table = catalog_.find(id);
+    changes.raw(
+        change::set_attributes(table->name(), life_of(table->name()), table->sensors().name(sensor), {&label, 1}));
   }
   catalog_.mark_logged();
   return refused;

@@ -39,7 +39,8 @@ std::string drop_namespace(const std::string& space);
 std::string drop_table(const KnownTable& table);
 std::string set_settings(const TableName& table, uint64_t life, const TableSettings& settings);
 std::string set_units(const TableName& table, uint64_t life, const Units& changes);
-std::string set_attributes(const KnownTable& table, std::string_view sensor, std::span<const AttributeChange> changes);
+std::string set_attributes(const TableName& table, uint64_t life, std::string_view sensor,
+                           std::span<const AttributeChange> changes);
 std::string add_sensor_columns(const KnownTable& table, SensorId sensor, std::span<const ColumnId> columns);
 /// It takes the version of its entry. With no sensors, it is for all.
 std::string erase(const KnownTable& table, const Selection& cells);

@@ -70,7 +70,11 @@ void write_table(const TableContents& table, ByteWriter& out) {
   for (const auto& segment : table.segments) write_segment(*segment, out);
   out.varint(table.tombstones.size());
   for (const auto& tombstone : table.tombstones) write_tombstone(*tombstone, out);
-  out.varint(table.has_names_in_doubt ? 1 : 0);
+  out.varint((table.has_names_in_doubt ? 1 : 0) + (table.rename ? 2 * static_cast<uint64_t>(table.rename->kind) : 0));
+  if (table.rename) {
+    out.text(table.rename->from);
+    out.text(table.rename->to);
+  }
   out.varint(table.settings ? 1 : 0);
   if (!table.settings) return;
   out.text(table.settings->table.space);
@@ -107,7 +111,11 @@ class ManifestReader {
     for (auto& segment : table.segments) segment = std::make_shared<Segment>(read_segment());
     table.tombstones.resize(in_.count());
     for (auto& tombstone : table.tombstones) tombstone = std::make_shared<Tombstone>(read_tombstone());
-    table.has_names_in_doubt = format_ == 1 || in_.varint() != 0;
+    const uint64_t unsettled = format_ == 1 ? 1 : in_.varint_up_to(7);
+    table.has_names_in_doubt = unsettled % 2 != 0;
+    if (unsettled >= 2)
+      table.rename = {static_cast<UnfinishedRename::Kind>(unsettled / 2), std::string(in_.text()),
+                      std::string(in_.text())};
     if (format_ == 1 || in_.varint() == 0) return;
     StoredSettings stored{{std::string(in_.text()), std::string(in_.text())}, read_settings(in_)};
     stored.settings.summary = read_summary_settings(in_);

@@ -23,6 +23,16 @@ struct StoredSettings {
   TableSettings settings;
 };
 
+/// A rename whose cells have moved, and whose attributes or unit the log may not have moved yet.
+struct UnfinishedRename {
+  /// The numbers are stored on disk.
+  enum class Kind : uint8_t { Sensor = 1, Column = 2, ColumnOfSomeSensors = 3 };
+
+  Kind kind;
+  std::string from;
+  std::string to;
+};
+
 struct TableContents {
   Segments segments;  ///< By ascending generation.
   Tombstones tombstones;
@@ -31,6 +41,7 @@ struct TableContents {
   std::shared_ptr<const StoredSettings> settings;  ///< If null, the catalog's hold.
   /// The catalog may not know yet which of its sensors a delete or a setting has emptied.
   bool has_names_in_doubt = false;
+  std::optional<UnfinishedRename> rename;
 
   [[nodiscard]] bool has_tombstone_over(const Segment& segment) const {
     return std::ranges::any_of(tombstones, [&](const auto& tombstone) { return reaches(*tombstone, segment); });

@@ -56,16 +56,6 @@ uint64_t count(const LocalView& view, const Deletion& deletion) {
          count_cells(view, deletion.selection, hidden_cells(view, view.settings(), deletion.selection, {}));
 }
 
-Tombstone tombstone_for(const Selection& selection, const TableState& table) {
-  Tombstone tombstone{.columns = selection.columns};
-  if (selection.sensors.size() == table.sensor_count()) {
-    tombstone.times = selection.times;
-  } else {
-    for (const SensorId sensor : selection.sensors) tombstone.add(sensor, selection.times);
-  }
-  return tombstone;
-}
-
 /// Nothing, if they cover every sensor.
 std::optional<std::vector<SensorId>> sensors_under(const Tombstones& tombstones) {
   std::vector<SensorId> sensors;
@@ -89,14 +79,23 @@ bool has_expired_unflushed(const LocalView& view) {
   });
 }
 
-/// The table's settings, with more deleted cells counted in them.
+}  // namespace
+
+Tombstone tombstone_for(const Selection& selection, const TableState& table) {
+  Tombstone tombstone{.columns = selection.columns};
+  if (selection.sensors.size() == table.sensor_count()) {
+    tombstone.times = selection.times;
+  } else {
+    for (const SensorId sensor : selection.sensors) tombstone.add(sensor, selection.times);
+  }
+  return tombstone;
+}
+
 std::shared_ptr<const StoredSettings> counting_deleted(const TableCatalog& table, uint64_t cells) {
   StoredSettings stored{table.name(), *table.settings()};
   stored.settings.deleted_cells += cells;
   return std::make_shared<StoredSettings>(std::move(stored));
 }
-
-}  // namespace
 
 /// Tombstones over one snapshot's flushed cells. They are published in one step, unless they outgrow their memory.
 class Eraser::TombstoneBatch {

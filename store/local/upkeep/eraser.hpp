@@ -4,6 +4,11 @@
 
 namespace weft {
 
+/// Hides a selection.
+Tombstone tombstone_for(const Selection& selection, const TableState& table);
+/// The table's settings, with more deleted cells counted in them.
+std::shared_ptr<const StoredSettings> counting_deleted(const TableCatalog& table, uint64_t cells);
+
 /// Makes tombstones: for deletes, and for what retention and version limits hide, so that it never returns.
 /// Tombstones cover flushed cells only, so a call that bears on others flushes first. Thread-safe; changes run one at
 /// a time.
@@ -40,6 +45,13 @@ class Eraser {
   /// Covers all that has expired, and then lets the retention clock follow a system clock that was set back.
   void follow_clock_back();
 
+  // For another that makes tombstones.
+  /// While it is held, no tombstone or setting changes.
+  [[nodiscard]] std::unique_lock<std::mutex> pause() { return std::unique_lock(mutex_); }
+  void make_room_for(const Tombstones& tombstones);
+  /// Retires what a change has emptied. If that fails, views still see it so, and upkeep tries again.
+  void try_to_retire(TableId table);
+
  private:
   class TombstoneBatch;
 
@@ -47,11 +59,8 @@ class Eraser {
   static void with_readable(Snapshot snapshot, const ViewMaker& views,
                             const std::function<void(const LocalView&)>& use);
   uint64_t erase_flushed(const Snapshot& snapshot, const Deletion& deletion);
-  void make_room_for(const Tombstones& tombstones);
   /// Puts those sensors in doubt, or without a list all.
   void doubt(TableId table, const std::optional<std::vector<SensorId>>& sensors);
-  /// Retires what a change has emptied. If that fails, views still see it so, and upkeep tries again.
-  void try_to_retire(TableId table);
 
   StoreState& state_;
   Catalog& catalog_;
