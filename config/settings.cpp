@@ -191,6 +191,11 @@ void read_top(Section& top, Settings& settings) {
   top.tables("udp", [&](Section& section) { read_udp(section, settings); });
   top.tables("mqtt", [&](Section& section) { settings.mqtt.push_back(read_mqtt(section)); });
   read_alerts(top, settings);
+  top.tables("forward", [&](Section& section) {
+    read_forward(section, settings.limits.name_bytes, settings.forward);
+    if (settings.store.clickhouse)
+      section.refuse("forwarding needs the embedded store; ClickHouse can only receive it");
+  });
 }
 
 void apply_flag(std::string_view name, const std::optional<std::string>& text, const Section::TextVisitor& apply) {
@@ -212,6 +217,13 @@ void apply_flags(const Flags& flags, Settings& settings) {
     if (settings.udp.empty()) settings.udp.emplace_back();
     settings.udp.front().listen = SocketAddress::parse(text);
   });
+  if (!flags.is_read_only) return;
+  if (settings.store.clickhouse) fail(Fault::Invalid, "--read-only needs the embedded store, not ClickHouse");
+  settings.is_read_only = true;
+  settings.udp.clear();
+  settings.mqtt.clear();
+  settings.forward.clear();
+  settings.alerts.clear();
 }
 
 }  // namespace

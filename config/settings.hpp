@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "config/address.hpp"
+#include "config/forward_settings.hpp"
 #include "config/token.hpp"
 #include "store/clickhouse/server/options.hpp"
 #include "store/model/limits.hpp"
@@ -99,6 +100,7 @@ struct Settings {
   Duration commit_interval = 0;
   size_t disk_reserve_bytes = 128 * kMiB;
   std::string log_level = "info";
+  bool is_read_only = false;  ///< Then there is no UDP, MQTT, forwarding or alert.
   Limits limits;
   StoreSettings store;
   HttpSettings http;
@@ -106,6 +108,7 @@ struct Settings {
   std::vector<MqttSettings> mqtt;
   std::vector<ReceiverSettings> receivers;
   std::vector<AlertSettings> alerts;
+  std::vector<ForwardSettings> forward;
   std::vector<Token> tokens;
   std::map<std::string, Mapping, std::less<>> mappings;
 };
@@ -117,6 +120,7 @@ struct Flags {
   std::optional<std::string> http;
   std::optional<std::string> udp;
   std::optional<std::string> memory;
+  bool is_read_only = false;
 };
 
 /// Reads the file that `flags` names, if any. Throws Fault::Invalid, naming the line or the flag.

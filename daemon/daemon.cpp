@@ -7,6 +7,7 @@
 
 #include "config/memory_size.hpp"
 #include "daemon/alerts/alerts.hpp"
+#include "daemon/forward/forwarding.hpp"
 #include "daemon/http/server.hpp"
 #include "daemon/inputs/mqtt_input.hpp"
 #include "daemon/inputs/udp_input.hpp"
@@ -37,9 +38,11 @@ class Daemon {
     Listeners listeners = open_listeners(settings_);
     spdlog::info("weftd {} keeps its data in {}, with a memory budget of {}", WEFT_VERSION,
                  std::filesystem::absolute(settings_.data).string(), format_size(settings_.memory_bytes));
-    store_ = open_store(settings_, budget_);
+    backend_ = open_store(settings_, budget_);
+    services_.forwarding = &forwarding_.emplace(*backend_, settings_, budget_);
+    store_ = forwarding_->store_for({});
     services_.alerts = &alerts_.emplace(*store_, services_);
-    alerts_->start(settings_);
+    if (!settings_.is_read_only) alerts_->start(settings_);
 
     for (const Listener& http : listeners.http) {
       spdlog::info("listening for {} on {}", tls ? "HTTPS" : "HTTP", http.address.text());
@@ -77,6 +80,8 @@ class Daemon {
     inputs_.clear();
     alerts_.reset();
     store_.reset();
+    forwarding_.reset();
+    backend_.reset();
     spdlog::info("stopped");
   }
 
@@ -91,7 +96,7 @@ class Daemon {
       }
       server_->use_certificate(load_tls_context(fresh.http));
       gate_.reload(fresh);
-      alerts_->start(fresh);
+      if (!settings_.is_read_only) alerts_->start(fresh);
       spdlog::info("reloaded {} tokens{}, and {} alerts; other settings take a restart", fresh.tokens.size(),
                    fresh.http.tls_key.empty() ? "" : " and the certificate", fresh.alerts.size());
       set_log_level(fresh.log_level);
@@ -106,7 +111,9 @@ class Daemon {
   MemoryBudget budget_{settings_.memory_bytes};
   Services services_{settings_, budget_};
   Gate gate_{settings_};
-  std::unique_ptr<Store> store_;
+  std::unique_ptr<Store> backend_;
+  std::optional<forward::Forwarding> forwarding_;
+  std::shared_ptr<Store> store_;  ///< The back end, with what is to be forwarded noted.
   std::optional<alerting::Alerts> alerts_;
   std::vector<std::jthread> inputs_;
   std::optional<HttpServer> server_;

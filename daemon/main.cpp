@@ -17,6 +17,7 @@ int main(int count, char** arguments) {
       ->type_name("ADDR:PORT");
   app.add_option("--memory", flags.memory, "The most memory to use, such as 256MiB (default a quarter of the machine)")
       ->type_name("SIZE");
+  app.add_flag("--read-only", flags.is_read_only, "Serve the folder, such as a backup, and change nothing in it");
   app.add_flag("--check-config", check_only, "Check the settings, and exit");
   app.set_version_flag("--version", "weftd " WEFT_VERSION);
   try {

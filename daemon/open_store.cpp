@@ -12,7 +12,8 @@ std::unique_ptr<Store> open_store(const Settings& settings, MemoryBudget& budget
   return open_local_store({.folder = settings.data,
                            .limits = settings.limits,
                            .commit_interval = settings.commit_interval,
-                           .reserve_bytes = settings.disk_reserve_bytes},
+                           .reserve_bytes = settings.disk_reserve_bytes,
+                           .is_read_only = settings.is_read_only},
                           budget);
 }
 

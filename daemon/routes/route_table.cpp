@@ -22,6 +22,7 @@ std::span<const Route> routes() {
   static const std::vector<Route> all = [] {
     std::vector<Route> table;
     add_write_routes(table);
+    add_forward_routes(table);
     add_preview_routes(table);
     add_read_routes(table);
     add_digest_routes(table);

@@ -19,6 +19,7 @@ RouteMatch find_route(std::string_view method, std::string_view path);
 
 // Each is in the file of its name. A new route also needs its entry in the OpenAPI document.
 void add_write_routes(std::vector<Route>& table);
+void add_forward_routes(std::vector<Route>& table);
 void add_preview_routes(std::vector<Route>& table);
 void add_read_routes(std::vector<Route>& table);
 void add_digest_routes(std::vector<Route>& table);

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include "daemon/alerts/alerts.hpp"
+#include "daemon/forward/forwarding.hpp"
 #include "daemon/routes/route_table.hpp"
 #include "daemon/services/metrics.hpp"
 
@@ -12,6 +13,9 @@ std::vector<std::string> problems_for(const Request& request) {
   const bool tells_causes = request.grant.has(Scope::Read) && request.grant.reaches_everything();
   std::vector<std::string> problems = request.store.problems();
   if (!tells_causes && !problems.empty()) problems = {"the store has a problem; see the log"};
+  std::vector<std::string> forwarding = request.services.forwarding->problems();
+  if (!tells_causes && !forwarding.empty()) forwarding = {"forwarding has a problem; see the log"};
+  problems.insert(problems.end(), forwarding.begin(), forwarding.end());
   for (const auto& [input, cause] : request.services.activity.refused_writes.recent()) {
     problems.push_back(
         fmt::format("{} writes were refused just now: {}", name_of(input), tells_causes ? cause : "see the log"));
@@ -47,6 +51,7 @@ Response ping(const Request& request) {
 Response metrics(const Request& request) {
   std::vector<StoreMetric> samples = request.store.metrics();
   for (const StoreMetric& metric : request.services.alerts->metrics()) samples.push_back(metric);
+  request.services.forwarding->add_metrics(samples);
   return {.content_type = "text/plain; version=0.0.4; charset=utf-8",
           .body = metrics_text(request.services.activity, request.services.budget, samples)};
 }

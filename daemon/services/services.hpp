@@ -15,6 +15,9 @@ namespace weft {
 namespace alerting {
 class Alerts;
 }
+namespace forward {
+class Forwarding;
+}
 
 /// What every input and route shares, apart from the store. Thread-safe.
 struct Services {
@@ -25,6 +28,7 @@ struct Services {
   RecentWrites recent_writes{budget.queries};
   const alerting::Alerts* alerts = nullptr;  ///< Set before any request is served.
   ParsingMemory parsing{budget.total_bytes / 16};
+  forward::Forwarding* forwarding = nullptr;  ///< Set before any request is served.
 };
 
 /// Reads a write's parameters, and those of the mapping that they name. Throws Fault::Invalid.

@@ -2,6 +2,7 @@
 
 #include <spdlog/spdlog.h>
 
+#include "store/disk/read_only_file_system.hpp"
 #include "store/local/backup/pinned_folder.hpp"
 #include "store/local/rename/renamer.hpp"
 #include "store/local/upkeep/upkeep.hpp"
@@ -12,8 +13,16 @@ namespace {
 LocalStoreOptions completed(LocalStoreOptions options) {
   if (!options.files) options.files = posix_file_system();
   if (!options.clock) options.clock = machine_clock();
+  if (!options.is_read_only) return options;
+  options.files = read_only_file_system(options.files);
+  if (!options.files->exists(options.folder) || !has_manifest(Folder(options.files, options.folder))) {
+    fail(Fault::Invalid, "{} has no manifest, so it is neither a data folder nor a finished backup",
+         options.folder.string());
+  }
   return options;
 }
+
+Error read_only_error() { return {Fault::Forbidden, "this daemon was started with --read-only, and changes nothing"}; }
 
 constexpr Duration kUpkeepInterval = kSecond;
 /// For how long a start's losses are among the problems.
@@ -28,7 +37,8 @@ void try_to(std::string_view aim, const std::function<void()>& step) {
 class LocalStore final : public Store {
  public:
   LocalStore(const LocalStoreOptions& options, MemoryBudget& budget)
-      : clock_(options.clock),
+      : is_read_only_(options.is_read_only),
+        clock_(options.clock),
         limits_(options.limits),
         folder_(options.files, options.folder),
         opened_(open_manifest(files_, clock_->system())),
@@ -48,8 +58,8 @@ class LocalStore final : public Store {
         log_end_(
             folder_, [this] { return state_.manifest(); }, retention_clock_),
         flusher_(state_, files_, reserve_, newest_, budget.total_bytes),
-        replayed_(
-            Recovery(folder_, state_, catalog_, flusher_, memtable_limit_bytes(budget), log_end_found_).run(log_end_)),
+        replayed_(Recovery(folder_, state_, catalog_, flusher_, memtable_limit_bytes(budget), log_end_found_)
+                      .run(is_read_only_ ? nullptr : &log_end_)),
         sequencer_(folder_, state_, catalog_, flusher_, reserve_, log_end_, *clock_, retention_clock_,
                    {options.limits, options.commit_interval, memtable_limit_bytes(budget)}, replayed_),
         rewriter_(state_, files_, reserve_, upkeep_views_, budget.total_bytes),
@@ -63,12 +73,14 @@ class LocalStore final : public Store {
         quick_upkeep_(folder_, state_, catalog_, sequencer_, eraser_, reserve_, holds_, slabs_, log_end_, *clock_,
                       retention_clock_),
         slow_upkeep_(folder_, state_, catalog_, eraser_, compactor_, names_, *clock_, retention_clock_) {
+    if (is_read_only_) return;
     try_to("keep disk space in reserve", [this] { reserve_.refill(); });
     try_to("upgrade the folder", [this] { state_.upgrade(); });
     if (retention_clock_.is_ahead()) try_to("follow the clock back", [this] { eraser_.follow_clock_back(); });
   }
 
   ~LocalStore() override {
+    if (is_read_only_) return;
     try_to("flush, which loses nothing,", [this] {
       sequencer_.flush();
       const RetentionClock::State saved = state_.manifest()->clock;
@@ -77,12 +89,16 @@ class LocalStore final : public Store {
     });
   }
 
-  void write(const Batch& batch, WriteCompletion done) override { sequencer_.write(batch, std::move(done)); }
+  void write(const Batch& batch, WriteCompletion done) override {
+    if (is_read_only_) return done({read_only_error()});
+    sequencer_.write(batch, std::move(done));
+  }
 
   std::shared_ptr<const TableView> read(const TableName& table) override { return views_(state_.snapshot(table)); }
 
   uint64_t erase(const TableName& table, const std::function<Deletion(const TableView&)>& choose,
                  bool dry_run) override {
+    require_writable();
     return eraser_.erase(table, choose, dry_run);
   }
 
@@ -98,6 +114,7 @@ class LocalStore final : public Store {
   }
 
   void create_namespace(const std::string& space) override {
+    require_writable();
     sequencer_.change_catalog([&](Catalog& catalog) {
       catalog.check_namespace(space);
       catalog.add_namespace(space);
@@ -117,10 +134,12 @@ class LocalStore final : public Store {
 
   uint64_t configure(const TableName& table, const std::function<void(TableSettings&)>& change,
                      IfDestructive if_destructive) override {
+    require_writable();
     return eraser_.configure(table, change, if_destructive);
   }
 
   void set_units(const TableName& name, const Units& changes, UnitSource source) override {
+    require_writable();
     sequencer_.change_catalog([&](Catalog& catalog) {
       const auto table = catalog.get(name);
       for (const auto& [column, unit] : catalog.checked_units({table}, changes, source, limits_.table_columns))
@@ -129,6 +148,7 @@ class LocalStore final : public Store {
   }
 
   void edit_attributes(const TableName& name, const ChooseEdits& choose) override {
+    require_writable();
     const std::vector<AttributeEdit> edits = choose(*read(name));
     catalog_.check_attributes({catalog_.get(name)}, edits);
     sequencer_.change_catalog([&](Catalog& catalog) {
@@ -148,14 +168,22 @@ class LocalStore final : public Store {
   }
 
   uint64_t rename(const TableName& table, const ChooseRenaming& choose, bool dry_run) override {
+    require_writable();
     return renamer_.rename(table, choose, dry_run);
   }
 
-  void write_summaries(const Batch& summaries) override { eraser_.import_summaries(summaries); }
+  void write_summaries(const Batch& summaries) override {
+    require_writable();
+    eraser_.import_summaries(summaries);
+  }
 
-  void flush() override { sequencer_.flush(); }
+  void flush() override {
+    require_writable();
+    sequencer_.flush();
+  }
 
   void compact() override {
+    require_writable();
     // On a full disk, compacting may be what makes room for the flush.
     if (failure_of([this] { sequencer_.flush(); })) {
       static_cast<void>(failure_of([this] { slow_jobs_.force_pass(); }));
@@ -166,10 +194,10 @@ class LocalStore final : public Store {
 
   std::shared_ptr<PinnedFiles> pin_files() override {
     // A disk that is full or failing is when a backup matters most.
-    const bool needs_logs = failure_of([this] { sequencer_.flush(); }).has_value();
+    const bool needs_logs = failure_of([this] { flush(); }).has_value();
     std::shared_ptr<PinnedFiles> pinned;
     state_.while_unchanged([&](const Manifest& manifest) { pinned = pin_folder(folder_, manifest, needs_logs); });
-    try_to("mend the manifest or the catalog", [this] { state_.mend_copies(); });
+    if (!is_read_only_) try_to("mend the manifest or the catalog", [this] { state_.mend_copies(); });
     return pinned;
   }
 
@@ -230,6 +258,10 @@ class LocalStore final : public Store {
   }
 
  private:
+  void require_writable() const {
+    if (is_read_only_) throw read_only_error();
+  }
+
   static TableSummary summarize(const Snapshot& snapshot) {
     TableSummary summary{snapshot.catalog.table->name()};
     for (const auto& segment : snapshot.contents->segments) {
@@ -243,11 +275,13 @@ class LocalStore final : public Store {
 
   /// The files go only once the drop is in the log. The flush takes the names and unflushed rows off the disk too.
   void drop(const std::function<void(Catalog&)>& drop_tables) {
+    require_writable();
     sequencer_.free_by_catalog_change(drop_tables);
     state_.publish([](Manifest&) {});
     try_to("flush after a drop", [this] { sequencer_.flush(); });
   }
 
+  bool is_read_only_;
   std::shared_ptr<Clock> clock_;
   Limits limits_;
   Duration started_at_ = clock_->steady();
@@ -278,8 +312,12 @@ class LocalStore final : public Store {
   Renamer renamer_;
   QuickUpkeep quick_upkeep_;
   SlowUpkeep slow_upkeep_;
-  Scheduler quick_jobs_{*clock_, kUpkeepInterval, [this](Scheduler::Pass& pass) { quick_upkeep_.run(pass); }};
-  Scheduler slow_jobs_{*clock_, kUpkeepInterval, [this](Scheduler::Pass& pass) { slow_upkeep_.run(pass); }};
+  Scheduler quick_jobs_{*clock_, kUpkeepInterval, [this](Scheduler::Pass& pass) {
+                          if (!is_read_only_) quick_upkeep_.run(pass);
+                        }};
+  Scheduler slow_jobs_{*clock_, kUpkeepInterval, [this](Scheduler::Pass& pass) {
+                         if (!is_read_only_) slow_upkeep_.run(pass);
+                       }};
 };
 
 }  // namespace

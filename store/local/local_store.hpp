@@ -19,6 +19,7 @@ struct LocalStoreOptions {
   uint64_t reserve_bytes = 128 * kMiB;  ///< Writes are refused when the disk has less than this free.
   std::shared_ptr<FileSystem> files;    ///< The machine's own, if null.
   std::shared_ptr<Clock> clock;         ///< The machine's own, if null.
+  bool is_read_only = false;            ///< Changes throw Fault::Forbidden, and there is no upkeep.
 };
 
 /// Opens the embedded store, creating or recovering its folder. `budget` must outlive it, and it its views.

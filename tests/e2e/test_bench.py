@@ -38,6 +38,12 @@ def test_alerts_are_measured(tmp_path):
     assert "\n| Thresholds by prefix: slowest notice | " in done.stdout
 
 
+def test_forwarding_is_measured(tmp_path):
+    done = bench(tmp_path, "forwarding", "--only", "trucks", "--scale", "0.002")
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert "\n| Trucks: catching up | " in done.stdout
+
+
 def test_ingest_and_queries_on_clickhouse_are_measured(tmp_path):
     done = bench(tmp_path, "clickhouse", "--only", "queries|one server", "--scale", "0.002")
     assert done.returncode == 0, done.stdout + done.stderr

@@ -3,8 +3,10 @@
 import os
 
 import pytest
+import test_forwarding as sites
 import test_query_model as model
 from clickhouse import new_database, server, store_settings
+from harness import Weftd
 from test_ageing import *
 from test_alerts import (hook, test_selectors_and_derived_columns_are_those_of_a_query,
                          test_silence_fires_and_resolves_but_not_for_the_daemons_own_absence)
@@ -40,3 +42,13 @@ def test_the_model(start_weftd, seed):
 def test_a_rename_is_refused_by_name(weftd):
     weftd.write({"sensor": "a", "v": 1})
     weftd.post("/v1/rename?sensor=a&as=b").expect(400, "embedded store")
+
+
+def test_it_is_the_centre_for_a_site_with_the_embedded_store(weftd, tmp_path):
+    with Weftd(tmp_path / "site", config=sites.forward(weftd)) as site:
+        site.write(sites.fleet(10, 10))
+        site.put("/v1/sensors/id=3", {"room": "lab"}).expect(204)
+        site.put("/v1/tables/readings", {"units": {"v": "bar"}}).expect(200)
+        sites.settle(site)
+        for facts in (sites.cells, sites.attributes, sites.units):
+            assert facts(weftd) == facts(site)

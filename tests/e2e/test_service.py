@@ -28,11 +28,12 @@ def test_the_example_settings_are_good_as_they_stand_and_with_every_line_in_forc
     certificate, key = make_certificate(tmp_path, "fullchain")
     key.rename(tmp_path / "key.pem")
     (tmp_path / "mqtt-password").write_text("secret\n")
+    (tmp_path / "centre.token").write_text("secret\n")
     checked = check(tmp_path, re.sub(r"^#(?=\S)", "", EXAMPLE.read_text(), flags=re.M))
     assert checked.returncode == 0, checked.stderr
 
 
-@pytest.mark.parametrize("table", ["", "[store]", "[http]", "[udp]", "[limits]",
+@pytest.mark.parametrize("table", ["", "[store]", "[http]", "[udp]", "[limits]", '[forward]\nurl = "http://h"',
                                    '[mqtt]\nsubscriptions = [{topic = "t"}]'])
 def test_the_example_and_the_manual_name_every_setting(tmp_path, table):
     keys = check(tmp_path, f"{table}\nzzzzzzzzzzzz = 1").stderr.strip().split("belong here are ")[1].split(", ")

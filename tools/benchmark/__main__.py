@@ -12,7 +12,7 @@ from pathlib import Path
 
 from .bench import Bench, Options, Section
 from .report import INFLUX, VICTORIA, WEFT
-from .sections import alerts, breadth, clickhouse, columnar, energy, fleet, house, size, soak, wide, writers
+from .sections import alerts, breadth, clickhouse, columnar, energy, fleet, forwarding, house, size, soak, wide, writers
 
 BUILD = Path(__file__).resolve().parents[2] / "build"
 SERVERS = {"weft": WEFT, "victoria-metrics": VICTORIA, "influxdb": INFLUX}
@@ -28,7 +28,7 @@ GROUPS: dict[str, list[Section]] = {
 }
 UNGROUPED: list[Section] = [
     *(fleet.ingest, breadth.breadth, energy.energy, columnar.columnar),
-    alerts.alerts,
+    *(alerts.alerts, forwarding.forwarding),
     *(wide.growth, clickhouse.clickhouse, soak.soak),
 ]
 SECTIONS = {section.__name__: section for section in chain(*GROUPS.values(), UNGROUPED)}

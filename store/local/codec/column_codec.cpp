@@ -12,8 +12,6 @@
 namespace weft {
 namespace {
 
-constexpr uint64_t kMaxStringsBytes = uint64_t{1} << 30U;
-
 /// Fills `rest` with the rows that `some` lacks. Together they are all the rows from 0.
 WEFT_VECTORIZED void complement(std::span<const uint32_t> some, std::span<uint32_t> rest) {
   uint32_t* to = rest.data();
@@ -79,12 +77,12 @@ void encode_strings(std::span<const uint64_t> bits, std::string_view heap, Runs 
   encode_integers(chosen, runs, effort, out);
 }
 
-void decode_strings(ByteReader& in, Runs runs, std::span<uint64_t> bits, std::string& heap) {
+void decode_strings(ByteReader& in, Runs runs, std::span<uint64_t> bits, std::string& heap, uint64_t most_bytes) {
   Buffer<uint64_t> entries(in.varint_up_to(bits.size()));
   decode_integers(in, entries);
   uint64_t offset = 0;
   for (uint64_t& entry : entries) {
-    expect(entry <= kMaxStringsBytes - offset, "less text in a block");
+    expect(entry <= most_bytes - offset, "less text in a block");
     entry |= std::exchange(offset, offset + entry) << 32U;
   }
   heap.resize(offset);
@@ -104,10 +102,11 @@ void encode_values(ValueType type, const Column& cells, std::string_view heap, c
   encode_integers(cells.bits, runs, effort, out);
 }
 
-void decode_values(ByteReader& in, ValueType type, const SensorRuns& all_runs, Column& cells, std::string& heap) {
+void decode_values(ByteReader& in, ValueType type, const SensorRuns& all_runs, Column& cells, std::string& heap,
+                   uint64_t most_text_bytes) {
   const Buffer<uint32_t> runs = all_runs.among(cells.rows);
   if (type == ValueType::Float) return decode_floats(in, runs, cells.bits);
-  if (type == ValueType::String) return decode_strings(in, runs, cells.bits, heap);
+  if (type == ValueType::String) return decode_strings(in, runs, cells.bits, heap, most_text_bytes);
   decode_integers(in, runs, cells.bits);
 }
 
@@ -154,7 +153,7 @@ void encode_column(const Column& column, const SensorRuns& runs, Effort effort, 
   }
 }
 
-Column decode_column(ByteReader& in, size_t cells, const SensorRuns& runs) {
+Column decode_column(ByteReader& in, size_t cells, const SensorRuns& runs, uint64_t most_text_bytes) {
   constexpr auto kLastType = static_cast<uint64_t>(ValueType::String);
   Column column;
   column.resize(cells);
@@ -162,7 +161,7 @@ Column decode_column(ByteReader& in, size_t cells, const SensorRuns& runs) {
   const auto uniform = static_cast<ValueType>(in.varint_up_to(kLastType));
   if (uniform != ValueType::Null) {
     std::memset(column.types.data(), static_cast<int>(uniform), cells);
-    decode_values(in, uniform, runs, column, column.strings);
+    decode_values(in, uniform, runs, column, column.strings, most_text_bytes);
     return column;
   }
 
@@ -174,7 +173,7 @@ Column decode_column(ByteReader& in, size_t cells, const SensorRuns& runs) {
   for (const ValueType type : kStoredTypes) {
     Column some = cells_of_type(column, type);
     if (some.size() == 0) continue;
-    decode_values(in, type, runs, some, column.strings);
+    decode_values(in, type, runs, some, column.strings, most_text_bytes);
     for (size_t cell = 0, next = 0; cell < cells; ++cell) {
       if (column.types[cell] == type) column.bits[cell] = some.bits[next++];
     }

@@ -25,7 +25,7 @@ class SensorRuns {
 /// Appends one column of a block: which rows have a cell, the cells' types, and the values of each type.
 void encode_column(const Column& column, const SensorRuns& runs, Effort effort, ByteWriter& out);
 /// `cells` is from 1 to `runs.rows()`.
-Column decode_column(ByteReader& in, size_t cells, const SensorRuns& runs);
+Column decode_column(ByteReader& in, size_t cells, const SensorRuns& runs, uint64_t most_text_bytes = 1U << 30U);
 
 /// The cells of one type, with their rows.
 Column cells_of_type(const Column& column, ValueType type);

@@ -197,25 +197,25 @@ void Recovery::adopt_settings() {
   }
 }
 
-Replayed Recovery::run(LogEndFile& log_end_file) && {
+Replayed Recovery::run(LogEndFile* log_end_file) && {
   const uint64_t first_log = state_.manifest()->flushed_to.log;
   std::erase_if(log_end_.bytes_by_log, [&](const auto& log) { return log.first < first_log; });
   load_catalog();
-  try_to("mend the manifest or the catalog", [&] { state_.mend_copies(); });
+  if (log_end_file != nullptr) try_to("mend the manifest or the catalog", [&] { state_.mend_copies(); });
 
   // Should the log have lost a table's creation, its readings need not go to a stand-in.
   for (const auto manifest = state_.manifest(); const auto& [id, contents] : manifest->tables) {
     if (contents->settings && !catalog_.find(contents->settings->table))
       catalog_.restore_lost_table(id, &contents->settings->table);
   }
-  const bool has_waited = log_end_.failed_starts >= kMostFailedStarts;
+  const bool has_waited = log_end_file == nullptr || log_end_.failed_starts >= kMostFailedStarts;
   for (const uint64_t log : clear_leftovers()) {
     try {
       replay_log(log, has_waited ? IfUnreadable::Skip : IfUnreadable::Throw);
     } catch (const Error& error) {
       if (error.fault() != Fault::Unavailable) throw;
       if (!has_waited) {
-        try_to("count the start", [&] { log_end_file.reset(log_end_.bytes_by_log, log_end_.failed_starts + 1); });
+        try_to("count the start", [&] { log_end_file->reset(log_end_.bytes_by_log, log_end_.failed_starts + 1); });
         fail(Fault::Unavailable, "{}; start again, and if this stops {} starts in a row Weft will go on without it",
              error.what(), kMostFailedStarts);
       }
@@ -227,7 +227,7 @@ Replayed Recovery::run(LogEndFile& log_end_file) && {
   report_missing_ends();
   adopt_settings();
   state_.retire_dropped();
-  try_to("note where the log ends", [&] { log_end_file.reset(intact_bytes_by_log_, 0); });
+  if (log_end_file != nullptr) try_to("note where the log ends", [&] { log_end_file->reset(intact_bytes_by_log_, 0); });
   return std::move(replayed_);
 }
 

@@ -32,7 +32,8 @@ class Recovery {
         log_end_(std::move(log_end)) {}
 
   /// Throws Fault::Unavailable if the disk will not read a log, until that has stopped a few starts in a row.
-  Replayed run(LogEndFile& log_end_file) &&;
+  /// `log_end_file` is null for a folder that is only read.
+  Replayed run(LogEndFile* log_end_file) &&;
 
  private:
   void load_catalog();

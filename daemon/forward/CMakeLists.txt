@@ -1,0 +1,1 @@
+weft_library(weft_forward weft_config weft_ingest weft_local weft_net)
