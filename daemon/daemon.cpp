@@ -55,7 +55,7 @@ class Daemon {
       inputs_.push_back(start_udp_input(std::move(udp), *store_, services_));
     }
     std::ranges::move(start_mqtt_inputs(*store_, services_), std::back_inserter(inputs_));
-    server_.emplace(std::move(listeners.http), Site{*store_, services_, gate_}, std::move(tls));
+    server_.emplace(std::move(listeners.http), ServerContext{*store_, services_, gate_}, std::move(tls));
   }
 
   void serve() {

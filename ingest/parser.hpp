@@ -61,7 +61,7 @@ class Parser {
   /// Called once, when all of the stream is parsed.
   virtual void finish() {}
   /// Says that the records before `end` are whole, so that this piece is not left before they are parsed.
-  void vouch_for(const char* end) { safe_end_ = std::max(safe_end_, end); }
+  void mark_whole_until(const char* end) { safe_end_ = std::max(safe_end_, end); }
 
   /// Closes the open row. With no time, it gets one of arrival.
   void accept(uint32_t sensor, std::optional<Time> time, uint64_t line) {

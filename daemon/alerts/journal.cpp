@@ -16,7 +16,7 @@ size_t append_frame(File& file, std::string_view frame) {
   ByteWriter bytes;
   bytes.fixed<uint32_t>(frame.size());
   bytes.raw(frame);
-  bytes.seal(sizeof(uint32_t));
+  bytes.append_checksum(sizeof(uint32_t));
   file.append(bytes.view());
   return bytes.size();
 }
@@ -39,7 +39,7 @@ void Journal::read(const FrameVisitor& visit) const {
   };
   expect(take(kHeader.size()) && bytes == kHeader, "the header of alerts.state");
   while (take(sizeof(uint32_t)) && take(ByteReader(bytes).fixed<uint32_t>() + sizeof(uint64_t))) {
-    visit(ByteReader::unseal(bytes).rest());
+    visit(ByteReader::verified(bytes).rest());
   }
 }
 

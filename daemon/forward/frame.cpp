@@ -19,12 +19,12 @@ std::string frame_of(std::string_view content) {
   out.fixed(kFormatVersion);  // Messages hold columns as blocks code them.
   out.varint(content.size());
   compress(content, out);
-  out.seal(0);
+  out.append_checksum(0);
   return std::string(out.view());
 }
 
 std::string content_of_frame(std::string_view frame, size_t most_bytes) {
-  ByteReader in = ByteReader::unseal(frame);
+  ByteReader in = ByteReader::verified(frame);
   expect(in.raw(kMagic.size()) == kMagic, "another magic");
   if (const auto format = in.fixed<uint32_t>(); format > kFormatVersion) {
     fail(Fault::Invalid, "it is in format {}, and this Weft reads formats up to {}; upgrade the receiver", format,

@@ -16,7 +16,7 @@ void append_entry(std::string_view content, File& file) {
   const std::string frame = frame_of(content);
   ByteWriter out;
   out.fixed<uint64_t>(frame.size());
-  out.seal(0);
+  out.append_checksum(0);
   out.raw(frame);
   file.append(out.view());
   file.sync();
@@ -25,7 +25,7 @@ void append_entry(std::string_view content, File& file) {
 /// Nothing at the end, or for an entry that was cut short: the write that waited for it never began.
 std::optional<std::string> read_entry(ByteReader& in) {
   if (in.rest().size() < kEntryHeadBytes) return std::nullopt;
-  const auto size = ByteReader::unseal(in.raw(kEntryHeadBytes)).fixed<uint64_t>();
+  const auto size = ByteReader::verified(in.raw(kEntryHeadBytes)).fixed<uint64_t>();
   if (in.rest().size() < size) return std::nullopt;
   return content_of_frame(in.raw(size), UINT32_MAX);
 }

@@ -32,7 +32,7 @@ struct Route {
   std::optional<std::vector<std::string_view>> parameters;
   bool takes_readings = false;  ///< Its body may be large, and its refusals are listed in /v1/rejects.
   bool influx = false;          ///< Its errors also carry the keys that InfluxDB's clients read.
-  bool rehearses = false;       ///< It stores none of the readings that it takes, so its refusals are not listed.
+  bool is_dry_run = false;      ///< It stores none of the readings that it takes, so its refusals are not listed.
   bool takes_body = false;      ///< Other than readings. A body that would go unread is refused.
 };
 

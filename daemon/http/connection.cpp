@@ -80,7 +80,7 @@ class AsioConnection final : public AcceptedConnection {
         socket_(executor, socket.number()),
         transport_(socket.release(), std::move(tls)),
         receiver_(transport_, server.unused_input),
-        sender_(transport_, server.site.services.activity),
+        sender_(transport_, server.context.services.activity),
         wake_([executor, woken = woken_] { asio::post(executor, [woken] { woken->set(); }); }) {
     list_.push_back(*this);
   }
@@ -103,13 +103,13 @@ class AsioConnection final : public AcceptedConnection {
 
   void review(Instant now) override {
     if (dismissed_) return;
-    const auto timeout = std::chrono::nanoseconds(server_.site.services.settings.http.idle_timeout);
+    const auto timeout = std::chrono::nanoseconds(server_.context.services.settings.http.idle_timeout);
     const Pressure pressure{server_.bodies_wanted_at, server_.queries_wanted_at, server_.draining};
     // A backup reads nothing while it sends a part to S3, or waits for that to come back.
-    const bool is_backup = patience_.phase() == Phase::Sending && exchange_ && exchange_->routed() &&
+    const bool is_backup = timeouts_.phase() == Phase::Sending && exchange_ && exchange_->routed() &&
                            exchange_->lane() == Lane::Maintenance;
-    switch (is_backup ? patience_.judge(now, std::max(timeout, kLongestBackupPause), {.draining = server_.draining})
-                      : patience_.judge(now, timeout, pressure)) {
+    switch (is_backup ? timeouts_.judge(now, std::max(timeout, kLongestBackupPause), {.draining = server_.draining})
+                      : timeouts_.judge(now, timeout, pressure)) {
       case Verdict::Stay:
         break;
       case Verdict::TimedOut:
@@ -120,7 +120,7 @@ class AsioConnection final : public AcceptedConnection {
       case Verdict::Nudge:
         wake_();
     }
-    const Phase phase = patience_.phase();
+    const Phase phase = timeouts_.phase();
     if ((phase == Phase::Working || phase == Phase::Listening) && transport_.client_left()) {
       phase == Phase::Working ? stop_work() : abort();
     }
@@ -128,8 +128,8 @@ class AsioConnection final : public AcceptedConnection {
   }
 
   bool evict() override {
-    if (dismissed_ || patience_.phase() == Phase::Working) return false;
-    ++server_.site.services.activity.evicted_connections;
+    if (dismissed_ || timeouts_.phase() == Phase::Working) return false;
+    ++server_.context.services.activity.evicted_connections;
     dismiss(503, "the daemon is busy, and this request was arriving too slowly; retry shortly");
     return true;
   }
@@ -140,7 +140,7 @@ class AsioConnection final : public AcceptedConnection {
   /// Tells a client that is still sending why, if that can be done without waiting.
   void dismiss(int status, std::string_view reason) {
     if (std::exchange(dismissed_, true)) return;
-    const Phase phase = patience_.phase();
+    const Phase phase = timeouts_.phase();
     if (phase == Phase::Head || phase == Phase::Body) {
       if (!exchange_) open_exchange();
       exchange_->refuse(status, reason);
@@ -152,7 +152,7 @@ class AsioConnection final : public AcceptedConnection {
     socket_.cancel();
   }
 
-  void open_exchange() { exchange_ = std::make_unique<Exchange>(server_.site, server_.long_heads, peer_, wake_); }
+  void open_exchange() { exchange_ = std::make_unique<Exchange>(server_.context, server_.long_heads, peer_, wake_); }
 
   void stop_work() {
     exchange_->stop();
@@ -164,13 +164,13 @@ class AsioConnection final : public AcceptedConnection {
   }
 
   void enter(Phase phase) {
-    patience_.enter(phase, transport_.moved_bytes());
+    timeouts_.enter(phase, transport_.moved_bytes());
     list_.splice(list_.end(), list_, list_.iterator_to(*this));
   }
 
   Awaitable<> pause(Wait wait) {
     if (dismissed_ || wait == Wait::Closed) throw Disconnected();
-    if (patience_.note_progress(transport_.moved_bytes())) list_.splice(list_.end(), list_, list_.iterator_to(*this));
+    if (timeouts_.note_progress(transport_.moved_bytes())) list_.splice(list_.end(), list_, list_.iterator_to(*this));
     if (wait == Wait::Turn) {
       co_await asio::post(socket_.get_executor(), kAwait);
     } else {
@@ -200,7 +200,7 @@ class AsioConnection final : public AcceptedConnection {
       for (Wait wait = receiver_.has_input() ? Wait::Turn : Wait::Readable; wait != Wait::Nothing;
            wait = receiver_.receive_head()) {
         if (wait == Wait::Closed) co_return false;
-        if (receiver_.has_input() && patience_.phase() != Phase::Head) enter(Phase::Head);
+        if (receiver_.has_input() && timeouts_.phase() != Phase::Head) enter(Phase::Head);
         receiver_.compact();
         co_await pause(wait);
       }
@@ -250,11 +250,11 @@ class AsioConnection final : public AcceptedConnection {
          wait = receiver_.receive_body(exchange_->parser(), body)) {
       receiver_.compact();
       if (wait != Wait::Room) {
-        if (patience_.phase() != Phase::Body) enter(Phase::Body);
+        if (timeouts_.phase() != Phase::Body) enter(Phase::Body);
         co_await pause(wait);
         continue;
       }
-      if (patience_.phase() != Phase::Working) starved_since = steady_clock::now();
+      if (timeouts_.phase() != Phase::Working) starved_since = steady_clock::now();
       const auto longest = body.size() < kMiB ? kLongestWaitForRoom : kLongestWaitToGrow;
       if (!co_await wait_for_room(server_.bodies_wanted_at, starved_since, longest)) {
         fail_for_want_of_memory();
@@ -351,7 +351,7 @@ class AsioConnection final : public AcceptedConnection {
 
   Awaitable<> send_queued() {
     // What the network lane answers never waits for memory, so it cannot make others give way by waiting.
-    const MemoryPool& pool = server_.site.services.budget.queries;
+    const MemoryPool& pool = server_.context.services.budget.queries;
     if (exchange_->routed() && exchange_->lane() == Lane::Network && pool.used_bytes() > pool.capacity_bytes()) {
       server_.queries_wanted_at = steady_clock::now();
     }
@@ -399,7 +399,7 @@ class AsioConnection final : public AcceptedConnection {
   Transport transport_;
   Receiver receiver_;
   Sender sender_;
-  Patience patience_;
+  Timeouts timeouts_;
   std::shared_ptr<Signal> woken_ = std::make_shared<Signal>();  ///< A wake may still be on its way when this ends.
   std::function<void()> wake_;
   Signal worked_;  ///< A lane has given `exchange_` and `sender_` back.

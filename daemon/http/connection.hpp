@@ -7,7 +7,7 @@
 
 #include "daemon/http/exchange.hpp"
 #include "daemon/http/lanes.hpp"
-#include "daemon/http/patience.hpp"
+#include "daemon/http/timeouts.hpp"
 #include "daemon/http/tls_context.hpp"
 #include "daemon/system/descriptor.hpp"
 
@@ -19,10 +19,10 @@ namespace weft {
 
 /// What the connections of all threads share.
 struct ServerState {
-  Site site;
+  ServerContext context;
   Lanes lanes;
-  MemoryPool unused_input{site.services.settings.memory_bytes / 16};
-  MemoryPool long_heads{site.services.settings.memory_bytes / 16};  ///< Of the requests under way.
+  MemoryPool unused_input{context.services.settings.memory_bytes / 16};
+  MemoryPool long_heads{context.services.settings.memory_bytes / 16};  ///< Of the requests under way.
   // When a request last waited for memory. For a while after that, slow clients that hold some are sent away.
   std::atomic<Instant> bodies_wanted_at{};
   std::atomic<Instant> queries_wanted_at{};

@@ -35,16 +35,16 @@ size_t body_limit(const Route& route, const Settings& settings) {
 
 }  // namespace
 
-Exchange::Exchange(const Site& site, MemoryPool& long_heads, const SocketAddress& peer,
+Exchange::Exchange(const ServerContext& context, MemoryPool& long_heads, const SocketAddress& peer,
                    const std::function<void()>& wake)
-    : site_(site),
+    : context_(context),
       peer_(peer),
       wake_(wake),
       head_memory_(long_heads),
       most_head_bytes_(long_heads.capacity_bytes()),
-      store_(site.store, grant_),
-      handler_memory_(site.services.budget.queries),
-      pieces_memory_(site.services.budget.queries) {}
+      store_(context.store, grant_),
+      handler_memory_(context.services.budget.queries),
+      pieces_memory_(context.services.budget.queries) {}
 
 void Exchange::count_head(size_t bytes) {
   if (bytes <= kUsualHeadBytes || head_memory_.try_resize(bytes)) return;
@@ -82,7 +82,7 @@ void Exchange::read_target(size_t head_bytes) {
 
 Grant Exchange::identify() const {
   const RequestHead& head = parser_.head();
-  return site_.gate.identify({head.authorization, password_, head.host, head.origin, head.fetch_site}, route_->need);
+  return context_.gate.identify({head.authorization, password_, head.host, head.origin, head.fetch_site}, route_->need);
 }
 
 void Exchange::admit(std::string_view head_text) {
@@ -97,14 +97,14 @@ void Exchange::admit(std::string_view head_text) {
     fail(Fault::Invalid, "the request has a Content-Type but no length; add a Content-Length header");
   }
   if (lane() != Lane::Network) stop_ = {};
-  body_.emplace(site_.services.budget, body_limit(*route_, site_.services.settings), parser_.content_length(),
+  body_.emplace(context_.services.budget, body_limit(*route_, context_.services.settings), parser_.content_length(),
                 parser_.done() ? std::nullopt : compression_named(parser_.head().content_encoding));
 }
 
 /// Without a bound, queries whose clients have stopped reading would pile up. A first try may be short, so it
 /// is let in even when large reservations have taken the third past the capacity that they can.
 void Exchange::admit_query() {
-  const MemoryPool& pool = site_.services.budget.queries;
+  const MemoryPool& pool = context_.services.budget.queries;
   if (pool.used_bytes() > pool.capacity_bytes() / 2 * (tried_ ? 2 : 3)) fail_for_want_of_memory();
   tried_ = true;
   pieces_memory_.force_resize(kLeastPieceBytes);
@@ -116,9 +116,9 @@ void Exchange::run() noexcept {
     // The request is made first, so that it outlasts a refusal for want of memory and can be tried again.
     if (!request_) {
       request_.emplace(Request{*route_, parser_.head(), peer_, name_, parameters_, body_->finish(), grant_, store_,
-                               site_.services, handler_memory_, stop_.get_token(), wake_});
+                               context_.services, handler_memory_, stop_.get_token(), wake_});
     }
-    if (lane() == Lane::Query || lane() == Lane::Change) pool_user_.emplace(site_.services.budget.queries);
+    if (lane() == Lane::Query || lane() == Lane::Change) pool_user_.emplace(context_.services.budget.queries);
     if (lane() == Lane::Query) admit_query();
     refuse_unread_body(*route_, request_->body.view());
     response_ = route_->handle(*request_);
@@ -148,7 +148,7 @@ void Exchange::forget_stop() {
 }
 
 bool Exchange::starved() const {
-  const MemoryPool& pool = site_.services.budget.queries;
+  const MemoryPool& pool = context_.services.budget.queries;
   return lane() == Lane::Query && response_.status == 503 && !stop_.stop_requested() &&
          (gave_up_waiting_ || pool.used_bytes() > pool.capacity_bytes() / 8);
 }
@@ -164,7 +164,7 @@ void Exchange::pull() {
 void Exchange::begin_body() {
   if (response_.stream) pull();
   // By now a long answer holds about what it will need. This is the last moment at which it can wait instead of break.
-  if (flow_ == Flow::More && lane() == Lane::Query) site_.services.budget.queries.throw_if_crowded();
+  if (flow_ == Flow::More && lane() == Lane::Query) context_.services.budget.queries.throw_if_crowded();
   if (flow_ == Flow::Waiting) pool_user_.reset();  // A live feed stays for long, and holds next to nothing.
   const bool is_compressed = response_.content_type == columnar::kParquetMediaType;
   if (flow_ != Flow::Waiting && response_.body.size() >= kLeastCompressedBytes && !is_compressed) {
@@ -216,8 +216,8 @@ void Exchange::refuse() noexcept {
 
 void Exchange::refuse(int status, std::string_view message) {
   if (status == 500) spdlog::error("{}: {}", route_ != nullptr ? route_->path : "HTTP", message);
-  if (route_ != nullptr && route_->takes_readings && !route_->rehearses) {
-    Activity& activity = site_.services.activity;
+  if (route_ != nullptr && route_->takes_readings && !route_->is_dry_run) {
+    Activity& activity = context_.services.activity;
     if (status >= 500) activity.refused_writes.add(Input::Http, message);
     if (status != 503)
       activity.reject(Input::Http, peer_.text(), {0, std::string(message), std::string(store_.refused_sensor())},

@@ -15,7 +15,7 @@
 namespace weft {
 
 /// What requests are served with.
-struct Site {
+struct ServerContext {
   Store& store;
   Services& services;
   const Gate& gate;
@@ -26,7 +26,8 @@ struct Site {
 class Exchange {
  public:
   /// `long_heads` bounds what all requests hold of URLs and headers that are longer than usual.
-  Exchange(const Site& site, MemoryPool& long_heads, const SocketAddress& peer, const std::function<void()>& wake);
+  Exchange(const ServerContext& context, MemoryPool& long_heads, const SocketAddress& peer,
+           const std::function<void()>& wake);
 
   /// Finds the route and checks access, before any of the body is read. Throws `Error`.
   void admit(std::string_view head_text);
@@ -65,7 +66,7 @@ class Exchange {
   void begin_body();
   void encode();
 
-  const Site& site_;
+  const ServerContext& context_;
   const SocketAddress& peer_;
   const std::function<void()>& wake_;
   Reservation head_memory_;

@@ -106,7 +106,7 @@ class NetworkThread {
   }
 
  private:
-  Activity::Counter& open_connections() { return server_.site.services.activity.connections; }
+  Activity::Counter& open_connections() { return server_.context.services.activity.connections; }
 
   /// Being woken costs about as much as a small write does. With a crowd of them waiting for the disk anyway, a
   /// short sleep lets the next ones be taken together.
@@ -162,9 +162,10 @@ struct Acceptor {
 
 class HttpServer::Threads {
  public:
-  Threads(std::vector<Listener> listeners, const Site& site, TlsContext first_tls)
-      : tls(std::move(first_tls)), state_{site, Lanes(site.services.budget, thread_count(site.services.settings))} {
-    const Settings& settings = site.services.settings;
+  Threads(std::vector<Listener> listeners, const ServerContext& context, TlsContext first_tls)
+      : tls(std::move(first_tls)),
+        state_{context, Lanes(context.services.budget, thread_count(context.services.settings))} {
+    const Settings& settings = context.services.settings;
     const size_t limit = connection_limit(settings);
     const size_t count = std::min(limit, thread_count(settings));
     most_open_ = limit + kConnectionsOverLimit;
@@ -207,7 +208,7 @@ class HttpServer::Threads {
   void accept(Acceptor& acceptor) {
     if (!acceptor.socket.is_open()) return;
     for (size_t count = 0; count < kAcceptsAtOnce; ++count) {
-      if (state_.site.services.activity.connections >= most_open_) return make_room_then_accept(acceptor);
+      if (state_.context.services.activity.connections >= most_open_) return make_room_then_accept(acceptor);
       sockaddr_in6 storage{};
       socklen_t size = sizeof storage;
       auto& address = reinterpret_cast<sockaddr&>(storage);
@@ -229,8 +230,8 @@ class HttpServer::Threads {
   std::deque<Acceptor> acceptors_;
 };
 
-HttpServer::HttpServer(std::vector<Listener> listeners, const Site& site, TlsContext tls)
-    : threads_(std::make_unique<Threads>(std::move(listeners), site, std::move(tls))) {}
+HttpServer::HttpServer(std::vector<Listener> listeners, const ServerContext& context, TlsContext tls)
+    : threads_(std::make_unique<Threads>(std::move(listeners), context, std::move(tls))) {}
 
 HttpServer::~HttpServer() = default;
 

@@ -13,7 +13,7 @@ namespace weft {
 class HttpServer {
  public:
   /// `tls` may be null.
-  HttpServer(std::vector<Listener> listeners, const Site& site, TlsContext tls);
+  HttpServer(std::vector<Listener> listeners, const ServerContext& context, TlsContext tls);
   /// Call `stop` first. Destroy the store in between, as its threads may still be leaving a write's completion.
   ~HttpServer();
 

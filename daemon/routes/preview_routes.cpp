@@ -72,7 +72,7 @@ void add_preview_routes(std::vector<Route>& table) {
                    .lane = Lane::Parse,
                    .handle = preview,
                    .takes_readings = true,
-                   .rehearses = true});
+                   .is_dry_run = true});
 }
 
 }  // namespace weft

@@ -115,7 +115,7 @@ void JsonParser::open_document(std::string_view text, uint64_t line) {
           ? read_envelope(text, records, document)
           : because("the document has no whole array at {}; check records", Quoted{options_.records})) {
     at_ = records.data() + (is_array ? 1 : 0);
-    vouch_for(document.end);
+    mark_whole_until(document.end);
     document_ = std::move(document);
     start_pack();
   } else {

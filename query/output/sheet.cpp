@@ -54,7 +54,7 @@ void Sheet::lay_out() {
   cells_.clear();
   const bool is_full =
       std::ranges::all_of(chunk_.columns, [&](const Column& column) { return column.size() == chunk_.size(); });
-  is_full ? gather_cells(local) : deal_cells(local);
+  is_full ? gather_cells(local) : scatter_cells(local);
 }
 
 void Sheet::drop_other_rows() {
@@ -88,7 +88,7 @@ void Sheet::gather_cells(std::span<const uint32_t> local_sensors) {
   }
 }
 
-void Sheet::deal_cells(std::span<const uint32_t> local_sensors) {
+void Sheet::scatter_cells(std::span<const uint32_t> local_sensors) {
   const size_t size = chunk_.size();
   Buffer<uint32_t> starts(size + 2, 0);
   uint32_t full_columns = 0;

@@ -101,7 +101,7 @@ class Sheet {
   /// Where every row has every column: in output order.
   void gather_cells(std::span<const uint32_t> local_sensors);
   /// Else in the chunk's order.
-  void deal_cells(std::span<const uint32_t> local_sensors);
+  void scatter_cells(std::span<const uint32_t> local_sensors);
   [[nodiscard]] size_t sum_text_bytes(const Row& row) const;
   void take_texts(Column& column);
   void transpose(std::span<uint32_t> places);

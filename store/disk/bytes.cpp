@@ -25,11 +25,11 @@ void ByteWriter::grow(size_t capacity) {
   bytes_ = std::move(larger);
 }
 
-ByteReader ByteReader::unseal(std::string_view bytes, uint64_t salt) {
+ByteReader ByteReader::verified(std::string_view bytes, uint64_t salt) {
   expect(bytes.size() >= sizeof(uint64_t), "a checksum");
-  ByteReader sealed(bytes);
-  const std::string_view content = sealed.raw(bytes.size() - sizeof(uint64_t));
-  expect(sealed.fixed<uint64_t>() == checksum(content, salt), "the checksum to match");
+  ByteReader whole(bytes);
+  const std::string_view content = whole.raw(bytes.size() - sizeof(uint64_t));
+  expect(whole.fixed<uint64_t>() == checksum(content, salt), "the checksum to match");
   return ByteReader(content);
 }
 

@@ -69,7 +69,7 @@ class ByteWriter {
     varint(static_cast<uint64_t>(range.last) - static_cast<uint64_t>(range.first));
   }
   /// Appends the checksum of everything from `start` on.
-  void seal(size_t start, uint64_t salt = 0) { fixed(checksum(view().substr(start), salt)); }
+  void append_checksum(size_t start, uint64_t salt = 0) { fixed(checksum(view().substr(start), salt)); }
 
   [[nodiscard]] size_t size() const { return size_; }
   [[nodiscard]] char* data() { return bytes_.get(); }
@@ -93,8 +93,8 @@ class ByteWriter {
 class ByteReader {
  public:
   explicit ByteReader(std::string_view bytes) : rest_(bytes) {}
-  /// Reads what precedes the checksum of `ByteWriter::seal`, having verified it.
-  static ByteReader unseal(std::string_view bytes, uint64_t salt = 0);
+  /// Reads what precedes the checksum of `ByteWriter::append_checksum`, having verified it.
+  static ByteReader verified(std::string_view bytes, uint64_t salt = 0);
 
   std::string_view raw(size_t size) {
     expect(size <= rest_.size(), "more bytes");

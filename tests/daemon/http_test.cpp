@@ -1,7 +1,7 @@
 #include <gtest/gtest.h>
 
 #include "daemon/http/compressor.hpp"
-#include "daemon/http/patience.hpp"
+#include "daemon/http/timeouts.hpp"
 #include "tests/daemon/wire.hpp"
 
 namespace weft {
@@ -66,39 +66,39 @@ TEST(RequestBody, TheLastOfTheMemoryIsForSmallBodiesThatHaveArrived) {
   EXPECT_TRUE(RequestBody(budget, kMiB, 1000, std::nullopt).grow(1000));
 }
 
-class PatienceTest : public testing::Test {
+class TimeoutsTest : public testing::Test {
  protected:
   Verdict at(std::chrono::milliseconds time, bool pressed = false, bool draining = false) {
     const Instant now = Instant(1h) + time;
     const Instant wanted_at = pressed ? now : Instant();
-    return patience.judge(now, 60s, {wanted_at, wanted_at, draining});
+    return timeouts.judge(now, 60s, {wanted_at, wanted_at, draining});
   }
   void begin(Phase phase) {
-    patience.enter(phase, 0);
+    timeouts.enter(phase, 0);
     at(0s);
   }
 
-  Patience patience;
+  Timeouts timeouts;
 };
 
-TEST_F(PatienceTest, ABodyMayTrickleUntilOthersWait) {
+TEST_F(TimeoutsTest, ABodyMayTrickleUntilOthersWait) {
   begin(Phase::Body);
-  patience.note_progress(1);
+  timeouts.note_progress(1);
   EXPECT_EQ(at(59s), Verdict::Stay);
   EXPECT_EQ(at(118s), Verdict::Stay);
   EXPECT_EQ(at(118s, true), Verdict::TooSlow);
-  patience.note_progress(70'000);
+  timeouts.note_progress(70'000);
   EXPECT_EQ(at(118s, true), Verdict::Stay);
   EXPECT_EQ(at(178s), Verdict::TimedOut);
 }
 
-TEST_F(PatienceTest, AHeadMayNotTrickleForEver) {
+TEST_F(TimeoutsTest, AHeadMayNotTrickleForEver) {
   begin(Phase::Head);
-  patience.note_progress(1);
+  timeouts.note_progress(1);
   EXPECT_EQ(at(60s), Verdict::TimedOut);
 }
 
-TEST_F(PatienceTest, WorkIsNeverTimedOutAndALiveStreamGetsAHeartbeat) {
+TEST_F(TimeoutsTest, WorkIsNeverTimedOutAndALiveStreamGetsAHeartbeat) {
   begin(Phase::Working);
   EXPECT_EQ(at(1h, true, true), Verdict::Stay);
   begin(Phase::Listening);

@@ -1,6 +1,6 @@
 #include <gmock/gmock.h>
 
-#include "store/disk/sealed_file.hpp"
+#include "store/disk/checked_file.hpp"
 #include "store/local/backup/pinned_folder.hpp"
 #include "store/local/segment/manifest.hpp"
 #include "tests/durability/simulated_store.hpp"
@@ -148,7 +148,7 @@ TEST_F(Damage, AFolderThatCannotBeUnderstoodIsRefusedUntouched) {
     newer.raw("WFTM");
     newer.fixed<uint32_t>(kFormatVersion + 1);
     newer.raw("whatever comes next");
-    newer.seal(0);
+    newer.append_checksum(0);
     image = intact;
     image.replace(path_of(copy), std::string(newer.view()));
     expect_refusal(image, "upgrade Weft");

@@ -25,10 +25,10 @@ int fuzz_stored(const uint8_t* data, size_t size, Decode decode) {
   return 0;
 }
 
-inline std::string sealed(std::string_view content) {
+inline std::string with_checksum(std::string_view content) {
   ByteWriter out;
   out.raw(content);
-  out.seal(0);
+  out.append_checksum(0);
   return std::string(out.view());
 }
 

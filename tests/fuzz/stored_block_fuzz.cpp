@@ -26,11 +26,12 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
       const size_t cells = 1 + in.varint_up_to(runs.rows() - 1);
       return check(decode_column(in, cells, runs), cells, runs.rows());
     }
-    const std::string head_bytes = sealed(in.text());
+    const std::string head_bytes = with_checksum(in.text());
     const BlockHead head(head_bytes);
     const BlockKeys keys = head.decode_keys();
     for (const BlockColumn& column : head.columns()) {
-      const std::string frame = column.frame_bytes == 0 ? "" : sealed(in.raw(column.frame_bytes - sizeof(uint64_t)));
+      const std::string frame =
+          column.frame_bytes == 0 ? "" : with_checksum(in.raw(column.frame_bytes - sizeof(uint64_t)));
       check(decode_block_column(column, frame, keys.runs), column.cells, keys.times.size());
     }
   });

@@ -26,7 +26,7 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
     file.varint(in.rest().size());
     compress(in.rest(), file);
     const auto files = std::make_shared<OpenFiles>(empty_folder());
-    const ByteWriter encoded = manifest_file(parse_manifest_file(sealed(file.view()), files));
+    const ByteWriter encoded = manifest_file(parse_manifest_file(with_checksum(file.view()), files));
     require(manifest_file(parse_manifest_file(encoded.view(), files)).view() == encoded.view(),
             "a manifest reads back");
   });

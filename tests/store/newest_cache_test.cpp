@@ -2,6 +2,8 @@
 
 #include <gmock/gmock.h>
 
+#include "store/model/limits.hpp"
+
 namespace weft {
 namespace {
 

@@ -100,7 +100,7 @@ std::span<const columnar::Array> SheetArrays::next() {
     for (size_t bytes = 0; count < rows.size() && (count == 0 || bytes < batch_bytes_); ++count) {
       bytes += row_bytes + sheet_->text_bytes(rows[count]);
     }
-    deal_rows(count);
+    fill_from_rows(count);
   }
   row_ += count;
   return arrays_;
@@ -152,7 +152,7 @@ void SheetArrays::gather_columns(size_t count) {
   }
 }
 
-void SheetArrays::deal_rows(size_t count) {
+void SheetArrays::fill_from_rows(size_t count) {
   const std::span<const Sheet::Row> rows = sheet_->rows().subspan(row_, count);
   const std::span<const uint32_t> groups = sheet_->sensors();
   fill_keys(count, [&](size_t row) { return rows[row].time; }, [&](size_t row) { return groups[rows[row].sensor]; });

@@ -32,7 +32,7 @@ class SheetArrays {
   [[nodiscard]] bool suits_columns(const Sheet& sheet) const;
   void spread(const Column& column, size_t rows);
   void gather_columns(size_t count);
-  void deal_rows(size_t count);
+  void fill_from_rows(size_t count);
   void put(const FileLayout::Values& values, size_t row, const Value& value);
   void fill_keys(size_t count, auto time_at, auto group_at);
   void scale_times(columnar::Array& times) const;

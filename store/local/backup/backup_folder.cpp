@@ -3,8 +3,8 @@
 #include <charconv>
 #include <random>
 
+#include "store/disk/checked_file.hpp"
 #include "store/disk/log_reader.hpp"
-#include "store/disk/sealed_file.hpp"
 #include "store/local/backup/pinned_folder.hpp"
 #include "store/local/segment/segment_check.hpp"
 
@@ -46,7 +46,7 @@ std::set<FileName> read_written(const Folder& folder) {
   std::set<FileName> names;
   const Copy list = read_copy(folder, kWritten);
   if (list.problem) return names;
-  unseal_file(kWritten, list.bytes, [&](std::string_view content) {
+  read_checked_file(kWritten, list.bytes, [&](std::string_view content) {
     for (ByteReader in(content); !in.at_end();) {
       if (const auto name = FileName::parse(in.text())) names.insert(*name);
     }
@@ -86,7 +86,7 @@ void BackupFolder::accept_manifest() {
   ByteWriter names;
   for (const FileName& name : written_) names.text(name.text());
   const auto list = create_draft(kWritten);
-  folder_.append(*list, seal_file(FileKind::Written, names.view()).view());
+  folder_.append(*list, checked_file(FileKind::Written, names.view()).view());
   publish_draft(*list, kWritten);
   folder_.sync();
 }

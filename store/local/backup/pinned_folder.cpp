@@ -3,8 +3,8 @@
 #include <deque>
 #include <ranges>
 
+#include "store/disk/checked_file.hpp"
 #include "store/disk/log_reader.hpp"
-#include "store/disk/sealed_file.hpp"
 #include "store/local/segment/segment_check.hpp"
 #include "store/model/limits.hpp"
 

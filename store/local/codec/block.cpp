@@ -109,17 +109,17 @@ size_t encode_block(const Chunk& chunk, ChunkIds ids, Effort effort, ByteWriter&
       out.raw(frames.view().substr(frame_start));
       frames.truncate(frame_start);
     } else {
-      frames.seal(frame_start);
+      frames.append_checksum(frame_start);
     }
   }
-  out.seal(start);
+  out.append_checksum(start);
   const size_t head_bytes = out.size() - start;
   out.raw(frames.view());
   return head_bytes;
 }
 
 BlockHead::BlockHead(std::string_view bytes) {
-  ByteReader in = ByteReader::unseal(bytes);
+  ByteReader in = ByteReader::verified(bytes);
   rows_ = in.varint_up_to(kMaxRows);
   sensors_ = in.varint_up_to(rows_);
   keys_ = in.text();
@@ -165,7 +165,7 @@ BlockKeys BlockHead::decode_keys() const {
 }
 
 Column decode_block_column(const BlockColumn& column, std::string_view frame, const SensorRuns& runs) {
-  ByteReader in = column.frame_bytes == 0 ? ByteReader(column.in_head) : ByteReader::unseal(frame);
+  ByteReader in = column.frame_bytes == 0 ? ByteReader(column.in_head) : ByteReader::verified(frame);
   return decode_column(in, column.cells, runs);
 }
 

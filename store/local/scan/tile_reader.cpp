@@ -241,7 +241,7 @@ CopiedBlock TileReader::copy(const Piece& piece) const {
   ByteReader in(view_of(block.bytes));
   const BlockHead head(in.raw(piece.entry.head_bytes));
   for (const BlockColumn& column : head.columns()) {
-    if (column.frame_bytes > 0) ByteReader::unseal(in.raw(column.frame_bytes));
+    if (column.frame_bytes > 0) ByteReader::verified(in.raw(column.frame_bytes));
   }
   return block;
 }

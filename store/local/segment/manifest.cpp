@@ -1,7 +1,7 @@
 #include "store/local/segment/manifest.hpp"
 
 #include "store/catalog/changes.hpp"
-#include "store/disk/sealed_file.hpp"
+#include "store/disk/checked_file.hpp"
 
 namespace weft {
 namespace {
@@ -236,12 +236,13 @@ ByteWriter manifest_file(const Manifest& manifest) {
     out.id(id);
     write_table(*table, out);
   }
-  return seal_file(FileKind::Manifest, out.view());
+  return checked_file(FileKind::Manifest, out.view());
 }
 
 Manifest parse_manifest_file(std::string_view bytes, const std::shared_ptr<OpenFiles>& files) {
   std::string content;
-  const uint32_t format = unseal_file({FileKind::Manifest}, bytes, [&](std::string_view part) { content += part; });
+  const uint32_t format =
+      read_checked_file({FileKind::Manifest}, bytes, [&](std::string_view part) { content += part; });
   return ManifestReader(content, format, files).read();
 }
 

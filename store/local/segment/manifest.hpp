@@ -76,7 +76,7 @@ struct Manifest {
 
 /// The bytes of either copy, in today's format.
 ByteWriter manifest_file(const Manifest& manifest);
-/// Of any format that this build knows. Throws as `unseal_file` does.
+/// Of any format that this build knows. Throws as `read_checked_file` does.
 Manifest parse_manifest_file(std::string_view bytes, const std::shared_ptr<OpenFiles>& files);
 
 bool has_manifest(const Folder& folder);

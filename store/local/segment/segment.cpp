@@ -59,11 +59,11 @@ void encode_index(const BlockIndex& index, ByteWriter& out) {
     std::ranges::transform(index, values.begin(), [&](const BlockEntry& entry) { return entry.times.*member; });
     encode_integers(values, Effort::Quick, out);
   }
-  out.seal(start);
+  out.append_checksum(start);
 }
 
 BlockIndex decode_index(std::string_view bytes, const SegmentCopy& copy) {
-  ByteReader in = ByteReader::unseal(bytes);
+  ByteReader in = ByteReader::verified(bytes);
   BlockIndex index(copy.blocks);
   Buffer<uint64_t> values(index.size());
   for (const auto member : kIndexColumns) {
@@ -97,7 +97,7 @@ void encode_sensor_list(std::span<const SensorId> sensors, ByteWriter& out) {
   const size_t start = out.size();
   out.varint(sensors.size());
   encode_sensors(sensors, Effort::Quick, out);
-  out.seal(start);
+  out.append_checksum(start);
 }
 
 std::optional<std::vector<SensorId>> read_sensor_list(const Segment& segment, KeyOrder order) {
@@ -105,7 +105,7 @@ std::optional<std::vector<SensorId>> read_sensor_list(const Segment& segment, Ke
   if (copy.sensors_bytes == 0) return std::nullopt;
   const Buffer<char> bytes =
       read_bytes(segment, order, copy.offset + copy.blocks_bytes + copy.index_bytes, copy.sensors_bytes);
-  ByteReader in = ByteReader::unseal({bytes.data(), bytes.size()});
+  ByteReader in = ByteReader::verified({bytes.data(), bytes.size()});
   return decode_sensors(in, in.varint_up_to(segment.cells));
 }
 

@@ -33,7 +33,7 @@ void add_block(const SegmentFiles& files, KeyOrder order, const BlockEntry& entr
   for (const BlockColumn& stored : head.columns()) {
     const std::string_view frame = read(frame_bytes, stored.frame_bytes);
     if (!keys) {
-      if (!frame.empty()) ByteReader::unseal(frame);
+      if (!frame.empty()) ByteReader::verified(frame);
       continue;
     }
     const Column column = decode_block_column(stored, frame, keys->runs);

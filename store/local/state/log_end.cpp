@@ -16,7 +16,7 @@ LogEnd LogEnd::read(const Folder& folder, uint64_t store_id) {
   try {
     std::string bytes(kFileBytes, '\0');
     read_patiently(*folder.open(kName), 0, bytes);
-    ByteReader in = ByteReader::unseal(bytes, store_id);
+    ByteReader in = ByteReader::verified(bytes, store_id);
     LogEnd end{.manifest_sequence = in.varint(), .clock = RetentionClock::State::read(in), .is_empty = false};
     end.failed_starts = in.varint();
     for (size_t logs = in.count(); logs > 0; --logs) {
@@ -46,7 +46,7 @@ void LogEndFile::write() {
     out.varint(bytes);
   }
   out.raw(std::string(kFileBytes - sizeof(uint64_t) - out.size(), '\0'));
-  out.seal(0, manifest->store_id);
+  out.append_checksum(0, manifest->store_id);
   folder_.throw_if_failed();
   if (!file_) file_ = folder_.create(kName);
   file_->overwrite(out.view());

@@ -2,7 +2,7 @@
 
 #include <spdlog/spdlog.h>
 
-#include "store/disk/sealed_file.hpp"
+#include "store/disk/checked_file.hpp"
 
 namespace weft {
 

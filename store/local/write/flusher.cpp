@@ -1,7 +1,7 @@
 #include "store/local/write/flusher.hpp"
 
+#include "store/disk/checked_file.hpp"
 #include "store/disk/log_reader.hpp"
-#include "store/disk/sealed_file.hpp"
 #include "store/local/memtable/block_cuts.hpp"
 #include "store/local/memtable/gather.hpp"
 #include "store/local/segment/segment_writer.hpp"
@@ -83,7 +83,7 @@ void Flusher::flush_frozen(FlushMemory& memory) {
   const uint64_t number = has_catalog ? state_.next_file()++ : 0;
   try {
     if (has_catalog) {
-      const ByteWriter changes = seal_file(FileKind::Catalog, frozen->catalog_changes.view());
+      const ByteWriter changes = checked_file(FileKind::Catalog, frozen->catalog_changes.view());
       const std::string_view bytes = (is_whole_catalog ? frozen->whole_catalog : changes).view();
       for (const uint64_t copy : {0, 1}) write_file(folder, {FileKind::Catalog, number, copy}, bytes);
     }

@@ -4,7 +4,7 @@
 
 #include <spdlog/spdlog.h>
 
-#include "store/disk/sealed_file.hpp"
+#include "store/disk/checked_file.hpp"
 #include "store/model/limits.hpp"
 
 namespace weft {
@@ -90,7 +90,8 @@ void Recovery::load_catalog() {
   for (const auto manifest = state_.manifest(); const uint64_t number : manifest->catalogs) {
     const Copies copies = read_copies(folder_, FileKind::Catalog, number);
     const Copy& copy = intact_copy(copies);
-    const uint32_t format = unseal_file(copy.name, copy.bytes, [this](std::string_view part) { catalog_.apply(part); });
+    const uint32_t format =
+        read_checked_file(copy.name, copy.bytes, [this](std::string_view part) { catalog_.apply(part); });
     replayed_.has_old_catalog = replayed_.has_old_catalog || format < kFormatVersion;
   }
   for (const auto& table : catalog_.tables()) Catalog::reuse_ids(*table);

@@ -2,7 +2,7 @@
 
 #include <future>
 
-#include "store/disk/sealed_file.hpp"
+#include "store/disk/checked_file.hpp"
 
 namespace weft {
 namespace {
@@ -119,7 +119,7 @@ bool Sequencer::try_freeze() {
   if (std::exchange(has_old_catalog_, false) || has_dropped ||
       (frozen.catalog_changes.size() > 0 && state_.manifest()->catalogs.size() >= kMostCatalogFiles)) {
     frozen.catalog_changes = {};
-    SealedFileWriter whole(FileKind::Catalog);
+    CheckedFileWriter whole(FileKind::Catalog);
     catalog_.write_whole([&](std::string_view changes) { whole.add(changes); });
     frozen.whole_catalog = whole.finish();
   }

@@ -1,4 +1,4 @@
-#include "daemon/http/patience.hpp"
+#include "daemon/http/timeouts.hpp"
 
 #include <algorithm>
 
@@ -19,13 +19,13 @@ constexpr auto kDrainingNew = 1s;
 
 }  // namespace
 
-void Patience::enter(Phase phase, uint64_t moved_bytes) {
+void Timeouts::enter(Phase phase, uint64_t moved_bytes) {
   phase_ = phase;
   entered_at_ = moved_at_ = brisk_at_ = kJustNow;
   moved_bytes_ = brisk_bytes_ = moved_bytes;
 }
 
-bool Patience::note_progress(uint64_t moved_bytes) {
+bool Timeouts::note_progress(uint64_t moved_bytes) {
   if (moved_bytes != moved_bytes_) moved_at_ = kJustNow;
   moved_bytes_ = moved_bytes;
   if (moved_bytes - brisk_bytes_ < kBriskBytes) return false;
@@ -34,7 +34,7 @@ bool Patience::note_progress(uint64_t moved_bytes) {
   return true;
 }
 
-Verdict Patience::judge(Instant now, std::chrono::nanoseconds idle_timeout, const Pressure& pressure) {
+Verdict Timeouts::judge(Instant now, std::chrono::nanoseconds idle_timeout, const Pressure& pressure) {
   for (Instant* instant : {&entered_at_, &moved_at_, &brisk_at_}) *instant = std::min(*instant, now);
   const auto timed_out_after = [&](std::chrono::nanoseconds longest) {
     return now - entered_at_ >= std::min(longest, idle_timeout) ? Verdict::TimedOut : Verdict::Stay;

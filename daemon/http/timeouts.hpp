@@ -35,7 +35,7 @@ enum class Verdict {
 
 /// Decides how long one connection may keep the daemon waiting. It reads no clock: what happened between two
 /// judgements is dated at the later one, so a busy connection pays nothing for it.
-class Patience {
+class Timeouts {
  public:
   [[nodiscard]] Phase phase() const { return phase_; }
   void enter(Phase phase, uint64_t moved_bytes);

@@ -12,9 +12,9 @@
 namespace weft {
 
 /// Makes such a file's bytes. The content comes in parts, so that neither writer nor reader holds it all.
-class SealedFileWriter {
+class CheckedFileWriter {
  public:
-  explicit SealedFileWriter(FileKind kind) { bytes_.raw(FileName{kind}.header()); }
+  explicit CheckedFileWriter(FileKind kind) { bytes_.raw(FileName{kind}.header()); }
 
   void add(std::string_view part);
   [[nodiscard]] ByteWriter finish();
@@ -24,11 +24,11 @@ class SealedFileWriter {
 };
 
 /// The same for one part.
-ByteWriter seal_file(FileKind kind, std::string_view content);
+ByteWriter checked_file(FileKind kind, std::string_view content);
 
 /// Calls `visit` with each part, and returns the file's format.
 /// Throws Fault::Corrupt if the bytes are damaged, and Fault::Invalid if they are intact but of a newer format.
-uint32_t unseal_file(FileName name, std::string_view bytes, const std::function<void(std::string_view)>& visit);
+uint32_t read_checked_file(FileName name, std::string_view bytes, const std::function<void(std::string_view)>& visit);
 
 struct Copy {
   FileName name;

@@ -1,4 +1,4 @@
-#include "store/disk/sealed_file.hpp"
+#include "store/disk/checked_file.hpp"
 
 #include "store/disk/compression.hpp"
 #include "store/model/buffer.hpp"
@@ -12,7 +12,7 @@ struct Verified {
 };
 
 Verified verified(FileName name, std::string_view bytes) {
-  ByteReader in = ByteReader::unseal(bytes);
+  ByteReader in = ByteReader::verified(bytes);
   const auto format = name.format_in(in.raw(kFileHeaderBytes));
   expect(format.has_value(), "another magic");
   require_known_format(name, *format);
@@ -21,23 +21,23 @@ Verified verified(FileName name, std::string_view bytes) {
 
 }  // namespace
 
-void SealedFileWriter::add(std::string_view part) {
+void CheckedFileWriter::add(std::string_view part) {
   bytes_.varint(part.size());
   compress(part, bytes_);
 }
 
-ByteWriter SealedFileWriter::finish() {
-  bytes_.seal(0);
+ByteWriter CheckedFileWriter::finish() {
+  bytes_.append_checksum(0);
   return std::move(bytes_);
 }
 
-ByteWriter seal_file(FileKind kind, std::string_view content) {
-  SealedFileWriter writer(kind);
+ByteWriter checked_file(FileKind kind, std::string_view content) {
+  CheckedFileWriter writer(kind);
   writer.add(content);
   return writer.finish();
 }
 
-uint32_t unseal_file(FileName name, std::string_view bytes, const std::function<void(std::string_view)>& visit) {
+uint32_t read_checked_file(FileName name, std::string_view bytes, const std::function<void(std::string_view)>& visit) {
   auto [format, in] = verified(name, bytes);
   while (!in.at_end()) {
     Buffer<char> part(in.varint_up_to(UINT32_MAX));
