@@ -51,7 +51,7 @@ size_t connection_limit(const Settings& settings) {
 
 size_t thread_count(const Settings& settings) {
   // Each keeps its own cache of names, and spare batches.
-  return settings.http.threads.value_or(std::min<size_t>({parallel_width(), 16, settings.memory_bytes / (64 * kMiB)}));
+  return settings.http.threads.value_or(std::min<size_t>(parallel_width(), settings.memory_bytes / (64 * kMiB)));
 }
 
 /// One event loop, and the connections that stay on it.
