@@ -5,7 +5,9 @@
 namespace weft {
 
 FirstRows::FirstRows(const Batch& batch, size_t most_rows, size_t most_columns)
-    : rows(batch.rows().first(std::min(most_rows, batch.rows().size()))) {
+    : FirstRows(batch, batch.rows().first(std::min(most_rows, batch.rows().size())), most_columns) {}
+
+FirstRows::FirstRows(const Batch& batch, std::span<const Batch::Row> shown, size_t most_columns) : rows(shown) {
   for (const Batch::Row& row : rows) {
     std::vector<Value>& values = cells.emplace_back();
     const auto fields = batch.fields(batch.layouts()[row.layout]);

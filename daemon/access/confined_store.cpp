@@ -90,10 +90,23 @@ void ConfinedStore::check_sensors(const Batch& batch) {
     grant_.require_attribute(batch.text(attribute.name));
 }
 
+void ConfinedStore::require_writable(const Batch& batch) {
+  for (const TableName& table : batch.tables()) checked(Scope::Write, table.space);
+  if (!grant_.reaches_every_sensor()) check_sensors(batch);
+}
+
+TableSettings ConfinedStore::settings_for_write(const TableName& table) {
+  try {
+    return checked(Scope::Write, table.space).read(table)->settings();
+  } catch (const Error& error) {
+    if (error.fault() != Fault::NotFound) throw;
+    return {};
+  }
+}
+
 void ConfinedStore::write(const Batch& batch, WriteCompletion done) {
   try {
-    for (const TableName& table : batch.tables()) checked(Scope::Write, table.space);
-    if (!grant_.reaches_every_sensor()) check_sensors(batch);
+    require_writable(batch);
   } catch (const Error& error) {
     return done({.failure = error});
   }

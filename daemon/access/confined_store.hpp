@@ -44,6 +44,10 @@ class ConfinedStore final : public Store {
   std::vector<std::string> problems() override { return store_.problems(); }
   std::vector<StoreMetric> metrics() override;
 
+  /// Throws what `write` would fail with for a row that is out of reach.
+  void require_writable(const Batch& batch);
+  /// The settings that a write to `table` would meet. It needs only the write scope, as their refusals do.
+  TableSettings settings_for_write(const TableName& table);
   /// The one for which a batch was refused, if any was.
   [[nodiscard]] std::string_view refused_sensor() const { return refused_sensor_; }
 

@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "daemon/access/grant.hpp"
+#include "daemon/access/confined_store.hpp"
 #include "daemon/services/services.hpp"
 #include "ingest/text/padded_text.hpp"
 
@@ -37,7 +37,7 @@ struct Request {
   const Parameters& parameters;  ///< The URL's, less the credentials `u` and `p`.
   PaddedText body;               ///< Whole, and inflated.
   const Grant& grant;
-  Store& store;  ///< Confined to what `grant` allows.
+  ConfinedStore& store;  ///< Confined to what `grant` allows.
   Services& services;
   Reservation& memory;                ///< Of the budget's `queries`. See `reserve`.
   std::stop_token stop;               ///< Requested when the client leaves, or the daemon stops.

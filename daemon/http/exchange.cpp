@@ -27,6 +27,8 @@ void refuse_unread_body(const Route& route, std::string_view body) {
        route.method, route.path, in_quotes(body));
 }
 
+bool stores_readings(const Route* route) { return route != nullptr && route->takes_readings && !route->is_dry_run; }
+
 size_t body_limit(const Route& route, const Settings& settings) {
   // A form or a JSON document grows many times over when it is parsed.
   return route.takes_readings ? settings.limits.body_bytes
@@ -60,13 +62,16 @@ void Exchange::read_target(size_t head_bytes) {
     target.remove_prefix(std::min(target.size(), target.find('/', target.find("//") + 2)));
   }
   const std::string_view path = target.substr(0, target.find('?'));
+  is_write_ = head.method == "POST" || head.method == "PUT" || head.method == "PATCH";
   RouteMatch match = find_route(head.method, path);
   if (match.route == nullptr) {
+    is_write_ |= head.method == "GET" && stores_readings(find_route("POST", path).route);
     refuse(405, fmt::format("{} takes {}, not {}", in_quotes(path), match.methods, in_quotes(head.method)));
     response_.headers += fmt::format("Allow: {}\r\n", match.methods);
     return;
   }
   route_ = match.route;
+  is_write_ = stores_readings(route_);
   name_ = std::move(match.name);
   count_head(head_bytes + decoded_form_bytes(target.substr(path.size())));
   if (path.size() < target.size()) parameters_ = Parameters::from_form(target.substr(path.size() + 1));
@@ -216,12 +221,15 @@ void Exchange::refuse() noexcept {
 
 void Exchange::refuse(int status, std::string_view message) {
   if (status == 500) spdlog::error("{}: {}", route_ != nullptr ? route_->path : "HTTP", message);
-  if (route_ != nullptr && route_->takes_readings && !route_->is_dry_run) {
+  if (is_write_) {
     Activity& activity = context_.services.activity;
     if (status >= 500) activity.refused_writes.add(Input::Http, message);
-    if (status != 503)
-      activity.reject(Input::Http, peer_.text(), {0, std::string(message), std::string(store_.refused_sensor())},
-                      grant_.token_name());
+    const Refusal refusal{0, std::string(message), std::string(store_.refused_sensor())};
+    if (status == 503) {
+      activity.list(Input::Http, peer_.text(), refusal, grant_.token_name());
+    } else {
+      activity.reject(Input::Http, peer_.text(), refusal, grant_.token_name());
+    }
   }
   response_ = error_response(route_, status, message);
   flow_ = Flow::End;

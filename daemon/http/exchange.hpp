@@ -73,6 +73,7 @@ class Exchange {
   size_t most_head_bytes_;
   RequestParser parser_;
   const Route* route_ = nullptr;
+  bool is_write_ = false;  ///< Or meant as one, to judge by a request that has no route.
   std::string name_;
   Parameters parameters_;
   std::string password_;

@@ -25,6 +25,10 @@ void Activity::reject(Input input, std::string_view source, const Report& report
 
 void Activity::reject(Input input, std::string_view source, const Refusal& refusal, std::string_view token) {
   ++of(input).rejected_readings;
+  list(input, source, refusal, token);
+}
+
+void Activity::list(Input input, std::string_view source, const Refusal& refusal, std::string_view token) {
   rejects_.add(
       {system_time(), input, shown(source), std::string(token), shown(refusal.sensor), refusal.line, refusal.reason});
 }

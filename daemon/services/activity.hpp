@@ -35,6 +35,8 @@ class Activity {
   void reject(Input input, std::string_view source, uint64_t line, std::string_view reason) {
     reject(input, source, Refusal{line, std::string(reason)});
   }
+  /// Keeps a refusal without counting it as bad input: for a write that may be sent again.
+  void list(Input input, std::string_view source, const Refusal& refusal, std::string_view token);
   /// Newest first.
   [[nodiscard]] std::vector<Reject> rejects() const { return rejects_.newest_first(); }
 

@@ -29,13 +29,18 @@ Response WriteOutcome::answer(const Request& request) {
   return response;
 }
 
-Response WriteOutcome::partial_write(const Request& request) {
+const Report& WriteOutcome::joined_report() {
   std::vector<Refusal>& refusals = report_.refusals;
   std::ranges::move(refused_by_store_.refusals, std::back_inserter(refusals));
   std::ranges::stable_sort(refusals, {}, &Refusal::line);
   refusals.resize(std::min(refusals.size(), Report::kMaxRefusals));
   report_.accepted -= refused_by_store_.rejected;
   report_.rejected += refused_by_store_.rejected;
+  return report_;
+}
+
+Response WriteOutcome::partial_write(const Request& request) {
+  const std::vector<Refusal>& refusals = joined_report().refusals;
   request.services.activity.reject(Input::Http, request.peer.text(), report_, request.grant.token_name());
 
   const std::string message =

@@ -15,6 +15,10 @@ class WriteOutcome {
   /// For the parser to fill.
   Report& report() { return report_; }
   void add_refusal(const Batch& batch, const RefusedRow& refused);
+  /// For refusals whose reasons are not made in advance.
+  Report& refused_by_store() { return refused_by_store_; }
+  /// Joins the store's refusals to the parser's. Call either this or `answer`, once.
+  const Report& joined_report();
   /// 204, or 400 with the refusals. Call it once: it also counts and lists them.
   Response answer(const Request& request);
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "store/model/time_grammar.hpp"
+#include "store/catalog/layout_rules.hpp"
 
 namespace weft {
 namespace {
@@ -41,52 +41,24 @@ void Admission::find_known_names(const Batch& batch) {
 
 /// Settles what the table's settings say of a layout, and changes nothing.
 void Admission::check(const Batch& batch, uint32_t slot, uint32_t table_slot, Moment moment) {
-  const TableSettings& settings = *tables_[table_slot].settings;
+  const LayoutRules rules(batch, batch.layouts()[slot], batch.tables()[table_slot], *tables_[table_slot].settings,
+                          moment.now, moment.retention_now);
   Layout& layout = layouts_[slot];
   layout.is_checked = true;
   layout.table = table_slot;
-  layout.times = {kMinTime, shifted(moment.now, settings.max_future)};
-  if (!settings.strict && !settings.retention && !settings.summary && settings.families.empty()) return;
-
-  // A row is let in while any of its cells is within its family's retention.
-  layout.times.first = kMaxTime;
-  for (const Field field : batch.fields(batch.layouts()[slot])) {
-    const std::string_view column = batch.name_text(batch.columns()[field.column()]);
-    const std::string_view family = family_of(column);
-    const auto retention = settings.of_family(family).retention;
-    layout.times.first =
-        std::min(layout.times.first, retention ? shifted(moment.retention_now, -*retention) : kMinTime);
-    if (retention) layout.shortest_retention = std::min(*retention, layout.shortest_retention.value_or(kMaxTime));
-    if (settings.strict && !settings.families.contains(family)) {
-      layout.refusal =
-          reason("table {} is strict, and the family {} of column {} is not declared; add it to the table's families",
-                 in_quotes(batch.tables()[table_slot].table), in_quotes(family), in_quotes(column));
-    }
-  }
-  if (settings.summary) layout.times.first = std::max(layout.times.first, settings.summary->until);
+  layout.times = rules.times;
+  layout.shortest_retention = rules.shortest_retention;
+  if (rules.refusal) layout.refusal = reason("{}", *rules.refusal);
 }
 
 Admission::Reason Admission::refuse_time(const Batch& batch, Layout& layout, Time time, Moment moment) {
   Table& table = tables_[layout.table];
-  const std::string& name = batch.tables()[layout.table].table;
-  if (time > layout.times.last) {
-    if (!table.too_new) {
-      table.too_new = reason(
-          "its time is further ahead than the max_future of table {}, {}; check the sender's clock and precision",
-          in_quotes(name), format_duration(table.settings->max_future));
-    }
-    return table.too_new;
+  Reason& shared = time > layout.times.last ? table.too_new : layout.too_old;
+  if (!shared) {
+    shared = reason(
+        "{}", time_refusal(time, layout.times, batch.tables()[layout.table], *table.settings, moment.retention_now));
   }
-  if (const auto& summary = table.settings->summary;
-      !layout.too_old && summary && summary->until == layout.times.first) {
-    layout.too_old =
-        reason("table {} has only summaries of the times before {}", in_quotes(name), format_time(summary->until));
-  }
-  if (!layout.too_old) {
-    layout.too_old = reason("its time is older than the retention of table {}, {}", in_quotes(name),
-                            format_duration(moment.retention_now - layout.times.first));
-  }
-  return layout.too_old;
+  return shared;
 }
 
 Admission::Reason Admission::lack_of_room(Table& table) {
