@@ -1,11 +1,13 @@
 import itertools
 import os
+import subprocess
 import sys
 from contextlib import contextmanager
+from pathlib import Path
 
 import pytest
 
-pytest.register_assert_rewrite("harness")
+pytest.register_assert_rewrite("harness", "browser")
 from harness import ROOT, Weftd  # noqa: E402
 
 sys.path.append(str(ROOT / "tools"))  # It has the code that runs ClickHouse and InfluxDB.
@@ -76,3 +78,30 @@ def start_shared_weftd(tmp_path_factory, store_config):
 def shared_weftd(start_shared_weftd):
     """One daemon for a whole module, whose tests keep to their own tables or only read."""
     return start_shared_weftd()
+
+
+@pytest.fixture
+def cramped_weftd(tmp_path):
+    """A daemon whose data folder is a file system of 16 MiB, and the path by which others reach that folder."""
+    data = tmp_path / "data"
+    data.mkdir()
+    wrapper = ["unshare", "--map-root-user", "--mount", "sh", "-c", 'mount -t tmpfs -o size=16m none "$0" && exec "$@"',
+               data]
+    if (probe := subprocess.run([*wrapper, "true"], capture_output=True, text=True)).returncode != 0:
+        pytest.skip(f"mounting a tmpfs in a user namespace is not allowed here: {probe.stderr}")
+    with Weftd(tmp_path, wrapper=wrapper) as weftd:
+        yield weftd, Path(f"/proc/{weftd.process.pid}/root{data}")
+
+
+@pytest.fixture(scope="module")
+def browser(tmp_path_factory):
+    from browser import start_browser  # Only the console's tests need Selenium.
+    with start_browser(tmp_path_factory.mktemp("browser")) as running:
+        yield running
+
+
+@pytest.fixture
+def page(browser):
+    """The browser, which must end the test with no uncaught error."""
+    yield browser
+    assert browser.reset() == []

@@ -233,6 +233,12 @@ def read_reply(stream, method="GET"):
     return Reply(reply.status, reply.headers, reply.read())
 
 
+def fill(folder, leaving_bytes):
+    space = os.statvfs(folder)
+    with (folder / "filler").open("ab") as filler:
+        filler.write(bytes(space.f_bavail * space.f_frsize - leaving_bytes))
+
+
 def make_certificate(folder, name):
     """A self-signed certificate for 127.0.0.1, and its key."""
     certificate, key = Path(folder, f"{name}.pem"), Path(folder, f"{name}-key.pem")

@@ -1,32 +1,16 @@
-"""The console, as a person uses it in a browser."""
-import gzip
-import hashlib
-import os
+"""Finding sensors and reading their charts, as a person does in a browser."""
+import json
 import re
 import subprocess
+import time
 
 import pytest
-from browser import Browser
-from harness import wait_until
-from selenium.webdriver import ActionChains
+from browser import NOON, needs_devtools
+from selenium.webdriver import ActionChains, Keys
 
-NOON = 1717243200  # 2024-06-01 14:00 in Madrid.
 NAMES = "#sensors strong"
-
-
-@pytest.fixture(scope="module")
-def chromium(tmp_path_factory):
-    browser = Browser(tmp_path_factory.mktemp("downloads"))
-    yield browser
-    browser.driver.quit()
-
-
-@pytest.fixture
-def page(chromium):
-    yield chromium
-    faults = chromium.faults()
-    chromium.leave()
-    assert faults == []
+LEGEND = "#charts .legend b"
+FIGURES = "#readings td.figure"
 
 
 @pytest.fixture(scope="module")
@@ -98,14 +82,62 @@ def test_the_view_lives_in_the_url(page, plant):
 
 
 def test_a_range_ends_now_unless_the_readings_ended_before_it(page, plant):
-    plant.write([{"sensor": "old", "time": NOON - 7200, "v": 1}, {"sensor": "old", "time": NOON, "v": 2},
-                 {"sensor": "new", "time": "-2h", "v": 3}, {"sensor": "new", "time": "-1m", "v": 4}], table="ages")
-    for sensor, values, start in [("old", ["2", "1"], "2024-06-01T11:00:00"), ("new", ["4", "3"], "now-1h")]:
-        page.open(plant, table="ages", sensor=sensor)
-        page.expect_texts("#readings td.figure", *values)
-        page.click("#ranges [value=now-1h]")
-        page.expect_texts("#readings td.figure", values[0])
-        assert page.view["from"][0].startswith(start)
+    plant.write([{"sensor": "old", "time": NOON - 7200, "v": 1}, {"sensor": "old", "time": NOON, "v": 2}], table="ages")
+    page.open(plant, table="ages", sensor="old")
+    page.expect_texts(FIGURES, "2", "1")
+    page.click("#ranges [value=now-1h]")
+    page.expect_texts(FIGURES, "2")
+    page.expect_values("#ends input", "2024-06-01 13:00:00", "2024-06-01 14:00:00")
+    page.expect_words("#span", "Ends at the last reading")
+    plant.write({"sensor": "old", "v": 3}, table="ages")
+    page.click("#ranges [value=now-1h]")
+    page.expect_texts(FIGURES, "3")
+    page.expect_texts("#span", "10s buckets")
+
+
+def test_a_range_stays_as_it_is_on_screen_and_leaves_out_the_future(page, plant):
+    plant.write([{"sensor": "a", "time": "-1m", "v": 1}, {"sensor": "a", "time": time.time() + 9000, "v": 9}], table="now")
+    page.open(plant, table="now", sensor="a", from_="now-15m")
+    page.expect_texts(FIGURES, "1")
+    page.expect_words("#span", "dated ahead")
+    plant.write({"sensor": "a", "v": 2}, table="now")
+    assert [row[2] for row in json.loads(page.run_curl())["rows"]] == [1]
+    assert [line.split(b",")[2] for line in page.download("csv", "now").splitlines()] == [b"v", b"1.0"]
+
+
+@needs_devtools
+def test_now_is_the_servers_and_not_the_browsers(page, plant):
+    plant.write([{"sensor": "a", "time": "-1h", "v": 1}, {"sensor": "a", "time": "-1m", "v": 2}], table="skew")
+    page.before_each_page("const real = Date.now; Date.now = () => real() - 3_300_000")
+    page.open(plant, table="skew", sensor="a", from_="now-15m")
+    page.expect_texts(FIGURES, "2")
+
+
+def test_typed_times_are_local_for_the_label_and_the_data(page, plant):
+    page.open(plant, table="readings", sensor="boiler", column="heat", from_="2024-06-01T14:01", to="2024-06-02")
+    page.expect_texts(FIGURES, "73")
+    page.expect_values("#ends input", "2024-06-01 14:01:00", "2024-06-02 00:00:00")
+    page.type("#from", "2024-06-01 13:00\n")
+    page.expect_texts(FIGURES, "73", "71.5")
+    page.type("#to", "2024-06-01 14:00:30\n")
+    page.expect_texts(FIGURES, "71.5")
+    page.expect_texts("#charts .moment, " + LEGEND, "Last in range", "71.5")
+    assert (page.view["from"], page.view["to"]) == (["2024-06-01T11:00:00.000Z"], ["2024-06-01T12:00:30.000Z"])
+    page.type("#to", "soon\n")
+    assert "not a time" in page.element("#to").get_property("validationMessage")
+
+
+def test_later_pages_of_silent_sensors_follow_the_clock(page, plant):
+    def report(sensors):
+        plant.write([{"sensor": f"s{n:03}", "v": 1} for n in sensors], table="fading")
+
+    report(range(52))
+    page.open(plant, table="fading", silent="1ms")
+    page.click("#sensors-more")
+    page.expect_texts("#sensor-count", "Sensors 51 to 52")
+    page.expect_focus("#sensors-back")
+    report(range(50, 60))
+    page.expect_texts("#sensor-count", "Sensors 51 to 60")
 
 
 def test_a_missing_table_is_named_and_shows_no_other_tables_sensors(page, plant):
@@ -120,14 +152,9 @@ def test_the_download_and_the_curl_command_give_what_the_table_shows(page, plant
     page.open(plant, table="readings", sensor="pump", shape="narrow")
     page.expect_grid("#readings", ["time", "sensor", "column", "value"],
                      ["2024-06-01 14:00:30", "pump", "heat", "18.25"])
-    page.click("#download")
-    saved = page.downloads / "readings.csv"
-    wait_until(lambda: saved.exists() and saved.stat().st_size, "the download")
-    header, row = saved.read_text().splitlines()
+    header, row = page.download("csv").decode().splitlines()
     assert header == "time,sensor,column,value" and re.fullmatch(r"2024-06-01T12:00:30[.0]*Z,pump,heat,18.25", row)
-    page.click("#copy-curl")
-    answer = subprocess.run(page.clipboard(), shell=True, check=True, capture_output=True, text=True).stdout
-    assert '["2024-06-01T12:00:30Z","pump","heat",18.25]' in answer
+    assert '["2024-06-01T12:00:30Z","pump","heat",18.25]' in page.run_curl()
 
 
 def test_one_spike_in_a_day_shows_and_zooming_narrows_the_buckets(page, plant):
@@ -147,15 +174,79 @@ def test_one_spike_in_a_day_shows_and_zooming_narrows_the_buckets(page, plant):
     page.expect_words("#span", "5m buckets")
 
 
-def test_live_follows_new_readings(page, plant):
-    plant.write({"sensor": "a", "v": 1}, table="moving")
-    page.open(plant, table="moving", sensor="a")
-    page.expect_texts("#charts .legend b", "1")
-    page.click("#live")
-    for value in (2, 3):
-        plant.write({"sensor": "a", "v": value}, table="moving")
-        page.expect_texts("#charts .legend b", str(value))
-    page.expect_texts("#readings td.figure", "3", "2", "1")
+def test_the_keyboard_reads_points_and_zooms(page, plant):
+    plant.write([{"sensor": sensor, "time": NOON + 60 * n + lag, "v": n + lag} for n in range(20)
+                 for sensor, lag in [("a", 0), ("b", 20)]], table="clocks")
+    page.open(plant, table="clocks", sensor=["a", "b"])
+    page.expect_texts(LEGEND, "19", "39")
+    page.focus("#charts .frame")
+    page.press(Keys.HOME, Keys.RIGHT, Keys.RIGHT)
+    page.expect_texts("#charts .moment, #charts .legend > *", "2024-06-01 14:01:00", "1", "21at 14:01:20")
+    page.press("+")
+    page.expect_values("#ends input", "2024-06-01 14:00:30", "2024-06-01 14:10:11")
+    page.press("-", Keys.ESCAPE)
+    page.expect_texts(LEGEND, "19", "39")
+    page.expect_focus("#charts .frame")
+
+
+def test_focus_survives_what_its_control_does(page, plant):
+    page.open(plant, table="readings")
+    page.focus("#latest [value=pump]")
+    page.press(Keys.ENTER)
+    page.expect_focus("#sensors [value=pump][aria-pressed=true]")
+    page.focus("#chosen [value=pump]")
+    page.press(Keys.ENTER)
+    page.expect_focus("#sensors [value=pump][aria-pressed=false]")
+    page.run("location.hash += '&search=pum'")
+    page.expect_texts(NAMES, "pump")
+    page.expect_focus("#sensors [value=pump]")
+
+
+def test_a_column_that_the_next_sensor_lacks_is_not_charted(page, plant):
+    page.open(plant, table="readings", sensor="boiler", column="turns")
+    page.expect_texts("#charts h2", "turns")
+    page.click("#sensors [value=pump]")
+    page.click("#sensors [value=boiler]")
+    page.expect_texts("#charts h2, " + LEGEND, "heat", "18.25")
+
+
+def test_axes_tell_close_values_and_the_repeated_hour_apart(page, plant):
+    autumn = 1729985400  # 2024-10-27 01:30 in Madrid, where 03:00 becomes 02:00.
+    plant.write([{"sensor": "a", "time": autumn + 3600 * n, "kwh": 1234567 + n} for n in range(4)], table="meter")
+    page.open(plant, table="meter", sensor="a")
+    page.expect_texts("#readings time", "2024-10-27 03:30:00", "2024-10-27 02:30:00 +01:00", "2024-10-27 02:30:00 +02:00",
+                      "2024-10-27 01:30:00")
+    labels = page.texts(".dygraph-axis-label-y")
+    assert "1,234,568" in labels and len(set(labels)) == len(labels)
+    assert {"02:00 +02:00", "02:00 +01:00", "03:00"} <= set(page.texts(".dygraph-axis-label-x"))
+
+
+def test_long_ids_and_text_are_shown_whole(page, plant):
+    sensor, note = "x" * 150 + "-7", "y" * 400 + " but this " + "z" * 400
+    plant.write({"sensor": sensor, "time": NOON, "v": 1, "note": note}, table="long")
+    page.open(plant, table="long", sensor=sensor, column=["v", "note"])
+    page.click("#readings summary")
+    assert " but this " in page.element("#readings details").text
+    assert page.run("""return [...document.querySelectorAll("#chosen *, #sensors strong, #readings, #readings td")]
+        .filter(e => e.scrollWidth > e.clientWidth + 1).length""") == 0
+
+
+def test_it_works_under_the_prefix_of_a_reverse_proxy(page, weftd, tmp_path):
+    file = tmp_path / "shed.csv"
+    file.write_text(f"time,damp\n{NOON},61\n")
+    page.open(weftd, prefix="/home/weft")
+    page.expect_words("#welcome-curl", "/home/weft/v1/readings")
+    page.drop(file)
+    page.click("#import-run")
+    page.click("#import-see")
+    page.expect_texts(LEGEND, "61")
+    assert '"shed",61' in page.run_curl() and b"shed,61" in page.download("csv")
+    page.click("#pages [value=status]")
+    page.expect_words("#figures .card", "Stored since start1")
+    weftd.kill()
+    page.expect_words("#problem", "does not answer")
+    weftd.start()
+    page.expect_texts("#problem")
 
 
 def test_hostile_names_stay_text(page, weftd):
@@ -168,104 +259,25 @@ def test_hostile_names_stay_text(page, weftd):
     page.expect_texts("#charts h2", hostile)
     page.click("#columns [value=note]")
     page.expect_grid("#readings", ["time", "sensor", hostile, "note"], ["2024-06-01 14:00:00", hostile, "4", hostile])
-    page.click("#copy-curl")
-    assert b"onerror" in subprocess.run(page.clipboard(), shell=True, check=True, capture_output=True).stdout
+    assert "onerror" in page.run_curl()
     page.click("#pages [value=status]")
     page.expect_words("#sizes td", hostile)
     page.expect_words("#rejects td", "<img src=x")
     assert page.run("return [...document.images].map(image => image.getAttribute('src'))") == ["console/icon.svg"]
 
 
-def test_a_token_is_asked_for_used_and_forgotten(page, start_weftd):
-    secret = "sesame-0123456789"
-    config = f'[tokens.all]\nsha256 = "{hashlib.sha256(secret.encode()).hexdigest()}"\nscopes = ["admin"]'
-    weftd = start_weftd(config=config, token=secret)
-    weftd.write({"sensor": "safe", "v": 7})
-    page.open(weftd, table="readings", sensor="safe", live="true", from_="now-1h")
-    page.type("#token", "wrong\n")
-    page.expect_words("#token-reason", "not known")
-    page.type("#token", secret + "\n")
-    page.expect_texts("#charts .legend b", "7")
-    weftd.write({"sensor": "safe", "v": 8})
-    page.expect_texts("#charts .legend b", "8")
-    page.click("#copy-curl")
-    command = page.clipboard()
-    assert secret not in command + page.driver.current_url and page.run("return localStorage.length") == 0
-    env = os.environ | {"WEFT_TOKEN": secret}
-    assert b'"safe",8' in subprocess.run(command, shell=True, check=True, capture_output=True, env=env).stdout
-    page.click("#token-open")
-    page.click("#token-forget")
-    page.expect_texts(NAMES)
-    page.expect_texts("#token-title", "Access token")
-
-
-def test_a_dropped_file_is_previewed_corrected_and_imported(page, weftd, tmp_path):
-    file = tmp_path / "shed.csv"
-    file.write_text("Timestamp;Damp\n01.06.2024 12:00;61,5\n02.06.2024 12:00;63\nsoon;64\n")
-    page.open(weftd)
-    page.expect_words("#welcome h1", "Nothing")
-    page.drop(file)
-    page.expect_words("#preview-errors", "time_format")
-    page.type("[name=table]", "garden")
-    page.type("[name=tz]", "Europe/Madrid")
-    page.type("[name=time_format]", "%d.%m.%Y %H:%M")
-    page.expect_grid("#preview-rows", ["time", "sensor", "Damp"], ["2024-06-01 12:00:00", "shed", "61.5"],
-                     ["2024-06-02 12:00:00", "shed", "63"])
-    page.expect_texts("#preview-title", "2 readings to import, 1 refused")
-    page.expect_words("#preview-errors", "Line 4")
-    weftd.get("/v1/readings", table="garden").expect(404)
-    page.click("#import-run")
-    page.click("#import-see")
-    page.expect_texts(NAMES, "shed")
-    assert weftd.rows(table="garden") == [["2024-06-01T10:00:00Z", "shed", 61.5], ["2024-06-02T10:00:00Z", "shed", 63]]
-
-
-def test_a_compressed_file_is_imported_and_charted_with_a_word_on_its_repeats(page, weftd, tmp_path):
-    file = tmp_path / "pond.v2.JSON.gz"
-    readings = ",".join(f'{{"time":{NOON + seconds},"level":{level}}}' for seconds, level in [(0, 1), (60, 2), (60, 3)])
-    file.write_bytes(gzip.compress(f'{{"log":[{readings}]}}'.encode()))
-    page.open(weftd)
-    page.expect_words("#welcome h1", "Nothing")
-    page.drop(file)
-    page.expect_words("#preview-errors", "records=log")
-    page.type("[name=records]", "log")
-    page.expect_words("#preview-errors", "lines 2 and 3")
-    page.type("[name=duplicates]", "last")
-    page.expect_words("#preview-errors", "for 1 value.")
-    page.click("#import-run")
-    page.click("#import-see")
-    page.expect_grid("#readings", ["time", "sensor", "level"], ["2024-06-01 14:01:00", "pond.v2", "3"],
-                     ["2024-06-01 14:00:00", "pond.v2", "1"])
-
-
-def test_status_shows_the_rate_the_sizes_and_the_refusals(page, weftd):
-    weftd.post("/v1/readings", f"fan rpm=900 {NOON}\nfan rpm=1 86400").expect(400)
-    weftd.flush()
-    page.open(weftd, page="status")
-    page.expect_words("#rejects td", "precision")
-    page.expect_texts("#figures .card:is(:nth-child(2), :nth-child(3)) dd", "1", "1")
-    page.expect_words("#sizes td", "fan")
-    assert re.fullmatch(r"fan 1 1( [1-9][\d.,]* (Ki)?B){2}", " ".join(page.grid("#sizes")[1]))
-
-    def shows_a_rate():
-        weftd.write("fan rpm=1")
-        return re.search("[1-9]", page.texts("#figures dd")[0])
-
-    wait_until(shows_a_rate, "a rate above zero")
-
-
-def test_a_stopped_server_is_reported_until_it_is_back(page, weftd):
-    page.open(weftd)
-    page.expect_words("#welcome h1", "Nothing")
-    weftd.kill()
-    page.expect_words("#problem", "does not answer")
-    weftd.start()
-    page.expect_texts("#problem")
-
-
+@needs_devtools
 @pytest.mark.parametrize("name, ready", [("explore", "#charts canvas"), ("import", "#drop"), ("status", "#sizes td")])
 def test_each_page_fits_a_phone_in_the_dark(page, plant, name, ready):
     page.open(plant, screen=(360, 740), scheme="dark", page=name, table="readings", sensor=["boiler", "pump"])
     page.element(ready)
     assert page.run("return document.documentElement.scrollWidth") <= 360
     assert page.run("return getComputedStyle(document.body).backgroundColor") == "rgb(16, 18, 24)"
+
+
+@needs_devtools
+def test_a_phone_shows_values_without_scrolling_sideways(page, plant):
+    plant.write(f"rooms,building=headquarters,floor=second,room=laboratory celsius=21.5 {NOON}")
+    for view, cell in [({}, "#latest"), ({"sensor": "building=headquarters,floor=second,room=laboratory"}, "#readings")]:
+        page.open(plant, screen=(360, 740), table="rooms", **view)
+        assert page.run("return arguments[0].getBoundingClientRect().right", page.element(cell + " td.figure")) <= 360

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import Weftd, wait_until
+from harness import Weftd, fill, wait_until
 
 KILLS = int(os.environ.get("WEFT_KILLS", 5))
 START = 1_700_000_000
@@ -93,25 +93,6 @@ def test_kills_under_load_lose_nothing_that_was_acknowledged(start_weftd):
                 writer.check(weftd)
     assert weftd.client("verify").returncode == 0
     print(f"{KILLS} kills, {sum(writer.requests for writer in writers)} writes")
-
-
-@pytest.fixture
-def cramped_weftd(tmp_path):
-    """A daemon whose data folder is a file system of 16 MiB, and the path by which others reach that folder."""
-    data = tmp_path / "data"
-    data.mkdir()
-    wrapper = ["unshare", "--map-root-user", "--mount", "sh", "-c", 'mount -t tmpfs -o size=16m none "$0" && exec "$@"',
-               data]
-    if (probe := subprocess.run([*wrapper, "true"], capture_output=True, text=True)).returncode != 0:
-        pytest.skip(f"mounting a tmpfs in a user namespace is not allowed here: {probe.stderr}")
-    with Weftd(tmp_path, wrapper=wrapper) as weftd:
-        yield weftd, Path(f"/proc/{weftd.process.pid}/root{data}")
-
-
-def fill(folder, leaving_bytes):
-    space = os.statvfs(folder)
-    with (folder / "filler").open("ab") as filler:
-        filler.write(bytes(space.f_bavail * space.f_frsize - leaving_bytes))
 
 
 def write_until_refused(weftd):

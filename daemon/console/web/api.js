@@ -1,16 +1,23 @@
 // Calls to Weft's public API. Paths are relative, so the console also works under a proxy's prefix.
 
-import { askForToken, token } from "./token.js";
+import { setClockBy } from "./clock.js";
+import { checkConnection, nextOutage, NoAnswer } from "./connection.js";
+import { token, tokenAccepted, tokenRefused } from "./token.js";
 
 /** @typedef {string | number | bigint | boolean | null} Cell */
 /** @typedef {{columns: string[], rows: Cell[][], next?: string | null}} Result */
 /** @typedef {Record<string, string | number | string[]>} Query Empty text is left out, except in a list. */
 
+/** A connection can die unseen while the daemon answers on others. */
+const longestReadMs = 120_000;
+/** @type {Record<string, string>} */
+const credentials = token === null ? {} : { Authorization: `Bearer ${token}` };
+
 /** An answer other than 2xx. */
 export class Refusal extends Error {
   /**
    * @param {number} status
-   * @param {{error: string}} answer
+   * @param {{error: string} & Record<string, any>} answer
    */
   constructor(status, answer) {
     super(answer.error);
@@ -39,34 +46,75 @@ export function urlOf(path, query = {}) {
   return url;
 }
 
-/**
- * @param {string} path
- * @param {Query} query
- * @param {RequestInit & {headers?: Record<string, string>}} options
- */
-export async function request(path, query, options) {
-  const secret = token();
-  const headers = { ...options.headers, ...(secret === null ? {} : { Authorization: `Bearer ${secret}` }) };
-  const response = await fetch(urlOf(path, query), { ...options, headers }).catch((error) => {
-    throw error instanceof TypeError ? new Error("Weft does not answer. Is weftd running?", { cause: error }) : error;
-  });
-  if (response.ok) return response;
-  // A proxy's errors are not JSON.
-  const answer = await response.json().catch(() => ({ error: `${response.status} ${response.statusText}` }));
-  if (response.status === 401) askForToken(secret === null ? "" : answer.error);
-  if (response.status === 401 && secret === null) answer.error = "This server needs a token.";
-  throw new Refusal(response.status, answer);
+/** Finds out whether the daemon is away, or only this request failed. */
+async function noAnswer() {
+  await checkConnection();
+  return new NoAnswer();
 }
 
 /**
  * Reads JSON, keeping every digit of integers past 2^53.
- * @param {Response} response
+ * @param {string} text
  */
-export async function exactJson(response) {
+function exactJson(text) {
   /** @type {(key: string, value: unknown, context?: {source?: string}) => unknown} */
   const revive = (_, value, { source = "" } = {}) =>
     typeof value === "number" && !Number.isSafeInteger(value) && /^-?\d+$/.test(source) ? BigInt(source) : value;
-  return JSON.parse(await response.text(), revive);
+  return text ? JSON.parse(text, /\d{16}/.test(text) ? revive : undefined) : null;
+}
+
+/**
+ * The error that an answer other than 2xx stands for.
+ * @param {number} status
+ * @param {string} text
+ */
+async function failureOf(status, text) {
+  // A proxy's errors are not JSON.
+  const isOwn = text.startsWith('{"');
+  if (!isOwn && status >= 502) return noAnswer();
+  const answer = isOwn ? exactJson(text) : { error: `A proxy in front of Weft answered ${status}.` };
+  if (status === 401) tokenRefused(answer.error);
+  return new Refusal(status, answer);
+}
+
+/**
+ * Gives up when the daemon stops answering.
+ * @template Body
+ * @param {URL} url
+ * @param {RequestInit} options
+ * @param {(response: Response) => Promise<Body>} readBody
+ */
+async function request(url, options, readBody) {
+  const signal = AbortSignal.any([nextOutage(), ...(options.signal ? [options.signal] : [])]);
+  const sentAt = Date.now();
+  try {
+    const response = await fetch(url, { ...options, headers: credentials, cache: "no-store", signal });
+    setClockBy(response, sentAt);
+    if (!response.ok) throw await failureOf(response.status, await response.text());
+    tokenAccepted();
+    return await readBody(response);
+  } catch (error) {
+    if (signal.reason?.name === "TimeoutError") throw new Error("Weft took more than two minutes to answer.");
+    signal.throwIfAborted();
+    throw error instanceof Refusal || error instanceof NoAnswer ? error : await noAnswer();
+  }
+}
+
+/**
+ * @param {URL} url
+ * @param {RequestInit & {signal: AbortSignal}} options
+ */
+function read(url, options) {
+  const signal = AbortSignal.any([options.signal, AbortSignal.timeout(longestReadMs)]);
+  return request(url, { ...options, signal }, (response) => response.text());
+}
+
+/**
+ * @param {string} path
+ * @param {AbortSignal} signal
+ */
+export function getText(path, signal) {
+  return read(urlOf(path), { signal });
 }
 
 /**
@@ -75,16 +123,46 @@ export async function exactJson(response) {
  * @param {AbortSignal} signal
  */
 export async function get(path, query, signal) {
-  return exactJson(await request(path, query, { signal }));
+  return exactJson(await read(urlOf(path, query), { signal }));
 }
 
 /**
  * Reads readings with the parameters in the body, where there is room for many long ids.
  * @param {Query} query
- * @param {AbortSignal} [signal]
+ * @param {AbortSignal} signal
+ * @returns {Promise<Result>}
  */
-export function readReadings(query, signal) {
-  return request("v1/query", {}, { method: "POST", body: encode(query), signal });
+export async function readResult(query, signal) {
+  return exactJson(await read(urlOf("v1/query"), { method: "POST", body: encode(query), signal }));
+}
+
+/** @param {Query} query */
+export function readFile(query) {
+  return request(urlOf("v1/query"), { method: "POST", body: encode(query) }, (response) => response.blob());
+}
+
+/**
+ * Posts a file. It outlasts a stall, which a large upload can itself cause. `fetch` cannot tell how much it has sent.
+ * @param {string} path
+ * @param {Query} query
+ * @param {File} file
+ * @param {{encoding: string, signal: AbortSignal, onProgress: (bytes: number) => void}} options
+ */
+export async function upload(path, query, file, { encoding, signal, onProgress }) {
+  const call = new XMLHttpRequest();
+  call.open("POST", urlOf(path, query));
+  for (const header of Object.entries({ ...credentials, "Content-Encoding": encoding }))
+    call.setRequestHeader(...header);
+  call.upload.onprogress = ({ loaded }) => onProgress(loaded);
+  signal.onabort = () => call.abort();
+  await new Promise((resolve) => {
+    call.onloadend = resolve;
+    call.send(file.slice()); // A slice has no Content-Type, which the browser would only guess from the name.
+  });
+  signal.throwIfAborted();
+  if (call.status === 0) throw await noAnswer();
+  if (call.status >= 300) throw await failureOf(call.status, call.responseText);
+  return exactJson(call.responseText);
 }
 
 /**
@@ -115,6 +193,6 @@ export function groupsForUrl(ids) {
  */
 export function curlCommand(url, body) {
   const quote = (/** @type {string} */ text) => `'${text.replaceAll("'", "'\\''")}'`;
-  const header = token() === null ? "" : ' -H "Authorization: Bearer $WEFT_TOKEN"';
+  const header = token === null ? "" : ' -H "Authorization: Bearer $WEFT_TOKEN"';
   return `curl${header} ${quote(url.href)}${body ? ` \\\n  -d ${quote(body)}` : ""}`;
 }

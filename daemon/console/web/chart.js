@@ -1,121 +1,82 @@
-// One chart: a line for each series with its min/max band, a legend that follows the pointer, and drag to zoom.
+// One chart, with a cursor that follows the pointer or the arrow keys, a legend for that moment, and zoom.
 
-import { make } from "./dom.js";
+import { timeLabel, valueTicks } from "./axes.js";
+import { make, refill } from "./dom.js";
 import { brief, localTime } from "./format.js";
+import { plotOptions, swatch } from "./plots.js";
+import { nearest, sampleAt } from "./series.js";
 
-/** @import { dygraphs } from "dygraphs" */
-/** @import { Point } from "./series.js" */
-/** @typedef {{canvasx: number, yval: number, yval_minus: number, yval_plus: number}} BandPoint */
-/** @typedef {{points: BandPoint[], drawingContext: CanvasRenderingContext2D, dygraph: Graph, color: string}} BandPlot */
-/** @typedef {InstanceType<typeof Dygraph>} Graph */
-/** @typedef {{label: string, value: string}} Line `value` is shown while the pointer is elsewhere. */
+/** @import { Graph } from "./plots.js" */
+/** @import { Line, Picture } from "./series.js" */
+/** @typedef {{zoom: (from: number, to: number) => void, widen: () => void}} Actions */
 
 // Any more, and the legend would wrap and push the chart from under the pointer.
-const maxLinesWithSpread = 3;
-// Distinct on both the light and the dark background.
-const palette = ["#4c6ef5", "#f76707", "#0ca678", "#d6336c", "#ae3ec9", "#1098ad", "#c99700", "#74b816", "#868e96"];
+const maxLinesWithDetail = 3;
+const leastDragPixels = 8;
 
 // The library's legend writes markup with inline styles, which the content security policy forbids.
 Dygraph.PLUGINS = Dygraph.PLUGINS.filter((plugin) => plugin !== Dygraph.Plugins.Legend);
 
-/**
- * A dot in the colour of a line.
- * @param {number} line -1 for an empty ring.
- */
-export function swatch(line) {
-  const dot = make("span", { className: "swatch" });
-  if (line >= 0) dot.style.color = dot.style.background = palette[line % palette.length];
-  return dot;
-}
-
-/** @param {number | Date} value */
-function axisLabel(value) {
-  const size = Math.abs(Number(value));
-  if (size >= 1e15 || (size > 0 && size < 1e-4)) return Number(value).toExponential(1);
-  return value.toLocaleString("en", { notation: size >= 1e5 ? "compact" : "standard", maximumSignificantDigits: 6 });
-}
-
-/**
- * Draws each bucket's range as a bar. The library's own band tapers to a point, where a lone spike fades from sight.
- * @param {BandPlot} plot
- */
-function plotBand({ points, drawingContext: canvas, dygraph, color }) {
-  const drawn = points.filter((point) => Number.isFinite(point.yval));
-  const width = Math.min(12, ...drawn.slice(1).map((point, i) => point.canvasx - drawn[i].canvasx));
-  canvas.beginPath();
-  for (const { canvasx, yval_minus, yval_plus } of drawn) {
-    const top = dygraph.toDomYCoord(yval_plus);
-    canvas.rect(canvasx - width / 2, top, width, dygraph.toDomYCoord(yval_minus) - top);
-  }
-  canvas.fillStyle = `${color}55`;
-  canvas.fill();
-}
+const fixedOptions = {
+  customBars: true,
+  connectSeparatedPoints: true,
+  resizable: /** @type {const} */ ("passive"),
+  strokeWidth: 1.5,
+  pointSize: 2,
+  highlightCircleSize: 0,
+  yRangePad: 8,
+  gridLineColor: "rgba(134, 142, 150, 0.25)",
+  axisLineColor: "rgba(134, 142, 150, 0.6)",
+  axisLabelFontSize: 11,
+  interactionModel: {},
+};
 
 export class Chart {
-  #plot = make("div", { className: "plot" });
+  #title = make("h2");
+  #moment = make("span", { className: "moment muted" });
   #legend = make("div", { className: "legend" });
-  #moment = make("time", { className: "muted" });
-  #empty = make("p", { className: "empty", hidden: true }, "No numbers in this range.");
-  #frame = make("div", { className: "frame" }, this.#plot, this.#empty);
+  #plot = make("div", { className: "plot" });
+  #cursor = make("div", { className: "cursor", hidden: true });
+  #empty = make("p", { className: "empty", hidden: true }, "Nothing to draw in this range.");
+  #frame = make("div", { className: "frame", tabIndex: 0, role: "application" }, this.#plot, this.#cursor, this.#empty);
   /** @type {Graph | null} */
   #graph = null;
-  /** @type {Point[]} */
-  #points = [];
-  /** @type {Line[]} */
-  #lines = [];
+  /** @type {Picture} */
+  #picture = { title: "", lines: [], window: [0, 0], resting: "" };
+  /** @type {number | null} The moment under the pointer. */
+  #pointed = null;
+  /** @type {number | null} The moment that was clicked, or reached by keyboard. */
+  #picked = null;
+  #axisWidth = 48;
+  #actions;
 
   /**
    * @param {HTMLElement} parent
-   * @param {string} title
-   * @param {(from: number, to: number) => void} [zoom]
+   * @param {Actions} [actions]
    */
-  constructor(parent, title, zoom) {
-    const header = make("header", {}, make("h2", {}, title), this.#moment, this.#legend);
+  constructor(parent, actions) {
+    this.#actions = actions;
+    const header = make("header", {}, this.#title, this.#moment, this.#legend);
     this.card = make("section", { className: "card chart" }, header, this.#frame);
-    Object.assign(this.#plot, { role: "img", ariaLabel: `Chart of ${title}` });
     parent.append(this.card);
-    if (zoom) this.#zoomByDragging(zoom);
+    this.#followPointer();
+    this.#frame.onkeydown = (event) => this.#takeKey(event);
+    this.#frame.onblur = () => (header.ariaLive = "off");
+    this.#frame.addEventListener("keydown", () => (header.ariaLive = "polite"));
   }
 
-  /**
-   * @param {Point[]} points
-   * @param {Line[]} lines
-   * @param {[number, number]} dateWindow
-   */
-  draw(points, lines, dateWindow) {
-    this.#points = points;
-    this.#lines = lines;
+  /** @param {Picture} picture */
+  draw(picture) {
+    this.#picture = picture;
+    this.#title.textContent = picture.title;
+    this.#frame.ariaLabel = `Chart of ${picture.title}. The arrow keys read its points; plus and minus zoom.`;
+    const isBlank = picture.lines.every(({ samples }) => samples.length === 0);
+    this.#empty.hidden = !isBlank;
+    this.#plot.classList.toggle("blank", isBlank);
+    if (!isBlank) this.#drawPlot();
+    const [from, to] = picture.window;
+    if (isBlank || (this.#picked !== null && (this.#picked < from || this.#picked > to))) this.#picked = null;
     this.#describe();
-    this.#empty.hidden = points.length > 0;
-    this.#plot.classList.toggle("blank", points.length === 0);
-    if (points.length === 0) return;
-
-    // The library gets numbers only, never a name.
-    const file = /** @type {dygraphs.Data} */ (points.map(([time, ...bands]) => [new Date(time), ...bands]));
-    const labels = ["time", ...lines.map((_, line) => `line ${line}`)];
-    const changing = { labels, dateWindow, drawPoints: points.length < 60 };
-    if (this.#graph) return this.#graph.updateOptions({ ...changing, file });
-    this.#graph = new Dygraph(this.#plot, file, {
-      ...changing,
-      colors: palette,
-      customBars: true,
-      connectSeparatedPoints: true,
-      plotter: [plotBand, Dygraph.Plotters.linePlotter],
-      resizable: "passive",
-      strokeWidth: 1.5,
-      pointSize: 2,
-      yRangePad: 8,
-      gridLineColor: "rgba(134, 142, 150, 0.25)",
-      axisLineColor: "rgba(134, 142, 150, 0.6)",
-      axisLabelFontSize: 11,
-      axes: {
-        x: { drawGrid: false, pixelsPerLabel: 55 },
-        y: { axisLabelWidth: 48, pixelsPerLabel: 24, axisLabelFormatter: axisLabel },
-      },
-      interactionModel: {},
-      highlightCallback: (_event, _time, _points, row) => this.#describe(this.#points[row]),
-      unhighlightCallback: () => this.#describe(),
-    });
   }
 
   remove() {
@@ -123,51 +84,120 @@ export class Chart {
     this.card.remove();
   }
 
-  /** @param {Point} [point] The one under the pointer. */
-  #describe(point) {
-    const [time, ...bands] = point ?? [null];
-    this.#moment.textContent = time === null ? "" : localTime(time);
-    const entries = this.#lines.map(({ label, value }, line) => {
-      const [low, mean, high] = bands[line] ?? [NaN, NaN, NaN];
-      const pointed = Number.isNaN(mean) ? "–" : brief(mean);
-      const spread = low < high && bands.length <= maxLinesWithSpread ? `${brief(low)} to ${brief(high)}` : "";
-      const parts = [make("b", {}, point ? pointed : value), make("small", {}, spread)];
-      return make("span", { title: label }, swatch(line), ...parts);
+  #drawPlot() {
+    const axes = () => ({
+      x: { drawGrid: false, pixelsPerLabel: 55, axisLabelWidth: 80, axisLabelFormatter: timeLabel },
+      y: { axisLabelWidth: this.#axisWidth, pixelsPerLabel: 24, ticker: valueTicks },
     });
-    this.#legend.replaceChildren(...entries);
+    const { file, ...options } = plotOptions(this.#picture);
+    this.#graph?.resize();
+    if (this.#graph) this.#graph.updateOptions({ ...options, file });
+    else this.#graph = new Dygraph(this.#plot, file, { ...fixedOptions, ...options, axes: axes() });
+
+    const labels = [...this.#plot.querySelectorAll(".dygraph-axis-label-y")];
+    const width = Math.max(48, ...labels.map(({ textContent }) => 6 + 6.5 * (textContent?.length ?? 0)));
+    if (width === this.#axisWidth) return;
+    this.#axisWidth = width;
+    this.#graph.updateOptions({ axes: axes() });
+  }
+
+  #describe() {
+    const time = this.#pointed ?? this.#picked;
+    this.#cursor.hidden = time === null;
+    if (time !== null) this.#cursor.style.left = `${this.#graph?.toDomXCoord(time)}px`;
+    this.#moment.textContent = time === null ? this.#picture.resting : localTime(time);
+    const entries = this.#picture.lines.map((line, place) => {
+      const [value, detail] = time === null ? [line.resting, ""] : this.#readLine(line, time);
+      const shown = this.#picture.lines.length <= maxLinesWithDetail ? detail : "";
+      const title = `${line.label} ${detail}`.trim();
+      return make("span", { title }, swatch(place), make("b", {}, value), make("small", {}, shown));
+    });
+    refill(this.#legend, entries);
   }
 
   /**
-   * Pointer events serve mouse and finger alike; the library's own touch handling would stop the page from scrolling.
-   * @param {(from: number, to: number) => void} zoom
+   * @param {Line} line
+   * @param {number} time
    */
-  #zoomByDragging(zoom) {
+  #readLine({ samples }, time) {
+    const sample = sampleAt(samples, time);
+    if (!sample) return ["–", ""];
+    const { value, low, high } = sample;
+    const [ownDay, ownClock] = localTime(sample.time).split(" ");
+    const when = localTime(time).startsWith(ownDay) ? `at ${ownClock}` : `on ${ownDay}`;
+    const details = [low !== high && `${brief(low)} to ${brief(high)}`, sample.time !== time && when];
+    return [brief(value), details.filter(Boolean).join(" ")];
+  }
+
+  #samples() {
+    return this.#picture.lines.flatMap(({ samples }) => samples);
+  }
+
+  /** @param {KeyboardEvent} event */
+  #takeKey(event) {
+    if (event.ctrlKey || event.metaKey || event.altKey) return;
+    const times = [...new Set(this.#samples().map(({ time }) => time))].sort((a, b) => a - b);
+    const place = this.#picked === null ? -1 : times.indexOf(this.#picked);
+    const stride = event.shiftKey ? 10 : 1;
+    const [from, to] = this.#picture.window;
+    const middle = this.#picked ?? (from + to) / 2;
+    const pick = (/** @type {number} */ next) => times[Math.max(0, Math.min(next, times.length - 1))] ?? null;
+    const zoomIn = () => this.#actions?.zoom((from + middle) / 2, (middle + to) / 2);
+    /** @type {Record<string, (() => void) | undefined>} */
+    const keys = {
+      ArrowLeft: () => (this.#picked = pick(place < 0 ? Infinity : place - stride)),
+      ArrowRight: () => (this.#picked = pick(place < 0 ? 0 : place + stride)),
+      Home: () => (this.#picked = pick(0)),
+      End: () => (this.#picked = pick(Infinity)),
+      Escape: () => (this.#picked = null),
+      "+": zoomIn,
+      "=": zoomIn,
+      "-": this.#actions?.widen,
+    };
+    const action = keys[event.key];
+    if (!action) return;
+    event.preventDefault();
+    action();
+    this.#pointed = null;
+    this.#describe();
+  }
+
+  /** Pointer events serve mouse and finger alike; the library's own touch handling would stop the page from scrolling. */
+  #followPointer() {
     const frame = this.#frame;
     const shade = make("div", { className: "shade", hidden: true });
     frame.append(shade);
-    frame.classList.add("zoomable");
     let start = NaN;
     const xOf = (/** @type {PointerEvent} */ event) => event.clientX - frame.getBoundingClientRect().left;
-    const cancel = () => {
+    const timeAt = (/** @type {number} */ x) => this.#graph?.toDataXCoord(x) ?? 0;
+    const momentAt = (/** @type {number} */ x) => nearest(this.#samples(), timeAt(x))?.time ?? null;
+    const release = () => {
       start = NaN;
       shade.hidden = true;
+      this.#pointed = null;
+      this.#describe();
     };
     frame.onpointerdown = (event) => {
-      if (event.button !== 0 || this.#points.length === 0) return;
+      if (event.button !== 0 || !this.#empty.hidden) return;
       start = xOf(event);
       frame.setPointerCapture(event.pointerId);
     };
     frame.onpointermove = (event) => {
-      if (Number.isNaN(start)) return;
+      this.#pointed = momentAt(xOf(event));
+      this.#describe();
+      if (Number.isNaN(start) || !this.#actions) return;
       shade.hidden = false;
       shade.style.left = `${Math.min(start, xOf(event))}px`;
       shade.style.width = `${Math.abs(xOf(event) - start)}px`;
     };
-    frame.onpointercancel = cancel;
+    frame.onpointercancel = frame.onpointerleave = release;
     frame.onpointerup = (event) => {
+      if (Number.isNaN(start)) return;
       const [left, right] = [start, xOf(event)].sort((a, b) => a - b);
-      cancel();
-      if (this.#graph && right - left > 8) zoom(this.#graph.toDataXCoord(left), this.#graph.toDataXCoord(right));
+      const clicked = momentAt(right);
+      if (right - left > leastDragPixels) this.#actions?.zoom(timeAt(left), timeAt(right));
+      else this.#picked = clicked === this.#picked ? null : clicked;
+      release();
     };
   }
 }

@@ -1,5 +1,8 @@
 // Builds the page from nodes. Text is only ever added as text, so no name or value can become markup.
 
+/** Held, so that requests under way still find their parts after a change of token has taken it off the screen. */
+const page = document.body;
+
 /**
  * @template {keyof HTMLElementTagNameMap} Tag
  * @param {Tag} tag
@@ -18,22 +21,20 @@ export function make(tag, properties = {}, ...children) {
  * @param {string} id
  */
 export function find(tag, id) {
-  const element = document.querySelector(`${tag}#${id}`);
+  const element = page.querySelector(`${tag}#${id}`);
   if (!element) throw new Error(`The page has no ${tag}#${id}`);
   return /** @type {HTMLElementTagNameMap[Tag]} */ (element);
 }
 
 /**
- * Replaces an element's children if they differ, and keeps the keyboard's focus on the button in the same place.
+ * Replaces an element's children if they differ.
  * @param {HTMLElement} parent
  * @param {HTMLElement[]} children
  */
 export function refill(parent, children) {
   const same = children.length === parent.children.length;
-  if (same && children.every((child, i) => child.isEqualNode(parent.children[i]))) return;
-  const focused = [...parent.querySelectorAll("button")].findIndex((button) => button === document.activeElement);
-  parent.replaceChildren(...children);
-  parent.querySelectorAll("button")[focused]?.focus({ preventScroll: true });
+  if (!same || !children.every((child, i) => child.isEqualNode(parent.children[i])))
+    parent.replaceChildren(...children);
 }
 
 /**
@@ -63,10 +64,10 @@ export function selectOption(menu, value) {
 let toastTimer = 0;
 
 /** @param {string} message */
-function toast(message) {
+export function toast(message) {
   const box = Object.assign(find("p", "toast"), { textContent: message, hidden: false });
   clearTimeout(toastTimer);
-  toastTimer = setTimeout(() => (box.hidden = true), 2000);
+  toastTimer = setTimeout(() => (box.hidden = true), 1500 + 70 * message.length);
 }
 
 /**

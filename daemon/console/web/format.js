@@ -1,10 +1,13 @@
 // Times, sizes and values as people read them. Times are in the browser's zone.
 
+import { now } from "./clock.js";
+
 /** @import { Cell } from "./api.js" */
 
 const unitMs = { w: 604_800_000, d: 86_400_000, h: 3_600_000, m: 60_000, s: 1000, ms: 1 };
 
-export const zoneNote = `Times are shown in ${Intl.DateTimeFormat().resolvedOptions().timeZone}.`;
+export const zone = Intl.DateTimeFormat().resolvedOptions().timeZone;
+export const zoneNote = `Times are shown in ${zone}.`;
 
 /**
  * @param {string} text Such as `15m`.
@@ -15,13 +18,20 @@ export function durationMs(text) {
   return Number(amount) * unitMs[/** @type {keyof unitMs} */ (unit)];
 }
 
+/** @param {number} ms Since 1970. */
+const offsetMs = (ms) => -new Date(ms).getTimezoneOffset() * unitMs.m;
+
 /**
  * @param {number} ms Since 1970.
- * @returns {string} `2024-06-01 14:00:00`
+ * @param {string} fraction Of its second.
+ * @returns {string} `2024-06-01 14:00:00`; in the hour that the clocks repeat, `2024-10-27 02:30:00 +01:00`.
  */
-export function localTime(ms) {
-  const shifted = new Date(ms - new Date(ms).getTimezoneOffset() * 60_000);
-  return shifted.toISOString().slice(0, 19).replace("T", " ");
+export function localTime(ms, fraction = "") {
+  const offset = offsetMs(ms);
+  const text = new Date(ms + offset).toISOString().slice(0, 19).replace("T", " ") + fraction;
+  const setBack = offsetMs(ms - unitMs.d) - offsetMs(ms + unitMs.d);
+  if (setBack <= 0 || offsetMs(ms - setBack) === offsetMs(ms + setBack)) return text;
+  return `${text} ${offset < 0 ? "-" : "+"}${new Date(Math.abs(offset)).toISOString().slice(11, 16)}`;
 }
 
 /**
@@ -31,7 +41,7 @@ export function localTime(ms) {
 export function exactLocalTime(time) {
   if (typeof time !== "string") return "";
   const fraction = /\.\d+/.exec(time)?.[0] ?? "";
-  return localTime(Date.parse(time.replace(fraction, ""))) + fraction;
+  return localTime(Date.parse(time.replace(fraction, "")), fraction);
 }
 
 /** @type {[Intl.RelativeTimeFormatUnit, number][]} */
@@ -46,18 +56,18 @@ const relative = new Intl.RelativeTimeFormat("en", { style: "narrow" });
 
 /** @param {number} ms Since 1970. */
 export function age(ms) {
-  const ahead = ms - Date.now();
+  const ahead = ms - now();
   const [unit, size] = ageUnits.find(([, length]) => Math.abs(ahead) >= 2 * length) ?? ["second", 1000];
   return Math.abs(ahead) < 5000 ? "just now" : relative.format(Math.trunc(ahead / size), unit);
 }
 
 /**
- * A value at a glance: a fraction is rounded to six digits.
+ * A value at a glance: a fraction is rounded to six digits, but a meter's reading keeps two decimals.
  * @param {Cell | undefined} value
  */
 export function brief(value) {
   if (typeof value === "number" && !Number.isInteger(value)) {
-    return String(Math.abs(value) >= 1e5 ? Math.round(value) : Number(value.toPrecision(6)));
+    return String(Number(Math.abs(value) >= 1e4 ? value.toFixed(2) : value.toPrecision(6)));
   }
   return String(value ?? "");
 }

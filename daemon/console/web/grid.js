@@ -8,6 +8,8 @@ import { exactLocalTime } from "./format.js";
 /** A browser lays out a very wide table too slowly to be of use. */
 export const maxGridColumns = 60;
 
+const longestPlainText = 300;
+
 /** A cell that is already text, but lines up as a number does. */
 export const figure = (/** @type {string} */ text, title = "") => make("span", { className: "figure", title }, text);
 
@@ -21,12 +23,16 @@ export function showGrid(holder, headings, rows, whenEmpty) {
   if (rows.length === 0) return refill(holder, [make("p", { className: "empty" }, whenEmpty)]);
   const shown = headings.slice(0, maxGridColumns);
   const classes = shown.map((_, column) => (rows.some((row) => isFigure(row[column])) ? "figure" : ""));
-  const head = make("tr", {}, ...shown.map((text, i) => make("th", { className: classes[i], title: text }, text)));
+  const head = make("tr", {}, ...shown.map((text, i) => make("th", { className: classes[i] }, text)));
   if (headings.length > shown.length) head.append(make("th", {}, `and ${headings.length - shown.length} more`));
   const body = rows.map((row) =>
     make("tr", {}, ...classes.map((className, i) => make("td", { className }, contentOf(row[i])))),
   );
-  refill(holder, [make("table", {}, make("thead", {}, head), make("tbody", {}, ...body))]);
+  const table = make("table", {}, make("thead", {}, head), make("tbody", {}, ...body));
+  // Long text that was opened stays open through an update.
+  const opened = [...holder.querySelectorAll("details[open]")].map(({ textContent }) => textContent);
+  for (const long of table.querySelectorAll("details")) long.open = opened.includes(long.textContent);
+  refill(holder, [table]);
 }
 
 /**
@@ -47,5 +53,8 @@ function isFigure(cell) {
 
 /** @param {Cell | HTMLElement} cell */
 function contentOf(cell) {
-  return cell instanceof HTMLElement ? cell : String(cell ?? "");
+  if (cell instanceof HTMLElement) return cell;
+  const text = String(cell ?? "");
+  if (text.length <= longestPlainText) return text;
+  return make("details", {}, make("summary", {}, `${text.slice(0, 80)} … ${text.slice(-40)}`), text);
 }

@@ -1,78 +1,46 @@
 // Imports a file. The preview is the server's own dry run, so it reads the file exactly as the import will.
 
-import { exactJson, Refusal, request } from "./api.js";
-import { find, make } from "./dom.js";
-import { count, counted, zoneNote } from "./format.js";
+import { Refusal, upload } from "./api.js";
+import { connection, NoAnswer } from "./connection.js";
+import { find, make, toast } from "./dom.js";
+import { bytes, count, counted, zoneNote } from "./format.js";
 import { showReadings } from "./grid.js";
-import { Task } from "./tasks.js";
-import { currentView, go, goAfresh } from "./view.js";
+import { form, nameParts, offerChoices, readForm, resetForm } from "./import_form.js";
+import { go, goAfresh } from "./view.js";
 
 /** @import { Query, Result } from "./api.js" */
 /** @typedef {{accepted: number, rejected: number, errors: {line: number, reason: string}[]}} Outcome */
-/** @typedef {Outcome & Result & {table: string | null, overwritten: number}} Preview */
+/** @typedef {Outcome & Result & {table: string | null, overwritten: number, assumed_utc: boolean}} Preview */
+/** @typedef {{file: File, options: Query, preview: Preview}} Plan What was previewed, and so what is imported. */
 
 const picker = find("input", "file");
-const form = find("form", "import-options");
-const run = find("button", "import-run");
-const see = find("button", "import-see");
-const more = find("details", "import-more");
-const task = new Task();
+const progress = find("progress", "import-progress");
+const grid = find("div", "preview-rows");
+const [run, cancel, again, see] = ["run", "cancel", "again", "see"].map((name) => find("button", `import-${name}`));
+const fields = find("fieldset", "import-fields");
 
 /** @type {File | null} */
-let file = null;
-/** @type {Preview} */
-let previewed = { table: null, columns: [], rows: [], accepted: 0, rejected: 0, overwritten: 0, errors: [] };
+let chosen = null;
+/** @type {Plan | null} */
+let plan = null;
+let sending = new AbortController();
+let typing = 0;
 
-/** @param {string} name */
-const field = (name) => /** @type {HTMLInputElement} */ (form.elements.namedItem(name));
+const isImporting = () => fields.disabled;
 
 export function chooseFile() {
   picker.click();
 }
 
-/** What the file's name says of it, as in `roof.csv.gz`. */
-function nameParts() {
-  const [, stem, extension = "", packing = ""] = /^(.*?)(?:\.([^.]*))??(?:\.(gz|zst))?$/is.exec(file?.name ?? "") ?? [];
-  return { stem, extension, encoding: { gz: "gzip", zst: "zstd" }[packing.toLowerCase()] };
-}
-
-/** @param {File} chosen */
-function open(chosen) {
-  file = chosen;
-  find("strong", "file-name").textContent = file.name;
-  form.reset();
-  form.hidden = false;
-  field("table").value = currentView().table;
-  field("sensor").value = nameParts().stem;
+/** @param {File} file */
+function open(file) {
   go({ page: "import" });
+  if (isImporting()) return toast("An import is running. Let it finish, or cancel it, first.");
+  chosen = file;
+  find("strong", "file-name").textContent = file.name;
+  resetForm(file);
+  grid.replaceChildren();
   preview();
-}
-
-/** The form, as parameters of a write. */
-function options() {
-  /** @type {Query} */
-  const query = { namespace: currentView().namespace };
-  for (const [name, entry] of new FormData(form)) {
-    const text = String(entry);
-    query[name] = text && "list" in field(name).dataset ? text.split(",").map((part) => part.trim()) : text;
-  }
-  // The server tells the other formats apart by itself, but takes a body as CSV only when told to.
-  const isOther = /^(json|ndjson|jsonl|senml|lp|line|parquet|arrows?|feather|ipc)$/i.test(nameParts().extension);
-  if (!isOther) query.format = "csv";
-  if (!/^(lp|line)$/i.test(nameParts().extension)) {
-    query.duplicates ||= "refuse";
-    query.untimed ||= "refuse";
-  }
-  return query;
-}
-
-/**
- * @param {string} path
- * @param {AbortSignal} signal
- */
-function send(path, signal) {
-  const headers = { "Content-Encoding": nameParts().encoding ?? "identity" };
-  return request(path, options(), { method: "POST", headers, body: file?.slice(), signal });
 }
 
 /**
@@ -84,81 +52,147 @@ function tell(title, problems, action) {
   find("section", "preview").hidden = false;
   find("h2", "preview-title").textContent = title;
   find("ul", "preview-errors").replaceChildren(...problems.map((problem) => make("li", {}, problem)));
-  for (const button of [run, see]) button.hidden = button !== action;
+  for (const button of [run, cancel, again, see]) button.hidden = button !== action;
+  progress.hidden = action !== cancel;
+  offerChoices(action === see ? [] : problems);
+}
+
+/**
+ * Sends a file, and tells how far it has got.
+ * @param {string} path
+ * @param {File} file
+ * @param {Query} options
+ * @param {string} doing What the server does once it has it all.
+ */
+async function send(path, file, options, doing) {
+  sending.abort();
+  const { signal } = (sending = new AbortController());
+  const onProgress = (/** @type {number} */ sent) => {
+    const isSent = sent === file.size;
+    find("h2", "preview-title").textContent = isSent ? doing : `Sent ${bytes(sent)} of ${bytes(file.size)}`;
+    if (isSent) progress.removeAttribute("value");
+    else progress.value = sent / file.size;
+  };
+  tell(doing, [], cancel);
+  onProgress(0);
+  try {
+    return await upload(path, options, file, { encoding: nameParts(file).encoding, signal, onProgress });
+  } catch (error) {
+    // A browser will not read a file that has changed since it was chosen, and calls that a network error.
+    const fail = () =>
+      Promise.reject(new Error(`${file.name} has changed or moved since you chose it. Choose it again.`));
+    if (error instanceof NoAnswer) await file.slice(0, 1).arrayBuffer().catch(fail);
+    signal.throwIfAborted();
+    throw error;
+  }
+}
+
+/**
+ * @param {Outcome} outcome
+ * @param {Plan} plan
+ */
+function problemsOf({ rejected, errors }, { options, preview }) {
+  const problems = errors.map(({ line, reason }) => `Line ${line}: ${reason}`);
+  if (rejected > errors.length) problems.push(`And ${counted(rejected - errors.length, "more line")}.`);
+  if (preview.overwritten > 0) {
+    const kept = options.duplicates === "last" ? "The last in the file is kept." : "Equal ones are stored once.";
+    problems.push(`The file repeats a sensor, time and column for ${counted(preview.overwritten, "value")}. ${kept}`);
+  }
+  return problems;
 }
 
 /**
  * @param {Outcome} outcome
  * @param {string} verb
- * @param {HTMLButtonElement} action
  */
-function tellOutcome({ accepted, rejected, errors }, verb, action) {
-  const title = `${counted(accepted, "reading")} ${verb}${rejected ? `, ${count(rejected)} refused` : ""}`;
-  const problems = errors.slice(0, 10).map(({ line, reason }) => `Line ${line}: ${reason}`);
-  if (previewed.overwritten > 0) {
-    const values = counted(previewed.overwritten, "value");
-    const kept = field("duplicates").value === "last" ? "The last in the file is kept." : "Equal ones are stored once.";
-    problems.push(`The file repeats a sensor, time and column for ${values}. ${kept}`);
-  }
-  tell(title, problems, accepted > 0 ? action : undefined);
+function titleOf({ accepted, rejected }, verb) {
+  return `${counted(accepted, "reading")} ${verb}${rejected ? `, ${count(rejected)} refused` : ""}`;
 }
 
-function preview() {
-  tell("Reading the file…", []);
-  const grid = find("div", "preview-rows");
-  task.start(async (signal) => {
-    try {
-      previewed = await exactJson(await send("v1/preview", signal));
-      tellOutcome(previewed, "to import", run);
-      showReadings(grid, previewed, previewed.rejected ? "No reading could be read." : "The file holds no readings.");
-      more.open ||= previewed.rejected > previewed.accepted;
-    } catch (error) {
-      if (signal.aborted || !(error instanceof Error)) throw error;
-      const tooLarge = error instanceof Refusal && error.status === 413;
-      tell("This file cannot be imported yet", [
-        error.message,
-        ...(tooLarge ? ["weft import takes files of any size."] : []),
-      ]);
+/** @param {unknown} error */
+const isCancellation = (error) => error instanceof DOMException && error.name === "AbortError";
+
+async function preview() {
+  clearTimeout(typing);
+  plan = null;
+  if (!chosen) return;
+  const [file, options] = [chosen, readForm()];
+  try {
+    /** @type {Preview} */
+    const preview = await send("v1/preview", file, options, "Reading the file…");
+    plan = { file, options, preview };
+    showReadings(grid, preview, preview.rejected ? "No reading would be stored." : "The file holds no readings.");
+    const place = preview.table === null ? "" : `These rows go to the table ${preview.table}. `;
+    find("footer", "preview-note").textContent = place + zoneNote;
+    if (preview.assumed_utc) {
       grid.replaceChildren();
-      more.open ||= !tooLarge;
+      tell("Which zone are the file's times in?", ["They have no offset. Choose a zone, or fill in tz=ZONE above."]);
+    } else {
+      tell(titleOf(preview, "to import"), problemsOf(preview, plan), preview.accepted > 0 ? run : undefined);
     }
-  });
+  } catch (error) {
+    if (isCancellation(error)) return;
+    const advice = error instanceof Refusal && error.status === 413 ? ["weft import takes files of any size."] : [];
+    grid.replaceChildren();
+    const problems = [/** @type {Error} */ (error).message, ...advice];
+    tell("This file cannot be imported yet", problems, mayPass(error) ? again : undefined);
+  }
 }
 
-run.onclick = () => {
-  tell("Importing…", []);
-  task.start(async (signal) => {
-    try {
-      await send("v1/readings", signal);
-      tellOutcome(previewed, "imported", see);
-    } catch (error) {
-      if (signal.aborted || !(error instanceof Error)) throw error;
-      const answer = error instanceof Refusal ? error.answer : {};
-      if ("accepted" in answer) tellOutcome(/** @type {Outcome} */ (answer), "imported", see);
-      else tell("The import failed; trying again is safe", [error.message], run);
-    }
-  });
+/**
+ * Whether the trouble was the daemon's and not the file's.
+ * @param {unknown} error
+ */
+function mayPass(error) {
+  return error instanceof NoAnswer || (error instanceof Refusal && error.status >= 500);
+}
+
+/** @param {Plan} plan */
+async function store(plan) {
+  const { file, options, preview } = plan;
+  const all = preview.accepted + preview.rejected;
+  const tellOutcome = (/** @type {Outcome} */ outcome) =>
+    tell(titleOf(outcome, "imported"), problemsOf(outcome, plan), outcome.accepted > 0 ? see : undefined);
+  fields.disabled = true;
+  try {
+    await send("v1/readings", file, options, `Storing ${counted(preview.accepted, "reading")}…`);
+    tellOutcome({ accepted: all, rejected: 0, errors: [] });
+  } catch (error) {
+    const { message } = /** @type {Error} */ (error);
+    const retry = "Importing again is safe for readings that have their own times: none is stored twice.";
+    const { accepted, rejected, errors } = error instanceof Refusal ? error.answer : {};
+    if (errors) tellOutcome({ accepted, rejected, errors });
+    else if (isCancellation(error)) tell("Cancelled. Some or all of the readings may be stored", [retry], run);
+    else if (mayPass(error)) tell("Interrupted. Some or all of the readings may be stored", [message, retry], run);
+    else tell("The file was not imported", [message]);
+  } finally {
+    fields.disabled = false;
+  }
+}
+
+run.onclick = () => plan && store(plan);
+again.onclick = preview;
+cancel.onclick = () => {
+  if (!isImporting()) tell("The preview was cancelled", [], again);
+  sending.abort();
 };
 see.onclick = () => {
-  const sensors = [...new Set(previewed.rows.map(([, sensor]) => String(sensor)))];
+  const sensors = [...new Set(plan?.preview.rows.map(([, sensor]) => String(sensor)))];
   const sensor = sensors.length === 1 ? sensors : []; // Several are better picked from the list.
-  goAfresh({ namespace: currentView().namespace, table: previewed.table ?? "", sensor });
+  goAfresh({ namespace: String(plan?.options.namespace || "default"), table: plan?.preview.table ?? "", sensor });
 };
-
-let typing = 0;
 form.oninput = () => {
-  run.hidden = true; // Until the preview is of these options.
-  task.stop();
+  sending.abort();
+  tell("Reading the file…", []);
   clearTimeout(typing);
-  typing = setTimeout(preview, 400);
+  typing = setTimeout(preview, 300);
 };
-form.addEventListener("submit", (event) => event.preventDefault());
 picker.onchange = () => {
   if (picker.files?.[0]) open(picker.files[0]);
   picker.value = "";
 };
-find("span", "preview-note").textContent = zoneNote;
-find("datalist", "zones").append(...Intl.supportedValuesOf("timeZone").map((zone) => new Option(zone)));
+connection.addEventListener("change", () => connection.isUp && !again.hidden && preview());
+addEventListener("beforeunload", (event) => isImporting() && form.isConnected && event.preventDefault());
 
 addEventListener("dragover", (event) => {
   if (!event.dataTransfer?.types.includes("Files")) return;

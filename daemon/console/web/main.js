@@ -1,10 +1,12 @@
 // Chooses the table and the page, from the URL and from what the server holds.
 
-import { get, Refusal } from "./api.js";
+import { get, getText, Refusal } from "./api.js";
 import { hideDetail, showDetail } from "./detail.js";
 import { choice, find, refill } from "./dom.js";
+import "./focus.js";
 import { hideSensorList, showSensorList } from "./sensor_list.js";
-import { hideStatus, showSizes, showStatus } from "./status.js";
+import { hideStatus, showStatus } from "./status.js";
+import { hideTables, showTables } from "./tables.js";
 import { Task } from "./tasks.js";
 import { currentView, go, goAfresh } from "./view.js";
 import { showWelcome } from "./welcome.js";
@@ -14,29 +16,37 @@ const tableMenu = find("select", "table");
 const markPage = choice(find("nav", "pages"), (page) => go({ page }));
 const catalog = new Task();
 
-/** @type {{namespace: string, tables: string[]} | null} Null until the server has answered. */
+/**
+ * Null until the server has answered. `refusal` is why the token may not read here.
+ * @type {{namespace: string, tables: string[], refusal?: string} | null}
+ */
 let known = null;
 
 /** @param {AbortSignal} signal */
 async function readCatalog(signal) {
-  /** @type {{namespaces: string[]}} */
-  const { namespaces } = await get("v1/namespaces", {}, signal);
-  const namespace = currentView().namespace || preferred(namespaces, "default") || "default";
-  /** @type {{tables: import("./status.js").Table[]}} */
-  const answer = await get("v1/tables", { namespace }, signal).catch((error) => {
-    if (error instanceof Refusal && error.status === 404) return { tables: [] };
-    throw error;
-  });
-  const tables = answer.tables.map(({ name }) => name);
-  known = { namespace, tables };
-  showSizes(answer.tables);
-
   const view = currentView();
-  const table = view.table || preferred(tables, "readings");
-  fillMenu(namespaceMenu, namespaces, namespace);
-  fillMenu(tableMenu, tables, table);
-  namespaceMenu.hidden = namespaceMenu.length === 1 && namespace === "default";
-  tableMenu.hidden = !table;
+  let namespace = view.namespace;
+  try {
+    /** @type {{namespaces: string[]}} */
+    const { namespaces } = await get("v1/namespaces", {}, signal);
+    namespace ||= preferred(namespaces, "default") || "default";
+    fillMenu(namespaceMenu, namespaces, namespace);
+    namespaceMenu.hidden = namespaceMenu.length === 1 && namespace === "default";
+    refill(
+      find("datalist", "namespaces"),
+      namespaces.map((name) => new Option(name)),
+    );
+    /** @type {{tables: {name: string}[]}} */
+    const { tables } = await get("v1/tables", { namespace }, signal);
+    known = { namespace, tables: tables.map(({ name }) => name) };
+  } catch (error) {
+    if (!(error instanceof Refusal) || ![403, 404].includes(error.status)) throw error;
+    known = { namespace, tables: [], refusal: error.status === 403 ? error.message : undefined };
+  }
+
+  const table = view.table || preferred(known.tables, "readings");
+  fillMenu(tableMenu, known.tables, table);
+  tableMenu.hidden = !table || Boolean(known.refusal);
   if (table && (table !== view.table || namespace !== view.namespace)) go({ namespace, table }, { replace: true });
   else showPage();
 }
@@ -60,14 +70,23 @@ function fillMenu(menu, names, chosen) {
   if (menu.value !== chosen) menu.value = chosen;
 }
 
+/** @param {import("./view.js").View} view */
+function pageOf(view) {
+  if (view.page === "import" || view.page === "status") return view.page;
+  if (!known) return "";
+  return known.refusal ? "unreadable" : known.tables.length === 0 ? "welcome" : view.table && "explore";
+}
+
 function showPage() {
   const view = currentView();
-  const exploring = view.page !== "import" && view.page !== "status";
-  const page = !exploring ? view.page : !known ? "" : known.tables.length ? view.table && "explore" : "welcome";
-  markPage(exploring ? "explore" : view.page);
+  const page = pageOf(view);
+  markPage(page === view.page ? page : "explore");
   for (const main of document.querySelectorAll("main")) main.hidden = main.id !== page;
-  document.title = [view.sensor[0], view.table, "Weft"].filter(Boolean).join(" · ");
+  document.title = [...(page === "explore" ? [view.sensor[0], view.table] : []), "Weft"].filter(Boolean).join(" · ");
+  find("p", "unreadable-reason").textContent = known?.refusal ?? "";
 
+  if (page === "status" && known?.tables.length) showTables(known.namespace);
+  else hideTables(known?.refusal ?? (known ? "No tables yet." : ""));
   if (page === "welcome") showWelcome();
   if (page === "status") showStatus();
   else hideStatus();
@@ -92,4 +111,9 @@ function route() {
 namespaceMenu.onchange = () => goAfresh({ page: currentView().page, namespace: namespaceMenu.value });
 tableMenu.onchange = () => goAfresh({ namespace: currentView().namespace, table: tableMenu.value });
 addEventListener("hashchange", route);
+// A tab out of sight reads nothing else, but its title must not outlast its token.
+setInterval(
+  () => document.hidden && known && getText("v1/namespaces", AbortSignal.timeout(5000)).catch(() => {}),
+  15_000,
+);
 route();

@@ -1,13 +1,14 @@
 // The searchable list of sensors, and the table of their latest values. The server searches and pages, so the size
 // of the fleet does not matter here.
 
-import { swatch } from "./chart.js";
+import { now } from "./clock.js";
 import { find, make, refill, selectOption } from "./dom.js";
 import { age, brief, count, counted, localTime } from "./format.js";
 import { figure, maxGridColumns, showGrid } from "./grid.js";
-import { readSensors, sensorLabel } from "./sensors.js";
+import { swatch } from "./plots.js";
+import { listSensors, sensorLabel, withLatest } from "./sensors.js";
 import { Task } from "./tasks.js";
-import { currentView, go, toggled } from "./view.js";
+import { currentView, go, reloads, toggleSensor } from "./view.js";
 
 /** @import { Sensor } from "./sensors.js" */
 
@@ -20,9 +21,7 @@ const back = find("button", "sensors-back");
 const more = find("button", "sensors-more");
 const task = new Task();
 
-/** @type {string[]} The cursors that led to this page. */
-let cursors = [];
-/** @type {Awaited<ReturnType<typeof readSensors>> | null} */
+/** @type {{sensors: Sensor[], columns: string[], skipped: number, hasMore: boolean} | null} */
 let page = null;
 
 export function showSensorList() {
@@ -30,49 +29,59 @@ export function showSensorList() {
   if (document.activeElement !== search) search.value = view.search;
   selectOption(silent, view.silent);
   find("section", "overview").hidden = view.sensor.length > 0;
-  if (task.outdatedBy([view.namespace, view.table, view.search, view.silent])) turnTo([]);
+  if (task.outdatedBy([view.namespace, view.table, view.search, view.silent, reloads()])) turnTo(0);
   else draw();
 }
 
 export function hideSensorList() {
   task.stop();
-  page = null;
+  clear();
 }
 
-/** @param {string[]} trail */
-function turnTo(trail) {
+/**
+ * Each load lists from the start, because a cursor keeps the clock of its first page and "silent for" would not move.
+ * @param {number} wanted How many sensors to skip.
+ */
+function turnTo(wanted) {
   const view = currentView();
-  const query = { search: view.search.trim(), silent: view.silent, limit: pageSize, cursor: trail.at(-1) ?? "" };
+  const query = { search: view.search.trim(), silent: view.silent, limit: wanted + pageSize + 1 };
+  let isNew = true;
   task.start(async (signal) => {
-    page = await readSensors(view, query, signal).catch((error) => {
+    try {
+      const listed = await listSensors(view, query, signal);
+      const skipped = Math.min(wanted, pageSize * Math.floor(Math.max(0, listed.length - 1) / pageSize));
+      const shown = await withLatest(view, listed.slice(skipped, skipped + pageSize), signal);
+      page = { ...shown, skipped, hasMore: listed.length > skipped + pageSize };
+    } catch (error) {
       // What is listed would pass for the answer to this new question.
-      if (!signal.aborted && cursors !== trail) {
-        page = null;
-        for (const stale of [list, latest, find("span", "sensor-count")]) stale.replaceChildren();
-      }
+      if (!signal.aborted && isNew) clear();
       throw error;
-    });
-    if (cursors !== trail) list.scrollTop = 0;
-    cursors = trail;
+    }
+    if (isNew) list.scrollTop = 0;
+    isNew = false;
     draw();
   }, 5000);
 }
 
+function clear() {
+  page = null;
+  for (const stale of [list, latest, find("span", "sensor-count")]) stale.replaceChildren();
+}
+
 function draw() {
   if (!page) return;
-  const { sensors, columns, next } = page;
+  const { sensors, columns, skipped, hasMore } = page;
   const view = currentView();
   const nothing = view.search ? "No sensor matches." : view.silent ? "No sensor has gone silent." : "No sensors yet.";
   const items = sensors.map((sensor) => make("li", {}, entry(sensor, view.sensor.indexOf(sensor.id))));
   refill(list, items.length ? items : [make("li", { className: "empty" }, nothing)]);
 
-  const skipped = cursors.length * pageSize;
-  const paged = skipped > 0 || next !== null;
+  const paged = skipped > 0 || hasMore;
   find("span", "sensor-count").textContent = paged
     ? `Sensors ${count(skipped + 1)} to ${count(skipped + sensors.length)}`
     : counted(sensors.length, "sensor");
   Object.assign(back, { hidden: !paged, disabled: skipped === 0 });
-  Object.assign(more, { hidden: !paged, disabled: next === null });
+  Object.assign(more, { hidden: !paged, disabled: !hasMore });
 
   if (view.sensor.length > 0) return;
   const rows = sensors.map((sensor) => [
@@ -105,13 +114,13 @@ function entry(sensor, place) {
 /** @param {Sensor} sensor */
 function lastHeard({ last }) {
   if (last === null) return make("time", { className: "silent" }, "never");
-  const overdue = Date.now() - last > 3_600_000;
+  const overdue = now() - last > 3_600_000;
   return make("time", { className: overdue ? "silent" : "", title: localTime(last) }, age(last));
 }
 
 /** @param {Event} event */
 function pick({ currentTarget }) {
-  go({ sensor: toggled(currentView().sensor, /** @type {HTMLButtonElement} */ (currentTarget).value) });
+  toggleSensor(/** @type {HTMLButtonElement} */ (currentTarget).value);
 }
 
 let typing = 0;
@@ -120,5 +129,5 @@ search.oninput = () => {
   typing = setTimeout(() => go({ search: search.value }, { replace: true }), 80);
 };
 silent.onchange = () => go({ silent: silent.value });
-back.onclick = () => turnTo(cursors.slice(0, -1));
-more.onclick = () => page?.next && turnTo([...cursors, page.next]);
+back.onclick = () => page && turnTo(page.skipped - pageSize);
+more.onclick = () => page && turnTo(page.skipped + pageSize);

@@ -8,44 +8,68 @@ import { make } from "./dom.js";
 /** @typedef {{id: string, first: number | null, last: number | null, latest: Map<string, Cell>}} Sensor */
 
 /**
- * The sensors that `query` selects, with their latest values.
- * @param {View} view
+ * The newest value of each of these sensors' columns, among the readings that `query` selects.
  * @param {Query} query
+ * @param {string[]} ids
  * @param {AbortSignal} signal
- * @returns {Promise<{sensors: Sensor[], columns: string[], next: string | null}>}
  */
-export async function readSensors({ namespace, table }, query, signal) {
-  /** @type {{rows: [string, number | null, number | null][], next: string | null}} */
-  const { rows, next } = await get("v1/sensors", { namespace, table, epoch: "ms", ...query }, signal);
-  const sensors = new Map(rows.map(([id, first, last]) => [id, { id, first, last, latest: new Map() }]));
-
-  /** @type {Result[]} */
-  const results = await Promise.all(
-    groupsForUrl([...sensors.keys()]).map((sensor) => get("v1/latest", { namespace, table, sensor }, signal)),
-  );
-  for (const result of results) {
+export async function readLatest(query, ids, signal) {
+  /** @type {Map<string, Map<string, Cell>>} By sensor and column. */
+  const values = new Map();
+  /** @type {Set<string>} */
+  const columns = new Set();
+  for (const sensor of groupsForUrl(ids)) {
+    /** @type {Result} */
+    const result = await get("v1/latest", { ...query, sensor }, signal);
+    const names = result.columns.slice(2);
+    for (const name of names) columns.add(name);
     for (const [, id, ...cells] of result.rows) {
-      const latest = sensors.get(String(id))?.latest;
-      cells.forEach((cell, i) => cell === null || latest?.set(result.columns[i + 2], cell));
+      values.set(String(id), new Map(cells.flatMap((cell, i) => (cell === null ? [] : [[names[i], cell]]))));
     }
   }
-  const columns = [...new Set(results.flatMap((result) => result.columns.slice(2)))];
-  return { sensors: [...sensors.values()], columns, next };
+  return { values, columns: [...columns] };
 }
 
 /**
- * Like `readSensors`, for the sensors that the view names, in its order.
+ * The sensors that `query` selects, without their latest values.
+ * @param {View} view
+ * @param {Query} query
+ * @param {AbortSignal} signal
+ * @returns {Promise<Sensor[]>}
+ */
+export async function listSensors({ namespace, table }, query, signal) {
+  /** @type {{rows: [string, number | null, number | null][]}} */
+  const { rows } = await get("v1/sensors", { namespace, table, epoch: "ms", ...query }, signal);
+  return rows.map(([id, first, last]) => ({ id, first, last, latest: new Map() }));
+}
+
+/**
+ * @param {View} view
+ * @param {Sensor[]} listed
+ * @param {AbortSignal} signal
+ */
+export async function withLatest({ namespace, table }, listed, signal) {
+  const { values, columns } = await readLatest(
+    { namespace, table },
+    listed.map(({ id }) => id),
+    signal,
+  );
+  return { sensors: listed.map((sensor) => ({ ...sensor, latest: values.get(sensor.id) ?? sensor.latest })), columns };
+}
+
+/**
+ * The sensors that the view names, in its order.
  * @param {View} view
  * @param {AbortSignal} signal
  */
 export async function readChosenSensors(view, signal) {
-  const parts = await Promise.all(groupsForUrl(view.sensor).map((sensor) => readSensors(view, { sensor }, signal)));
-  const found = parts.flatMap((part) => part.sensors);
   /** @type {Sensor[]} */
-  const sensors = view.sensor.map(
+  const found = [];
+  for (const sensor of groupsForUrl(view.sensor)) found.push(...(await listSensors(view, { sensor }, signal)));
+  const listed = view.sensor.map(
     (id) => found.find((sensor) => sensor.id === id) ?? { id, first: null, last: null, latest: new Map() },
   );
-  return { sensors, columns: [...new Set(parts.flatMap((part) => part.columns))] };
+  return withLatest(view, listed, signal);
 }
 
 /**

@@ -1,14 +1,19 @@
-// Turns a span of time into buckets that fit a chart, and the server's buckets into its lines.
+// What a chart shows, and the arithmetic of its buckets and gaps.
 
 import { durationMs } from "./format.js";
 
-/** @import { Cell } from "./api.js" */
-/** @typedef {[low: number, mean: number, high: number]} Band */
-/** @typedef {[time: number, ...bands: (Band | null)[]]} Point One band for each line; NaN breaks the line. */
+/** @typedef {{time: number, value: number | string, low?: number, high?: number}} Sample */
+/** @typedef {{label: string, samples: Sample[], resting: string}} Line `resting` is shown while no point is chosen. */
+/**
+ * @typedef {object} Picture
+ * @property {string} title
+ * @property {Line[]} lines
+ * @property {[number, number]} window From and to, in ms.
+ * @property {string} resting What the lines' resting values are.
+ */
 
-export const bandAggregates = ["min", "mean", "max"];
-
-const widths = `1ms 2ms 5ms 10ms 20ms 50ms 100ms 200ms 500ms 1s 2s 5s 10s 15s 30s 1m 2m 5m 10m 15m 30m
+// From 15m on, each is a multiple of 15 minutes, an hour or a day, which the store answers from summaries.
+const widths = `1ms 2ms 5ms 10ms 20ms 50ms 100ms 200ms 500ms 1s 2s 5s 10s 15s 30s 1m 2m 5m 15m 30m
   1h 2h 3h 6h 12h 1d 2d 1w 2w 4w 13w 52w`.split(/\s+/);
 
 /**
@@ -21,36 +26,44 @@ export function bucketWidth(spanMs, pixels) {
 }
 
 /**
- * @param {Cell[][]} rows Time in ms, sensor, then `bandAggregates` of each column; ascending by time.
- * @param {string[]} sensors One line each.
- * @param {number} column
- * @returns {Point[]}
+ * The longest gap that is not a silence: far longer than the usual one.
+ * @param {Sample[]} samples
  */
-export function pointsOf(rows, sensors, column) {
-  /** @type {Map<number, Point>} */
-  const points = new Map();
-  /** @type {(time: number, line: number, band: Band) => void} */
-  const put = (time, line, band) => {
-    const point = points.get(time) ?? [time, ...sensors.map(() => null)];
-    point[line + 1] = band;
-    points.set(time, point);
-  };
-  const low = 2 + column * bandAggregates.length;
-  sensors.forEach((sensor, line) => {
-    const own = rows.filter((row) => row[1] === sensor && row[low] !== null);
-    const times = own.map((row) => Number(row[0]));
-    own.forEach((row, i) => put(times[i], line, [Number(row[low]), Number(row[low + 1]), Number(row[low + 2])]));
-    for (const time of silences(times)) put(time, line, [NaN, NaN, NaN]);
-  });
-  return [...points.values()].sort((a, b) => a[0] - b[0]);
+export function longestGap(samples) {
+  const gaps = samples.slice(1).map(({ time }, i) => time - samples[i].time);
+  return 8 * (gaps.sort((a, b) => a - b)[Math.floor(gaps.length * 0.75)] ?? Infinity);
 }
 
 /**
- * The middle of each gap that is far longer than this sensor's usual one. A line across it would invent readings.
- * @param {number[]} times
+ * The middle of each silence. A line across it would invent readings.
+ * @param {Sample[]} samples
  */
-function silences(times) {
-  const gaps = times.slice(1).map((time, i) => time - times[i]);
-  const usual = [...gaps].sort((a, b) => a - b)[Math.floor(gaps.length * 0.75)];
-  return gaps.flatMap((gap, i) => (gap > 8 * usual ? [times[i] + gap / 2] : []));
+export function silences(samples) {
+  const longest = longestGap(samples);
+  return samples.slice(1).flatMap(({ time }, i) => {
+    const before = samples[i].time;
+    return time - before > longest ? [(before + time) / 2] : [];
+  });
+}
+
+/**
+ * @param {Sample[]} samples
+ * @param {number} time
+ * @returns {Sample | undefined}
+ */
+export function nearest(samples, time) {
+  return samples.reduce(
+    (best, next) => (Math.abs(next.time - time) < Math.abs(best.time - time) ? next : best),
+    samples[0],
+  );
+}
+
+/**
+ * What a line says of a moment. Sensors report on their own clocks, so it may be from a little before or after.
+ * @param {Sample[]} samples
+ * @param {number} time
+ */
+export function sampleAt(samples, time) {
+  const sample = nearest(samples, time);
+  return sample && Math.abs(sample.time - time) <= longestGap(samples) / 2 ? sample : undefined;
 }

@@ -1,26 +1,28 @@
-// How the server is doing: the ingest rate, the size of each stored table, and what it refused.
+// How the server is doing: its health, the ingest rate, and what it refused.
 
-import { get, request } from "./api.js";
+import { get, getText, Refusal } from "./api.js";
 import { Chart } from "./chart.js";
+import { now } from "./clock.js";
+import { connection } from "./connection.js";
 import { find, make, refill } from "./dom.js";
-import { bytes, count, exactLocalTime } from "./format.js";
-import { figure, showGrid } from "./grid.js";
+import { bytes, count, counted, localTime } from "./format.js";
+import { showGrid } from "./grid.js";
 import { Task } from "./tasks.js";
 
-/** @import { Point } from "./series.js" */
+/** @import { Sample } from "./series.js" */
 /** @typedef {{time: string, input: string, source: string, line: number | null, reason: string}} Reject */
-/** @typedef {{name: string, sensors: number, cells: number, by_sensor_bytes: number, by_time_bytes: number}} Table */
 
 const periodMs = 1000;
 const historyMs = 120_000;
-const chart = new Chart(find("div", "rate"), "Readings a second");
+const figures = find("dl", "figures");
+const chart = new Chart(find("div", "rate"));
 chart.card.hidden = true;
 const metricsTask = new Task();
 const rejectsTask = new Task();
 
-/** @type {{time: number, accepted: number} | null} */
+/** @type {{time: number, accepted: number, started: number} | null} */
 let previous = null;
-/** @type {Point[]} */
+/** @type {Sample[]} */
 let rates = [];
 
 export function showStatus() {
@@ -32,65 +34,96 @@ export function showStatus() {
 export function hideStatus() {
   metricsTask.stop();
   rejectsTask.stop();
-  previous = null;
+  forgetFigures();
   rates = [];
+  chart.card.hidden = true;
 }
 
-/** @param {Table[]} tables */
-export function showSizes(tables) {
-  const rows = tables.map(({ name, sensors, cells, by_sensor_bytes, by_time_bytes }) => [
-    name,
-    ...[count(sensors), count(cells), bytes(by_sensor_bytes), bytes(by_time_bytes)].map((text) => figure(text)),
-  ]);
-  showGrid(find("div", "sizes"), ["table", "sensors", "values", "by_sensor", "by_time"], rows, "No tables yet.");
+function forgetFigures() {
+  previous = null;
+  for (const value of figures.querySelectorAll("dd")) value.textContent = "–";
+  drawRates("–");
 }
+
+/** @param {string} resting */
+function drawRates(resting) {
+  if (rates.length === 0) return;
+  chart.card.hidden = false;
+  const lines = [{ label: "Readings a second", samples: rates, resting }];
+  const from = Math.min(rates[0].time, now() - historyMs / 4);
+  chart.draw({ title: "Readings a second", lines, window: [from, now()], resting: "Now" });
+}
+
+/**
+ * The rate since the previous call, unless that was long ago or the daemon has restarted.
+ * @param {number} accepted
+ * @param {number} started
+ */
+function takeRate(accepted, started) {
+  const [before, time] = [previous, now()];
+  previous = { time, accepted, started };
+  if (!before || before.started !== started || time - before.time > 10 * periodMs) return "…";
+  const value = (1000 * (accepted - before.accepted)) / Math.max(1, time - before.time);
+  rates = [...rates.filter((rate) => rate.time > time - historyMs), { time, value }];
+  return count(value);
+}
+
+/** @param {unknown} error */
+const isForbidden = (error) => error instanceof Refusal && error.status === 403;
 
 /** @param {AbortSignal} signal */
 async function showMetrics(signal) {
-  const text = await (await request("metrics", {}, { signal })).text();
-  /** A metric, summed over its labels. */
-  const total = (/** @type {string} */ name) =>
-    [...text.matchAll(new RegExp(`^${name}(?:{.*})? (\\S+)$`, "gm"))].reduce(
-      (sum, [, value]) => sum + Number(value),
-      0,
-    );
+  const text = await getText("metrics", signal).catch((error) => {
+    if (!signal.aborted) forgetFigures();
+    if (!isForbidden(error)) throw error;
+  });
+  if (text === undefined) return;
+  /** A metric's value for each set of labels. */
+  const samples = (/** @type {string} */ name) =>
+    [...text.matchAll(new RegExp(`^${name}(?:{.*})? (\\S+)$`, "gm"))].map(([, value]) => Number(value));
+  const total = (/** @type {string} */ name) => samples(name).reduce((sum, value) => sum + value, 0);
 
-  const time = Date.now();
   const accepted = total("weft_readings_accepted_total");
-  let rateText = "…";
-  // The counter falls when the daemon restarts.
-  if (previous && accepted >= previous.accepted) {
-    const rate = (1000 * (accepted - previous.accepted)) / (time - previous.time);
-    rates = [...rates.filter(([then]) => then > time - historyMs), [time, [0, rate, rate]]];
-    rateText = count(rate);
-    chart.card.hidden = false;
-    const start = Math.min(rates[0][0], time - historyMs / 4);
-    chart.draw(rates, [{ label: "Now", value: rateText }], [start, time]);
-  }
-  previous = { time, accepted };
-
-  const figures = {
-    "Readings a second": rateText,
+  const rate = takeRate(accepted, total("process_start_time_seconds"));
+  drawRates(rate);
+  const tiles = Object.entries({
+    "Readings a second": rate,
     "Stored since start": count(accepted),
-    "Refused since start": count(total("weft_readings_rejected_total")),
-    "Datagrams dropped": count(total("weft_udp_dropped_total")),
+    "Bad readings": count(total("weft_readings_rejected_total")),
+    "Writes turned away": count(total("weft_writes_refused_total")),
     Memory: bytes(total("process_resident_memory_bytes")),
-  };
-  const tiles = Object.entries(figures).map(([name, value]) =>
-    make("div", { className: "card" }, make("dt", {}, name), make("dd", {}, value)),
-  );
-  refill(find("dl", "figures"), tiles);
+  }).map(([name, value]) => make("div", { className: "card" }, make("dt", {}, name), make("dd", {}, value)));
+  refill(figures, tiles);
 }
 
 /** @param {AbortSignal} signal */
 async function showRejects(signal) {
-  /** @type {{rejects: Reject[]}} */
-  const { rejects } = await get("v1/rejects", {}, signal);
-  const rows = rejects.map(({ time, input, source, line, reason }) => [
-    make("time", {}, exactLocalTime(time).slice(0, 19)),
-    `${input} ${source}`,
-    line || null,
-    reason,
-  ]);
-  showGrid(find("div", "rejects"), ["time", "from", "line", "reason"], rows, "Nothing has been refused.");
+  const holder = find("div", "rejects");
+  try {
+    /** @type {{rejects: Reject[]}} */
+    const { rejects } = await get("v1/rejects", {}, signal);
+    const rows = rejects.map(({ time, input, source, line, reason }) => [
+      make("time", {}, localTime(Date.parse(time))),
+      `${input} ${source}`,
+      line ? `Line ${line}: ${reason}` : reason,
+    ]);
+    const nothing = connection.problems.length
+      ? "See the problems above."
+      : "Nothing has been refused since weftd started.";
+    showGrid(holder, ["time", "from", "reason"], rows, nothing);
+  } catch (error) {
+    if (!isForbidden(error)) throw error;
+    showGrid(holder, [], [], "The rate and the refusals need a token that may read every namespace and sensor.");
+  }
 }
+
+connection.addEventListener("change", forgetFigures);
+connection.addEventListener("health", () => {
+  const { problems } = connection;
+  refill(
+    find("ul", "health"),
+    problems.map((problem) => make("li", {}, problem)),
+  );
+  const badge = { textContent: String(problems.length), title: counted(problems.length, "problem") };
+  Object.assign(find("b", "health-badge"), badge, { hidden: problems.length === 0 });
+});

@@ -1,32 +1,50 @@
-// Runs the console's requests: one at a time for each purpose, and with failures shown.
+// Keeps what is on screen loaded: one request at a time for each purpose, tried again until it works, with failures shown.
 
 import { Refusal } from "./api.js";
+import { connection, NoAnswer } from "./connection.js";
 import { find } from "./dom.js";
+import { localTime } from "./format.js";
 
-/** @type {Map<Task, string>} */
-const problems = new Map();
+const retryMs = 3000;
+const longestRestMs = 30_000;
 
-/**
- * @param {Task} task
- * @param {string} message Empty once the task works again.
- */
-function report(task, message) {
-  if (message) problems.set(task, message);
-  else problems.delete(task);
-  const textContent = [...new Set(problems.values())].join("\n");
-  Object.assign(find("p", "problem"), { textContent, hidden: !textContent });
+/** @type {Map<Task, Error>} */
+const failures = new Map();
+
+function showFailures() {
+  const silence = `Weft does not answer. Is weftd running? What you see is from ${localTime(connection.heardAt)}.`;
+  const messages = connection.isUp ? [...failures.values()].map(({ message }) => message) : [silence];
+  const textContent = [...new Set(messages)].join("\n");
+  const banner = find("p", "problem");
+  if (banner.textContent !== textContent) Object.assign(banner, { textContent, hidden: !textContent });
+  document.body.classList.toggle("offline", !connection.isUp);
 }
 
+connection.addEventListener("change", () => {
+  for (const [task, error] of failures) if (error instanceof NoAnswer) failures.delete(task);
+  showFailures();
+});
+
 /**
- * Waits, and goes on waiting while the tab is out of sight. Rejects once `signal` is aborted.
+ * Waits for `ms`, and for as long as the tab is out of sight or the daemon away. The return of either ends the wait.
  * @param {number} ms
  * @param {AbortSignal} signal
+ * @returns {Promise<void>}
  */
-export async function pause(ms, signal) {
-  do {
-    await new Promise((resolve) => setTimeout(resolve, ms));
-    signal.throwIfAborted();
-  } while (document.hidden);
+function rest(ms, signal) {
+  return new Promise((resolve) => {
+    const over = new AbortController();
+    const wake = () => {
+      if (!signal.aborted && (document.hidden || !connection.isUp)) return;
+      clearTimeout(timer);
+      over.abort();
+      resolve();
+    };
+    const timer = setTimeout(wake, ms);
+    signal.addEventListener("abort", wake, { signal: over.signal });
+    document.addEventListener("visibilitychange", wake, { signal: over.signal });
+    connection.addEventListener("change", wake, { signal: over.signal });
+  });
 }
 
 /** Starting a task cancels its previous run, so a slow old answer never replaces a newer one. */
@@ -37,7 +55,7 @@ export class Task {
   stop() {
     this.#controller.abort();
     this.#key = "";
-    report(this, "");
+    this.#report(null);
   }
 
   /**
@@ -54,26 +72,30 @@ export class Task {
 
   /**
    * @param {(signal: AbortSignal) => Promise<void>} work
-   * @param {number} [everyMs] Repeats the work, even after a failure, but keeps the server busy a fifth of the time
-   *   at most.
+   * @param {number} [everyMs] Repeats the work, but keeps the server busy about a fifth of the time at most.
    */
   async start(work, everyMs) {
     this.#controller.abort();
     const { signal } = (this.#controller = new AbortController());
+    let tookBeforeMs = 0;
     while (!signal.aborted) {
       const began = performance.now();
-      let restMs = 3000;
-      try {
-        await work(signal);
-        if (!signal.aborted) report(this, "");
-        restMs = Math.min(60_000, 4 * (performance.now() - began));
-      } catch (error) {
-        if (signal.aborted) return;
-        report(this, error instanceof Error ? error.message : String(error));
-        if (error instanceof Refusal && error.status === 401) return;
-      }
-      if (everyMs === undefined) return;
-      await pause(Math.max(everyMs, restMs), signal).catch(() => {});
+      const error = await work(signal).catch((/** @type {Error} */ error) => error);
+      if (signal.aborted || (error instanceof Refusal && error.status === 401)) return;
+      this.#report(error ?? null);
+      const pauseMs = error ? retryMs : everyMs;
+      if (pauseMs === undefined) return;
+      // One slow run is a hiccup. Two in a row are a heavy query.
+      const tookMs = performance.now() - began;
+      await rest(Math.max(pauseMs, Math.min(longestRestMs, 4 * tookMs, 4 * tookBeforeMs)), signal);
+      tookBeforeMs = tookMs;
     }
+  }
+
+  /** @param {Error | null} error */
+  #report(error) {
+    if (error) failures.set(this, error);
+    else failures.delete(this);
+    showFailures();
   }
 }

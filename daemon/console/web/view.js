@@ -18,6 +18,11 @@ const defaults = {
 
 /** @typedef {typeof defaults} View */
 
+let reloadCount = 0;
+
+/** How often the same view has been asked for afresh. */
+export const reloads = () => reloadCount;
+
 /** @returns {View} */
 export function currentView() {
   const given = new URLSearchParams(location.hash.slice(1));
@@ -30,16 +35,18 @@ export function currentView() {
 
 /**
  * @param {Partial<View>} changes
- * @param {{replace?: boolean}} options `replace` keeps the step out of the browser's history.
+ * @param {{replace?: boolean, reload?: boolean}} options `replace` keeps the step out of the browser's history;
+ *   `reload` reads all again, even if nothing changes.
  */
-export function go(changes, { replace = false } = {}) {
+export function go(changes, { replace = false, reload = false } = {}) {
+  if (reload) reloadCount++;
   const view = { ...currentView(), ...changes };
   const fragment = new URLSearchParams();
   for (const name of /** @type {(keyof View)[]} */ (Object.keys(defaults))) {
     if (view[name] === defaults[name]) continue;
     for (const value of [view[name]].flat()) fragment.append(name, value);
   }
-  history[replace ? "replaceState" : "pushState"](null, "", `#${fragment}`);
+  history[replace || location.hash === `#${fragment}` ? "replaceState" : "pushState"](null, "", `#${fragment}`);
   dispatchEvent(new HashChangeEvent("hashchange"));
 }
 
@@ -58,4 +65,13 @@ export function goAfresh(view) {
  */
 export function toggled(list, item) {
   return list.includes(item) ? list.filter((other) => other !== item) : [...list, item];
+}
+
+/**
+ * Adds a sensor to the charts, or takes it off. The choice of columns goes with the last one.
+ * @param {string} id
+ */
+export function toggleSensor(id) {
+  const sensor = toggled(currentView().sensor, id);
+  go(sensor.length ? { sensor } : { sensor, column: [] });
 }
