@@ -6,7 +6,7 @@ import os
 import shutil
 import socket
 import subprocess
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from urllib.parse import parse_qs, urlsplit
 
 import pytest
@@ -157,10 +157,9 @@ class Browser:
 
     def expect(self, read, selector, wanted):
         """Waits until `read(selector)` gives `wanted`, and otherwise fails showing the difference."""
-        try:
-            wait_until(lambda: read(selector) == wanted)
-        except AssertionError:
-            assert read(selector) == wanted, self.texts(".problem")
+        with suppress(AssertionError):
+            return wait_until(lambda: read(selector) == wanted)
+        assert read(selector) == wanted, self.texts(".problem, #toast")
 
     def expect_texts(self, selector, *wanted):
         self.expect(self.texts, selector, list(wanted))

@@ -129,7 +129,7 @@ def test_status_shows_the_rate_the_sizes_and_the_refusals(page, weftd):
     assert len(reasons) == 5 and '"GET"' in reasons[0] and '"PUT"' in reasons[1] and '"/v1/reading"' in reasons[2]
     expect_tile(page, "Stored since start", "2")
     page.expect_words("#sizes td", "fan")
-    assert re.match(r"fan 1 1( [1-9][\d.,]* (Ki)?B){2}", " ".join(page.grid("#sizes")[1]))
+    assert re.match(r"fan for ever 1 1( [1-9][\d.,]* (Ki)?B){2}", " ".join(page.grid("#sizes")[1]))
 
     def shows_a_rate():
         weftd.write("fan rpm=1")

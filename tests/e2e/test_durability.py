@@ -3,12 +3,8 @@ import http.client
 import itertools
 import os
 import random
-import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
-
-import pytest
 
 from harness import Weftd, fill, wait_until
 

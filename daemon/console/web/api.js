@@ -142,6 +142,18 @@ export function readFile(query) {
 }
 
 /**
+ * @param {"PUT" | "POST" | "DELETE"} method
+ * @param {string} path
+ * @param {Query} query
+ * @param {object} [body]
+ */
+export async function change(method, path, query, body) {
+  return exactJson(
+    await request(urlOf(path, query), { method, body: JSON.stringify(body) }, (answer) => answer.text()),
+  );
+}
+
+/**
  * Posts a file. It outlasts a stall, which a large upload can itself cause. `fetch` cannot tell how much it has sent.
  * @param {string} path
  * @param {Query} query

@@ -3,16 +3,22 @@
 import { timeLabel, valueTicks } from "./axes.js";
 import { make, refill } from "./dom.js";
 import { brief, localTime } from "./format.js";
-import { plotOptions, swatch } from "./plots.js";
+import { plotOptions, stateColors, swatch } from "./plots.js";
 import { nearest, sampleAt } from "./series.js";
 
 /** @import { Graph } from "./plots.js" */
 /** @import { Line, Picture } from "./series.js" */
-/** @typedef {{zoom: (from: number, to: number) => void, widen: () => void}} Actions */
+/**
+ * @typedef {object} Actions
+ * @property {(from: number, to: number) => void} zoom
+ * @property {() => void} widen
+ * @property {(column: string, times: [number, number]) => void} deleteAmong
+ */
 
 // Any more, and the legend would wrap and push the chart from under the pointer.
 const maxLinesWithDetail = 3;
 const leastDragPixels = 8;
+const mostKeyedStates = 12;
 
 // The library's legend writes markup with inline styles, which the content security policy forbids.
 Dygraph.PLUGINS = Dygraph.PLUGINS.filter((plugin) => plugin !== Dygraph.Plugins.Legend);
@@ -39,10 +45,12 @@ export class Chart {
   #cursor = make("div", { className: "cursor", hidden: true });
   #empty = make("p", { className: "empty", hidden: true }, "Nothing to draw in this range.");
   #frame = make("div", { className: "frame", tabIndex: 0, role: "application" }, this.#plot, this.#cursor, this.#empty);
+  #key = make("div", { className: "key muted" });
+  #delete = make("button", { className: "link delete", hidden: true }, "Delete a reading here…");
   /** @type {Graph | null} */
   #graph = null;
   /** @type {Picture} */
-  #picture = { title: "", lines: [], window: [0, 0], resting: "" };
+  #picture = { kind: "line", title: "", bucketMs: 0, lines: [], window: [0, 0], resting: "" };
   /** @type {number | null} The moment under the pointer. */
   #pointed = null;
   /** @type {number | null} The moment that was clicked, or reached by keyboard. */
@@ -57,7 +65,8 @@ export class Chart {
   constructor(parent, actions) {
     this.#actions = actions;
     const header = make("header", {}, this.#title, this.#moment, this.#legend);
-    this.card = make("section", { className: "card chart" }, header, this.#frame);
+    this.card = make("section", { className: "card chart" }, header, this.#frame, this.#key, this.#delete);
+    this.#delete.onclick = () => this.#deletePicked();
     parent.append(this.card);
     this.#followPointer();
     this.#frame.onkeydown = (event) => this.#takeKey(event);
@@ -70,6 +79,9 @@ export class Chart {
     this.#picture = picture;
     this.#title.textContent = picture.title;
     this.#frame.ariaLabel = `Chart of ${picture.title}. The arrow keys read its points; plus and minus zoom.`;
+    this.card.classList.toggle("strip", picture.kind === "strip");
+    this.card.style.setProperty("--lines", String(picture.lines.length));
+    if (picture.kind === "strip") this.#drawKey();
     const isBlank = picture.lines.every(({ samples }) => samples.length === 0);
     this.#empty.hidden = !isBlank;
     this.#plot.classList.toggle("blank", isBlank);
@@ -87,7 +99,11 @@ export class Chart {
   #drawPlot() {
     const axes = () => ({
       x: { drawGrid: false, pixelsPerLabel: 55, axisLabelWidth: 80, axisLabelFormatter: timeLabel },
-      y: { axisLabelWidth: this.#axisWidth, pixelsPerLabel: 24, ticker: valueTicks },
+      y: {
+        axisLabelWidth: this.#axisWidth,
+        pixelsPerLabel: 24,
+        ticker: this.#picture.kind === "strip" ? () => [] : valueTicks,
+      },
     });
     const { file, ...options } = plotOptions(this.#picture);
     this.#graph?.resize();
@@ -101,10 +117,33 @@ export class Chart {
     this.#graph.updateOptions({ axes: axes() });
   }
 
+  #drawKey() {
+    const entries = [...stateColors(this.#picture)].slice(0, mostKeyedStates).map(([state, color]) => {
+      const patch = make("i");
+      patch.style.background = color;
+      return make("span", {}, patch, brief(state));
+    });
+    refill(this.#key, entries);
+  }
+
+  /** How far a sample is drawn from its time: a bar stands in the middle of its bucket. */
+  get #shiftMs() {
+    return this.#picture.kind === "bars" ? this.#picture.bucketMs / 2 : 0;
+  }
+
+  /** A click is rarely on the very pixel of a spike, so this reaches a little to both sides. */
+  #deletePicked() {
+    const { column, bucketMs, window } = this.#picture;
+    if (column === undefined || this.#picked === null) return;
+    const slackMs = (4 * (window[1] - window[0])) / this.#frame.clientWidth;
+    this.#actions?.deleteAmong(column, [this.#picked - slackMs, this.#picked + bucketMs + slackMs + 1]);
+  }
+
   #describe() {
     const time = this.#pointed ?? this.#picked;
     this.#cursor.hidden = time === null;
-    if (time !== null) this.#cursor.style.left = `${this.#graph?.toDomXCoord(time)}px`;
+    if (time !== null) this.#cursor.style.left = `${this.#graph?.toDomXCoord(time + this.#shiftMs)}px`;
+    this.#delete.hidden = this.#picked === null || this.#picture.column === undefined;
     this.#moment.textContent = time === null ? this.#picture.resting : localTime(time);
     const entries = this.#picture.lines.map((line, place) => {
       const [value, detail] = time === null ? [line.resting, ""] : this.#readLine(line, time);
@@ -120,7 +159,7 @@ export class Chart {
    * @param {number} time
    */
   #readLine({ samples }, time) {
-    const sample = sampleAt(samples, time);
+    const sample = sampleAt(samples, time, this.#picture.kind);
     if (!sample) return ["–", ""];
     const { value, low, high } = sample;
     const [ownDay, ownClock] = localTime(sample.time).split(" ");
@@ -150,6 +189,7 @@ export class Chart {
       Home: () => (this.#picked = pick(0)),
       End: () => (this.#picked = pick(Infinity)),
       Escape: () => (this.#picked = null),
+      Delete: () => this.#deletePicked(),
       "+": zoomIn,
       "=": zoomIn,
       "-": this.#actions?.widen,
@@ -170,7 +210,7 @@ export class Chart {
     let start = NaN;
     const xOf = (/** @type {PointerEvent} */ event) => event.clientX - frame.getBoundingClientRect().left;
     const timeAt = (/** @type {number} */ x) => this.#graph?.toDataXCoord(x) ?? 0;
-    const momentAt = (/** @type {number} */ x) => nearest(this.#samples(), timeAt(x))?.time ?? null;
+    const momentAt = (/** @type {number} */ x) => nearest(this.#samples(), timeAt(x) - this.#shiftMs)?.time ?? null;
     const release = () => {
       start = NaN;
       shade.hidden = true;

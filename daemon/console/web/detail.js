@@ -1,9 +1,12 @@
 // The chosen sensors over a range of time: a chart for each column, above the table of their readings.
 
 import { Chart } from "./chart.js";
+import { openChore } from "./chore.js";
+import { computation, nameOf } from "./computed.js";
 import { connection } from "./connection.js";
-import { find, make, refill } from "./dom.js";
-import { readPictures } from "./pictures.js";
+import { deletion } from "./delete_reading.js";
+import { find, make, refill, selectOption } from "./dom.js";
+import { planCharts, readPictures } from "./pictures.js";
 import { swatch } from "./plots.js";
 import { rangeOf, showRange, showRangeChoice, widen, zoomTo } from "./range.js";
 import { readReadingsTable } from "./readings_table.js";
@@ -19,9 +22,17 @@ const defaultCharts = 3;
 const livePeriodMs = 1000;
 const panel = find("div", "detail");
 const chartHolder = find("div", "charts");
+const menus = { agg: find("select", "agg"), every: find("select", "every") };
 const loading = new Task();
 
-/** @type {Map<string, Chart>} By title. */
+/** @type {import("./chart.js").Actions} */
+const chartActions = {
+  zoom: zoomTo,
+  widen,
+  deleteAmong: (column, times) => openChore((signal) => deletion(currentView(), column, times, signal)),
+};
+
+/** @type {Map<string, Chart>} By `keyOf`. */
 const charts = new Map();
 /** @type {string[]} */
 let shownColumns = [];
@@ -31,9 +42,13 @@ export function showDetail() {
   if (view.sensor.length === 0) return hideDetail();
   panel.hidden = false;
   showRangeChoice(view);
+  selectOption(menus.agg, view.agg);
+  selectOption(menus.every, view.every);
+  refill(find("div", "formulas"), [...view.derive, ...view.compute].map(formulaChip));
   refill(find("div", "chosen"), view.sensor.map(sensorChip));
 
-  if (!loading.outdatedBy([{ ...view, search: "", silent: "" }, reloads(), chartHolder.clientWidth])) return;
+  if (!loading.outdatedBy([{ ...view, search: "", silent: "", everywhere: "" }, reloads(), chartHolder.clientWidth]))
+    return;
   panel.ariaBusy = "true";
   const work = async (/** @type {AbortSignal} */ signal) => {
     try {
@@ -64,15 +79,11 @@ async function load(view, signal) {
   shownColumns = columnsToShow(view, sensors, columns);
   refill(find("div", "columns"), columns.map(columnChip));
 
-  const range = rangeOf(view, sensors);
-  const { namespace, table, sensor } = view;
-  const selection = { namespace, table, sensor, column: shownColumns, ...range.bounds };
-  const [{ pictures, every }, showTable] = await Promise.all([
-    readPictures(selection, range, chartHolder.clientWidth, signal),
-    readReadingsTable(view, selection, signal),
-  ]);
+  const textColumns = columns.filter((column) => sensors.some(({ latest }) => typeof latest.get(column) === "string"));
+  const plan = planCharts(view, { column: shownColumns, textColumns }, rangeOf(view, sensors), chartHolder.clientWidth);
+  const [pictures, showTable] = await Promise.all([readPictures(plan, signal), readReadingsTable(plan, signal)]);
   signal.throwIfAborted();
-  showRange(range, every);
+  showRange(plan.range, plan.every);
   drawCharts(pictures);
   showTable();
 }
@@ -84,7 +95,7 @@ async function load(view, signal) {
  * @param {string[]} columns
  */
 function columnsToShow(view, sensors, columns) {
-  const chosen = view.column.filter((column) => columns.includes(column));
+  const chosen = view.column.filter((column) => [...columns, ...view.derive.map(nameOf)].includes(column));
   const numeric = columns.filter((column) => sensors.some(({ latest }) => isNumeric(latest.get(column))));
   return chosen.length ? chosen : (numeric.length ? numeric : columns).slice(0, defaultCharts);
 }
@@ -94,17 +105,23 @@ function isNumeric(value) {
   return value !== undefined && typeof value !== "string";
 }
 
+/** @param {Picture} picture */
+function keyOf({ kind, column, title }) {
+  return JSON.stringify([kind, column, title]);
+}
+
 /** @param {Picture[]} pictures */
 function drawCharts(pictures) {
-  for (const [title, chart] of charts) {
-    if (pictures.some((picture) => picture.title === title)) continue;
+  const keys = pictures.map(keyOf);
+  for (const [key, chart] of charts) {
+    if (keys.includes(key)) continue;
     chart.remove();
-    charts.delete(title);
+    charts.delete(key);
   }
   // All are placed before any is drawn, because their number sets their height.
-  const placed = pictures.map(({ title }, place) => {
-    const chart = charts.get(title) ?? new Chart(chartHolder, { zoom: zoomTo, widen });
-    charts.set(title, chart);
+  const placed = keys.map((key, place) => {
+    const chart = charts.get(key) ?? new Chart(chartHolder, chartActions);
+    charts.set(key, chart);
     if (chartHolder.children[place] !== chart.card) chartHolder.children[place].before(chart.card);
     return chart;
   });
@@ -127,6 +144,17 @@ function columnChip(column) {
   return make("button", { value: column, ariaPressed, onclick }, make("span", {}, column));
 }
 
+/** @param {string} formula */
+function formulaChip(formula) {
+  const onclick = () => {
+    const { derive, compute } = currentView();
+    go({ derive: derive.filter((other) => other !== formula), compute: compute.filter((other) => other !== formula) });
+  };
+  return make("button", { value: formula, title: `Remove ${formula}`, onclick }, make("span", {}, formula), "×");
+}
+
+for (const [name, menu] of Object.entries(menus)) menu.onchange = () => go({ [name]: menu.value });
+find("button", "compute").onclick = () => openChore(() => computation(currentView(), shownColumns));
 chartHolder.ondblclick = (/** @type {Event} */ { target }) =>
   target instanceof Element && target.closest(".frame") && go({ from: "", to: "" });
 connection.addEventListener("change", () => currentView().live && (panel.ariaBusy = "true"));

@@ -16,7 +16,8 @@ function successor({ control, ancestors, place }) {
   const value = control.getAttribute("value");
   for (const part of ancestors.filter(isUsable)) {
     const usable = [...part.querySelectorAll(controls)].filter(isUsable);
-    const twin = usable.find((other) => value !== null && other.getAttribute("value") === value);
+    const alike = usable.filter((other) => value !== null && other.getAttribute("value") === value);
+    const twin = alike.find((other) => other.getAttribute("name") === control.getAttribute("name")) ?? alike[0];
     const next = twin ?? usable[Math.min(place, usable.length - 1)];
     if (next instanceof HTMLElement) return next;
   }

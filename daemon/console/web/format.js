@@ -4,7 +4,17 @@ import { now } from "./clock.js";
 
 /** @import { Cell } from "./api.js" */
 
-const unitMs = { w: 604_800_000, d: 86_400_000, h: 3_600_000, m: 60_000, s: 1000, ms: 1 };
+// A month and a year are their mean lengths.
+const unitMs = {
+  y: 31_557_600_000,
+  mo: 2_629_800_000,
+  w: 604_800_000,
+  d: 86_400_000,
+  h: 3_600_000,
+  m: 60_000,
+  s: 1000,
+  ms: 1,
+};
 
 export const zone = Intl.DateTimeFormat().resolvedOptions().timeZone;
 export const zoneNote = `Times are shown in ${zone}.`;
@@ -14,7 +24,7 @@ export const zoneNote = `Times are shown in ${zone}.`;
  * @returns {number} NaN if it is no duration.
  */
 export function durationMs(text) {
-  const [, amount, unit] = /^(\d+)(ms|[smhdw])$/.exec(text) ?? [];
+  const [, amount, unit] = /^(\d+)(ms|mo|[smhdwy])$/.exec(text) ?? [];
   return Number(amount) * unitMs[/** @type {keyof unitMs} */ (unit)];
 }
 
@@ -46,8 +56,8 @@ export function exactLocalTime(time) {
 
 /** @type {[Intl.RelativeTimeFormatUnit, number][]} */
 const ageUnits = [
-  ["year", 365.25 * unitMs.d],
-  ["month", 30.44 * unitMs.d],
+  ["year", unitMs.y],
+  ["month", unitMs.mo],
   ["day", unitMs.d],
   ["hour", unitMs.h],
   ["minute", unitMs.m],
@@ -62,14 +72,16 @@ export function age(ms) {
 }
 
 /**
- * A value at a glance: a fraction is rounded to six digits, but a meter's reading keeps two decimals.
+ * A value at a glance: a fraction is rounded to six digits, but a meter's reading keeps two decimals. Long
+ * text loses its middle.
  * @param {Cell | undefined} value
  */
 export function brief(value) {
   if (typeof value === "number" && !Number.isInteger(value)) {
     return String(Number(Math.abs(value) >= 1e4 ? value.toFixed(2) : value.toPrecision(6)));
   }
-  return String(value ?? "");
+  const text = String(value ?? "");
+  return text.length > 60 ? `${text.slice(0, 35)}…${text.slice(-20)}` : text;
 }
 
 /** @param {number} amount */

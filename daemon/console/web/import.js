@@ -160,6 +160,7 @@ async function store(plan) {
   } catch (error) {
     const { message } = /** @type {Error} */ (error);
     const retry = "Importing again is safe for readings that have their own times: none is stored twice.";
+    /** @type {Record<string, any>} */
     const { accepted, rejected, errors } = error instanceof Refusal ? error.answer : {};
     if (errors) tellOutcome({ accepted, rejected, errors });
     else if (isCancellation(error)) tell("Cancelled. Some or all of the readings may be stored", [retry], run);

@@ -46,6 +46,7 @@ async function readCatalog(signal) {
 
   const table = view.table || preferred(known.tables, "readings");
   fillMenu(tableMenu, known.tables, table);
+  find("label", "everywhere-label").hidden = known.tables.length < 2 && !view.everywhere;
   tableMenu.hidden = !table || Boolean(known.refusal);
   if (table && (table !== view.table || namespace !== view.namespace)) go({ namespace, table }, { replace: true });
   else showPage();

@@ -1,16 +1,16 @@
 // The charted readings as a table, a file or a curl command.
 
 import { curlCommand, readFile, readResult, urlOf } from "./api.js";
-import { choice, copy, find, make, selectOption, toast } from "./dom.js";
+import { choice, copy, find, make, toast } from "./dom.js";
 import { zoneNote } from "./format.js";
 import { showReadings } from "./grid.js";
+import { readBuckets } from "./pictures.js";
 import { go } from "./view.js";
 
 /** @import { Query } from "./api.js" */
-/** @import { View } from "./view.js" */
+/** @import { Plan } from "./pictures.js" */
 
 const shownRows = 100;
-const every = find("select", "every");
 const markShape = choice(find("div", "shapes"), (shape) => go({ shape }));
 
 /** @type {Query} What the table shows the newest rows of. */
@@ -18,17 +18,18 @@ let shown = {};
 
 /**
  * Returns the function that shows what it has read.
- * @param {View} view
- * @param {Query} selection
+ * @param {Plan} plan
  * @param {AbortSignal} signal
  */
-export async function readReadingsTable(view, selection, signal) {
+export async function readReadingsTable({ view, selection, range, every: chartEvery }, signal) {
   markShape(view.shape);
-  selectOption(every, view.every);
-  const query = { ...selection, shape: view.shape, every: view.every };
-  const result = await readResult({ ...query, desc: "true", limit: shownRows }, signal);
+  const every = view.every || (view.agg && chartEvery);
+  const query = { ...selection, ...range.bounds, shape: view.shape, every, agg: view.agg };
+  const newest = { ...query, desc: "true", limit: shownRows };
+  const result = every ? await readBuckets(newest, signal) : { ...(await readResult(newest, signal)), tz: "" };
   return () => {
-    shown = query;
+    shown = { ...query, tz: result.tz };
+    find("h2", "readings-title").textContent = every ? `Buckets of ${every}: ${view.agg || "mean"}` : "Readings";
     showReadings(find("div", "readings"), result, "No readings in this range.");
     const more = result.next ? `The newest ${shownRows} rows; the download has them all. ` : "";
     find("footer", "readings-note").textContent = more + zoneNote;
@@ -50,6 +51,5 @@ async function download(button) {
   button.ariaBusy = null;
 }
 
-every.onchange = () => go({ every: every.value });
 find("button", "copy-curl").onclick = () => copy(curlCommand(urlOf("v1/readings", shown)));
 for (const button of find("div", "downloads").querySelectorAll("button")) button.onclick = () => download(button);

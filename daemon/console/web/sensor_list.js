@@ -11,10 +11,12 @@ import { Task } from "./tasks.js";
 import { currentView, go, reloads, toggleSensor } from "./view.js";
 
 /** @import { Sensor } from "./sensors.js" */
+/** @import { View } from "./view.js" */
 
 const pageSize = 50;
 const search = find("input", "search");
 const silent = find("select", "silent");
+const everywhere = find("input", "everywhere");
 const list = find("ul", "sensors");
 const latest = find("div", "latest");
 const back = find("button", "sensors-back");
@@ -28,9 +30,15 @@ export function showSensorList() {
   const view = currentView();
   if (document.activeElement !== search) search.value = view.search;
   selectOption(silent, view.silent);
+  everywhere.checked = Boolean(view.everywhere);
   find("section", "overview").hidden = view.sensor.length > 0;
-  if (task.outdatedBy([view.namespace, view.table, view.search, view.silent, reloads()])) turnTo(0);
+  if (task.outdatedBy([placeOf(view), view.search, view.silent, reloads()])) turnTo(0);
   else draw();
+}
+
+/** @param {View} view */
+function placeOf({ namespace, table, everywhere }) {
+  return { namespace, table: everywhere ? "*" : table };
 }
 
 export function hideSensorList() {
@@ -48,9 +56,9 @@ function turnTo(wanted) {
   let isNew = true;
   task.start(async (signal) => {
     try {
-      const listed = await listSensors(view, query, signal);
+      const listed = await listSensors(placeOf(view), query, signal);
       const skipped = Math.min(wanted, pageSize * Math.floor(Math.max(0, listed.length - 1) / pageSize));
-      const shown = await withLatest(view, listed.slice(skipped, skipped + pageSize), signal);
+      const shown = await withLatest(view.namespace, listed.slice(skipped, skipped + pageSize), signal);
       page = { ...shown, skipped, hasMore: listed.length > skipped + pageSize };
     } catch (error) {
       // What is listed would pass for the answer to this new question.
@@ -72,8 +80,9 @@ function draw() {
   if (!page) return;
   const { sensors, columns, skipped, hasMore } = page;
   const view = currentView();
-  const nothing = view.search ? "No sensor matches." : view.silent ? "No sensor has gone silent." : "No sensors yet.";
-  const items = sensors.map((sensor) => make("li", {}, entry(sensor, view.sensor.indexOf(sensor.id))));
+  const unmatched = view.everywhere ? "No sensor matches." : "No sensor of this table matches.";
+  const nothing = view.search ? unmatched : view.silent ? "No sensor has gone silent." : "No sensors yet.";
+  const items = sensors.map((sensor) => make("li", {}, entry(sensor, view)));
   refill(list, items.length ? items : [make("li", { className: "empty" }, nothing)]);
 
   const paged = skipped > 0 || hasMore;
@@ -85,7 +94,7 @@ function draw() {
 
   if (view.sensor.length > 0) return;
   const rows = sensors.map((sensor) => [
-    make("button", { className: "link", value: sensor.id, title: sensor.id, onclick: pick }, sensorLabel(sensor.id)),
+    make("button", { className: "link", ...picking(sensor) }, ...label(sensor, view)),
     lastHeard(sensor),
     ...columns.slice(0, maxGridColumns).map((column) => {
       const value = sensor.latest.get(column) ?? null;
@@ -97,15 +106,16 @@ function draw() {
 
 /**
  * @param {Sensor} sensor
- * @param {number} place Among the charted sensors, or -1.
+ * @param {View} view
  */
-function entry(sensor, place) {
+function entry(sensor, view) {
+  const place = sensor.table === view.table ? view.sensor.indexOf(sensor.id) : -1;
   const values = [...sensor.latest].slice(0, 4).map(([column, value]) => `${column} ${brief(value)}`);
   return make(
     "button",
-    { value: sensor.id, title: sensor.id, ariaPressed: String(place >= 0), onclick: pick },
+    { ...picking(sensor), ariaPressed: String(place >= 0) },
     swatch(place),
-    make("strong", {}, sensorLabel(sensor.id)),
+    make("strong", {}, ...label(sensor, view)),
     lastHeard(sensor),
     make("small", {}, values.join(" · ")),
   );
@@ -118,9 +128,20 @@ function lastHeard({ last }) {
   return make("time", { className: overdue ? "silent" : "", title: localTime(last) }, age(last));
 }
 
-/** @param {Event} event */
-function pick({ currentTarget }) {
-  toggleSensor(/** @type {HTMLButtonElement} */ (currentTarget).value);
+/**
+ * @param {Sensor} sensor
+ * @param {View} view
+ */
+function label({ table, id }, view) {
+  return view.everywhere ? [make("small", { className: "table" }, table), sensorLabel(id)] : [sensorLabel(id)];
+}
+
+/**
+ * The properties of a button that picks a sensor.
+ * @param {Sensor} sensor
+ */
+function picking({ table, id }) {
+  return { name: table, value: id, onclick: () => toggleSensor(id, table) };
 }
 
 let typing = 0;
@@ -129,5 +150,6 @@ search.oninput = () => {
   typing = setTimeout(() => go({ search: search.value }, { replace: true }), 80);
 };
 silent.onchange = () => go({ silent: silent.value });
+everywhere.onchange = () => go({ everywhere: everywhere.checked ? "true" : "" });
 back.onclick = () => page && turnTo(page.skipped - pageSize);
 more.onclick = () => page && turnTo(page.skipped + pageSize);

@@ -5,7 +5,7 @@ import { make } from "./dom.js";
 
 /** @import { Cell, Query, Result } from "./api.js" */
 /** @import { View } from "./view.js" */
-/** @typedef {{id: string, first: number | null, last: number | null, latest: Map<string, Cell>}} Sensor */
+/** @typedef {{table: string, id: string, first: number | null, last: number | null, latest: Map<string, Cell>}} Sensor */
 
 /**
  * The newest value of each of these sensors' columns, among the readings that `query` selects.
@@ -31,30 +31,39 @@ export async function readLatest(query, ids, signal) {
 }
 
 /**
- * The sensors that `query` selects, without their latest values.
- * @param {View} view
+ * The sensors that `query` selects, without their latest values. The table may be `*`.
+ * @param {{namespace: string, table: string}} place
  * @param {Query} query
  * @param {AbortSignal} signal
  * @returns {Promise<Sensor[]>}
  */
 export async function listSensors({ namespace, table }, query, signal) {
-  /** @type {{rows: [string, number | null, number | null][]}} */
-  const { rows } = await get("v1/sensors", { namespace, table, epoch: "ms", ...query }, signal);
-  return rows.map(([id, first, last]) => ({ id, first, last, latest: new Map() }));
+  /** @type {{columns: string[], rows: any[][]}} */
+  const { columns, rows } = await get("v1/sensors", { namespace, table, epoch: "ms", ...query }, signal);
+  return rows
+    .map((row) => (columns[0] === "table" ? row : [table, ...row]))
+    .map(([table, id, first, last]) => ({ table, id, first, last, latest: new Map() }));
 }
 
 /**
- * @param {View} view
- * @param {Sensor[]} listed
+ * @param {string} namespace
+ * @param {Sensor[]} listed Those of one table are together.
  * @param {AbortSignal} signal
  */
-export async function withLatest({ namespace, table }, listed, signal) {
-  const { values, columns } = await readLatest(
-    { namespace, table },
-    listed.map(({ id }) => id),
-    signal,
-  );
-  return { sensors: listed.map((sensor) => ({ ...sensor, latest: values.get(sensor.id) ?? sensor.latest })), columns };
+export async function withLatest(namespace, listed, signal) {
+  const sensors = [];
+  const columns = [];
+  for (const table of new Set(listed.map(({ table }) => table))) {
+    const own = listed.filter((sensor) => sensor.table === table);
+    const latest = await readLatest(
+      { namespace, table },
+      own.map(({ id }) => id),
+      signal,
+    );
+    sensors.push(...own.map((sensor) => ({ ...sensor, latest: latest.values.get(sensor.id) ?? sensor.latest })));
+    columns.push(...latest.columns);
+  }
+  return { sensors, columns: [...new Set(columns)] };
 }
 
 /**
@@ -67,9 +76,10 @@ export async function readChosenSensors(view, signal) {
   const found = [];
   for (const sensor of groupsForUrl(view.sensor)) found.push(...(await listSensors(view, { sensor }, signal)));
   const listed = view.sensor.map(
-    (id) => found.find((sensor) => sensor.id === id) ?? { id, first: null, last: null, latest: new Map() },
+    (id) =>
+      found.find((sensor) => sensor.id === id) ?? { table: view.table, id, first: null, last: null, latest: new Map() },
   );
-  return withLatest(view, listed, signal);
+  return withLatest(view.namespace, listed, signal);
 }
 
 /**

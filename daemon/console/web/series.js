@@ -6,9 +6,13 @@ import { durationMs } from "./format.js";
 /** @typedef {{label: string, samples: Sample[], resting: string}} Line `resting` is shown while no point is chosen. */
 /**
  * @typedef {object} Picture
+ * @property {"line" | "bars" | "strip"} kind
  * @property {string} title
+ * @property {string} [column] The stored column that it shows, if any.
+ * @property {number} bucketMs
  * @property {Line[]} lines
  * @property {[number, number]} window From and to, in ms.
+ * @property {[number, number]} [range] The part of the window that was read, if its buckets reach further.
  * @property {string} resting What the lines' resting values are.
  */
 
@@ -16,13 +20,19 @@ import { durationMs } from "./format.js";
 const widths = `1ms 2ms 5ms 10ms 20ms 50ms 100ms 200ms 500ms 1s 2s 5s 10s 15s 30s 1m 2m 5m 15m 30m
   1h 2h 3h 6h 12h 1d 2d 1w 2w 4w 13w 52w`.split(/\s+/);
 
+const barWidths = ["1s", "1m", "15m", "1h", "1d", "1w", "1mo", "1y"];
+
 /**
- * The narrowest round bucket that is at least two pixels wide.
- * @param {number} spanMs
- * @param {number} pixels
+ * The width that was asked for, if it is two pixels or more. Otherwise the narrowest round one that is; or for bars,
+ * the narrowest that people count in and that is ten.
+ * @param {number} pixelMs
+ * @param {string} wanted
+ * @param {boolean} isBars
  */
-export function bucketWidth(spanMs, pixels) {
-  return widths.find((width) => spanMs / durationMs(width) <= pixels / 2) ?? widths[widths.length - 1];
+export function bucketWidth(pixelMs, wanted, isBars) {
+  if (durationMs(wanted) >= 2 * pixelMs) return wanted;
+  const [choices, pixels] = isBars ? [barWidths, 10] : [widths, 2];
+  return choices.find((width) => durationMs(width) >= pixels * pixelMs) ?? choices[choices.length - 1];
 }
 
 /**
@@ -59,11 +69,14 @@ export function nearest(samples, time) {
 }
 
 /**
- * What a line says of a moment. Sensors report on their own clocks, so it may be from a little before or after.
+ * What a line says of a moment. A state holds; and sensors report on their own clocks, so a point may be from a little
+ * before or after.
  * @param {Sample[]} samples
  * @param {number} time
+ * @param {Picture["kind"]} kind
  */
-export function sampleAt(samples, time) {
+export function sampleAt(samples, time, kind) {
+  if (kind === "strip") return samples.filter((sample) => sample.time <= time).at(-1);
   const sample = nearest(samples, time);
-  return sample && Math.abs(sample.time - time) <= longestGap(samples) / 2 ? sample : undefined;
+  return sample && Math.abs(sample.time - time) <= (kind === "bars" ? 0 : longestGap(samples) / 2) ? sample : undefined;
 }

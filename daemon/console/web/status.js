@@ -51,7 +51,7 @@ function drawRates(resting) {
   chart.card.hidden = false;
   const lines = [{ label: "Readings a second", samples: rates, resting }];
   const from = Math.min(rates[0].time, now() - historyMs / 4);
-  chart.draw({ title: "Readings a second", lines, window: [from, now()], resting: "Now" });
+  chart.draw({ kind: "line", bucketMs: 0, title: "Readings a second", lines, window: [from, now()], resting: "Now" });
 }
 
 /**

@@ -1,10 +1,13 @@
 // The tables of a namespace, with what each holds.
 
 import { get, readResult } from "./api.js";
-import { find } from "./dom.js";
+import { openChore } from "./chore.js";
+import { find, make } from "./dom.js";
 import { bytes, count } from "./format.js";
 import { figure, showGrid } from "./grid.js";
+import { describeRetention, readSettings, retentionChange } from "./table_settings.js";
 import { Task } from "./tasks.js";
+import { reloads } from "./view.js";
 
 /** @typedef {{name: string, sensors: number, cells: number, by_sensor_bytes: number, by_time_bytes: number}} Table */
 
@@ -13,7 +16,7 @@ const task = new Task();
 
 /** @param {string} namespace */
 export function showTables(namespace) {
-  if (task.outdatedBy(namespace)) task.start((signal) => load(namespace, signal), 5000);
+  if (task.outdatedBy([namespace, reloads()])) task.start((signal) => load(namespace, signal), 5000);
 }
 
 /** @param {string} [reason] Shown in their place. */
@@ -49,7 +52,15 @@ async function load(namespace, signal) {
   const rows = [];
   for (const table of tables) {
     const sizes = [table.by_sensor_bytes, table.by_time_bytes].map((size) => figure(bytes(size)));
-    rows.push([table.name, figure(count(table.sensors)), await countValues(namespace, table, signal), ...sizes]);
+    const onclick = () => openChore((signal) => retentionChange(namespace, table.name, signal));
+    const kept = describeRetention(await readSettings(namespace, table.name, signal));
+    const keeps = make("button", { className: "link", value: table.name, title: "Change", onclick }, kept);
+    rows.push([table.name, keeps, figure(count(table.sensors)), await countValues(namespace, table, signal), ...sizes]);
   }
-  showGrid(find("div", "sizes"), ["table", "sensors", "values", "by_sensor", "by_time"], rows, "No tables yet.");
+  showGrid(
+    find("div", "sizes"),
+    ["table", "keeps readings", "sensors", "values", "by_sensor", "by_time"],
+    rows,
+    "No tables yet.",
+  );
 }

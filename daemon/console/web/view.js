@@ -6,14 +6,21 @@ const defaults = {
   table: "",
   search: "",
   silent: "",
+  /** Lists the sensors of every table. */
+  everywhere: "",
   sensor: /** @type {string[]} */ ([]),
   column: /** @type {string[]} */ ([]),
+  /** Computed lines, as `NAME=EXPRESSION`: of a reading's columns, and of the sensors. */
+  derive: /** @type {string[]} */ ([]),
+  compute: /** @type {string[]} */ ([]),
   /** `now-1h`, a date, or empty for the first reading. */
   from: "",
   to: "",
   live: "",
   shape: "rows",
   every: "",
+  /** Empty for the mean with its band. */
+  agg: "",
 };
 
 /** @typedef {typeof defaults} View */
@@ -68,10 +75,15 @@ export function toggled(list, item) {
 }
 
 /**
- * Adds a sensor to the charts, or takes it off. The choice of columns goes with the last one.
+ * Adds a sensor to the charts, or takes it off. What was chosen for the sensors goes with the last one, and with the
+ * table.
  * @param {string} id
+ * @param {string} [table]
  */
-export function toggleSensor(id) {
-  const sensor = toggled(currentView().sensor, id);
-  go(sensor.length ? { sensor } : { sensor, column: [] });
+export function toggleSensor(id, table = currentView().table) {
+  const view = currentView();
+  const { column, derive, compute, agg } = defaults;
+  const sensor = table === view.table ? toggled(view.sensor, id) : [id];
+  if (table !== view.table || sensor.length === 0) go({ table, sensor, column, derive, compute, agg });
+  else go({ sensor, compute: sensor.includes(id) ? view.compute : compute });
 }
