@@ -198,7 +198,7 @@ class Browser:
         """Replaces a field's text."""
         field = self.element(selector)
         self.run("arguments[0].select()", field)
-        field.send_keys(text)
+        field.send_keys(text.replace("\n", Keys.ENTER))
 
     def press(self, *keys):
         ActionChains(self.driver).send_keys(*keys).perform()

@@ -97,24 +97,25 @@ export class Chart {
   }
 
   #drawPlot() {
-    const axes = () => ({
-      x: { drawGrid: false, pixelsPerLabel: 55, axisLabelWidth: 80, axisLabelFormatter: timeLabel },
-      y: {
-        axisLabelWidth: this.#axisWidth,
-        pixelsPerLabel: 24,
-        ticker: this.#picture.kind === "strip" ? () => [] : valueTicks,
-      },
-    });
     const { file, ...options } = plotOptions(this.#picture);
-    this.#graph?.resize();
-    if (this.#graph) this.#graph.updateOptions({ ...options, file });
-    else this.#graph = new Dygraph(this.#plot, file, { ...fixedOptions, ...options, axes: axes() });
+    if (this.#graph) {
+      this.#graph.resize();
+      this.#graph.updateOptions({ ...options, file });
+    } else {
+      const ticker = this.#picture.kind === "strip" ? () => [] : valueTicks;
+      const x = { drawGrid: false, pixelsPerLabel: 65, axisLabelWidth: 80, axisLabelFormatter: timeLabel };
+      const y = { axisLabelWidth: this.#axisWidth, pixelsPerLabel: 24, ticker };
+      this.#graph = new Dygraph(this.#plot, file, { ...fixedOptions, ...options, axes: { x, y } });
+    }
 
     const labels = [...this.#plot.querySelectorAll(".dygraph-axis-label-y")];
-    const width = Math.max(48, ...labels.map(({ textContent }) => 6 + 6.5 * (textContent?.length ?? 0)));
+    const width = Math.max(48, ...labels.map(({ textContent }) => 8 + 6.5 * (textContent?.length ?? 0)));
     if (width === this.#axisWidth) return;
+    // The library leaves the old axis behind if a new one is wider.
     this.#axisWidth = width;
-    this.#graph.updateOptions({ axes: axes() });
+    this.#graph.destroy();
+    this.#graph = null;
+    this.#drawPlot();
   }
 
   #drawKey() {

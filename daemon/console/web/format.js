@@ -46,7 +46,7 @@ export function localTime(ms, fraction = "") {
 
 /**
  * An RFC 3339 time in the local zone, with its whole fraction.
- * @param {Cell} time
+ * @param {unknown} time
  */
 export function exactLocalTime(time) {
   if (typeof time !== "string") return "";

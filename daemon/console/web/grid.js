@@ -1,9 +1,9 @@
 // Tables of values.
 
 import { make, refill } from "./dom.js";
-import { exactLocalTime } from "./format.js";
+import { brief, exactLocalTime } from "./format.js";
 
-/** @import { Cell, Result } from "./api.js" */
+/** @import { Cell } from "./api.js" */
 
 /** A browser lays out a very wide table too slowly to be of use. */
 export const maxGridColumns = 60;
@@ -12,6 +12,14 @@ const longestPlainText = 300;
 
 /** A cell that is already text, but lines up as a number does. */
 export const figure = (/** @type {string} */ text, title = "") => make("span", { className: "figure", title }, text);
+
+/**
+ * A number rounded for a glance, with its exact value as the tip.
+ * @param {Cell} cell
+ */
+export function rounded(cell) {
+  return typeof cell === "number" ? figure(brief(cell), String(cell)) : cell;
+}
 
 /**
  * @param {HTMLElement} holder
@@ -38,7 +46,7 @@ export function showGrid(holder, headings, rows, whenEmpty) {
 /**
  * Shows readings exactly as the API gave them, but for the zone of the first column's times.
  * @param {HTMLElement} holder
- * @param {Result} result
+ * @param {{columns: string[], rows: (Cell | HTMLElement)[][]}} result
  * @param {string} whenEmpty
  */
 export function showReadings(holder, { columns, rows }, whenEmpty) {

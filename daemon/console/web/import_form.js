@@ -77,7 +77,7 @@ function proposals(name, message) {
   if (name === "header_line" && spelled.length === 0) return allOf(message, /(\d+) \("/g);
   if (name === "time_key") return message.includes("time_key=COLUMN") ? allOf(message, /"([^"]+)"/g) : [];
   if (!(control instanceof HTMLSelectElement) || name === "format") return spelled;
-  return [...control.options].map(({ value }) => value).filter(Boolean);
+  return [...control.options].map(({ value }) => value).filter((value) => value && value !== "refuse");
 }
 
 /**

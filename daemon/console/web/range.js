@@ -89,7 +89,8 @@ export function showRange(range, buckets) {
   shown = range;
   for (const end of /** @type {const} */ (["from", "to"])) {
     const field = fields[end];
-    const isBeingEdited = field === document.activeElement && field.value !== field.defaultValue;
+    const isBeingEdited =
+      field === document.activeElement && (currentView().live || field.value !== field.defaultValue);
     if (!isBeingEdited) field.value = field.defaultValue = localTime(range[end]);
   }
   find("span", "span").textContent = [range.note, `${buckets} buckets`].filter(Boolean).join(" · ");

@@ -3,7 +3,7 @@
 import { curlCommand, readFile, readResult, urlOf } from "./api.js";
 import { choice, copy, find, make, toast } from "./dom.js";
 import { zoneNote } from "./format.js";
-import { showReadings } from "./grid.js";
+import { rounded, showReadings } from "./grid.js";
 import { readBuckets } from "./pictures.js";
 import { go } from "./view.js";
 
@@ -30,7 +30,8 @@ export async function readReadingsTable({ view, selection, range, every: chartEv
   return () => {
     shown = { ...query, tz: result.tz };
     find("h2", "readings-title").textContent = every ? `Buckets of ${every}: ${view.agg || "mean"}` : "Readings";
-    showReadings(find("div", "readings"), result, "No readings in this range.");
+    const rows = every ? result.rows.map((row) => row.map(rounded)) : result.rows;
+    showReadings(find("div", "readings"), { columns: result.columns, rows }, "No readings in this range.");
     const more = result.next ? `The newest ${shownRows} rows; the download has them all. ` : "";
     find("footer", "readings-note").textContent = more + zoneNote;
   };

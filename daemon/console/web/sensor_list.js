@@ -4,7 +4,7 @@
 import { now } from "./clock.js";
 import { find, make, refill, selectOption } from "./dom.js";
 import { age, brief, count, counted, localTime } from "./format.js";
-import { figure, maxGridColumns, showGrid } from "./grid.js";
+import { maxGridColumns, rounded, showGrid } from "./grid.js";
 import { swatch } from "./plots.js";
 import { listSensors, sensorLabel, withLatest } from "./sensors.js";
 import { Task } from "./tasks.js";
@@ -96,10 +96,7 @@ function draw() {
   const rows = sensors.map((sensor) => [
     make("button", { className: "link", ...picking(sensor) }, ...label(sensor, view)),
     lastHeard(sensor),
-    ...columns.slice(0, maxGridColumns).map((column) => {
-      const value = sensor.latest.get(column) ?? null;
-      return typeof value === "number" ? figure(brief(value), String(value)) : value;
-    }),
+    ...columns.slice(0, maxGridColumns).map((column) => rounded(sensor.latest.get(column) ?? null)),
   ]);
   showGrid(latest, ["sensor", "last heard", ...columns], rows, nothing);
 }
