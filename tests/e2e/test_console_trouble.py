@@ -140,6 +140,16 @@ def test_status_shows_the_rate_the_sizes_and_the_refusals(page, weftd):
     expect_tile(page, "Readings a second", "–")
 
 
+def test_forwardings_lag_grows_while_the_centre_is_away(page, start_weftd):
+    centre = start_weftd()
+    centre.stop()
+    edge = start_weftd(config=f'[[forward]]\nurl = "{centre.url}"')
+    page.open(edge, page="status")
+    expect_tile(page, "Forwarding lags by", "0 sec")
+    report(edge, 1)
+    wait_until(lambda: re.fullmatch(r"[1-9]\d* sec", tile(page, "Forwarding lags by")), "a lag")
+
+
 def test_a_full_disk_shows_in_an_import_and_in_status(page, cramped_weftd, tmp_path):
     weftd, folder = cramped_weftd
     file = tmp_path / "shed.csv"

@@ -71,6 +71,12 @@ export function age(ms) {
   return Math.abs(ahead) < 5000 ? "just now" : relative.format(Math.trunc(ahead / size), unit);
 }
 
+/** @param {number} ms */
+export function duration(ms) {
+  const [unit, size] = ageUnits.find(([, length]) => ms >= 2 * length) ?? ["second", 1000];
+  return Math.trunc(ms / size).toLocaleString("en", { style: "unit", unit });
+}
+
 /**
  * A value at a glance: a fraction is rounded to six digits, but a meter's reading keeps two decimals. Long
  * text loses its middle.

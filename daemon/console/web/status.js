@@ -5,7 +5,7 @@ import { Chart } from "./chart.js";
 import { now } from "./clock.js";
 import { connection } from "./connection.js";
 import { find, make, refill } from "./dom.js";
-import { bytes, count, counted, localTime } from "./format.js";
+import { bytes, count, counted, duration, localTime } from "./format.js";
 import { showGrid } from "./grid.js";
 import { Task } from "./tasks.js";
 
@@ -86,11 +86,13 @@ async function showMetrics(signal) {
   const accepted = total("weft_readings_accepted_total");
   const rate = takeRate(accepted, total("process_start_time_seconds"));
   drawRates(rate);
+  const [lagSeconds] = samples("weft_forward_lag_seconds"); // Only where forwarding is set.
   const tiles = Object.entries({
     "Readings a second": rate,
     "Stored since start": count(accepted),
     "Bad readings": count(total("weft_readings_rejected_total")),
     "Writes turned away": count(total("weft_writes_refused_total")),
+    ...(lagSeconds === undefined ? {} : { "Forwarding lags by": duration(1000 * lagSeconds) }),
     Memory: bytes(total("process_resident_memory_bytes")),
   }).map(([name, value]) => make("div", { className: "card" }, make("dt", {}, name), make("dd", {}, value)));
   refill(figures, tiles);
