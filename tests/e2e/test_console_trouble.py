@@ -140,6 +140,19 @@ def test_status_shows_the_rate_the_sizes_and_the_refusals(page, weftd):
     expect_tile(page, "Readings a second", "–")
 
 
+def test_a_firing_alert_shows_on_every_page_and_leads_to_its_chart(page, start_weftd):
+    weftd = start_weftd(config='[alerts.thaw]\nfilter = "v>-12"')
+    report(weftd, -9.5)
+    page.open(weftd)
+    page.expect_texts("#alerts-badge", "1 firing")
+    page.click("#pages [value=status]")
+    page.expect_texts("#alerts td:not(:last-child)", "thaw", "firing", "safe", "-9.5")
+    page.click("#alerts button")
+    page.expect_texts(LEGEND, "-9.5")
+    report(weftd, -18)
+    page.expect_texts("#alerts-badge")
+
+
 def test_forwardings_lag_grows_while_the_centre_is_away(page, start_weftd):
     centre = start_weftd()
     centre.stop()

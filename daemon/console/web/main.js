@@ -1,5 +1,6 @@
 // Chooses the table and the page, from the URL and from what the server holds.
 
+import { watchAlerts } from "./alerts.js";
 import { get, getText, Refusal } from "./api.js";
 import { hideDetail, showDetail } from "./detail.js";
 import { choice, find, refill } from "./dom.js";
@@ -43,6 +44,7 @@ async function readCatalog(signal) {
     if (!(error instanceof Refusal) || ![403, 404].includes(error.status)) throw error;
     known = { namespace, tables: [], refusal: error.status === 403 ? error.message : undefined };
   }
+  watchAlerts(!known.refusal);
 
   const table = view.table || preferred(known.tables, "readings");
   fillMenu(tableMenu, known.tables, table);
