@@ -106,3 +106,45 @@ def test_retention_shows_what_it_would_delete_and_an_edit_withdraws_the_offer(pa
     assert len(weftd.rows(namespace="kept", table="a/b")) == 1
     page.open(weftd, namespace="kept", table="a/b", sensor="a", to="2024-06-02", agg="count")
     page.expect_texts(LEGEND, "Total", "2")
+
+
+def test_a_sensor_is_renamed_and_then_merged_after_dry_runs(page, weftd):
+    weftd.write(f"probes,sensor=28-03 t=1 {NOON}\nprobes,sensor=28-03 t=2 {NOON + 1}\nprobes,sensor=ice t=3 {NOON}")
+    page.open(weftd, table="probes", sensor="28-03")
+    page.click("#rename")
+    page.type("#chore [name=as]", "spare\n")
+    page.expect_texts(MESSAGE, "This moves 2 values to spare.")
+    assert [row[0] for row in weftd.rows("/v1/sensors", table="probes")] == ["28-03", "ice"]
+    page.click("#chore-confirm")
+    page.expect_texts("#sensors strong, #chosen .id", "ice", "spare", "spare")
+    page.click("#rename")
+    page.type("#chore [name=as]", "ice\n")
+    page.expect_words(MESSAGE, "has readings")
+    page.expect_texts("#chore-confirm")
+    page.click("#chore [name=merge]")
+    page.click("#chore-check")
+    page.click("#chore-confirm")
+    page.expect_texts("#sensors strong, #readings td.figure", "ice", "2", "3")
+
+
+def test_labels_are_added_and_removed(page, weftd):
+    weftd.write(f"tagged,site=north v=1 {NOON}")
+    weftd.put("/v1/sensors/site=north", {"old": "x"}, table="tagged").expect(204)
+    page.open(weftd, table="tagged", sensor="site=north")
+    page.click("#label")
+    page.expect_values("#chore textarea", "old=x\nsite=north")
+    page.type("#chore textarea", "site=north\nroom = boiler house")
+    page.click("#chore-check")
+    page.expect_texts("#toast", "Changed 2 labels")
+    assert weftd.rows("/v1/sensors", table="tagged")[0][3] == {"room": "boiler house", "site": "north"}
+
+
+def test_a_unit_is_set_and_shown(page, weftd):
+    weftd.write(f"boiler,sensor=a flow=61.5 {NOON}")
+    page.open(weftd, table="boiler", sensor="a")
+    page.expect_texts("#charts h2", "flow")
+    page.click("#units")
+    page.type("#chore input", "°C\n")
+    page.expect_texts("#sensors button > small, #charts h2, #readings th.figure", "flow 61.5 °C", "flow (°C)", "flow (°C)")
+    page.choose("#agg", "count")
+    page.expect_texts("#charts h2", "flow")

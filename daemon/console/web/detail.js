@@ -10,7 +10,9 @@ import { planCharts, readPictures } from "./pictures.js";
 import { swatch } from "./plots.js";
 import { rangeOf, showRange, showRangeChoice, widen, zoomTo } from "./range.js";
 import { readReadingsTable } from "./readings_table.js";
+import { labelling, renaming } from "./sensor_changes.js";
 import { readChosenSensors, sensorLabel } from "./sensors.js";
+import { unitsChange } from "./table_settings.js";
 import { Task } from "./tasks.js";
 import { currentView, go, reloads, toggled, toggleSensor } from "./view.js";
 
@@ -23,6 +25,7 @@ const livePeriodMs = 1000;
 const panel = find("div", "detail");
 const chartHolder = find("div", "charts");
 const menus = { agg: find("select", "agg"), every: find("select", "every") };
+const [rename, label] = [find("button", "rename"), find("button", "label")];
 const loading = new Task();
 
 /** @type {import("./chart.js").Actions} */
@@ -42,6 +45,7 @@ export function showDetail() {
   if (view.sensor.length === 0) return hideDetail();
   panel.hidden = false;
   showRangeChoice(view);
+  rename.hidden = label.hidden = view.sensor.length > 1;
   selectOption(menus.agg, view.agg);
   selectOption(menus.every, view.every);
   refill(find("div", "formulas"), [...view.derive, ...view.compute].map(formulaChip));
@@ -80,7 +84,12 @@ async function load(view, signal) {
   refill(find("div", "columns"), columns.map(columnChip));
 
   const textColumns = columns.filter((column) => sensors.some(({ latest }) => typeof latest.get(column) === "string"));
-  const plan = planCharts(view, { column: shownColumns, textColumns }, rangeOf(view, sensors), chartHolder.clientWidth);
+  const plan = planCharts(
+    view,
+    { column: shownColumns, textColumns, units: sensors[0].units },
+    rangeOf(view, sensors),
+    chartHolder.clientWidth,
+  );
   const [pictures, showTable] = await Promise.all([readPictures(plan, signal), readReadingsTable(plan, signal)]);
   signal.throwIfAborted();
   showRange(plan.range, plan.every);
@@ -155,6 +164,13 @@ function formulaChip(formula) {
 
 for (const [name, menu] of Object.entries(menus)) menu.onchange = () => go({ [name]: menu.value });
 find("button", "compute").onclick = () => openChore(() => computation(currentView(), shownColumns));
+rename.onclick = () => openChore(() => renaming(currentView()));
+label.onclick = () => openChore((signal) => labelling(currentView(), signal));
+find("button", "units").onclick = () => {
+  const view = currentView();
+  const stored = shownColumns.filter((column) => !view.derive.map(nameOf).includes(column));
+  openChore((signal) => unitsChange(view, stored, signal));
+};
 chartHolder.ondblclick = (/** @type {Event} */ { target }) =>
   target instanceof Element && target.closest(".frame") && go({ from: "", to: "" });
 connection.addEventListener("change", () => currentView().live && (panel.ariaBusy = "true"));

@@ -90,6 +90,14 @@ export function brief(value) {
   return text.length > 60 ? `${text.slice(0, 35)}…${text.slice(-20)}` : text;
 }
 
+/**
+ * @param {string} column
+ * @param {string} [unit]
+ */
+export function heading(column, unit) {
+  return unit ? `${column} (${unit})` : column;
+}
+
 /** @param {number} amount */
 export function count(amount) {
   return amount.toLocaleString("en", { maximumFractionDigits: amount < 10 ? 1 : 0 });

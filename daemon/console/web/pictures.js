@@ -2,7 +2,7 @@
 
 import { readResult, Refusal } from "./api.js";
 import { nameOf } from "./computed.js";
-import { brief, durationMs, zone } from "./format.js";
+import { brief, durationMs, heading, zone } from "./format.js";
 import { isoTime } from "./range.js";
 import { readLatest } from "./sensors.js";
 import { bucketWidth, longestGap } from "./series.js";
@@ -16,6 +16,7 @@ import { bucketWidth, longestGap } from "./series.js";
  * @property {View} view
  * @property {{namespace: string, table: string, sensor: string[], column: string[], derive: string[]}} selection
  * @property {string[]} textColumns Those whose latest value is text.
+ * @property {Map<string, string>} units Of the charted values, by column.
  * @property {Range} range
  * @property {string} every
  * @property {boolean} isBars
@@ -46,16 +47,17 @@ export async function readBuckets(query, signal) {
 
 /**
  * @param {View} view
- * @param {{column: string[], textColumns: string[]}} columns
+ * @param {{column: string[], textColumns: string[], units?: Map<string, string>}} columns
  * @param {Range} range
  * @param {number} pixels
  * @returns {Plan}
  */
-export function planCharts(view, { column, textColumns }, range, pixels) {
+export function planCharts(view, { column, textColumns, units: own }, range, pixels) {
   const { namespace, table, sensor, derive } = view;
   const isBars = amounts.includes(view.agg);
   const every = bucketWidth((range.to - range.from) / pixels, view.every, isBars);
-  return { view, selection: { namespace, table, sensor, column, derive }, textColumns, range, every, isBars };
+  const units = own && view.agg !== "count" ? own : new Map();
+  return { view, units, selection: { namespace, table, sensor, column, derive }, textColumns, range, every, isBars };
 }
 
 /**
@@ -170,7 +172,9 @@ export async function readPictures(plan, signal) {
       last: view.agg ? undefined : values.get(label)?.get(column),
     }));
     const isText = plan.textColumns.includes(column) && series.every(({ samples }) => samples.length === 0);
-    const picture = isText ? await readStrip(plan, column, signal) : pictureOf(plan, column, series);
+    const picture = isText
+      ? await readStrip(plan, column, signal)
+      : pictureOf(plan, heading(column, plan.units.get(column)), series);
     pictures.push(view.derive.map(nameOf).includes(column) ? picture : { ...picture, column });
   }
   if (view.compute.length && pictures.length) pictures.push(...(await readComputed(plan, pictures[0], signal)));

@@ -2,7 +2,7 @@
 
 import { curlCommand, readFile, readResult, urlOf } from "./api.js";
 import { choice, copy, find, make, toast } from "./dom.js";
-import { zoneNote } from "./format.js";
+import { heading, zoneNote } from "./format.js";
 import { rounded, showReadings } from "./grid.js";
 import { readBuckets } from "./pictures.js";
 import { go } from "./view.js";
@@ -21,7 +21,7 @@ let shown = {};
  * @param {Plan} plan
  * @param {AbortSignal} signal
  */
-export async function readReadingsTable({ view, selection, range, every: chartEvery }, signal) {
+export async function readReadingsTable({ view, selection, units, range, every: chartEvery }, signal) {
   markShape(view.shape);
   const every = view.every || (view.agg && chartEvery);
   const query = { ...selection, ...range.bounds, shape: view.shape, every, agg: view.agg };
@@ -30,8 +30,11 @@ export async function readReadingsTable({ view, selection, range, every: chartEv
   return () => {
     shown = { ...query, tz: result.tz };
     find("h2", "readings-title").textContent = every ? `Buckets of ${every}: ${view.agg || "mean"}` : "Readings";
+    const columns = result.columns.map((name, place) =>
+      heading(name, view.shape === "rows" && place > 1 ? units.get(name) : ""),
+    );
     const rows = every ? result.rows.map((row) => row.map(rounded)) : result.rows;
-    showReadings(find("div", "readings"), { columns: result.columns, rows }, "No readings in this range.");
+    showReadings(find("div", "readings"), { columns, rows }, "No readings in this range.");
     const more = result.next ? `The newest ${shownRows} rows; the download has them all. ` : "";
     find("footer", "readings-note").textContent = more + zoneNote;
   };

@@ -3,7 +3,7 @@
 
 import { now } from "./clock.js";
 import { find, make, refill, selectOption } from "./dom.js";
-import { age, brief, count, counted, localTime } from "./format.js";
+import { age, brief, count, counted, heading, localTime } from "./format.js";
 import { maxGridColumns, rounded, showGrid } from "./grid.js";
 import { swatch } from "./plots.js";
 import { listSensors, sensorLabel, withLatest } from "./sensors.js";
@@ -98,7 +98,11 @@ function draw() {
     lastHeard(sensor),
     ...columns.slice(0, maxGridColumns).map((column) => rounded(sensor.latest.get(column) ?? null)),
   ]);
-  showGrid(latest, ["sensor", "last heard", ...columns], rows, nothing);
+  const headings = columns.map((column) => {
+    const units = new Set(sensors.filter(({ latest }) => latest.has(column)).map(({ units }) => units?.get(column)));
+    return heading(column, units.size === 1 ? [...units][0] : ""); // Tables may disagree.
+  });
+  showGrid(latest, ["sensor", "last heard", ...headings], rows, nothing);
 }
 
 /**
@@ -107,7 +111,9 @@ function draw() {
  */
 function entry(sensor, view) {
   const place = sensor.table === view.table ? view.sensor.indexOf(sensor.id) : -1;
-  const values = [...sensor.latest].slice(0, 4).map(([column, value]) => `${column} ${brief(value)}`);
+  const values = [...sensor.latest]
+    .slice(0, 4)
+    .map(([column, value]) => `${column} ${brief(value)} ${sensor.units?.get(column) ?? ""}`.trim());
   return make(
     "button",
     { ...picking(sensor), ariaPressed: String(place >= 0) },

@@ -2,10 +2,19 @@
 
 import { get, groupsForUrl } from "./api.js";
 import { make } from "./dom.js";
+import { readUnits } from "./table_settings.js";
 
 /** @import { Cell, Query, Result } from "./api.js" */
 /** @import { View } from "./view.js" */
-/** @typedef {{table: string, id: string, first: number | null, last: number | null, latest: Map<string, Cell>}} Sensor */
+/**
+ * @typedef {object} Sensor
+ * @property {string} table
+ * @property {string} id
+ * @property {number | null} first
+ * @property {number | null} last
+ * @property {Map<string, Cell>} latest By column.
+ * @property {Map<string, string>} [units] By column. They come with the latest values.
+ */
 
 /**
  * The newest value of each of these sensors' columns, among the readings that `query` selects.
@@ -55,12 +64,12 @@ export async function withLatest(namespace, listed, signal) {
   const columns = [];
   for (const table of new Set(listed.map(({ table }) => table))) {
     const own = listed.filter((sensor) => sensor.table === table);
-    const latest = await readLatest(
-      { namespace, table },
-      own.map(({ id }) => id),
-      signal,
-    );
-    sensors.push(...own.map((sensor) => ({ ...sensor, latest: latest.values.get(sensor.id) ?? sensor.latest })));
+    const ids = own.map(({ id }) => id);
+    const [latest, units] = await Promise.all([
+      readLatest({ namespace, table }, ids, signal),
+      readUnits(namespace, table, signal),
+    ]);
+    sensors.push(...own.map((sensor) => ({ ...sensor, units, latest: latest.values.get(sensor.id) ?? sensor.latest })));
     columns.push(...latest.columns);
   }
   return { sensors, columns: [...new Set(columns)] };

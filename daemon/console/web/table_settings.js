@@ -1,6 +1,6 @@
-// Reads and changes how long a table keeps its readings, and their summaries.
+// Reads and changes a table's settings: how long it keeps readings and summaries, and its columns' units.
 
-import { change, get } from "./api.js";
+import { change, get, Refusal } from "./api.js";
 import { hint, labelled } from "./chore.js";
 import { make, selectOption } from "./dom.js";
 import { counted } from "./format.js";
@@ -15,7 +15,7 @@ const pathOf = (table) => `v1/tables/${encodeURIComponent(table)}`;
  * @param {string} namespace
  * @param {string} table
  * @param {AbortSignal} signal
- * @returns {Promise<Settings>}
+ * @returns {Promise<Settings & {units: Record<string, string>}>}
  */
 export async function readSettings(namespace, table, signal) {
   return (await get(pathOf(table), { namespace }, signal)).settings;
@@ -69,5 +69,47 @@ export async function retentionChange(namespace, table, signal) {
         },
       };
     },
+  };
+}
+
+/**
+ * By column. A table that cannot be described has none, and its readings may still be shown.
+ * @param {string} namespace
+ * @param {string} table
+ * @param {AbortSignal} signal
+ * @returns {Promise<Map<string, string>>}
+ */
+export async function readUnits(namespace, table, signal) {
+  try {
+    return new Map(Object.entries((await readSettings(namespace, table, signal)).units));
+  } catch (error) {
+    if (error instanceof Refusal && error.status !== 401) return new Map();
+    throw error;
+  }
+}
+
+/**
+ * @param {{namespace: string, table: string}} place
+ * @param {string[]} columns
+ * @param {AbortSignal} signal
+ * @returns {Promise<Chore>}
+ */
+export async function unitsChange({ namespace, table }, columns, signal) {
+  const before = await readUnits(namespace, table, signal);
+  const fields = columns.map((name) => make("input", { value: before.get(name) ?? "", placeholder: "None" }));
+  return {
+    title: "Units of the charted columns",
+    fields: [
+      ...fields.map((field, place) => labelled(columns[place], field)),
+      hint(`A unit holds for every sensor of ${table}. It is a label: no value is converted.`),
+    ],
+    verb: "Save",
+    plan: async () => ({
+      async apply() {
+        const units = Object.fromEntries(columns.map((name, place) => [name, fields[place].value.trim() || null]));
+        await change("PUT", pathOf(table), { namespace }, { units });
+        return { done: "Saved the units" };
+      },
+    }),
   };
 }
