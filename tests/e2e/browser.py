@@ -25,8 +25,8 @@ PREFIX = os.environ.get("WEFT_CONSOLE_PREFIX", "")
 NOON = 1717243200  # 2024-06-01 14:00 in Madrid.
 FLAGS = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking",
          "--disable-component-update", "--disable-sync", "--disable-dev-shm-usage", "--no-proxy-server"]
-FIREFOX_SETTINGS = {"network.dns.disabled": True, "network.proxy.type": 0, "network.captive-portal-service.enabled": False,
-                    "network.connectivity-service.enabled": False, "browser.download.folderList": 2,
+FIREFOX_SETTINGS = {"network.dns.disabled": True, "network.proxy.type": 0, "browser.download.folderList": 2,
+                    "network.captive-portal-service.enabled": False, "network.connectivity-service.enabled": False,
                     "browser.download.alwaysOpenPanel": False}
 NGINX = """daemon off; master_process off; pid nginx.pid; events {{}}
 http {{

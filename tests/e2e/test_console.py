@@ -96,7 +96,8 @@ def test_a_range_ends_now_unless_the_readings_ended_before_it(page, plant):
 
 
 def test_a_range_stays_as_it_is_on_screen_and_leaves_out_the_future(page, plant):
-    plant.write([{"sensor": "a", "time": "-1m", "v": 1}, {"sensor": "a", "time": time.time() + 9000, "v": 9}], table="now")
+    plant.write([{"sensor": "a", "time": "-1m", "v": 1}, {"sensor": "a", "time": time.time() + 9000, "v": 9}],
+                table="now")
     page.open(plant, table="now", sensor="a", from_="now-15m")
     page.expect_texts(FIGURES, "1")
     page.expect_words("#span", "dated ahead")
@@ -214,8 +215,8 @@ def test_axes_tell_close_values_and_the_repeated_hour_apart(page, plant):
     autumn = 1729985400  # 2024-10-27 01:30 in Madrid, where 03:00 becomes 02:00.
     plant.write([{"sensor": "a", "time": autumn + 3600 * n, "kwh": 1234567 + n} for n in range(4)], table="meter")
     page.open(plant, table="meter", sensor="a")
-    page.expect_texts("#readings time", "2024-10-27 03:30:00", "2024-10-27 02:30:00 +01:00", "2024-10-27 02:30:00 +02:00",
-                      "2024-10-27 01:30:00")
+    page.expect_texts("#readings time", "2024-10-27 03:30:00", "2024-10-27 02:30:00 +01:00",
+                      "2024-10-27 02:30:00 +02:00", "2024-10-27 01:30:00")
     labels = page.texts(".dygraph-axis-label-y")
     assert "1,234,568" in labels and len(set(labels)) == len(labels)
     assert {"02:00 +02:00", "02:00 +01:00", "03:00"} <= set(page.texts(".dygraph-axis-label-x"))
@@ -277,7 +278,8 @@ def test_each_page_fits_a_phone_in_the_dark(page, plant, name, ready):
 
 @needs_devtools
 def test_a_phone_shows_values_without_scrolling_sideways(page, plant):
-    plant.write(f"rooms,building=headquarters,floor=second,room=laboratory celsius=21.5 {NOON}")
-    for view, cell in [({}, "#latest"), ({"sensor": "building=headquarters,floor=second,room=laboratory"}, "#readings")]:
+    sensor = "building=headquarters,floor=second,room=laboratory"
+    plant.write(f"rooms,{sensor} celsius=21.5 {NOON}")
+    for view, cell in [({}, "#latest"), ({"sensor": sensor}, "#readings")]:
         page.open(plant, screen=(360, 740), table="rooms", **view)
         assert page.run("return arguments[0].getBoundingClientRect().right", page.element(cell + " td.figure")) <= 360

@@ -73,8 +73,8 @@ def test_a_line_is_computed_from_columns_or_from_sensors(page, weftd):
 
 def test_a_spike_is_deleted_from_the_chart_after_a_dry_run(page, weftd):
     column = 'odd "name"'
-    weftd.write([{"sensor": "a", "time": NOON + 10 * n, column: 900.5 if n == 4 else 1, "other": n} for n in range(8640)],
-                table="spiky")
+    weftd.write([{"sensor": "a", "time": NOON + 10 * n, column: 900.5 if n == 4 else 1, "other": n}
+                 for n in range(8640)], table="spiky")
     page.open(weftd, table="spiky", sensor="a", column=column)
     page.expect_texts(LEGEND, "Last in range", "1")
     page.focus("#charts .frame")
@@ -92,7 +92,8 @@ def test_a_spike_is_deleted_from_the_chart_after_a_dry_run(page, weftd):
 
 
 def test_retention_shows_what_it_would_delete_and_an_edit_withdraws_the_offer(page, weftd):
-    weftd.write([{"sensor": "a", "time": time, "v": 1} for time in (NOON, NOON + 1, "now")], namespace="kept", table="a/b")
+    weftd.write([{"sensor": "a", "time": time, "v": 1} for time in (NOON, NOON + 1, "now")],
+                namespace="kept", table="a/b")
     page.open(weftd, page="status", namespace="kept")
     page.click("#sizes button")
     page.type("#chore [name=retention]", "30d\n")
@@ -145,6 +146,7 @@ def test_a_unit_is_set_and_shown(page, weftd):
     page.expect_texts("#charts h2", "flow")
     page.click("#units")
     page.type("#chore input", "°C\n")
-    page.expect_texts("#sensors button > small, #charts h2, #readings th.figure", "flow 61.5 °C", "flow (°C)", "flow (°C)")
+    page.expect_texts("#sensors button > small, #charts h2, #readings th.figure",
+                      "flow 61.5 °C", "flow (°C)", "flow (°C)")
     page.choose("#agg", "count")
     page.expect_texts("#charts h2", "flow")

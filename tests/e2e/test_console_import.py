@@ -75,7 +75,8 @@ def test_the_servers_questions_are_offered_as_choices(page, shared_weftd, drop):
     for content, choice, row in [
         (f"time;v\n{NOON};1,234\n", "decimal=comma", [noon, "shed", "1.234"]),
         ("time,v\n86400,2\n", "precision=s", ["1970-01-02 01:00:00", "shed", "2"]),
-        ("sent,made,v\n2024-06-02T12:00Z,2024-06-01T12:00Z,3\n", "time_key=made", [noon, "shed", "2024-06-02T12:00Z", "3"]),
+        ("sent,made,v\n2024-06-02T12:00Z,2024-06-01T12:00Z,3\n", "time_key=made",
+         [noon, "shed", "2024-06-02T12:00Z", "3"]),
         (f"time,Größe\n{NOON},4\n".encode("cp1252"), "charset=windows-1252", [noon, "shed", "4"]),
         (f"time,a,b\ntime,x,y\n{NOON},5,6\n", "header_line=2", [noon, "shed", "5", "6"]),
     ]:
@@ -95,7 +96,8 @@ def test_every_bad_line_is_named_or_counted(page, shared_weftd, drop):
     drop(shared_weftd, many_rows(200) + "soon,1\n" * 125)
     page.expect_texts(TITLE, "200 readings to import, 125 refused")
     problems = page.texts("#preview-errors li")
-    assert [problem.split(":")[0] for problem in problems] == [f"Line {n}" for n in range(202, 302)] + ["And 25 more lines."]
+    assert [problem.split(":")[0] for problem in problems[:-1]] == [f"Line {n}" for n in range(202, 302)]
+    assert problems[-1] == "And 25 more lines."
 
 
 def test_a_token_that_may_only_write_previews_by_the_tables_settings_and_imports(page, start_weftd, drop):

@@ -104,4 +104,5 @@ export async function openChore(prepare) {
 
 form.oninput = form.onchange = askAfresh;
 cancel.onclick = () => dialog.close();
+addEventListener("popstate", () => dialog.close());
 dialog.onclose = () => dialog.open || asking.abort();

@@ -47,10 +47,10 @@ export function computation(view, columns) {
       const formula = `${name.value.trim()}=${expression.value.trim()}`;
       const isDerived = source.value === "derive";
       const added = isDerived
-        ? { derive: [...derive, formula], column: [...columns, nameOf(formula)] }
-        : { compute: [...view.compute, formula], column: columns };
-      const shape = { shape: isDerived ? "" : "wide", column: isDerived ? added.column : [columns[0]] };
-      await readResult({ namespace, table, sensor, derive, ...added, ...shape, limit: 1 }, signal); // Finds mistakes.
+        ? { derive: [...derive, formula], compute: view.compute, column: [...columns, nameOf(formula)] }
+        : { derive, compute: [...view.compute, formula], column: columns };
+      const trial = isDerived ? { compute: [] } : { shape: "wide", column: [columns[0]] };
+      await readResult(Object.assign({ namespace, table, sensor, limit: 1 }, added, trial), signal); // Finds mistakes.
       return { apply: async () => ({ done: `Added ${nameOf(formula)}`, view: added }) };
     },
   };

@@ -9,7 +9,7 @@ import { find, make, refill, selectOption } from "./dom.js";
 import { planCharts, readPictures } from "./pictures.js";
 import { swatch } from "./plots.js";
 import { rangeOf, showRange, showRangeChoice, widen, zoomTo } from "./range.js";
-import { readReadingsTable } from "./readings_table.js";
+import { hideReadingsTable, readReadingsTable } from "./readings_table.js";
 import { labelling, renaming } from "./sensor_changes.js";
 import { readChosenSensors, sensorLabel } from "./sensors.js";
 import { unitsChange } from "./table_settings.js";
@@ -71,7 +71,7 @@ export function hideDetail() {
   panel.hidden = true;
   loading.stop();
   drawCharts([]);
-  find("div", "readings").replaceChildren();
+  hideReadingsTable();
 }
 
 /**

@@ -11,6 +11,7 @@ import { go } from "./view.js";
 /** @import { Plan } from "./pictures.js" */
 
 const shownRows = 100;
+const card = find("section", "readings-card");
 const markShape = choice(find("div", "shapes"), (shape) => go({ shape }));
 
 /** @type {Query} What the table shows the newest rows of. */
@@ -28,6 +29,7 @@ export async function readReadingsTable({ view, selection, units, range, every: 
   const newest = { ...query, desc: "true", limit: shownRows };
   const result = every ? await readBuckets(newest, signal) : { ...(await readResult(newest, signal)), tz: "" };
   return () => {
+    card.hidden = false;
     shown = { ...query, tz: result.tz };
     find("h2", "readings-title").textContent = every ? `Buckets of ${every}: ${view.agg || "mean"}` : "Readings";
     const columns = result.columns.map((name, place) =>
@@ -38,6 +40,11 @@ export async function readReadingsTable({ view, selection, units, range, every: 
     const more = result.next ? `The newest ${shownRows} rows; the download has them all. ` : "";
     find("footer", "readings-note").textContent = more + zoneNote;
   };
+}
+
+export function hideReadingsTable() {
+  card.hidden = true;
+  find("div", "readings").replaceChildren();
 }
 
 /** @param {HTMLButtonElement} button Its value is the format. */
