@@ -4,6 +4,8 @@ import { localTime } from "./format.js";
 
 /** @import { dygraphs } from "dygraphs" */
 
+const months = "Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec".split(" ");
+
 /**
  * Labels in one notation, with as many digits as tell them apart.
  * @type {dygraphs.Ticker}
@@ -26,5 +28,5 @@ export function timeLabel(tick) {
   if (date.getMilliseconds()) return `${clock.slice(3)}.${String(date.getMilliseconds()).padStart(3, "0")}`;
   if (clock !== "00:00:00") return [clock.replace(/:00$/, ""), offset].join(" ").trim();
   if (day.endsWith("-01-01")) return day.slice(0, 4);
-  return date.toLocaleDateString("en-GB", { day: "numeric", month: "short" });
+  return `${date.getDate()} ${months[date.getMonth()]}`;
 }

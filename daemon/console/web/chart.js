@@ -18,6 +18,7 @@ import { nearest, sampleAt } from "./series.js";
 // Any more, and the legend would wrap and push the chart from under the pointer.
 const maxLinesWithDetail = 3;
 const leastDragPixels = 8;
+const leastAxisPixels = 54;
 const mostKeyedStates = 12;
 
 // The library's legend writes markup with inline styles, which the content security policy forbids.
@@ -55,7 +56,7 @@ export class Chart {
   #pointed = null;
   /** @type {number | null} The moment that was clicked, or reached by keyboard. */
   #picked = null;
-  #axisWidth = 48;
+  #axisWidth = leastAxisPixels;
   #actions;
 
   /**
@@ -109,7 +110,7 @@ export class Chart {
     }
 
     const labels = [...this.#plot.querySelectorAll(".dygraph-axis-label-y")];
-    const width = Math.max(48, ...labels.map(({ textContent }) => 8 + 6.5 * (textContent?.length ?? 0)));
+    const width = Math.max(leastAxisPixels, ...labels.map(({ textContent }) => 8 + 6.5 * (textContent?.length ?? 0)));
     if (width === this.#axisWidth) return;
     // The library leaves the old axis behind if a new one is wider.
     this.#axisWidth = width;
