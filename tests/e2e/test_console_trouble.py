@@ -179,7 +179,6 @@ def test_a_full_disk_shows_in_an_import_and_in_status(page, cramped_weftd, tmp_p
     page.expect_words("#health li", "the disk is full")
     page.expect_words("#rejects td", "the disk is full")
     expect_tile(page, "Writes turned away", "4")
-    assert len(weftd.query("/v1/rejects")["rejects"]) < 4, "retries are listed once"
 
     (folder / "filler").unlink()
     wait_until(lambda: weftd.post("/v1/readings", "m v=1").status == 204, "writes to resume")

@@ -10,7 +10,16 @@ import { showGrid } from "./grid.js";
 import { Task } from "./tasks.js";
 
 /** @import { Sample } from "./series.js" */
-/** @typedef {{time: string, input: string, source: string, line: number | null, reason: string}} Reject */
+/**
+ * @typedef {object} Reject
+ * @property {string} time
+ * @property {string} input
+ * @property {string} source
+ * @property {string | null} token Its name.
+ * @property {string | null} sensor
+ * @property {number | null} line
+ * @property {string} reason
+ */
 
 const periodMs = 1000;
 const historyMs = 120_000;
@@ -104,9 +113,9 @@ async function showRejects(signal) {
   try {
     /** @type {{rejects: Reject[]}} */
     const { rejects } = await get("v1/rejects", {}, signal);
-    const rows = rejects.map(({ time, input, source, line, reason }) => [
+    const rows = rejects.map(({ time, input, source, token, sensor, line, reason }) => [
       make("time", {}, localTime(Date.parse(time))),
-      `${input} ${source}`,
+      [`${input} ${source}`, token && `token ${token}`, sensor && `sensor ${sensor}`].filter(Boolean).join(", "),
       line ? `Line ${line}: ${reason}` : reason,
     ]);
     const nothing = connection.problems.length
