@@ -120,7 +120,7 @@ def test_a_sensor_is_renamed_and_then_merged_after_dry_runs(page, weftd):
     page.expect_texts("#sensors strong, #chosen .id", "ice", "spare", "spare")
     page.click("#rename")
     page.type("#chore [name=as]", "ice\n")
-    page.expect_words(MESSAGE, "has readings")
+    page.expect_words(MESSAGE, 'tick "Merge"')
     page.expect_texts("#chore-confirm")
     page.click("#chore [name=merge]")
     page.click("#chore-check")

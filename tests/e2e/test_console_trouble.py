@@ -143,8 +143,9 @@ def test_status_shows_the_rate_the_sizes_and_the_refusals(page, weftd):
 def test_a_firing_alert_shows_on_every_page_and_leads_to_its_chart(page, start_weftd):
     weftd = start_weftd(config='[alerts.thaw]\nfilter = "v>-12"')
     report(weftd, -9.5)
-    page.open(weftd)
+    page.open(weftd, screen=(360, 740))
     page.expect_texts("#alerts-badge", "1 firing")
+    assert page.run("return document.documentElement.scrollWidth <= document.documentElement.clientWidth")
     page.click("#pages [value=status]")
     page.expect_texts("#alerts td:not(:last-child)", "thaw", "firing", "safe", "-9.5")
     page.click("#alerts button")

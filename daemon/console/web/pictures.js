@@ -178,5 +178,8 @@ export async function readPictures(plan, signal) {
     pictures.push(view.derive.map(nameOf).includes(column) ? picture : { ...picture, column });
   }
   if (view.compute.length && pictures.length) pictures.push(...(await readComputed(plan, pictures[0], signal)));
-  return pictures;
+  // They share one axis of time, so that a moment is at the same place in each.
+  const ends = pictures.flatMap(({ window }) => window);
+  const window = /** @type {[number, number]} */ ([Math.min(...ends), Math.max(...ends)]);
+  return pictures.map((picture) => ({ ...picture, window }));
 }

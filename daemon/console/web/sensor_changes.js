@@ -25,7 +25,9 @@ export function renaming({ namespace, table, sensor }) {
     verb: "Check",
     async plan() {
       const query = { namespace, table, sensor, as: name.value.trim(), merge: String(merge.checked) };
-      const { moved } = await change("POST", "v1/rename", { ...query, dry_run: "true" });
+      const { moved } = await change("POST", "v1/rename", { ...query, dry_run: "true" }).catch((error) => {
+        throw new Error(error.message.replace("add merge=true", 'tick "Merge"'));
+      });
       const loss = merge.checked
         ? ` Where both have a value, that of ${query.as} stays. A merge cannot be undone.`
         : "";
