@@ -143,9 +143,9 @@ class Browser:
         return parse_qs(urlsplit(self.driver.current_url).fragment, keep_blank_values=True)
 
     def texts(self, selector):
-        """Of each visible match."""
+        """Of each visible match. Firefox gives no result while the page reloads."""
         return self.run("return [...document.querySelectorAll(arguments[0])]"
-                        ".filter(e => e.checkVisibility()).map(e => e.textContent.trim())", selector)
+                        ".filter(e => e.checkVisibility()).map(e => e.textContent.trim())", selector) or []
 
     def grid(self, selector):
         """A table's text, headings first."""
