@@ -22,6 +22,7 @@ from test_management import *
 from test_meters import *
 from test_mqtt import (broker, test_a_replay_stores_what_was_missed_once_and_replaces_nothing,
                        test_topics_give_sensors_attributes, test_topics_name_sensors_and_columns_for_json_lines_and_bare_values)
+from test_preview import test_a_preview_refuses_what_the_write_will
 from test_reading import *
 from test_tenants import (tenants, test_a_tenant_changes_only_its_own_sensors_and_never_its_tag,
                           test_no_answer_to_a_tenant_depends_on_what_another_has)

@@ -73,6 +73,7 @@ function turnTo(wanted) {
 
 function clear() {
   page = null;
+  back.hidden = more.hidden = true;
   for (const stale of [list, latest, find("span", "sensor-count")]) stale.replaceChildren();
 }
 
