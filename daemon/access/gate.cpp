@@ -39,18 +39,14 @@ std::string secret_of(const Caller& caller) {
   return text.substr(text.rfind(':') + 1);
 }
 
-const Token& token_of(const Caller& caller, const std::vector<Token>& tokens) {
-  const std::string secret = secret_of(caller);
-  if (secret.empty()) {
-    fail(Fault::Unauthorized, "this needs a token: send the header `Authorization: Bearer TOKEN`");
-  }
+/// Null if there is none.
+const Token* token_with(const std::string& secret, const std::vector<Token>& tokens) {
+  if (secret.empty()) return nullptr;
   const TokenHash hash = hash_secret(secret);
   // Sorting by hash lets a fleet have a token for each device; the search's timing tells only of hashes.
   const auto found = std::ranges::lower_bound(tokens, hash, {}, &Token::sha256);
-  if (found == tokens.end() || CRYPTO_memcmp(found->sha256.data(), hash.data(), hash.size()) != 0) {
-    fail(Fault::Unauthorized, "the token is not known; `weft token` makes one, and SIGHUP has weftd read it");
-  }
-  return *found;
+  return found != tokens.end() && CRYPTO_memcmp(found->sha256.data(), hash.data(), hash.size()) == 0 ? &*found
+                                                                                                     : nullptr;
 }
 
 /// A page can point a name of its own at this machine, and its browser then treats the daemon as the page's site.
@@ -95,12 +91,14 @@ Grant Gate::identify(const Caller& caller, Need need) const {
     if (need != Need::Nothing) refuse_foreign_page(caller);
     return {};
   }
+  const std::string secret = secret_of(caller);
+  if (const Token* token = token_with(secret, policy->tokens)) return Grant({policy, token});
   if (need == Need::Nothing) {
     static const auto powerless = std::make_shared<const Token>();
     return Grant(powerless);
   }
-
-  return Grant({policy, &token_of(caller, policy->tokens)});
+  if (secret.empty()) fail(Fault::Unauthorized, "this needs a token: send the header `Authorization: Bearer TOKEN`");
+  fail(Fault::Unauthorized, "the token is not known; `weft token` makes one, and SIGHUP has weftd read it");
 }
 
 void require_need(const Grant& grant, Need need) {

@@ -67,8 +67,10 @@ def test_writes_that_the_store_fails_are_counted_on_each_input(weftd):
     assert refused(weftd, "http") == 1
 
 
-def test_with_tokens_the_causes_are_left_to_the_log(start_weftd):
+def test_with_tokens_the_causes_are_told_only_to_one_that_may_read_everything(start_weftd):
     weftd = start_weftd(config='[udp]\nreceive_buffer = "64KiB"\n' + token_table("reader", "read"), token="reader")
     overflow_udp(weftd)
-    assert weftd.query("/health")["problems"] == ["udp writes were refused just now: see the log"]
+    assert "overflowed" in weftd.query("/health")["problems"][0]
+    for weftd.token in (None, "unknown"):
+        assert weftd.query("/health")["problems"] == ["udp writes were refused just now: see the log"]
     wait_until(lambda: "overflowed" in weftd.log)

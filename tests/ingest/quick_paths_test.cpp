@@ -1,5 +1,6 @@
 #include <random>
 
+#include <fmt/format.h>
 #include <gtest/gtest.h>
 
 #include "ingest/text/counted_time.hpp"

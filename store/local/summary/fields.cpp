@@ -93,10 +93,11 @@ SummaryFields all_summary_fields() {
 }
 
 SummaryFields fields_for(SummaryParts parts) {
-  SummaryFields fields{Count, Texts};
+  SummaryFields fields;
   const auto add = [&](bool is_wanted, std::initializer_list<SummaryField> more) {
-    if (is_wanted) fields.insert(fields.end(), more);
+    if (is_wanted) std::ranges::copy(more, std::back_inserter(fields));
   };
+  add(true, {Count, Texts});
   add(parts.totals || parts.deviation, {Integers, Min, Max, Sum, SumRest, HugeSum, IntegerSum, IntegerSumHigh});
   add(parts.ends || parts.area || parts.deviation, {FirstTime});
   add(parts.ends || parts.area, {First, LastTime, Last, LastGap, SecondLast});
