@@ -46,7 +46,7 @@ inline Digits leading_digits(const char* text) {
   return {value_of_digits(bytes, count), count};
 }
 
-/// Reads digits whose `leading_digits` are `digits`, and returns their end; or null if there are none, or they overflow.
+/// Reads digits whose `leading_digits` are `digits`, and returns their end; null if there are none, or too many.
 inline const char* read_digits(const char* text, Digits digits, uint64_t& number) {
   if (digits.count == 0) return nullptr;
   number = digits.value;

@@ -26,7 +26,7 @@ def house():
 
 
 def make(folder):
-    """It ends up with compacted segments, summaries of both kinds, a flushed one, a tombstone, two catalog files and a log."""
+    """It ends up with compacted and flushed segments, both kinds of summary, a tombstone, two catalogs and a log."""
     with tempfile.TemporaryDirectory() as scratch, Weftd(scratch) as weftd:
         weftd.put("/v1/tables/readings", {"max_future": "2d", "families": {"diag": {"column_order": "natural"}}})
         weftd.write(readings("hall", range(300)) + readings("loft", range(20)))

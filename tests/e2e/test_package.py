@@ -78,7 +78,8 @@ def test_a_timer_is_left_off_and_its_service_runs_once_it_has_a_destination(unpa
     weftd.write("m v=1")
     assert re.search("^#DESTINATION=", (unpacked / re.search("EnvironmentFile=/(.*)", service)[1]).read_text(), re.M)
     for destination, code in ("", 2), (str(tmp_path / "my copy"), 0):
-        words = [word.replace("${DESTINATION}", destination) for word in re.search("ExecStart=weft (.*)", service)[1].split()]
+        command = re.search("ExecStart=weft (.*)", service)[1]
+        words = [word.replace("${DESTINATION}", destination) for word in command.split()]
         assert weftd.client(*words).returncode == code
     assert any((tmp_path / "my copy").iterdir())
 

@@ -17,7 +17,7 @@ using KeptTimes = std::map<std::string, Time, std::less<>>;
 /// deleted.
 struct Losses {
   uint64_t deleted = 0;  ///< Cells of the table, since the last run.
-  KeptTimes kept;            ///< By earlier runs.
+  KeptTimes kept;        ///< By earlier runs.
   Time now = 0;
   std::vector<TableSettings> settings;  ///< As they are, and as they were at the last run.
 };
