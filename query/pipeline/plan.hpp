@@ -41,7 +41,7 @@ struct Fill {
 };
 
 /// A row's place in a result.
-struct RowKey {
+struct ResultKey {
   uint32_t group = 0;
   Time time = 0;
 };
@@ -62,7 +62,7 @@ struct Plan {
   bool descending = false;
   std::optional<KeyOrder> via;
   /// Where in that order to start. By time, the result starts with all of the groups at that time.
-  std::optional<RowKey> start;
+  std::optional<ResultKey> start;
   /// A hint that the caller will stop after about so many rows.
   uint64_t rows_wanted = std::numeric_limits<uint64_t>::max();
   /// Whether each time's rows must all be in one chunk. The order must be by time.

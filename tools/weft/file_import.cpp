@@ -218,7 +218,7 @@ bool import_parts(Unpacked unpacked, const WriteOptions& options, std::optional<
   for (const InputPart& part : unpacked.parts) {
     FileImport import(part, space, arguments);
     try {
-      InputFile file(unpacked.spool, part.range);
+      InputFile file(unpacked.spill, part.range);
       if (import.run(file, options)) ++good_parts;
     } catch (const Error& error) {
       const bool is_its_own = error.fault() == Fault::Invalid || error.fault() == Fault::TooLarge;

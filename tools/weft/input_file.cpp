@@ -41,8 +41,8 @@ InputFile::InputFile(const std::string& path)
   start();
 }
 
-InputFile::InputFile(Spool& spool, Spool::Range range)
-    : file_(spool.at(range.start), [](FILE*) { return 0; }),
+InputFile::InputFile(SpillFile& spill, SpillFile::Range range)
+    : file_(spill.at(range.start), [](FILE*) { return 0; }),
       can_seek_(true),
       most_bytes_(range.size_bytes),
       file_bytes_(range.size_bytes),
@@ -52,7 +52,7 @@ InputFile::InputFile(Spool& spool, Spool::Range range)
 
 File InputFile::seekable() && {
   if (can_seek_) return std::move(file_);
-  Spool copy;
+  SpillFile copy;
   for (; !pending_.empty(); pending_ = {raw_.data(), read_raw(raw_)}) copy.append(pending_);
   return std::move(copy).release();
 }
@@ -123,11 +123,11 @@ PaddedText InputFile::whole() {
   uint64_t start = 0;
   if (can_seek_ && !inflater_) {
     start = ftello(file_.get()) - read_bytes_;
-    // A part of a spool has its own size, while standard input may have been read from before.
+    // A part of a spill has its own size, while standard input may have been read from before.
     inflated_bytes_ = most_bytes_ == UINT64_MAX ? file_bytes_ - start : most_bytes_;
     mapping_ = map_with_padding(file_.get(), start + inflated_bytes_);
   } else {
-    Spool copy;
+    SpillFile copy;
     for (copy.append(fresh_); !ended_; copy.append(fresh_)) next_piece({}, kRawBytes);
     mapping_ = map_with_padding(copy.at(0), copy.size_bytes());
   }

@@ -9,7 +9,7 @@
 #include "ingest/text/inflater.hpp"
 #include "ingest/text/padded_text.hpp"
 #include "store/model/buffer.hpp"
-#include "tools/weft/spool.hpp"
+#include "tools/weft/spill_file.hpp"
 
 namespace weft {
 
@@ -17,7 +17,7 @@ namespace weft {
 class InputFile {
  public:
   explicit InputFile(const std::string& path);
-  InputFile(Spool& spool, Spool::Range range);
+  InputFile(SpillFile& spill, SpillFile::Range range);
 
   /// As they are on disk. These two are for before the first piece.
   [[nodiscard]] std::string_view first_bytes() const { return pending_; }

@@ -34,10 +34,10 @@ void check_rows(Batch& batch, const InputPart& part, Duplicates& duplicates, std
   }
 }
 
-void check_part(Spool& spool, const InputPart& part, const WriteOptions& options, Duplicates& duplicates) {
+void check_part(SpillFile& spill, const InputPart& part, const WriteOptions& options, Duplicates& duplicates) {
   std::string conflict;
   try {
-    InputFile file(spool, part.range);
+    InputFile file(spill, part.range);
     FileReader reader(file, part, options);
     if (reader.options().duplicates.value_or(DuplicatePolicy::Last) == DuplicatePolicy::Last) return;
     Report report;
@@ -59,7 +59,7 @@ void refuse_conflicts(Unpacked& unpacked, const WriteOptions& options) {
   PagedMemory paged;
   std::pmr::monotonic_buffer_resource memory(&paged);
   for (Duplicates duplicates(DuplicatePolicy::Refuse, false, memory); duplicates.wants_pass(); duplicates.end_pass()) {
-    for (const InputPart& part : unpacked.parts) check_part(unpacked.spool, part, options, duplicates);
+    for (const InputPart& part : unpacked.parts) check_part(unpacked.spill, part, options, duplicates);
   }
 }
 

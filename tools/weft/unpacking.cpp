@@ -51,7 +51,7 @@ class Unpacker {
  private:
   void add_sheets(const ZipArchive& archive, const InputPart& workbook) {
     show_progress(fmt::format("opening {}", in_quotes(workbook.path.filename().native())));
-    for (const Sheet& sheet : chosen_sheets(read_workbook(archive, sheets_, unpacked_.spool), sheets_)) {
+    for (const Worksheet& sheet : chosen_sheets(read_workbook(archive, sheets_, unpacked_.spill), sheets_)) {
       const std::string name = fmt::format("{}, sheet {}", workbook.name, in_quotes(sheet.name));
       unpacked_.parts.push_back({name, workbook.path, sheet.name, sheet.text});
       if (sheet.unsaved_formulas == 0) continue;
@@ -96,18 +96,18 @@ class Unpacker {
 
   void add_member(const ZipArchive& archive, InputPart member) {
     show_progress(fmt::format("unpacking {}", in_quotes(member.path.filename().native())));
-    Spool& spool = unpacked_.spool;
-    std::optional<Spool> inner;
-    member.range.start = spool.size_bytes();
+    SpillFile& spill = unpacked_.spill;
+    std::optional<SpillFile> inner;
+    member.range.start = spill.size_bytes();
     archive.read(member.path, [&](std::string_view piece) {
       if (member.range.size_bytes == 0 && is_zip(piece)) inner.emplace();
-      (inner ? *inner : spool).append(piece);
+      (inner ? *inner : spill).append(piece);
       member.range.size_bytes += piece.size();
     });
     if (!inner) return unpacked_.parts.push_back(std::move(member));
     const ZipArchive workbook(std::move(*inner).release());
     if (!is_workbook(workbook)) fail(Fault::Invalid, "it is an archive within an archive; unpack the outer one");
-    if (spool.size_bytes() > kMostArchiveGibibytes * 1024 * kMiB) {
+    if (spill.size_bytes() > kMostArchiveGibibytes * 1024 * kMiB) {
       fail(Fault::TooLarge, "the archive's workbooks come to more than the limit of {} GiB", kMostArchiveGibibytes);
     }
     add_sheets(workbook, member);

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "store/model/parameters.hpp"
-#include "tools/weft/spool.hpp"
+#include "tools/weft/spill_file.hpp"
 
 namespace weft {
 
@@ -15,11 +15,11 @@ struct InputPart {
   std::string name;  ///< For messages.
   std::filesystem::path path;
   std::optional<std::string> sheet;
-  Spool::Range range;  ///< If it was unpacked.
+  SpillFile::Range range;  ///< If it was unpacked.
 };
 
 struct Unpacked {
-  Spool spool;
+  SpillFile spill;
   std::vector<InputPart> parts;
   bool is_whole = true;  ///< Otherwise it has told of what could not be read.
 };

@@ -34,7 +34,7 @@ bool is_comment(std::string_view text) {
 }  // namespace
 
 bool SheetWriter::start_sheet(std::string_view name, bool is_hidden) {
-  sheets_.push_back({std::string(name), is_hidden, {spool_.size_bytes(), 0}});
+  sheets_.push_back({std::string(name), is_hidden, {spill_.size_bytes(), 0}});
   written_rows_ = filled_rows_ = timed_rows_ = 0;
   return wanted_.empty() || std::ranges::count(wanted_, name) > 0;
 }
@@ -52,7 +52,7 @@ void SheetWriter::add(uint64_t column, const SheetCell& cell, uint32_t repeats) 
     fail(Fault::Invalid, "the workbook is damaged: cell {} is out of place", cell_name(row_, column));
   }
   if (cell.kind == Kind::UnsavedFormula) {
-    Sheet& sheet = sheets_.back();
+    Worksheet& sheet = sheets_.back();
     if (sheet.unsaved_formulas == 0) sheet.first_unsaved_formula = cell_name(row_, column);
     sheet.unsaved_formulas += repeats;
     return;
@@ -86,15 +86,15 @@ void SheetWriter::end_row(uint32_t repeats) {
     fail(Fault::Invalid, "the workbook is damaged: row {} is out of place", row_ + 1);
   }
   line_ += '\n';
-  if (spool_.size_bytes() - start_bytes_ + line_.size() * repeats > kMostWorkbookGibibytes * 1024 * kMiB) {
+  if (spill_.size_bytes() - start_bytes_ + line_.size() * repeats > kMostWorkbookGibibytes * 1024 * kMiB) {
     fail(Fault::TooLarge, "its cells come to more than the limit of {} GiB", kMostWorkbookGibibytes);
   }
-  if (row_ > written_rows_) spool_.append(std::string(row_ - written_rows_, '\n'));
-  for (uint32_t i = 0; i < repeats; ++i) spool_.append(line_);
+  if (row_ > written_rows_) spill_.append(std::string(row_ - written_rows_, '\n'));
+  for (uint32_t i = 0; i < repeats; ++i) spill_.append(line_);
   written_rows_ = row_ + repeats;
   line_.clear();
-  Spool::Range& text = sheets_.back().text;
-  text.size_bytes = spool_.size_bytes() - text.start;
+  SpillFile::Range& text = sheets_.back().text;
+  text.size_bytes = spill_.size_bytes() - text.start;
   if (filled_rows_ < kSampleRows) look_for_readings();
 }
 

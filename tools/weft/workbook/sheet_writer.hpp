@@ -17,8 +17,8 @@ constexpr uint64_t kMostWorkbookGibibytes = 4;
 class SheetWriter {
  public:
   /// If no sheet is `wanted`, all are.
-  SheetWriter(Spool& spool, std::vector<std::string> wanted)
-      : spool_(spool), wanted_(std::move(wanted)), start_bytes_(spool.size_bytes()) {}
+  SheetWriter(SpillFile& spill, std::vector<std::string> wanted)
+      : spill_(spill), wanted_(std::move(wanted)), start_bytes_(spill.size_bytes()) {}
 
   /// Returns whether its cells are wanted.
   bool start_sheet(std::string_view name, bool is_hidden);
@@ -26,16 +26,16 @@ class SheetWriter {
   void add(uint64_t column, const SheetCell& cell, uint32_t repeats = 1);
   void end_row(uint32_t repeats = 1);
 
-  [[nodiscard]] const std::vector<Sheet>& sheets() const { return sheets_; }
+  [[nodiscard]] const std::vector<Worksheet>& sheets() const { return sheets_; }
 
  private:
   void append(const SheetCell& cell);
   void look_for_readings();
 
-  Spool& spool_;
+  SpillFile& spill_;
   std::vector<std::string> wanted_;
   uint64_t start_bytes_;
-  std::vector<Sheet> sheets_;
+  std::vector<Worksheet> sheets_;
 
   uint64_t written_rows_ = 0;
   uint64_t row_ = 0;

@@ -14,21 +14,21 @@ namespace {
 
 bool is_open_document(const ZipArchive& archive) { return archive.has("mimetype") && archive.has("content.xml"); }
 
-std::string names_of(const std::vector<Sheet>& sheets) {
+std::string names_of(const std::vector<Worksheet>& sheets) {
   std::vector<std::string> names;
-  for (const Sheet& sheet : sheets) names.push_back(in_quotes(sheet.name));
+  for (const Worksheet& sheet : sheets) names.push_back(in_quotes(sheet.name));
   return fmt::to_string(fmt::join(names, ", "));
 }
 
 /// Each test narrows the choice, unless it would leave none.
-std::vector<Sheet> likeliest(std::vector<Sheet> sheets) {
-  std::erase_if(sheets, [](const Sheet& sheet) { return sheet.text.size_bytes == 0; });
+std::vector<Worksheet> likeliest(std::vector<Worksheet> sheets) {
+  std::erase_if(sheets, [](const Worksheet& sheet) { return sheet.text.size_bytes == 0; });
   if (sheets.empty()) fail(Fault::Invalid, "the workbook has no sheet with anything in it");
   const auto prefer = [&](auto test) {
     if (std::ranges::any_of(sheets, test)) std::erase_if(sheets, std::not_fn(test));
   };
-  prefer([](const Sheet& sheet) { return !sheet.is_hidden; });
-  prefer([](const Sheet& sheet) { return sheet.has_timed_rows; });
+  prefer([](const Worksheet& sheet) { return !sheet.is_hidden; });
+  prefer([](const Worksheet& sheet) { return sheet.has_timed_rows; });
   return sheets;
 }
 
@@ -36,18 +36,19 @@ std::vector<Sheet> likeliest(std::vector<Sheet> sheets) {
 
 bool is_workbook(const ZipArchive& archive) { return is_open_document(archive) || archive.has("[Content_Types].xml"); }
 
-std::vector<Sheet> read_workbook(const ZipArchive& archive, const std::vector<std::string>& wanted, Spool& spool) {
+std::vector<Worksheet> read_workbook(const ZipArchive& archive, const std::vector<std::string>& wanted,
+                                     SpillFile& spill) {
   archive.check_size(kMostWorkbookGibibytes);
-  SheetWriter writer(spool, std::ranges::count(wanted, "*") > 0 ? std::vector<std::string>() : wanted);
+  SheetWriter writer(spill, std::ranges::count(wanted, "*") > 0 ? std::vector<std::string>() : wanted);
   is_open_document(archive) ? read_ods(archive, writer) : read_xlsx(archive, writer);
   return writer.sheets();
 }
 
-std::vector<Sheet> chosen_sheets(const std::vector<Sheet>& sheets, const std::vector<std::string>& wanted) {
+std::vector<Worksheet> chosen_sheets(const std::vector<Worksheet>& sheets, const std::vector<std::string>& wanted) {
   if (std::ranges::count(wanted, "*") > 0) return likeliest(sheets);
-  std::vector<Sheet> chosen;
+  std::vector<Worksheet> chosen;
   for (const std::string& name : wanted) {
-    const auto found = std::ranges::find(sheets, name, &Sheet::name);
+    const auto found = std::ranges::find(sheets, name, &Worksheet::name);
     if (found == sheets.end()) {
       fail(Fault::Invalid, "the workbook has no sheet {}; it has {}", in_quotes(name), names_of(sheets));
     }

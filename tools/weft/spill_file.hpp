@@ -11,7 +11,7 @@
 namespace weft {
 
 /// A temporary file that is written to its end, and then read. Throws Fault::Unavailable.
-class Spool {
+class SpillFile {
  public:
   struct Range {
     uint64_t start = 0;
