@@ -161,5 +161,13 @@ std::unique_ptr<Parser> make_json_parser(const ParseJob& job);
 bool json_needs_survey(std::string_view text, bool whole, const WriteOptions& options);
 std::unique_ptr<Parser> make_csv_parser(const ParseJob& job);
 std::unique_ptr<Parser> make_value_parser(const ParseJob& job);
+/// For Arrow and Parquet. It is fed a whole file at once, and its first pass is a survey, in which a damaged file
+/// throws. A refusal's line is its row, from 1.
+std::unique_ptr<Parser> make_columnar_parser(InputFormat format, const ParseJob& job);
+
+/// Whether `text` starts as the CSV that InfluxDB's Flux gives and `influx write` takes. Not if `options` name columns.
+bool is_annotated_csv(std::string_view text, const WriteOptions& options);
+/// It needs no survey.
+std::unique_ptr<Parser> make_annotated_csv_parser(const ParseJob& job);
 
 }  // namespace weft

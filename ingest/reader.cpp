@@ -1,9 +1,6 @@
 #include "ingest/reader.hpp"
 
-#include "ingest/annotated/parser.hpp"
-#include "ingest/annotated/schema.hpp"
 #include "ingest/binary_files.hpp"
-#include "ingest/columnar/parser.hpp"
 #include "ingest/findings.hpp"
 #include "ingest/parser.hpp"
 #include "ingest/text/charset.hpp"

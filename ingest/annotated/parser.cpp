@@ -1,4 +1,4 @@
-#include "ingest/annotated/parser.hpp"
+#include "ingest/parser.hpp"
 
 #include <algorithm>
 #include <optional>

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "ingest/key_rules.hpp"
+#include "ingest/parser.hpp"
 #include "ingest/text/number.hpp"
 #include "ingest/text/text.hpp"
 #include "store/model/error.hpp"

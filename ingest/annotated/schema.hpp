@@ -13,9 +13,6 @@ namespace weft {
 
 using CsvCells = std::span<const std::string_view>;
 
-/// Whether `text` starts as the CSV that InfluxDB's Flux gives and `influx write` takes. Not if `options` name columns.
-bool is_annotated_csv(std::string_view text, const WriteOptions& options);
-
 /// The `#datatype` or the like that `line` starts with, or nothing.
 std::string_view annotation_at(std::string_view line);
 /// Whether these cells name the columns of a result of Flux, or of the error that ended it.

@@ -1,4 +1,4 @@
-#include "ingest/columnar/parser.hpp"
+#include "ingest/parser.hpp"
 
 #include "columnar/annotations.hpp"
 #include "ingest/columnar/cell_text.hpp"

@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "query/influxql/results.hpp"
+#include "query/influxql/rows/results.hpp"
 #include "query/output/time_text.hpp"
 
 namespace weft::influxql {

@@ -3,7 +3,7 @@
 #include <memory>
 
 #include "query/influxql/planning/database.hpp"
-#include "query/influxql/results.hpp"
+#include "query/influxql/rows/results.hpp"
 
 namespace weft::influxql {
 

@@ -11,11 +11,11 @@
 #include "store/model/error.hpp"
 #include "tools/weft/export_format.hpp"
 #include "tools/weft/file_reader.hpp"
+#include "tools/weft/files/zip_archive.hpp"
 #include "tools/weft/part_conflicts.hpp"
 #include "tools/weft/preview.hpp"
 #include "tools/weft/terminal.hpp"
 #include "tools/weft/uploader.hpp"
-#include "tools/weft/zip_archive.hpp"
 
 namespace weft {
 namespace {

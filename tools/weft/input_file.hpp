@@ -9,7 +9,7 @@
 #include "ingest/text/inflater.hpp"
 #include "ingest/text/padded_text.hpp"
 #include "store/model/buffer.hpp"
-#include "tools/weft/spill_file.hpp"
+#include "tools/weft/files/spill_file.hpp"
 
 namespace weft {
 

@@ -9,9 +9,9 @@
 #include "ingest/text/text.hpp"
 #include "store/model/error.hpp"
 #include "store/model/limits.hpp"
+#include "tools/weft/files/zip_archive.hpp"
 #include "tools/weft/terminal.hpp"
 #include "tools/weft/workbook/workbook.hpp"
-#include "tools/weft/zip_archive.hpp"
 
 namespace weft {
 namespace {

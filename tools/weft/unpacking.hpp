@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "store/model/parameters.hpp"
-#include "tools/weft/spill_file.hpp"
+#include "tools/weft/files/spill_file.hpp"
 
 namespace weft {
 

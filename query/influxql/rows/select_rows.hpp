@@ -1,7 +1,7 @@
 #pragma once
 
-#include "query/influxql/results.hpp"
 #include "query/influxql/rows/inputs.hpp"
+#include "query/influxql/rows/results.hpp"
 
 namespace weft::influxql {
 

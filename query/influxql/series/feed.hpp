@@ -5,8 +5,8 @@
 #include <optional>
 #include <vector>
 
-#include "query/influxql/points/reductions.hpp"
 #include "query/influxql/series/groups.hpp"
+#include "query/influxql/series/reductions.hpp"
 
 namespace weft::influxql {
 

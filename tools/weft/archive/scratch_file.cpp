@@ -4,7 +4,7 @@
 
 #include <sys/mman.h>
 
-#include "tools/weft/temporary_storage.hpp"
+#include "tools/weft/files/temporary_storage.hpp"
 
 namespace weft::archive {
 

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "tools/weft/files/zip_archive.hpp"
 #include "tools/weft/workbook/sheet_writer.hpp"
-#include "tools/weft/zip_archive.hpp"
 
 namespace weft {
 

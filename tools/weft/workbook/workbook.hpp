@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "tools/weft/spill_file.hpp"
-#include "tools/weft/zip_archive.hpp"
+#include "tools/weft/files/spill_file.hpp"
+#include "tools/weft/files/zip_archive.hpp"
 
 // Weft reads the XML of .xlsx and .ods itself. liborcus would not do: version 0.17 leaves out text that is not shared,
 // and of .ods the times of day, bools and percentages; and after a merged cell it puts values in the wrong column.

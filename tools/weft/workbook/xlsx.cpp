@@ -153,9 +153,9 @@ uint64_t column_in(std::string_view reference) {
   return number - 1;
 }
 
-class Worksheet final : public XmlHandler {
+class SheetReader final : public XmlHandler {
  public:
-  Worksheet(const Book& book, const Styles& styles, const SharedStrings& strings, SheetWriter& writer)
+  SheetReader(const Book& book, const Styles& styles, const SharedStrings& strings, SheetWriter& writer)
       : book_(book), styles_(styles), strings_(strings), writer_(writer) {}
 
  private:
@@ -231,7 +231,7 @@ void read_xlsx(const ZipArchive& archive, SheetWriter& writer) {
   if (const std::string part = parts.by_type("sharedStrings"); archive.has(part)) read_xml(archive, part, strings);
   for (const Book::Entry& entry : book.sheets) {
     if (!writer.start_sheet(entry.name, entry.is_hidden) || entry.id.empty()) continue;
-    Worksheet sheet(book, styles, strings, writer);
+    SheetReader sheet(book, styles, strings, writer);
     read_xml(archive, parts.by_id(entry.id), sheet);
   }
 }

@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "tools/weft/zip_archive.hpp"
+#include "tools/weft/files/zip_archive.hpp"
 
 // Names are given without their namespace's prefix, which each program chooses for itself.
 

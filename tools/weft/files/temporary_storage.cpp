@@ -1,4 +1,4 @@
-#include "tools/weft/temporary_storage.hpp"
+#include "tools/weft/files/temporary_storage.hpp"
 
 #include <cstdlib>
 #include <string>

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <utility>
 
-#include "tools/weft/temporary_storage.hpp"
+#include "tools/weft/files/temporary_storage.hpp"
 
 namespace weft {
 

@@ -1,4 +1,4 @@
-#include "query/influxql/points/reductions.hpp"
+#include "query/influxql/series/reductions.hpp"
 
 #include <set>
 

@@ -1,4 +1,4 @@
-#include "tools/weft/zip_archive.hpp"
+#include "tools/weft/files/zip_archive.hpp"
 
 #include <utility>
 

@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "tools/weft/temporary_storage.hpp"
+#include "tools/weft/files/temporary_storage.hpp"
 
 struct zip;
 
