@@ -8,10 +8,12 @@
 #include "query/planning/column_order.hpp"
 #include "query/queries.hpp"
 #include "query/result/sensor_batches.hpp"
+#include "store/summary_view.hpp"
 
 namespace weft {
 namespace {
 
+constexpr auto kNewest = EdgeRequest::End::Newest;
 constexpr size_t kCellBytes = 64;  // In a chunk, and then in a sheet.
 constexpr uint64_t kMinBatchSensors = 128;
 constexpr uint64_t kMaxBatchSensors = 8192;
@@ -90,11 +92,25 @@ class LatestSheets final : public Sheets {
     return sensors;
   }
 
+  /// A scan finds only readings, so the values that summaries hold are looked up.
+  Chunk scanned_cells_of(Source& source, const std::vector<uint32_t>& sensors) const {
+    const TimeRange times = query_.selectors.times;
+    const Time first_reading = first_reading_time(source.view()->settings());
+    Chunk readings = source.search(sensors, times, kNewest, query_.versions);
+    if (times.first >= first_reading || source.has_conditions()) return readings;
+    std::vector<Chunk> both;
+    Chunk& older = both.emplace_back(source.nearest(sensors, times, kNewest, query_.versions));
+    Buffer<uint8_t> keep(older.size());
+    std::ranges::transform(older.times, keep.begin(), [&](Time time) { return time < first_reading; });
+    older.keep_rows(keep);
+    both.push_back(std::move(readings));
+    return merge_chunks(std::move(both));
+  }
+
   /// With the result's numbers for groups and columns.
   Chunk newest_cells_of(const std::vector<uint32_t>& sensors) {
-    constexpr auto kNewest = EdgeRequest::End::Newest;
     Source& source = batches_.source();
-    Chunk chunk = query_.via ? source.search(sensors, query_.selectors.times, kNewest, query_.versions)
+    Chunk chunk = query_.via ? scanned_cells_of(source, sensors)
                              : source.nearest(sensors, query_.selectors.times, kNewest, query_.versions);
     if (!query_.spans_tables()) return chunk;
     const TablePlan& table = result_.tables()[batches_.table()];

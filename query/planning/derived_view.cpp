@@ -118,15 +118,35 @@ class DerivedView final : public ForwardingView, public std::enable_shared_from_
     return std::make_unique<DerivedScan>(inner(), std::move(recipe), std::move(request), resources_);
   }
 
-  /// The nearest operands may be of different readings, so it takes a search.
+  /// Stored columns are looked up as without derived ones, which also finds what only summaries hold.
   [[nodiscard]] Chunk edge(const EdgeRequest& request) const override {
+    const std::vector<ColumnId>& columns = request.selection.columns;
+    if (std::ranges::none_of(columns, is_derived)) return inner().edge(request);
+    std::vector<Chunk> parts;
+    for (const bool derived : {false, true}) {
+      EdgeRequest part = request;
+      part.selection.columns.clear();
+      std::vector<uint32_t> places;
+      for (uint32_t place = 0; place < columns.size(); ++place) {
+        if (is_derived(columns[place]) != derived) continue;
+        part.selection.columns.push_back(columns[place]);
+        places.push_back(place);
+      }
+      if (places.empty()) continue;
+      Chunk& found = parts.emplace_back(derived ? search_derived(part) : inner().edge(part));
+      for (Column& column : found.columns) column.position = places[column.position];
+    }
+    return merge_chunks(std::move(parts));
+  }
+
+ private:
+  /// The nearest operands may be of different readings, so it takes a search.
+  [[nodiscard]] Chunk search_derived(const EdgeRequest& request) const {
     const Selection& selection = request.selection;
-    if (std::ranges::none_of(selection.columns, is_derived)) return inner().edge(request);
     Source source(shared_from_this(), {selection, static_cast<uint32_t>(selection.columns.size())}, resources_);
     return source.search(source.sensors_of(source.groups()), selection.times, request.end, request.versions);
   }
 
- private:
   [[nodiscard]] size_t place_of(ColumnId derived) const {
     return derivations_->stored_count() + (number_of(derived) - kFirstDerivedColumn);
   }

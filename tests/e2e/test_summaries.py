@@ -96,6 +96,18 @@ def test_a_sensor_with_only_summaries_is_still_there(weftd):
     assert len(weftd.rows("/v1/sensors")) == 1
 
 
+def test_latest_values_of_summaries_stay_with_via_and_beside_derived_columns(summarised):
+    summarised.delete("/v1/readings", **{"from": OLD + DAY}).expect(200)
+    write(summarised, (OLD + 36 * DAY, 1), (OLD + 36 * DAY + 1, 2), sensor="b")
+    latest = {"path": "/v1/latest", "epoch": "s"}
+    old, new = OLD + 3 * HOUR + 1800, OLD + 36 * DAY + 1
+    for via in ({}, {"via": "by_sensor"}, {"via": "by_time"}):
+        assert summarised.rows(**latest, **via) == [[old, "a", 119], [new, "b", 2]]
+        assert [row[3] for row in summarised.rows(**latest, **via, versions=3)] == [119, 111, 2, 1]
+        assert summarised.rows(**latest, **via, derive="w=2*v", column=["w", "v"]) == [
+            [old, "a", None, 119], [new, "b", 4, 2]]
+
+
 def test_deletes_take_whole_summaries(summarised):
     summarised.delete("/v1/readings", to=OLD + 60).expect(400, "would cut the summary")
     summarised.delete("/v1/readings", at=OLD + 600).expect(400, "would cut the summary")
@@ -159,7 +171,7 @@ def test_an_export_carries_them(summarised, start_weftd, tmp_path):
     (tmp_path / "export.weft").write_text(export)
     other = start_weftd()
     for _ in range(2):
-        other.client("import", tmp_path / "export.weft", check=True)
+        assert "and the export's summaries" in other.client("import", tmp_path / "export.weft", check=True).stderr
         days = {"every": "1d", "agg": MERGED, "to": OLD + 39 * DAY}
         assert other.rows(**days) == summarised.rows(**days)
         assert other.client("export", check=True).stdout == export

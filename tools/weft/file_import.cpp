@@ -104,6 +104,7 @@ class FileImport {
       if (remark_) tell_of(*remark_);
     }
     const auto call = comments_.follow(std::exchange(parsed_.comment, {}));
+    if (call && call->path == "/v1/summaries") has_summaries_ = true;
     if (call && uploader_) make_call(*call);
     tell_refusals();
   }
@@ -182,6 +183,7 @@ class FileImport {
     const uint64_t good = parsed_.accepted - stored_.rejected;
     std::string summary = fmt::format("{}: {} {} reading{}", part_.name, uploader_ ? "stored" : "would store", good,
                                       good == 1 ? "" : "s");
+    if (has_summaries_) summary += " and the export's summaries";
     if (rejected() > 0) summary += fmt::format("; refused: {}", rejected());
     if (parsed_.skipped_cells > 0) summary += fmt::format("; cells with no reading: {}", parsed_.skipped_cells);
     if (parsed_.overwritten_cells > 0) summary += fmt::format("; cells written twice: {}", parsed_.overwritten_cells);
@@ -196,6 +198,7 @@ class FileImport {
   std::optional<Refusal> remark_;
   uint64_t told_ = 0;
   bool previewed_ = false;
+  bool has_summaries_ = false;
   /// By namespace, those that had readings before this import. Nothing if that is not known.
   std::map<std::string, std::optional<std::set<std::string>>> earlier_tables_;
   bool lacks_settings_ = false;
