@@ -19,7 +19,7 @@ void start_at(const Start& start, uint32_t group_count, Plan& plan) {
     plan.selection.times = TimeRange::none();
     plan.start.reset();
   } else {
-    plan.start = plan.descending ? ResultKey{start.group - 1, kMaxTime} : RowKey{start.group, kMinTime};
+    plan.start = plan.descending ? ResultKey{start.group - 1, kMaxTime} : ResultKey{start.group, kMinTime};
   }
 }
 
