@@ -31,7 +31,7 @@ int take_letter(std::string_view& key) {
   while (!key.empty()) {
     const char letter = key[0];
     key.remove_prefix(1);
-    if (letter != ' ' && letter != '_' && letter != '-') return static_cast<unsigned char>(lower_case(letter));
+    if (letter != ' ' && letter != '_' && letter != '-') return static_cast<unsigned char>(to_lower(letter));
   }
   return -1;
 }

@@ -87,7 +87,7 @@ std::optional<Value> nanoseconds_of(std::string_view text) {
 /// As line protocol spells it.
 Value field_of(std::string_view text) {
   const std::string_view digits = text.substr(0, text.size() - 1);
-  if (text == "t" || text == "T" || text == "f" || text == "F") return Value::of_bool(lower_case(text[0]) == 't');
+  if (text == "t" || text == "T" || text == "f" || text == "F") return Value::of_bool(to_lower(text[0]) == 't');
   if (text.ends_with('i')) return integer_in<int64_t>(digits).value_or(Value::of_string(text));
   if (text.ends_with('u')) return integer_in<uint64_t>(digits).value_or(Value::of_string(text));
   return bare_value(text);

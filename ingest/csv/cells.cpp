@@ -75,7 +75,7 @@ bool is_code(std::string_view cell) {
   const size_t digits = digits_at_start(cell);
   if (digits == cell.size()) return digits > kMostExactDigits || (digits > 1 && cell[0] == '0');
   const std::string_view rest = cell.substr(digits + 1);
-  return digits > 0 && lower_case(cell[digits]) == 'e' && !rest.empty() && digits_at_start(rest) == rest.size();
+  return digits > 0 && to_lower(cell[digits]) == 'e' && !rest.empty() && digits_at_start(rest) == rest.size();
 }
 
 Value csv_word(std::string_view cell) {

@@ -25,7 +25,7 @@ std::optional<Part> take_part(std::string_view& text) {
   }
   text.remove_prefix(part.digits);
   if (part.digits > 0) return part.digits <= 2 || part.digits == 4 ? std::optional(part) : std::nullopt;
-  const auto is_letter = [](char byte) { return lower_case(byte) >= 'a' && lower_case(byte) <= 'z'; };
+  const auto is_letter = [](char byte) { return to_lower(byte) >= 'a' && to_lower(byte) <= 'z'; };
   const std::string word = lower_case({text.begin(), std::ranges::find_if_not(text, is_letter)});
   for (size_t month = 0; month < kMonths.size() && word.size() >= 3; ++month) {
     if (!kMonths[month].starts_with(word)) continue;

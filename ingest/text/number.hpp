@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "ingest/text/words.hpp"
+#include "store/model/ascii.hpp"
 #include "store/model/value.hpp"
 
 // Numbers in text. The functions that take a pointer read padded text, eight bytes at a time.
@@ -14,8 +15,6 @@
 namespace weft {
 
 constexpr std::array<uint32_t, 9> kPowersOfTen{1, 10, 100, 1000, 10'000, 100'000, 1'000'000, 10'000'000, 100'000'000};
-
-constexpr bool is_digit(char byte) { return byte >= '0' && byte <= '9'; }
 
 struct Digits {
   uint64_t value;

@@ -8,12 +8,6 @@
 
 namespace weft {
 
-std::string lower_case(std::string_view text) {
-  std::string lower(text);
-  for (char& byte : lower) byte = lower_case(byte);
-  return lower;
-}
-
 bool is_utf8(std::string_view text) { return simdjson::validate_utf8(text.data(), text.size()); }
 
 uint64_t hash_text(std::string_view text, uint64_t seed) {

@@ -6,14 +6,10 @@
 
 #include <fmt/format.h>
 
+#include "store/model/ascii.hpp"
 #include "store/model/names.hpp"
 
 namespace weft {
-
-constexpr bool is_blank(char byte) { return byte == ' ' || byte == '\t' || byte == '\r' || byte == '\n'; }
-
-constexpr char lower_case(char byte) { return byte >= 'A' && byte <= 'Z' ? static_cast<char>(byte - 'A' + 'a') : byte; }
-std::string lower_case(std::string_view text);
 
 constexpr std::string_view trimmed(std::string_view text) {
   while (!text.empty() && is_blank(text.front())) text.remove_prefix(1);

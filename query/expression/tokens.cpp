@@ -5,6 +5,7 @@
 #include <charconv>
 #include <utility>
 
+#include "store/model/ascii.hpp"
 #include "store/model/error.hpp"
 #include "store/model/names.hpp"
 
@@ -13,19 +14,14 @@ namespace {
 
 constexpr std::array<std::string_view, 5> kPairs = {"<=", ">=", "<>", "!=", "=="};
 
-bool is_digit(char letter) { return letter >= '0' && letter <= '9'; }
-char lower(char letter) { return letter >= 'A' && letter <= 'Z' ? static_cast<char>(letter - 'A' + 'a') : letter; }
 bool continues_letter(char byte) { return (static_cast<unsigned char>(byte) & 0xC0U) == 0x80; }
 
-bool is_in_word(char letter) {
-  return (lower(letter) >= 'a' && lower(letter) <= 'z') || is_digit(letter) || letter == '_' || letter == '.' ||
-         letter == ':' || static_cast<unsigned char>(letter) >= 0x80;
-}
+bool is_in_word(char byte) { return is_word_byte(byte) || byte == '.' || byte == ':'; }
 
 }  // namespace
 
 bool ExpressionTokens::Token::is(std::string_view spelling) const {
-  return (kind == Kind::Word || kind == Kind::Symbol) && std::ranges::equal(text, spelling, {}, lower);
+  return (kind == Kind::Word || kind == Kind::Symbol) && std::ranges::equal(text, spelling, {}, to_lower);
 }
 
 ExpressionTokens::Token ExpressionTokens::take() { return std::exchange(next_, read()); }

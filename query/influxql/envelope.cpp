@@ -103,9 +103,7 @@ void Envelope::open_csv_series(std::string& out) {
   }
   std::string tags;
   for (const Attribute& tag : heading_->tags) {
-    if (tag.value.empty()) continue;
-    append_line_name(tags += tags.empty() ? "" : ",", tag.name);
-    append_line_name(tags += '=', tag.value);
+    if (!tag.value.empty()) append_line_tag(tags += tags.empty() ? "" : ",", tag);
   }
   row_start_.clear();
   append_csv_field(row_start_, heading_->name);

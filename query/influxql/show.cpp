@@ -194,10 +194,7 @@ class Lister {
     for (const auto& [view, sensor] : all) {
       std::string key;
       append_line_table(key, measurements[0].name());
-      for (const Attribute& tag : view->attributes(sensor)) {
-        append_line_name(key += ',', tag.name);
-        append_line_name(key += '=', tag.value);
-      }
+      for (const Attribute& tag : view->attributes(sensor)) append_line_tag(key += ',', tag);
       listing.add_text(key);
     }
   }

@@ -67,9 +67,7 @@ std::string group_name(const std::vector<Attribute>& attributes, const std::vect
     if (std::ranges::find(by, attribute.name) == by.end()) continue;
     if (by.size() == 1) return attribute.value;
     if (!name.empty()) name += ',';
-    append_line_name(name, attribute.name);
-    name += '=';
-    append_line_name(name, attribute.value);
+    append_line_tag(name, attribute);
   }
   return name;
 }

@@ -5,19 +5,17 @@
 #include <optional>
 
 #include "query/planning/whole_text.hpp"
+#include "store/model/ascii.hpp"
 
 namespace weft {
 namespace {
-
-bool is_digit(char byte) { return byte >= '0' && byte <= '9'; }
 
 /// A key that sorts as Cassandra sorts UUIDs: by version, version 1 by its time, and then by their digits.
 std::optional<std::string> uuid_key(std::string_view text, bool only_timed) {
   constexpr std::string_view kForm = "xxxxxxxx-xxxx-xxxx-xxxx-xxxxxxxxxxxx";
   const auto fits = [](unsigned char byte, char form) { return form == '-' ? byte == '-' : std::isxdigit(byte) != 0; };
   if (!std::ranges::equal(text, kForm, fits)) return std::nullopt;
-  std::string digits(text);
-  for (char& digit : digits) digit = static_cast<char>(std::tolower(digit));
+  const std::string digits = lower_case(text);
   const char version = digits[14];
   if (version == '1') return digits.substr(14, 4) + digits.substr(9, 4) + digits;
   return only_timed ? std::nullopt : std::optional(version + digits);

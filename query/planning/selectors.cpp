@@ -1,12 +1,12 @@
 #include "query/planning/selectors.hpp"
 
 #include <algorithm>
-#include <cctype>
 #include <ranges>
 #include <set>
 
 #include "query/planning/column_order.hpp"
 #include "query/planning/derived_view.hpp"
+#include "store/model/ascii.hpp"
 #include "store/model/error.hpp"
 
 namespace weft {
@@ -127,9 +127,9 @@ bool Selectors::includes_column(const TableSettings& settings, std::string_view 
 }
 
 bool Selectors::finds(std::string_view sensor) const {
-  const auto lowered = [](unsigned char byte) { return std::tolower(byte); };
-  return std::ranges::all_of(
-      words, [&](const std::string& word) { return !std::ranges::search(sensor, word, {}, lowered, lowered).empty(); });
+  return std::ranges::all_of(words, [&](const std::string& word) {
+    return !std::ranges::search(sensor, word, {}, to_lower, to_lower).empty();
+  });
 }
 
 void check_column(Views views, std::string_view parameter, std::string_view name) {

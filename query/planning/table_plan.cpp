@@ -2,6 +2,7 @@
 
 #include "query/planning/derivation.hpp"
 #include "query/planning/derived_view.hpp"
+#include "query/planning/if_found.hpp"
 #include "store/summary_view.hpp"
 
 namespace weft {
@@ -17,11 +18,7 @@ std::vector<TablePlan> take_snapshots(Store& store, const Query& query, MemoryPo
     return tables;
   }
   for (const TableSummary& table : store.tables(query.selectors.table.space)) {
-    try {
-      read(table.name);
-    } catch (const Error& error) {
-      if (error.fault() != Fault::NotFound) throw;  // It has just been dropped.
-    }
+    if_found([&] { read(table.name); });  // It may just have been dropped.
   }
   return tables;
 }

@@ -43,6 +43,11 @@ void append_line_name(std::string& out, std::string_view name) {
   append_escaped(out, name, [](char byte) { return is_line_escapable(byte); });
 }
 
+void append_line_tag(std::string& out, const Attribute& tag) {
+  append_line_name(out, tag.name);
+  append_line_name(out += '=', tag.value);
+}
+
 void append_line_sensor(std::string& out, std::string_view sensor) {
   if (sensor.empty()) return;
   if (tags_in(sensor)) {

@@ -14,6 +14,8 @@ namespace weft {
 void append_line_table(std::string& out, std::string_view table);
 /// A tag's key or value, or a field's key.
 void append_line_name(std::string& out, std::string_view name);
+/// As KEY=VALUE.
+void append_line_tag(std::string& out, const Attribute& tag);
 /// What follows the table: a comma and the sensor's tags, or nothing for the empty id.
 void append_line_sensor(std::string& out, std::string_view sensor);
 /// With its quotes.

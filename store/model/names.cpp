@@ -2,12 +2,12 @@
 
 #include <algorithm>
 #include <bit>
-#include <cctype>
 #include <numeric>
 
 #include <fmt/core.h>
 #include <simdjson.h>
 
+#include "store/model/ascii.hpp"
 #include "store/model/line_escapes.hpp"
 
 namespace weft {
@@ -21,9 +21,7 @@ bool starts_with_control(std::string_view text) {
   return lead < 0x20 || lead == 0x7F || (lead == 0xC2 && text.size() > 1 && static_cast<unsigned char>(text[1]) < 0xA0);
 }
 
-bool same_letter(char left, char right) {
-  return std::tolower(static_cast<unsigned char>(left)) == std::tolower(static_cast<unsigned char>(right));
-}
+bool same_letter(char left, char right) { return to_lower(left) == to_lower(right); }
 
 /// Insertions, deletions, changes and swaps of neighbours, ignoring case.
 size_t edit_distance(std::string_view left, std::string_view right) {

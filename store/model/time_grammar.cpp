@@ -6,6 +6,7 @@
 #include <chrono>
 #include <filesystem>
 
+#include "store/model/ascii.hpp"
 #include "store/model/error.hpp"
 #include "store/model/names.hpp"
 #include "store/model/time_reading.hpp"
@@ -30,8 +31,6 @@ constexpr std::array<Unit, 9> kUnits{{{"w", 7 * kDay},
                                       {"us", kMicrosecond},
                                       {"µs", kMicrosecond},
                                       {"ns", 1}}};
-
-bool is_digit(char byte) { return byte >= '0' && byte <= '9'; }
 
 bool take(std::string_view& text, std::string_view start) {
   if (!text.starts_with(start)) return false;

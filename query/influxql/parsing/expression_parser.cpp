@@ -4,6 +4,7 @@
 #include <array>
 
 #include "query/request/parameter_values.hpp"
+#include "store/model/ascii.hpp"
 #include "store/model/error.hpp"
 #include "store/model/limits.hpp"
 #include "store/model/names.hpp"

@@ -4,6 +4,7 @@
 #include <array>
 #include <utility>
 
+#include "store/model/ascii.hpp"
 #include "store/model/error.hpp"
 #include "store/model/names.hpp"
 
@@ -21,21 +22,7 @@ constexpr auto kClauseWords = std::to_array<std::string_view>(
 constexpr auto kPairedSymbols = std::to_array<std::string_view>({"!=", "<>", "<=", ">=", "=~", "!~", "::"});
 constexpr std::string_view kSingleSymbols = "=<>+-*/%&|^(),;.";
 
-char lower(char byte) { return byte >= 'A' && byte <= 'Z' ? static_cast<char>(byte - 'A' + 'a') : byte; }
-bool is_blank(char byte) { return byte == ' ' || byte == '\t' || byte == '\n' || byte == '\r'; }
-bool is_digit(char byte) { return byte >= '0' && byte <= '9'; }
-bool is_word_byte(char byte) {
-  return (lower(byte) >= 'a' && lower(byte) <= 'z') || is_digit(byte) || byte == '_' ||
-         static_cast<unsigned char>(byte) >= 0x80;
-}
-
 }  // namespace
-
-std::string lower_case(std::string_view text) {
-  std::string lowered(text);
-  std::ranges::transform(lowered, lowered.begin(), lower);
-  return lowered;
-}
 
 Lexer::Lexer(std::string_view text, const Charge& charge) : text_(text), charge_(charge) { advance(); }
 
@@ -47,7 +34,7 @@ Token Lexer::take() {
 
 bool Lexer::at(std::string_view spelling) const {
   return (token_.kind == Token::Kind::Word || token_.kind == Token::Kind::Symbol) &&
-         std::ranges::equal(token_.text, spelling, {}, lower, lower);
+         std::ranges::equal(token_.text, spelling, {}, to_lower, to_lower);
 }
 
 bool Lexer::accept(std::string_view spelling) {
@@ -166,7 +153,7 @@ void Lexer::scan_number() {
     ++position_;
     scan_while(is_digit);
   }
-  if (lower(byte_at(position_)) == 'e') {
+  if (to_lower(byte_at(position_)) == 'e') {
     const char sign = byte_at(position_ + 1);
     position_ += sign == '+' || sign == '-' ? 2 : 1;
     scan_while(is_digit);

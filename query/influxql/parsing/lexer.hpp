@@ -59,7 +59,4 @@ class Lexer {
   Token token_;
 };
 
-/// `text` with its ASCII letters in lower case.
-std::string lower_case(std::string_view text);
-
 }  // namespace weft::influxql

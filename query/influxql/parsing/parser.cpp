@@ -5,6 +5,7 @@
 
 #include "query/influxql/parsing/expression_parser.hpp"
 #include "query/influxql/parsing/lexer.hpp"
+#include "store/model/ascii.hpp"
 #include "store/model/error.hpp"
 #include "store/model/names.hpp"
 #include "store/model/time_grammar.hpp"

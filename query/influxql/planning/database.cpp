@@ -3,22 +3,11 @@
 #include <algorithm>
 #include <set>
 
+#include "query/planning/if_found.hpp"
 #include "store/model/policy_names.hpp"
 
 namespace weft::influxql {
 namespace {
-
-/// Runs `look_up`, and returns whether what it asked the store for exists.
-template <typename LookUp>
-bool found(LookUp look_up) {
-  try {
-    look_up();
-    return true;
-  } catch (const Error& error) {
-    if (error.fault() != Fault::NotFound) throw;
-    return false;
-  }
-}
 
 std::vector<std::string> namespaces_for(const Database& database, std::string_view policy, UnnamedPolicy unnamed) {
   if (policy.empty()) policy = database.policy;
@@ -45,7 +34,7 @@ std::vector<std::string> policies_of(const Database& database) {
 
 void require_database(const Database& database) {
   if (!policies_of(database).empty()) return;
-  if (!found([&] { return database.store->tables(database.name); }) && database.name != kDefaultNamespace) {
+  if (!if_found([&] { return database.store->tables(database.name); }) && database.name != kDefaultNamespace) {
     fail(Fault::NotFound, "database not found: {}", in_quotes(database.name));
   }
 }
@@ -65,7 +54,7 @@ std::vector<Measurement> measurements_of(Database database, const Statement& sta
         for (const NameChoice& choice : choices) tables.emplace(choice.name, space);
         continue;
       }
-      found([&] {
+      if_found([&] {
         for (const TableSummary& table : database.store->tables(space)) {
           if (choices.empty() || any_covers(choices, table.name.table)) tables.emplace(table.name.table, space);
         }
@@ -74,7 +63,7 @@ std::vector<Measurement> measurements_of(Database database, const Statement& sta
   }
   std::vector<Measurement> measurements;
   for (const auto& table : tables) {
-    found([&] {
+    if_found([&] {
       measurements.emplace_back(table.first, database.store->read({table.second, table.first}), statement,
                                 database.resources);
     });

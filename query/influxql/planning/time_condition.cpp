@@ -2,8 +2,8 @@
 
 #include <optional>
 
-#include "query/influxql/parsing/lexer.hpp"
 #include "query/influxql/planning/formulas.hpp"
+#include "store/model/ascii.hpp"
 #include "store/model/error.hpp"
 #include "store/model/time_grammar.hpp"
 

@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 
 #include "store/disk/bytes.hpp"
+#include "store/model/ascii.hpp"
 
 namespace weft::archive {
 namespace {
@@ -14,15 +15,9 @@ namespace {
 constexpr size_t kMostValueBytes = 128;
 constexpr size_t kCutValueBytes = 96;
 
-std::string in_lower_case(std::string_view text) {
-  std::string lower(text);
-  std::ranges::transform(lower, lower.begin(), [](unsigned char byte) { return std::tolower(byte); });
-  return lower;
-}
-
 /// Percent-encoded. What is not ASCII stays as it is, since Spark decodes each byte as a character.
 std::string partition_value(std::string_view name) {
-  const bool reads_as_null = in_lower_case(name) == "null" || name == "__HIVE_DEFAULT_PARTITION__";
+  const bool reads_as_null = lower_case(name) == "null" || name == "__HIVE_DEFAULT_PARTITION__";
   std::string value;
   size_t cut = 0;
   for (size_t at = 0; at < name.size(); ++at) {
@@ -49,7 +44,7 @@ std::filesystem::path path_of_month(const TableName& table, std::string_view mon
 std::filesystem::path path_of_ledger(const TableName& table) { return path_of_table(table) / "_weft.json"; }
 
 std::string field_name_of(std::string_view column) {
-  const std::string lower = in_lower_case(column);
+  const std::string lower = lower_case(column);
   return fmt::format("{}{}", lower == "namespace" || lower == "table" || lower == "month" ? ":" : "", column);
 }
 

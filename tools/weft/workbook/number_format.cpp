@@ -22,7 +22,7 @@ constexpr double kMostClockDays = 366;
 std::string symbols_of(std::string_view code) {
   std::string symbols;
   for (size_t at = 0; at < code.size() && code[at] != ';'; ++at) {
-    const char byte = lower_case(code[at]);
+    const char byte = to_lower(code[at]);
     if (byte == '\\' || byte == '_' || byte == '*') {
       ++at;
     } else if (byte == '"' || byte == '[') {
