@@ -127,7 +127,8 @@ class LineParser final : public Parser {
     return known != nullptr ? known : learn_series(key);
   }
 
-  /// A fleet's names do not fit the processor's cache beside a body.
+  /// The body pushes a large fleet's names out of the processor's cache, so the next line's likely one is fetched
+  /// early.
   static void prefetch_series(const CachedMember* series) {
     const auto next = reinterpret_cast<uintptr_t>(series);
     constexpr size_t kCacheLineBytes = 64;
@@ -175,8 +176,9 @@ class LineParser final : public Parser {
 
   [[gnu::noinline]] LineField* find_field(const char* at, CachedTable& table, LineField*& guess) {
     // A field or two that are missing now will probably be back, so the guess stays.
+    constexpr int kMostMissingFields = 2;
     LineField* later = guess;
-    for (int skipped = 0; skipped < 2 && later != nullptr; ++skipped) {
+    for (int skipped = 0; skipped < kMostMissingFields && later != nullptr; ++skipped) {
       later = later->next;
       if (later != nullptr && later->expected.is_at(at)) return later;
     }

@@ -52,7 +52,7 @@ class Aggregates final : public Stage {
         pending_(stacked(traversal_)),
         aggregator_(std::move(aggregator)),
         max_rows_(static_cast<double>(aggregator_->max_rows())),
-        closed_(traversal_.dense) {
+        ends_closed_(traversal_.dense) {
     const double one_bucket = pending_.empty() ? 0 : static_cast<double>(pending_.back().groups.size());
     allowance_ = std::min(max_rows_, std::max({static_cast<double>(traversal_.rows_wanted) + 1, kLeastAllowance,
                                                traversal_.order == KeyOrder::ByTime ? one_bucket : 0}));
@@ -80,15 +80,16 @@ class Aggregates final : public Stage {
     return static_cast<double>(slice.groups.size()) * buckets_.count_in(slice.times);
   }
 
-  /// Whether the slice is too large only as far as is known: it runs to an end of time, and the readings may not.
+  /// Whether the slice may only seem too large, because its range has no start or no end.
   [[nodiscard]] bool is_open(const Slice& slice) const {
-    return !closed_ && size_of(slice) > allowance_ && (slice.times.first == kMinTime || slice.times.last == kMaxTime);
+    return !ends_closed_ && size_of(slice) > allowance_ &&
+           (slice.times.first == kMinTime || slice.times.last == kMaxTime);
   }
 
   /// Replaces the top slice, if it is past the allowance, with something smaller. False if it is to be tried as it is.
   bool narrow(const Slice& slice) {
     if (!is_open(slice)) return size_of(slice) > allowance_ && cut(slice);
-    // Finding where the readings start and end costs two scans, which a result that is wanted whole and fits is spared.
+    // Finding where the readings start and end costs two scans. If the whole result is wanted, first see if it fits.
     if (allowance_ >= max_rows_) return false;
     close_ends();
     return true;
@@ -103,7 +104,7 @@ class Aggregates final : public Stage {
   }
 
   void close_ends() {
-    closed_ = true;
+    ends_closed_ = true;
     const TimeRange times = source_.closed_buckets();
     for (Slice& slice : pending_) slice.times = slice.times.intersection(times);
     std::erase_if(pending_, [](const Slice& slice) { return slice.empty(); });
@@ -142,7 +143,7 @@ class Aggregates final : public Stage {
   std::shared_ptr<SliceAggregator> aggregator_;
   double max_rows_;
   double allowance_;  ///< The most groups times buckets that the next slice may cover.
-  bool closed_;
+  bool ends_closed_;  ///< Open ends of time have been cut back to where the readings are.
 };
 
 }  // namespace

@@ -42,11 +42,11 @@ const Rows* SelectRows::next() {
   }
   // The steps before hold about as much again.
   size_t bytes = kRunBytes + 2 * input_rows_.size_bytes();
-  for (size_t column = 0; column <= formulas_.size(); ++column) {
-    if (bytes > memory_.bytes()) memory_.resize(bytes, kAdvice);
-    if (column == formulas_.size()) break;
+  if (bytes > memory_.bytes()) memory_.resize(bytes, kAdvice);
+  for (size_t column = 0; column < formulas_.size(); ++column) {
     computed_[column] = formulas_[column].evaluate(input_rows_, resources_.stop);
     bytes += computed_[column].size() * 2 * sizeof(uint64_t) + computed_[column].strings.size();
+    if (bytes > memory_.bytes()) memory_.resize(bytes, kAdvice);
   }
   rows_.size = input_rows_.size();
   rows_.times = input_rows_.times;

@@ -11,6 +11,7 @@ namespace {
 /// Up to so many of each sensor's first or last readings are looked up, not scanned for.
 constexpr uint64_t kMaxEdgeVersions = 16;
 constexpr size_t kMaxEdgeCells = 1U << 16U;
+constexpr size_t kRunShrinkFactor = 8;  ///< When a run of groups proves too large for memory.
 
 class StoredReader final : public Reader {
  public:
@@ -42,7 +43,7 @@ class StoredReader final : public Reader {
     while (!request_.aggregation) {
       if (auto chunk = read_whole_run()) return chunk;
       if (run_size() == 1) break;
-      groups_per_run_ = std::max<size_t>(1, run_size() / 8);
+      groups_per_run_ = std::max<size_t>(1, run_size() / kRunShrinkFactor);
       choose_run(first_group);
     }
     pipeline_.emplace(view_, plan_run(), resources_);
@@ -59,8 +60,8 @@ class StoredReader final : public Reader {
     std::ranges::sort(sensors_);
   }
 
-  /// Turns a group into its number in the pipeline, whose groups descend with its times, or back.
-  [[nodiscard]] size_t mirrored(size_t group) const {
+  /// A descending pipeline gives its last group first, so it gets the run's groups in reverse. This maps either way.
+  [[nodiscard]] size_t flip_if_descending(size_t group) const {
     return request_.descending ? first_group_ + end_group_ - 1 - group : group;
   }
 
@@ -72,7 +73,7 @@ class StoredReader final : public Reader {
     if (!plan.aggregation) return plan;
     plan.order = KeyOrder::BySensor;
     for (const uint32_t sensor : sensors_) {
-      plan.aggregation->groups.push_back(mirrored(groups_.group_of(sensor)) - first_group_);
+      plan.aggregation->groups.push_back(flip_if_descending(groups_.group_of(sensor)) - first_group_);
     }
     return plan;
   }
@@ -113,7 +114,7 @@ class StoredReader final : public Reader {
   }
 
   [[nodiscard]] Chunk buckets_in_order(Chunk rows) const {
-    for (uint32_t& group : rows.sensors) group = groups_.members(mirrored(first_group_ + group))[0];
+    for (uint32_t& group : rows.sensors) group = groups_.members(flip_if_descending(first_group_ + group))[0];
     Buffer<uint32_t> order = rows_in_order(rows, KeyOrder::BySensor);
     if (request_.descending) std::ranges::reverse(order);
     rows = reordered(std::move(rows), order);

@@ -14,6 +14,10 @@ size_t weight_of(const Chunk& chunk) {
   return weight;
 }
 
+/// Chunks are held until they nearly fill a block, and are cut only if they are well over one.
+size_t least_to_write(BlockWeights weights) { return weights.usual * 3 / 4; }
+size_t most_uncut(BlockWeights weights) { return weights.usual * 3 / 2; }
+
 }  // namespace
 
 void BlockCutter::add(Chunk chunk) {
@@ -27,12 +31,12 @@ void BlockCutter::add(Chunk chunk) {
   weights_ = BlockWeights::of(order_, census.busy_sensors(), census.row_weight(), budget_bytes_);
   held_weight_ += weight;
   held_.push_back(std::move(chunk));
-  if (held_weight_ >= weights_.usual * 3 / 4) write();
+  if (held_weight_ >= least_to_write(weights_)) write();
 }
 
 void BlockCutter::write() {
   const Chunk chunk = merge_chunks(std::exchange(held_, {}));
-  if (std::exchange(held_weight_, 0) > weights_.usual * 3 / 2) {
+  if (std::exchange(held_weight_, 0) > most_uncut(weights_)) {
     for (const Chunk& block : cut(chunk)) writer_.add_block(file_, block, ids_);
   } else if (!chunk.empty()) {
     writer_.add_block(file_, chunk, ids_);
@@ -47,6 +51,7 @@ std::vector<Chunk> BlockCutter::cut(const Chunk& chunk) const {
       weights[column.rows[cell]] += column.value(cell).text.size() / kBytesPerWeight;
     }
   }
+  // Runs over the chunk's times let it be cut as a memtable is. Where a run points says which rows it has.
   const auto* const times = reinterpret_cast<const uint64_t*>(chunk.times.data());
   Buffer<RowRun> runs;
   for (uint32_t row = 0, end = 0; row < chunk.size(); row = end) {

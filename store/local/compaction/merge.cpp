@@ -22,10 +22,11 @@ std::vector<Segment> write_merge(const Snapshot& inputs, std::span<const TimeRan
     for (const KeyOrder file : kKeyOrders) {
       const KeyOrder order = newest.order_in(file);
       const BlockWeights weights = BlockWeights::of(order, sensors->size(), columns.size(), budget_bytes);
+      const size_t copy_from_cells = weights.usual / 3;  // Smaller blocks are decoded, to join their neighbours.
       LocalScan scan(
           of_summaries ? inputs.lasting_summaries() : inputs, views.resources,
           {.selection = {*sensors, columns, window}, .order = order, .may_split_rows = true, .via = file, .stop = stop},
-          expired, weights.usual / 3);
+          expired, copy_from_cells);
       BlockCutter cutter(writer, file, order, budget_bytes, {*sensors, columns});
       while (std::optional<TileContent> content = scan.next_content()) {
         if (content->copied) {

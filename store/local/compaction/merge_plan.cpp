@@ -11,6 +11,12 @@ constexpr size_t kMostSegments = 64;
 /// Merging so few cells costs next to nothing, so it is done sooner, and whatever the sizes.
 constexpr uint64_t kSmallCells = 256 * 1024;
 constexpr size_t kManySmallGenerations = 6;
+/// An older segment joins a merge if it has at most so many times the cells of all the newer ones. The ratio is 1
+/// while writes go on, but higher once they have settled, and for the newest few, which may be the small end of a
+/// burst.
+constexpr uint64_t kSettledSizeRatio = 8;
+constexpr uint64_t kBurstSizeRatio = 4;
+constexpr size_t kBurstGenerations = 4;
 
 /// Windows that share a segment go together, so no segment overlaps any of another group.
 std::vector<Merge> group_by_window(const Segments& segments, uint64_t segment_bytes) {
@@ -40,13 +46,14 @@ size_t newest_to_merge(const Segments& inputs, const MergeRules& rules) {
   uint64_t cells = 0;
   for (auto next = inputs.rbegin(); next != inputs.rend(); ++next, ++count) {
     const bool same_flush = count > 0 && (*next)->generation == next[-1]->generation;
-    const uint64_t unsettled_ratio = generations < 4 ? 4 : 1;  // The newest few may be the small end of a burst.
-    const uint64_t most_cells = std::max(kSmallCells, cells * (is_settled ? 8 : unsettled_ratio));
+    const uint64_t unsettled_ratio = generations < kBurstGenerations ? kBurstSizeRatio : 1;
+    const uint64_t most_cells = std::max(kSmallCells, cells * (is_settled ? kSettledSizeRatio : unsettled_ratio));
     if (count > 0 && !same_flush && (*next)->cells > most_cells) break;
     cells += (*next)->cells;
     generations += same_flush ? 0 : 1;
   }
-  if (is_settled || generations >= (cells <= 2 * kSmallCells ? kManySmallGenerations : kManyGenerations)) return count;
+  const size_t enough_generations = cells <= 2 * kSmallCells ? kManySmallGenerations : kManyGenerations;
+  if (is_settled || generations >= enough_generations) return count;
   return inputs.size() >= kMostSegments ? inputs.size() : 0;
 }
 
@@ -72,6 +79,7 @@ size_t newest_that_fit(const Segments& inputs, uint64_t most_bytes) {
   return count;
 }
 
+/// Whether the merge would gain nothing: each input has been compacted before, and is alone in its windows.
 bool is_merged(const Merge& merge) {
   return merge.inputs.size() <= merge.windows.size() && std::ranges::all_of(merge.inputs, [&](const auto& segment) {
            const auto shares_window = [&](const auto& other) {

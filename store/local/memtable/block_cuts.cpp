@@ -12,6 +12,14 @@ constexpr size_t kSamplesPerBlock = 32;
 constexpr size_t kFewSamples = 8;
 constexpr size_t kMostRowsOfOneSensor = 8 * 1024;
 
+constexpr size_t kBudgetBytesPerWeight = 1024;
+constexpr size_t kLeastWeightLimit = 1024;
+constexpr size_t kMostWeightLimit = 384 * 1024;
+constexpr size_t kBySensorWeight = 16 * 1024;
+constexpr size_t kBySensorLeastRows = 256;
+constexpr size_t kByTimeWeightPerSensor = 768;
+constexpr size_t kByTimeLeastRowsPerSensor = 32;
+
 /// A sensor and a time, the one that leads the order first.
 using Key = std::pair<int64_t, int64_t>;
 
@@ -96,13 +104,14 @@ RowCensus census_of(std::span<const RowRun> runs) {
 BlockWeights BlockWeights::of(KeyOrder order, size_t busy_sensors, size_t row_weight, size_t memory_budget_bytes) {
   // A query of one sensor decodes a by_sensor block, so those are small. A by_time block must hold many readings of
   // each sensor to compress well, so those grow with the fleet. Each column has a cost in each block, so both grow
-  // with very wide rows. Memory has the last word.
-  const size_t large = std::clamp<size_t>(memory_budget_bytes / 1024, 1024, 384 * 1024);
-  const size_t small = std::min(large / 4, std::max<size_t>(16 * 1024, 256 * row_weight));
-  const size_t fitting = std::clamp(busy_sensors * std::max<size_t>(768, 32 * row_weight), 4 * small, large);
-  // A few readings of one sensor cost a block's rows, however narrow those are.
-  const size_t one_sensor = std::clamp(kMostRowsOfOneSensor * row_weight, small, 4 * small);
-  return order == KeyOrder::BySensor ? BlockWeights{small, one_sensor} : BlockWeights{fitting, fitting};
+  // with very wide rows. The memory budget caps both.
+  const size_t limit = std::clamp(memory_budget_bytes / kBudgetBytesPerWeight, kLeastWeightLimit, kMostWeightLimit);
+  const size_t by_sensor = std::min(limit / 4, std::max(kBySensorWeight, kBySensorLeastRows * row_weight));
+  const size_t per_sensor = std::max(kByTimeWeightPerSensor, kByTimeLeastRowsPerSensor * row_weight);
+  const size_t by_time = std::clamp(busy_sensors * per_sensor, 4 * by_sensor, limit);
+  // Reading any of a sensor's rows decodes all that share their block, so narrow rows are capped by their count.
+  const size_t one_sensor = std::clamp(kMostRowsOfOneSensor * row_weight, by_sensor, 4 * by_sensor);
+  return order == KeyOrder::BySensor ? BlockWeights{by_sensor, one_sensor} : BlockWeights{by_time, by_time};
 }
 
 void for_each_block(std::span<const RowRun> runs, KeyOrder order, BlockWeights weights,

@@ -12,6 +12,8 @@ namespace {
 constexpr size_t kMostMemtableBytes = 64 * kMiB;
 /// Not a power of two, or the pages of sensors that report in step would compete for the same cache lines.
 constexpr uint32_t kMostPageWords = 1000;
+/// More is allocated apart, so that little is left unused at a slab's end.
+constexpr size_t kMostBytesFromSlab = sizeof(Slabs::Words) / 8;
 constexpr size_t kMostSharedLayouts = 4096;
 constexpr size_t kPrefetchWords = 16;
 constexpr size_t kPrefetchSensors = 4;
@@ -45,7 +47,7 @@ Memtable::~Memtable() { source_.give_back(std::move(slabs_)); }
 
 uint64_t* Memtable::allocate(size_t words) {
   if (words > free_words_.size()) [[unlikely]] {
-    if (words * sizeof(uint64_t) > sizeof(Slabs::Words) / 8) {
+    if (words * sizeof(uint64_t) > kMostBytesFromSlab) {
       growing_bytes_ += words * sizeof(uint64_t);
       return oversized_.emplace_back(std::make_unique_for_overwrite<uint64_t[]>(words)).get();
     }

@@ -6,8 +6,10 @@
 namespace weft {
 namespace {
 
+constexpr size_t kTilesInMemoryPool = 12;
 constexpr size_t kMostTileBytes = 16 * kMiB;
 constexpr size_t kMostAheadBytes = 2 * kMiB;
+/// Less decoding than this is not worth waking another thread.
 constexpr size_t kWorthSharingBytes = 256 * kKiB;
 constexpr size_t kMostTilesAhead = 256;
 constexpr size_t kLongScanPieces = 16;
@@ -27,7 +29,7 @@ LocalScan::LocalScan(Snapshot snapshot, ScanResources resources, ScanRequest req
       reader_(selection_, finder_, hidden_, {std::move(request.filters), request.buckets, copy_from_cells}),
       stop_(request.stop),
       may_split_rows_(request.may_split_rows),
-      tile_bytes_(std::min(resources.memory.capacity_bytes() / 12, kMostTileBytes)),
+      tile_bytes_(std::min(resources.memory.capacity_bytes() / kTilesInMemoryPool, kMostTileBytes)),
       plan_memory_(resources.memory),
       memory_(resources.memory),
       via_(request.via.value_or(request.order)) {
@@ -91,8 +93,8 @@ size_t LocalScan::most_bytes(const Tile& tile) const {
 }
 
 size_t LocalScan::needed_bytes(const Tile& tile) const {
-  // A merge holds its input and its output, and a block is decoded whole before it is trimmed. Only text is let go of
-  // sooner, so what a block says of its text is a bound, however much that is.
+  // A block is decoded whole before it is trimmed, but its text counts only up to `most`, past which the tile is too
+  // large and is cut. Merging several pieces holds both its input and its output, hence twice their size.
   const size_t most = most_bytes(tile);
   size_t block_bytes = 0;
   size_t all_bytes = 0;

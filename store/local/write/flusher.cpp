@@ -11,7 +11,8 @@
 namespace weft {
 namespace {
 
-constexpr auto kLongestIdleMemory = std::chrono::seconds(2);
+/// The buffers of one flush serve the next, unless none comes for so long.
+constexpr auto kKeepBuffersFor = std::chrono::seconds(2);
 
 /// A short backfill, or a stray date, gets narrow windows and so overlaps nothing else. Weeks or years of readings get
 /// wide ones, or they would be a segment a day. None of those holds most of the rows, so a stray date stays apart.
@@ -95,7 +96,7 @@ void Flusher::flush_frozen(FlushMemory& memory) {
       if (is_whole_catalog) manifest.catalogs.clear();
       if (has_catalog) manifest.catalogs.push_back(number);
       for (auto& [id, segments] : written) {
-        // A start doubts the names of a table that is only in the log, and that must outlast its first flush.
+        // At start-up, the names of a table that is only in the log are in doubt. Its first flush records that.
         const bool is_in_doubt = frozen->is_replayed && !manifest.tables.contains(id);
         TableContents& table = manifest.change(id);
         table.has_names_in_doubt = table.has_names_in_doubt || is_in_doubt;
@@ -160,7 +161,7 @@ void Flusher::run(const std::stop_token& stop) {
   std::unique_lock lock(mutex_);
   while (!stop.stop_requested()) {
     if (!is_due()) {
-      if (!changed_.wait_for(lock, stop, kLongestIdleMemory, is_due)) memory = {};
+      if (!changed_.wait_for(lock, stop, kKeepBuffersFor, is_due)) memory = {};
       changed_.wait(lock, stop, is_due);
       continue;
     }
