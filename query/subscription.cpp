@@ -6,6 +6,7 @@
 #include "query/request/presentation.hpp"
 #include "query/request/selector_parameters.hpp"
 #include "store/model/attribute_match.hpp"
+#include "store/model/if_found.hpp"
 
 namespace weft {
 
@@ -20,11 +21,7 @@ class Subscription::Matcher {
         memory_(*request.resources.memory) {
     if (shape_ == Shape::Wide) fail(Fault::Invalid, "readings arrive one sensor at a time; use shape=rows or narrow");
     std::ranges::sort(selectors_.sensors.ids);
-    try {
-      keep_settings(store.read(selectors_.table)->settings());
-    } catch (const Error& error) {
-      if (error.fault() != Fault::NotFound) throw;
-    }
+    if_found([&] { keep_settings(store.read(selectors_.table)->settings()); });
   }
 
   [[nodiscard]] size_t size_bytes() const { return memory_.bytes(); }

@@ -4,6 +4,7 @@
 
 #include "daemon/access/confined_view.hpp"
 #include "store/model/attribute_match.hpp"
+#include "store/model/if_found.hpp"
 
 namespace weft {
 namespace {
@@ -162,11 +163,7 @@ std::vector<TableSummary> ConfinedStore::tables(const std::string& space) {
   if (grant_.is_tenant() && !std::ranges::binary_search(store.namespaces(), space)) return {};
   std::vector<TableSummary> own;
   for (const TableSummary& table : store.tables(space)) {
-    try {
-      own.push_back({table.name, read(table.name)->sensors({}).size()});
-    } catch (const Error& error) {
-      if (error.fault() != Fault::NotFound) throw;
-    }
+    if_found([&] { own.push_back({table.name, read(table.name)->sensors({}).size()}); });
   }
   return own;
 }

@@ -5,6 +5,7 @@
 
 #include "query/planning/table_plan.hpp"
 #include "query/request/query_parameters.hpp"
+#include "store/model/if_found.hpp"
 #include "store/upkeep/scheduler.hpp"
 
 namespace weft::alerting {
@@ -57,11 +58,9 @@ std::shared_ptr<const TableView> find_table(Store& store, const TableName& table
 std::vector<TableName> tables_named(Store& store, const TableName& table) {
   if (table.table != kEveryTable) return {table};
   std::vector<TableName> names;
-  try {
+  if_found([&] {
     for (TableSummary& each : store.tables(table.space)) names.push_back(std::move(each.name));
-  } catch (const Error& error) {
-    if (error.fault() != Fault::NotFound) throw;
-  }
+  });
   return names;
 }
 

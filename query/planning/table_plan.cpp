@@ -2,7 +2,7 @@
 
 #include "query/planning/derivation.hpp"
 #include "query/planning/derived_view.hpp"
-#include "query/planning/if_found.hpp"
+#include "store/model/if_found.hpp"
 #include "store/summary_view.hpp"
 
 namespace weft {

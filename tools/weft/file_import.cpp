@@ -9,6 +9,7 @@
 #include "ingest/text/number.hpp"
 #include "query/output/json_writer.hpp"
 #include "store/model/error.hpp"
+#include "store/model/if_found.hpp"
 #include "tools/weft/export_format.hpp"
 #include "tools/weft/file_reader.hpp"
 #include "tools/weft/files/zip_archive.hpp"
@@ -119,11 +120,8 @@ class FileImport {
   }
 
   void fill_units(const HttpCall& call) {
-    try {
-      uploader_->call(call);
-    } catch (const Error& error) {
-      if (error.fault() != Fault::NotFound) throw;  // No reading was stored, or the daemon is older than units.
-    }
+    // The table is not found if no reading was stored, nor the route if the daemon is older than units.
+    if_found([&] { uploader_->call(call); });
   }
 
   /// Before a namespace gets its first reading.

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <set>
 
-#include "query/planning/if_found.hpp"
+#include "store/model/if_found.hpp"
 #include "store/model/policy_names.hpp"
 
 namespace weft::influxql {
