@@ -42,7 +42,8 @@ Source::Reader::Reader(Source& source, Read read) : source_(source), read_(std::
                       .via = plan.via,
                       .stop = source.resources_.stop};
   if (read_.failed == FailedRows::Dropped) request.filters = plan.filters;
-  if (read_.summaries && !source.has_conditions()) request.buckets = &plan.aggregation->buckets;
+  const bool store_can_test = !plan.predicate && request.filters.size() == plan.filters.size();
+  if (read_.summaries && store_can_test) request.buckets = &plan.aggregation->buckets;
   scan_ = source.view_->scan(std::move(request));
 }
 
@@ -51,6 +52,8 @@ std::optional<ScanStep> Source::Reader::next() {
     std::optional<ScanStep> step = scan_->next();
     count_cost();
     if (!step) break;
+    std::erase_if(step->summaries,
+                  [&](const Summary& summary) { return summary.column >= source_.plan_.shown_columns; });
     for (Summary& summary : step->summaries) summary.sensor = read_.sensors[summary.sensor];
     rename_sensors(step->chunk, read_.sensors);
     source_.apply_conditions(step->chunk, read_.failed);

@@ -24,7 +24,7 @@ std::vector<TablePlan> take_snapshots(Store& store, const Query& query, MemoryPo
 }
 
 std::shared_ptr<const TableView> summaries_in(const std::shared_ptr<const TableView>& view) {
-  if (view->summaries() == nullptr) fail(Fault::Invalid, "summaries need the embedded store; ClickHouse keeps none");
+  if (view->summaries() == nullptr) fail(Fault::Invalid, "this table keeps no summaries");
   const auto both = std::make_shared<std::pair<std::shared_ptr<const TableView>, std::unique_ptr<TableView>>>(
       view, view->summaries()->as_table());
   return {both, both->second.get()};

@@ -6,6 +6,7 @@ import pytest
 import test_forwarding as sites
 import test_query_model as model
 from clickhouse import new_database, server, store_settings
+from cluster_pushdown import *
 from harness import Weftd
 from test_ageing import *
 from test_alerts import (hook, test_selectors_and_derived_columns_are_those_of_a_query,

@@ -1,10 +1,11 @@
 """The same SQL on a current ClickHouse, embedded through the npm package chdb."""
-# flake8: noqa: F401, F811
+# flake8: noqa: F401, F403, F811
 import shutil
 
 import pytest
 import test_query_model as model
 from clickhouse import Server, free_ports, new_database, store_settings
+from cluster_pushdown import *
 from npm import installed_copy
 from test_cluster_server import (open_weftd, test_a_fleet_is_read_whole_across_stretches_of_time,
                                  test_a_large_delete_and_a_drop_give_their_space_back,

@@ -46,7 +46,10 @@ class Sender:
 
     def get(self, server: Server, targets: list[str], limit_seconds: float) -> list[float]:
         """The seconds that each target took, up to its answer's last byte. Stops early at the limit."""
-        return [float(line) for line in self._run("get", server.port, 0, limit_seconds, lines=targets).split()]
+        return self.get_from(server.port, targets, limit_seconds)
+
+    def get_from(self, port: int, targets: list[str], limit_seconds: float) -> list[float]:
+        return [float(line) for line in self._run("get", port, 0, limit_seconds, lines=targets).split()]
 
     @contextmanager
     def getting(self, server: Server, targets: list[str], pause_seconds: float, log: Path) -> Iterator[list[float]]:

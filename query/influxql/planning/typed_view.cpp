@@ -95,7 +95,7 @@ class TypedView::TypedScan final : public Scan {
       : view_(std::move(view)), reading_(*view_, request.selection) {
     request.selection.columns = reading_.stored().columns;
     for (Filter& filter : request.filters) filter.column = reading_.stored_place(filter.column);
-    if (reading_.has_extras()) request.buckets = nullptr;
+    if (reading_.has_extras() || !request.filters.empty()) request.buckets = nullptr;
     scan_ = view_->inner().scan(std::move(request));
   }
 

@@ -7,6 +7,7 @@ constexpr size_t kHeadCells = 16384;
 /// Less than the head's cells take, so that the head alone gives a step.
 constexpr size_t kStepBytes = 384 * kKiB;
 constexpr Duration kStretchGrowth = 16;
+constexpr size_t kFirstSensors = 4;
 
 }  // namespace
 
@@ -18,15 +19,27 @@ CellScan::CellScan(CellSource source, KeyOrder order, bool descending, Tombstone
       unasked_(source_.selection().times) {}
 
 std::string CellScan::next_stretch() {
-  if (order_ != KeyOrder::ByTime || !source_.seeks_by_time()) {
-    unasked_ = TimeRange::none();
-    return "";
-  }
+  if (order_ == source_.via()) return order_ == KeyOrder::ByTime ? next_times() : next_sensors();
+  unasked_ = TimeRange::none();  // In the other table, a stretch would cost as much as the whole.
+  return "";
+}
+
+std::string CellScan::next_sensors() {
+  const size_t all = source_.selection().sensors.size();
+  const size_t first = asked_sensors_;
+  asked_sensors_ = std::min(all, first * kStretchGrowth + kFirstSensors);
+  if (asked_sensors_ == all) unasked_ = TimeRange::none();
+  return fmt::format("AND sensor >= {} AND sensor <= {}",
+                     literal(source_.sensor_name(descending_ ? all - asked_sensors_ : first)),
+                     literal(source_.sensor_name(descending_ ? all - first - 1 : asked_sensors_ - 1)));
+}
+
+std::string CellScan::next_times() {
   if (descending_ ? unasked_.last == kMaxTime : unasked_.first == kMinTime) unasked_ = source_.extent();
   TimeRange times = unasked_;
   if (descending_) {
-    times.first = std::max(times.first, shifted(times.last, -stretch_));
-  } else if (const Time last = shifted(times.first, stretch_);
+    times.first = std::max(times.first, shifted(times.last, -stretch_time_));
+  } else if (const Time last = shifted(times.first, stretch_time_);
              last < system_time()) {  // Little lies after the present.
     times.last = std::min(times.last, last);
   }
@@ -35,7 +48,7 @@ std::string CellScan::next_stretch() {
   } else {
     unasked_ = descending_ ? TimeRange{unasked_.first, times.first - 1} : TimeRange{times.last + 1, unasked_.last};
   }
-  stretch_ = std::min(stretch_, kMaxTime / kStretchGrowth) * kStretchGrowth;
+  stretch_time_ = std::min(stretch_time_, kMaxTime / kStretchGrowth) * kStretchGrowth;
   return and_within(times);
 }
 
@@ -54,13 +67,14 @@ bool CellScan::ask_for_more() {
     cells_.truncate(row_start_);
     head_cells_.reset();
     rest = fmt::format("{} {}", after_the_head(), sorted);
-  } else if (head_cells_ && !unasked_.empty()) {
-    rest = fmt::format("{} {} LIMIT {}", next_stretch(), sorted, kHeadCells - *head_cells_);
+  } else if (!unasked_.empty()) {
+    stretch_ = next_stretch();
+    rest = head_cells_ ? fmt::format("{} LIMIT {}", sorted, kHeadCells - *head_cells_) : sorted;
   } else {
     return false;
   }
   earlier_bytes_ = cost().bytes_read;
-  rows_ = source_.select(kCellColumns, rest);
+  rows_ = source_.select(kCellColumns, rest, stretch_);
   return true;
 }
 

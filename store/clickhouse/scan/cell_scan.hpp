@@ -5,8 +5,8 @@
 namespace weft::clickhouse {
 
 /// Streams the cells themselves, less those under `hidden`'s spans. ClickHouse sorts all of a result before it sends
-/// any, and many readers stop early, so the first cells, the head, come from queries that are cheap to sort.
-/// In time order each of those also reads only a stretch of time, longer than the last.
+/// any, and many readers stop early. So each query reads only a stretch of the times or the sensors, longer than the
+/// last, and the first cells, the head, come from queries with a limit, which are cheap to sort.
 class CellScan final : public Scan {
  public:
   CellScan(CellSource source, KeyOrder order, bool descending, Tombstones hidden);
@@ -19,8 +19,10 @@ class CellScan final : public Scan {
   bool gather();
   /// False if there is nothing left to ask for.
   bool ask_for_more();
-  /// Takes the next stretch off `unasked_`, as a condition.
+  /// Takes the next stretch off what is unasked, as a condition.
   [[nodiscard]] std::string next_stretch();
+  [[nodiscard]] std::string next_times();
+  [[nodiscard]] std::string next_sensors();
   /// From the row that the head ended in, which its limit may have cut.
   [[nodiscard]] std::string after_the_head() const;
 
@@ -31,8 +33,10 @@ class CellScan final : public Scan {
   std::optional<Rows> rows_;
   uint64_t earlier_bytes_ = 0;            ///< Of the queries before `rows_`.
   std::optional<size_t> head_cells_ = 0;  ///< Read so far, while the head lasts.
-  TimeRange unasked_;                     ///< By the head.
-  Duration stretch_ = kMinute;
+  std::string stretch_;                   ///< That of `rows_`.
+  TimeRange unasked_;                     ///< Empty after the last stretch, of either kind.
+  Duration stretch_time_ = kMinute;
+  size_t asked_sensors_ = 0;
 
   GatheredCells cells_;
   Chunk ready_;

@@ -21,25 +21,53 @@ CellSource::CellSource(Database& database, KnownTable table, Selection selection
     column_positions_.emplace(table_.catalog.table->columns().name(column), column_positions_.size());
 }
 
+std::optional<std::string> CellSource::passing(const Filter& filter) const {
+  return passing_cells(table_.catalog.table->columns().name(selection_.columns[filter.column]), filter);
+}
+
+uint64_t CellSource::count_up_to(uint64_t most, std::string_view keys, std::string_view condition) const {
+  return database_.client().select_number(fmt::format("count() FROM (SELECT 1 FROM {} WHERE {} AND {} LIMIT {})",
+                                                      database_.table(via_), keys, condition, most),
+                                          stop_);
+}
+
 void CellSource::narrow(std::span<const Filter> filters) {
-  std::optional<std::string> best;
-  uint64_t fewest = kMostPassingCells;
+  if (selection_.columns.size() == 1 && apply(filters)) return;
   for (const Filter& filter : filters) {
-    const auto passing = passing_cells(table_.catalog.table->columns().name(selection_.columns[filter.column]), filter);
-    if (!passing) continue;
-    const uint64_t cells =
-        database_.client().select_number(fmt::format("count() FROM (SELECT 1 FROM {} WHERE {} AND {} LIMIT {})",
-                                                     database_.table(via_), keys_, *passing, fewest),
-                                         stop_);
-    if (cells >= fewest) continue;
-    best = passing;
-    fewest = cells;
+    if (auto cells = passing(filter)) narrowing_.push_back(std::move(*cells));
   }
-  if (!best) return;
-  is_narrowed_ = true;
+}
+
+bool CellSource::apply(std::span<const Filter> filters) {
+  std::string conditions;
+  for (const Filter& filter : filters) {
+    const auto cells = passing(filter);
+    if (!cells) return false;
+    if (selection_.columns.size() == 1) {
+      conditions += " AND " + *cells;
+      continue;
+    }
+    if (count_up_to(kMostPassingCells, keys_, *cells) == kMostPassingCells) return false;
+    conditions += fmt::format(" AND (sensor, time) IN (SELECT sensor, time FROM {} FINAL PREWHERE {} WHERE {} AND {})",
+                              database_.shard(via_), keys_, living_, *cells);
+  }
+  applied_ += conditions;
+  return true;
+}
+
+std::string CellSource::and_in_likely_rows(std::string_view keys) const {
+  std::string_view best;
+  uint64_t fewest = kMostPassingCells;
+  for (const std::string& cells : narrowing_) {
+    if (const uint64_t count = count_up_to(fewest, keys, cells); count < fewest) {
+      best = cells;
+      fewest = count;
+    }
+  }
+  if (best.empty()) return "";
   // An overwritten cell may let its row in, which the caller's own test then drops.
-  keys_ += fmt::format(" AND (sensor, time) IN (SELECT sensor, time FROM {} WHERE {} AND {})", database_.shard(via_),
-                       keys_, *best);
+  return fmt::format(" AND (sensor, time) IN (SELECT sensor, time FROM {} WHERE {} AND {})", database_.shard(via_),
+                     keys, best);
 }
 
 TimeRange CellSource::extent() const {
@@ -51,11 +79,17 @@ TimeRange CellSource::extent() const {
   return times;
 }
 
-Rows CellSource::select(std::string_view columns, std::string_view rest) const {
+Rows CellSource::select(std::string_view columns, std::string_view rest, std::string_view part) const {
+  const std::string keys = fmt::format("{} {}", keys_, part);
   // PREWHERE acts before FINAL has chosen among a cell's versions, so it may test only what they share.
   return database_.client().select(
-      fmt::format("{} FROM {} FINAL PREWHERE {} WHERE {} {}", columns, database_.table(via_), keys_, living_, rest),
+      fmt::format("{} FROM {} FINAL PREWHERE {}{} WHERE {}{} {}", columns, database_.table(via_), keys,
+                  and_in_likely_rows(keys), living_, applied_, rest),
       stop_);
+}
+
+std::string_view CellSource::sensor_name(size_t place) const {
+  return table_.catalog.table->sensors().name(selection_.sensors[place]);
 }
 
 uint32_t CellSource::sensor_place(std::string_view name) {

@@ -10,7 +10,6 @@ constexpr size_t kLongList = 4096;
 constexpr size_t kLongestList = 50'000;
 /// Against a bound below this, an integer compares the same after it is rounded to a float.
 constexpr double kExactIntegers = 0x1p53;
-constexpr std::string_view kCellAsFloat = "multiIf(kind = 1, num, kind = 2, toFloat64(toInt64(bits)), toFloat64(bits))";
 
 std::string_view sign_of(Comparison comparison) {
   constexpr std::array<std::string_view, 6> kSigns{"=", "!=", "<", "<=", ">", ">="};

@@ -7,6 +7,8 @@
 
 namespace weft::clickhouse {
 
+constexpr std::string_view kCellAsFloat = "multiIf(kind = 1, num, kind = 2, toFloat64(toInt64(bits)), toFloat64(bits))";
+
 /// Any bytes, as a string literal.
 std::string literal(std::string_view bytes);
 std::string time_literal(Time time);

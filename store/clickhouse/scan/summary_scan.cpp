@@ -1,5 +1,9 @@
 #include "store/clickhouse/scan/summary_scan.hpp"
 
+#include <algorithm>
+#include <array>
+#include <cmath>
+
 namespace weft::clickhouse {
 namespace {
 
@@ -17,6 +21,12 @@ constexpr std::string_view kFloatHead = "if(abs(num) < 1e38, toFloat64(toFloat32
 constexpr std::string_view kFloatSize = "toInt16(log2(abs(num) + 1e-300) / 20)";
 constexpr std::string_view kUnsigned = "bitXor(bits, toUInt64(kind != 3) * 9223372036854775808)";
 static_assert(static_cast<int>(ValueType::Uint) == 3);
+
+constexpr std::string_view kEnds =
+    ", argMin(num, time), argMin(bits, time), argMin(str, time)"
+    ", max(time), argMax(num, time), argMax(bits, time), argMax(str, time)";
+/// A variance worked out in floats loses as many digits as the numbers are larger than their deviation.
+constexpr long double kMostSizeToDeviation = 1e4;
 
 /// Consecutive buckets of one width.
 struct Run {
@@ -46,6 +56,53 @@ std::optional<std::string> expression_for(TimeRange times, const Buckets& bucket
   return fmt::format("multiIf({}, time)", choices);
 }
 
+Totals read_totals(Rows& rows, ValueType type) {
+  Totals totals;
+  totals.count = rows.fixed<uint64_t>();
+  const auto [least_float, greatest_float, heads, rests, huge_sum] = rows.fixed<std::array<double, 5>>();
+  const auto [least, greatest, lows, highs] = rows.fixed<std::array<uint64_t, 4>>();
+  if (type == ValueType::String) return totals;
+  totals.numbers = totals.count;
+  if (type == ValueType::Float) {
+    totals.floats = totals.count;
+    totals.min = Value::of_float(least_float);
+    totals.max = Value::of_float(greatest_float);
+    if (totals.has_huge_floats()) {
+      totals.huge_sum = huge_sum;
+    } else {
+      totals.float_sum = heads;
+      totals.float_error = rests;
+    }
+  } else {
+    const uint64_t sign = type == ValueType::Uint ? 0 : kSignBit;
+    totals.min = {sign == 0 ? ValueType::Uint : ValueType::Int, least ^ sign, {}};
+    totals.max = {totals.min.type, greatest ^ sign, {}};
+    totals.integer_sum = (Int128{highs} << 32) + lows - Int128{sign} * totals.count;
+  }
+  return totals;
+}
+
+void read_end(Rows& rows, ValueType type, Time time, KeptCell& end) {
+  const auto [float_bits, other_bits] = rows.fixed<std::array<uint64_t, 2>>();
+  const std::string_view text = rows.text();
+  end.keep(time, type == ValueType::String ? Value::of_string(text) : Value{type, float_bits | other_bits, {}});
+}
+
+/// Empty if `variance` cannot be trusted.
+Deviation deviation_of(const Totals& totals, double variance) {
+  Deviation deviation;
+  if (totals.numbers == 0) return deviation;
+  const long double least = totals.min.to_long_double();
+  const long double greatest = totals.max.to_long_double();
+  if (least == greatest) {
+    deviation.add(totals.numbers, least, 0, 0);
+  } else if (std::isnormal(variance) && std::max(-least, greatest) <= kMostSizeToDeviation * std::sqrt(variance)) {
+    deviation.add(totals.numbers, least, totals.mean().to_long_double() - least,
+                  static_cast<long double>(variance) * totals.numbers);
+  }
+  return deviation;
+}
+
 }  // namespace
 
 std::optional<std::string> bucket_expression(const CellSource& source, const Buckets& buckets) {
@@ -56,47 +113,41 @@ std::optional<std::string> bucket_expression(const CellSource& source, const Buc
   return fmt::format("if(time >= {0} AND time <= {1}, {0}, time)", time_literal(times.first), time_literal(times.last));
 }
 
-SummaryScan::SummaryScan(CellSource source, std::string_view bucket, KeyOrder order, bool descending)
+SummaryRows::SummaryRows(CellSource source, std::string_view bucket, KeyOrder order, bool descending,
+                         SummaryParts parts)
     : source_(std::move(source)),
+      parts_(parts),
       rows_(source_.select(
           fmt::format("sensor, col, min(time), kind, count(), min(num), max(num), sum({0}), sum(num - {0}), "
                       "sum(num / {2}), min({1}), "
-                      "max({1}), sum(bitAnd({1}, 4294967295)), sum(bitShiftRight({1}, 32))",
-                      kFloatHead, kUnsigned, Totals::kHugeUnit),
+                      "max({1}), sum(bitAnd({1}, 4294967295)), sum(bitShiftRight({1}, 32)){3}{4}",
+                      kFloatHead, kUnsigned, Totals::kHugeUnit, parts.ends ? kEnds : "",
+                      parts.deviation ? fmt::format(", varPopStable({})", kCellAsFloat) : ""),
           fmt::format("GROUP BY sensor, col, kind, {}{}{} {}", kFloatSize, bucket.empty() ? "" : ", ", bucket,
                       sorting(order, descending, "min(time)")))) {}
 
-std::optional<Summary> SummaryScan::read_summary() {
+std::optional<SeriesSummary> SummaryRows::next() {
   while (rows_.next()) {
-    Summary summary{source_.sensor_place(rows_.text()), source_.column_place(rows_.text()), rows_.fixed<Time>()};
+    SeriesSummary summary{source_.sensor_place(rows_.text()), source_.column_place(rows_.text()), rows_.fixed<Time>()};
     const ValueType type = read_type(rows_);
-    Totals& totals = summary.totals;
-    totals.count = rows_.fixed<uint64_t>();
-    const auto [least_float, greatest_float, heads, rests, huge_sum] = rows_.fixed<std::array<double, 5>>();
-    const auto [least, greatest, lows, highs] = rows_.fixed<std::array<uint64_t, 4>>();
-    if (summary.sensor == kNoPosition || summary.column == kNoPosition) continue;
-
-    if (type == ValueType::String) return summary;
-    totals.numbers = totals.count;
-    if (type == ValueType::Float) {
-      totals.floats = totals.count;
-      totals.min = Value::of_float(least_float);
-      totals.max = Value::of_float(greatest_float);
-      if (totals.has_huge_floats()) {
-        totals.huge_sum = huge_sum;
-      } else {
-        totals.float_sum = heads;
-        totals.float_error = rests;
-      }
-    } else {
-      const uint64_t sign = type == ValueType::Uint ? 0 : kSignBit;
-      totals.min = {sign == 0 ? ValueType::Uint : ValueType::Int, least ^ sign, {}};
-      totals.max = {totals.min.type, greatest ^ sign, {}};
-      totals.integer_sum = (Int128{highs} << 32) + lows - Int128{sign} * totals.count;
+    summary.totals = read_totals(rows_, type);
+    if (parts_.ends) {
+      read_end(rows_, type, summary.time, summary.first);
+      read_end(rows_, type, rows_.fixed<Time>(), summary.last);
     }
-    return summary;
+    if (parts_.deviation) summary.deviation = deviation_of(summary.totals, rows_.fixed<double>());
+    if (summary.sensor != kNoPosition && summary.column != kNoPosition) return summary;
   }
   return std::nullopt;
+}
+
+SummaryScan::SummaryScan(CellSource source, std::string_view bucket, KeyOrder order, bool descending)
+    : rows_(std::move(source), bucket, order, descending) {}
+
+std::optional<Summary> SummaryScan::read_summary() {
+  const auto summary = rows_.next();
+  if (!summary) return std::nullopt;
+  return Summary{summary->sensor, summary->column, summary->time, summary->totals};
 }
 
 std::optional<ScanStep> SummaryScan::next() {

@@ -1,5 +1,6 @@
 #include "store/clickhouse/scan/view.hpp"
 
+#include <algorithm>
 #include <numeric>
 
 #include "store/clickhouse/scan/cell_scan.hpp"
@@ -28,6 +29,36 @@ bool has_spans(const Tombstones& tombstones) {
   return std::ranges::any_of(tombstones, [](const auto& tombstone) { return !tombstone->spans.empty(); });
 }
 
+/// Leaves the selection's sensors from `first` on for the sink to read.
+bool add_readings_from(uint32_t first, const Selection& selection, SummarySink& sink) {
+  std::vector<uint32_t> sensors(selection.sensors.size() - first);
+  std::iota(sensors.begin(), sensors.end(), first);
+  return sensors.empty() || sink.add_readings(sensors, selection.times);
+}
+
+/// Passes on whole buckets in sensor order. From the first whose summaries will not do, the sink reads the rest.
+bool add_summaries(SummaryRows& rows, const SummaryRequest& request, SummarySink& sink) {
+  const auto will_do = [&](const SeriesSummary& summary) {
+    return (!request.parts.deviation || summary.deviation.count() == summary.totals.numbers) &&
+           (!request.needs_numbers || summary.totals.numbers != 0);
+  };
+  std::vector<SeriesSummary> summaries;
+  for (auto ahead = rows.next(); ahead; summaries.clear()) {
+    const uint32_t sensor = ahead->sensor;
+    const TimeRange bucket = request.buckets.of(ahead->time);
+    for (; ahead && ahead->sensor == sensor && ahead->time <= bucket.last; ahead = rows.next())
+      summaries.emplace_back(std::move(*ahead)).time = bucket.first;
+    if (!std::ranges::all_of(summaries, will_do)) {
+      return sink.add_readings({sensor}, request.selection.times.intersection({bucket.first, kMaxTime})) &&
+             add_readings_from(sensor + 1, request.selection, sink);
+    }
+    for (SeriesSummary& summary : summaries) {
+      if (!sink.add(summary)) return false;
+    }
+  }
+  return true;
+}
+
 }  // namespace
 
 /// `by_sensor` reads a whole granule for each series, and `by_time` the readings of every other sensor.
@@ -43,13 +74,38 @@ std::unique_ptr<Scan> View::scan_under(Tombstones hidden, ScanRequest request) c
   const bool goes_by_time = request.order == KeyOrder::ByTime && !request.any_order && !request.buckets;
   const KeyOrder via = request.via.value_or(cheaper_table(request.selection, goes_by_time));
   CellSource source(database_, table_, std::move(request.selection), hidden, via, request.stop);
-  source.narrow(request.filters);
   const KeyOrder order = request.any_order ? source.via() : request.order;
   if (request.buckets && !has_spans(hidden)) {
-    if (const auto bucket = bucket_expression(source, *request.buckets))
+    if (const auto bucket = bucket_expression(source, *request.buckets); bucket && source.apply(request.filters))
       return std::make_unique<SummaryScan>(std::move(source), *bucket, order, request.descending);
   }
+  source.narrow(request.filters);
   return std::make_unique<CellScan>(std::move(source), order, request.descending, std::move(hidden));
+}
+
+/// Totals alone come from a scan, which can also filter them.
+bool View::may_have_any(const SummaryRequest& request) const {
+  const SummaryParts& parts = request.parts;
+  return (parts.ends || parts.deviation) && !parts.area && !parts.rise && !is_empty(request.selection) &&
+         request.quick_times.contains(request.selection.times);
+}
+
+bool View::read(const SummaryRequest& request, SummarySink& sink, ScanCost& cost) const {
+  const Selection& selection = request.selection;
+  if (!may_have_any(request)) return add_readings_from(0, selection, sink);
+  const Tombstones hidden = hidden_cells(*this, settings(), selection, request.stop);
+  CellSource source(database_, table_, selection, hidden, cheaper_table(selection), request.stop);
+  const auto bucket = has_spans(hidden) ? std::nullopt : bucket_expression(source, request.buckets);
+  if (!bucket) return add_readings_from(0, selection, sink);
+  SummaryRows rows(std::move(source), *bucket, KeyOrder::BySensor, false, request.parts);
+  const bool went_on = add_summaries(rows, request, sink);
+  cost.via = rows.cost().via;
+  cost.bytes_read += rows.cost().bytes_read;
+  return went_on;
+}
+
+std::unique_ptr<TableView> View::as_table() const {
+  fail(Fault::Invalid, "summaries need the embedded store; ClickHouse keeps none");
 }
 
 Chunk View::ask_for_edge(const Tombstones& hidden, const EdgeRequest& request) const {

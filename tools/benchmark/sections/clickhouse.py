@@ -7,21 +7,24 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import dataclass
+from urllib.parse import urlencode
 
 from local_cluster import CLUSTER, ClickHouse, Cluster, free_ports, store_settings
 
 from ..bench import Bench, Cost
-from ..datasets import Dataset
-from ..questions import Asker
+from ..clickhouse_sql import by_hand
+from ..datasets import Dataset, Tags
+from ..questions import Asker, Kind
 from ..report import WEFT, Beats, Row
 from ..server import cpu_seconds_of
 from ..weft import Weft
-from ..workload import SENSORS_ASKED, Agreement, time_question
+from ..workload import MOST_RUNS, SENSORS_ASKED, Agreement, time_question
 from .fleet import QUERIES
 
 STORED_TABLES = ("by_sensor", "by_time")
 ROUNDS = 3
 LEAST_SHARE_OF_STRAIGHT_RATE = 0.7
+MOST_TIMES_SQL = 2
 
 
 @dataclass(frozen=True)
@@ -104,6 +107,18 @@ def _ingest(bench: Bench, deployment: Deployment, data: Dataset) -> None:
         bench.report.record(row, WEFT, statistics.median(figures[row] for figures in rounds))
 
 
+def _seconds_by_hand(bench: Bench, server: ClickHouse, kind: Kind, sensors: list[Tags], cells: int) -> float:
+    """The median of the quickest SQL for a kind of question. Each must give the `cells` of Weft's first answer."""
+    asker = Asker(sensors)
+    medians = []
+    for statements in zip(*(by_hand(kind(asker), "asked") for _ in range(MOST_RUNS))):
+        if (rows := int(server.sql(f"SELECT count() FROM ({statements[0]})"))) != cells:
+            bench.report.fail(f"{statements[0]}: {rows:,} cells against Weft's {cells:,}")
+        targets = ["/?" + urlencode({"query": f"{statement} FORMAT RowBinary"}) for statement in statements]
+        medians.append(statistics.median(bench.sender.get_from(server.port, targets, bench.options.query_seconds)))
+    return min(medians)
+
+
 def _queries(bench: Bench, deployment: Deployment, data: Dataset) -> None:
     sensors = data.first_sensors(SENSORS_ASKED)
     agreement = Agreement(bench)
@@ -122,6 +137,14 @@ def _queries(bench: Bench, deployment: Deployment, data: Dataset) -> None:
             for kind, query in QUERIES.items():
                 agreement.check(weft, kind(Asker(sensors)), store)
                 time_question(bench, weft, row(query.work, "ms", store), kind, Asker(sensors))
+                if store == "embedded":
+                    continue
+                sql = Row(f"{query.work}, in SQL by hand", "ms", None)
+                cells = len(weft.answer(kind(Asker(sensors))))
+                seconds = _seconds_by_hand(bench, deployment.servers[0], kind, sensors, cells)
+                bench.report.record(sql, WEFT, seconds * 1e3)
+                beside = Row(f"{query.work}, beside that SQL", "ms", Beats(1 / MOST_TIMES_SQL, WEFT, sql))
+                time_question(bench, weft, beside, kind, Asker(sensors))
 
 
 def clickhouse(bench: Bench) -> None:

@@ -1,0 +1,43 @@
+"""Tests that work stays in ClickHouse, for the modules that have a server of each version."""
+import statistics
+
+import pytest
+
+T = 1700000000 // 3600 * 3600
+
+
+def test_ends_and_deviations_come_without_their_cells(weftd):
+    hours = [[(step * 7 + hour) % 101 / 4 if step % 2 else step % 13 for step in range(3600)] for hour in range(2)]
+    weftd.write("\n".join(f"readings,sensor=a v={value}{'' if step % 2 else 'i'} {T + step}"
+                          for step, value in enumerate(hours[0] + hours[1])))
+    weftd.write(f'readings,sensor=a v="off" {T + 7199}')
+    asked = {"every": "1h", "agg": ["first", "last", "stddev"]}
+    assert [row[2:] for row in weftd.rows(**asked)] == [
+        [0, hours[0][-1], pytest.approx(statistics.stdev(hours[0]), rel=1e-12)],
+        [0, "off", pytest.approx(statistics.stdev(hours[1][:-1]), rel=1e-12)]]
+    assert weftd.query(explain=True, **asked)["bytes_read"] < 7200
+
+
+def test_a_small_deviation_of_large_numbers_keeps_its_digits(weftd):
+    bases = {"a": [0, 0], "b": [0, 2**62], "c": [5, 5]}
+    weftd.write("\n".join(f"readings,sensor={sensor} v={base + step}i {T + hour * 3600 + step}"
+                          for sensor, some in bases.items() for hour, base in enumerate(some) for step in range(3)))
+    assert [row[2:] for row in weftd.rows(every="1h", agg=["count", "stddev"])] == [[3, pytest.approx(1)]] * 6
+
+
+def test_filtered_totals_come_without_their_cells(weftd):
+    weftd.write("\n".join(f"readings,sensor=a v={step},on={step % 2} {T + step}" for step in range(4000)))
+    weftd.write(f"readings,sensor=a on=0 {T + 3999}\nreadings,sensor=a on=1 {T + 4000}")
+    for filters, wanted in [(["v>=10"], range(10, 4000)), (["on=1"], range(1, 3999, 2)),
+                            (["on=1", "v>=10"], range(11, 3999, 2))]:
+        asked = {"column": "v", "agg": ["count", "sum"], "filter": filters}
+        assert [row[2:] for row in weftd.rows(**asked)] == [[len(wanted), sum(wanted)]]
+        assert weftd.query(explain=True, **asked)["bytes_read"] < 4000
+
+
+@pytest.mark.parametrize("desc", [False, True])
+def test_a_fleet_is_read_whole_across_stretches_of_sensors(weftd, desc):
+    rows = [[T + step, f"s{sensor:02}", step, sensor] for sensor in range(80) for step in range(150)]
+    weftd.write("\n".join(f"readings,sensor={name} a={a},b={b} {at}" for at, name, a, b in rows))
+    for filters, wanted in [([], rows), (["a>=148"], [row for row in rows if row[2] >= 148])]:
+        assert weftd.rows(order="sensor", desc=desc, epoch="s", filter=filters) == (wanted[::-1] if desc else wanted)

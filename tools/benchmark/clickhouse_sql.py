@@ -1,0 +1,29 @@
+"""The SQL that someone who knows Weft's tables in ClickHouse would write for a question."""
+
+from .datasets import sensor_id
+from .questions import Question
+
+NANOSECONDS = 10**9
+LATEST_SECONDS = 60  # It takes the knowledge that no sensor fell silent before the others, which Weft lacks.
+
+
+def by_hand(question: Question, database: str) -> list[str]:
+    """Statements that each give a row for each cell of the answer, and leave out overwritten and deleted cells."""
+    start = question.end - LATEST_SECONDS if question.latest else question.start
+    keys = (f"tbl = 'default\\t{question.table}' AND time >= toInt64({start * NANOSECONDS}) "
+            f"AND time < toInt64({question.end * NANOSECONDS})")
+    if question.sensor:
+        keys += f" AND sensor = '{sensor_id(question.sensor)}'"
+    if question.latest:
+        columns = "sensor, col, max(time), argMax(kind, time), argMax(num, time), argMax(bits, time)"
+        rest = "GROUP BY sensor, col ORDER BY sensor"
+    elif question.every:
+        keys += f" AND col = '{question.column}'"
+        columns = (f"intDiv(time, {question.every * NANOSECONDS}) AS bucket, sensor, "
+                   "avg(if(kind = 1, num, toFloat64(toInt64(bits))))")
+        rest = "GROUP BY bucket, sensor ORDER BY bucket, sensor"
+    else:
+        columns, rest = "time, sensor, col, kind, num, bits", "ORDER BY time, sensor"
+    tables = ["by_sensor"] if question.sensor else ["by_sensor", "by_time"]
+    return [f"SELECT {columns} FROM {database}.{table} FINAL PREWHERE {keys} WHERE kind != 0 {rest}"
+            for table in tables]
