@@ -2,6 +2,7 @@
 import statistics
 
 import pytest
+from test_cluster_server import open_weftd, relay  # noqa: F401
 
 T = 1700000000 // 3600 * 3600
 
@@ -41,3 +42,26 @@ def test_a_fleet_is_read_whole_across_stretches_of_sensors(weftd, desc):
     weftd.write("\n".join(f"readings,sensor={name} a={a},b={b} {at}" for at, name, a, b in rows))
     for filters, wanted in [([], rows), (["a>=148"], [row for row in rows if row[2] >= 148])]:
         assert weftd.rows(order="sensor", desc=desc, epoch="s", filter=filters) == (wanted[::-1] if desc else wanted)
+
+
+def test_a_long_page_does_not_ask_for_all_that_follows_it(open_weftd, server):  # noqa: F811
+    sizes = []
+
+    def measure(request, answer):
+        sizes.append(len(answer))
+        return answer
+
+    with relay(server.port) as front:
+        weftd = open_weftd([front.url])
+        weftd.write("\n".join(f"readings,sensor=s{sensor:03} v=1 {T + step}"
+                              for sensor in range(200) for step in range(500)))
+        front.rewrite = measure
+        assert len(weftd.rows(order="sensor", limit=17000)) == 17000
+        page = sum(sizes)
+        assert len(weftd.rows(order="sensor")) == 100000
+        assert page < (sum(sizes) - page) / 2
+
+
+def test_stored_summaries_are_refused_by_name(weftd):
+    weftd.write({"sensor": "a", "v": 1})
+    weftd.get("/v1/summaries").expect(400, "embedded store")

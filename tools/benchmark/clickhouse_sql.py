@@ -4,13 +4,11 @@ from .datasets import sensor_id
 from .questions import Question
 
 NANOSECONDS = 10**9
-LATEST_SECONDS = 60  # It takes the knowledge that no sensor fell silent before the others, which Weft lacks.
 
 
 def by_hand(question: Question, database: str) -> list[str]:
     """Statements that each give a row for each cell of the answer, and leave out overwritten and deleted cells."""
-    start = question.end - LATEST_SECONDS if question.latest else question.start
-    keys = (f"tbl = 'default\\t{question.table}' AND time >= toInt64({start * NANOSECONDS}) "
+    keys = (f"tbl = 'default\\t{question.table}' AND time >= toInt64({question.start * NANOSECONDS}) "
             f"AND time < toInt64({question.end * NANOSECONDS})")
     if question.sensor:
         keys += f" AND sensor = '{sensor_id(question.sensor)}'"
