@@ -1,7 +1,8 @@
-"""Tests that work stays in ClickHouse, for the modules that have a server of each version."""
+"""Tests of reading from ClickHouse, for the modules that have a server of each version."""
 import statistics
 
 import pytest
+import test_columnar_output as columnar
 from test_cluster_server import open_weftd, relay  # noqa: F401
 
 T = 1700000000 // 3600 * 3600
@@ -65,3 +66,20 @@ def test_a_long_page_does_not_ask_for_all_that_follows_it(open_weftd, server):  
 def test_stored_summaries_are_refused_by_name(weftd):
     weftd.write({"sensor": "a", "v": 1})
     weftd.get("/v1/summaries").expect(400, "embedded store")
+
+
+@pytest.mark.parametrize("form", columnar.FORMATS)
+def test_arrow_and_parquet_go_out_and_in(weftd, form):
+    weftd.write("\n".join([columnar.TYPES, columnar.MIXED]))
+    for table in ("types", "mixed"):
+        columnar.test_its_own_files_load_again(weftd, table, "rows", form)
+
+
+def test_deviations_are_right_at_every_size(weftd):
+    series = {f"t{place}": [base + spread * (step * 37 % 101) / 101 for step in range(500)]
+              for place, (base, spread) in enumerate([(1013.25, 0.4), (-3e9, 7e6), (1e-12, 1e-14), (0, 1e-30),
+                                                      (1e200, 1e199), (1e9, 1e-3)])}
+    weftd.write("\n".join(f"{table} v={value!r} {T + step}"
+                          for table, values in series.items() for step, value in enumerate(values)))
+    for table, values in series.items():
+        assert weftd.rows(table=table, agg="stddev")[0][-1] == pytest.approx(statistics.stdev(values), rel=1e-10, abs=0)

@@ -32,6 +32,13 @@ def daemons(cluster, start_weftd):
             for urls in (cluster.urls, cluster.urls[::-1])]
 
 
+def test_ends_and_deviations_are_worked_out_on_every_shard(daemons):
+    daemons[0].write("\n".join(f"spread,sensor=s{sensor} v={step} {T + step}"
+                               for sensor in range(SENSORS) for step in range(3)))
+    rows = daemons[1].rows(table="spread", agg=["first", "last", "stddev"])
+    assert [row[2:] for row in rows] == [[0, 2, 1]] * SENSORS
+
+
 def test_the_model_holds_when_two_daemons_take_turns(daemons):
     class Balancer:
         turns = itertools.cycle(daemons)

@@ -13,7 +13,6 @@ from test_alerts import (hook, test_selectors_and_derived_columns_are_those_of_a
                          test_silence_fires_and_resolves_but_not_for_the_daemons_own_absence)
 from test_arithmetic import *
 from test_client import test_export_and_import_move_a_namespace_exactly
-from test_columnar_output import stored, test_its_own_files_load_again
 from test_influxql import (test_a_field_that_holds_numbers_gives_only_numbers, test_retention_policies_stay_apart,
                            test_sensors_with_ids_of_sixteen_kibibytes_are_stored_and_found,
                            test_show_follows_conditions_on_time_and_fields,

@@ -7,13 +7,13 @@ import test_query_model as model
 from clickhouse import Server, free_ports, new_database, store_settings
 from cluster_pushdown import *
 from npm import installed_copy
-from test_arithmetic import *
+from test_arithmetic import (test_a_derived_column_follows_the_stored_ones_and_needs_its_operands,
+                             test_the_latest_derived_value_is_of_one_reading_and_a_computed_one_of_the_newest_cells)
 from test_cluster_server import (test_a_fleet_is_read_whole_across_stretches_of_time,
                                  test_a_large_delete_and_a_drop_give_their_space_back,
                                  test_filters_are_exact_and_failing_rows_stay_in_clickhouse,
                                  test_latest_values_are_found_however_long_each_column_has_been_silent,
                                  test_names_and_values_stay_text, test_totals_are_exact_and_come_without_their_cells)
-from test_columnar_output import stored, test_its_own_files_load_again
 from test_influxql_subqueries import test_each_series_of_a_subquery_is_filled_and_limited_on_its_own
 from test_management import test_namespaces_and_tables_are_listed_and_dropped
 from test_reading import test_a_long_result_is_whole_in_every_format

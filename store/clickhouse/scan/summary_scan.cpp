@@ -25,8 +25,11 @@ static_assert(static_cast<int>(ValueType::Uint) == 3);
 constexpr std::string_view kEnds =
     ", argMin(num, time), argMin(bits, time), argMin(str, time)"
     ", max(time), argMax(num, time), argMax(bits, time), argMax(str, time)";
-/// A variance worked out in floats loses as many digits as the numbers are larger than their deviation.
+/// A variance from sums loses twice as many digits as the numbers are larger than their deviation.
 constexpr long double kMostSizeToDeviation = 1e4;
+/// Between these sizes integers are exact as floats, and squares fit 32-bit floats.
+constexpr long double kLeastSquaredSize = 1e-15;
+constexpr long double kMostSquaredSize = 0x1p53;
 
 /// Consecutive buckets of one width.
 struct Run {
@@ -88,17 +91,29 @@ void read_end(Rows& rows, ValueType type, Time time, KeptCell& end) {
   end.keep(time, type == ValueType::String ? Value::of_string(text) : Value{type, float_bits | other_bits, {}});
 }
 
-/// Empty if `variance` cannot be trusted.
-Deviation deviation_of(const Totals& totals, double variance) {
+/// The sum of the squares, split like that of floats. In 18.16 `varPopStable` fails across shards.
+std::string sums_of_squares() {
+  const std::string head = fmt::format("toFloat64(toFloat32({}))", kCellAsFloat);
+  const std::string square_head = fmt::format("toFloat64(toFloat32({0} * {0}))", head);
+  return fmt::format(", sum({2}), sum({1} * {1} - {2} + ({0} - {1}) * ({0} + {1}))", kCellAsFloat, head, square_head);
+}
+
+/// Empty if the sums have too few digits for it.
+Deviation read_deviation(Rows& rows, const Totals& totals) {
+  const auto [heads, rests] = rows.fixed<std::array<double, 2>>();
   Deviation deviation;
   if (totals.numbers == 0) return deviation;
   const long double least = totals.min.to_long_double();
   const long double greatest = totals.max.to_long_double();
+  const long double size = std::max(-least, greatest);
+  const long double sum = static_cast<long double>(totals.integer_sum) + totals.float_sum + totals.float_error;
+  const long double mean = sum / totals.numbers;
+  const long double squares = heads - sum * mean + rests;
   if (least == greatest) {
     deviation.add(totals.numbers, least, 0, 0);
-  } else if (std::isnormal(variance) && std::max(-least, greatest) <= kMostSizeToDeviation * std::sqrt(variance)) {
-    deviation.add(totals.numbers, least, totals.mean().to_long_double() - least,
-                  static_cast<long double>(variance) * totals.numbers);
+  } else if (size > kLeastSquaredSize && size < kMostSquaredSize && squares > 0 &&
+             size <= kMostSizeToDeviation * std::sqrt(squares / totals.numbers)) {
+    deviation.add(totals.numbers, least, mean - least, squares);
   }
   return deviation;
 }
@@ -122,7 +137,7 @@ SummaryRows::SummaryRows(CellSource source, std::string_view bucket, KeyOrder or
                       "sum(num / {2}), min({1}), "
                       "max({1}), sum(bitAnd({1}, 4294967295)), sum(bitShiftRight({1}, 32)){3}{4}",
                       kFloatHead, kUnsigned, Totals::kHugeUnit, parts.ends ? kEnds : "",
-                      parts.deviation ? fmt::format(", varPopStable({})", kCellAsFloat) : ""),
+                      parts.deviation ? sums_of_squares() : ""),
           fmt::format("GROUP BY sensor, col, kind, {}{}{} {}", kFloatSize, bucket.empty() ? "" : ", ", bucket,
                       sorting(order, descending, "min(time)")))) {}
 
@@ -135,7 +150,7 @@ std::optional<SeriesSummary> SummaryRows::next() {
       read_end(rows_, type, summary.time, summary.first);
       read_end(rows_, type, rows_.fixed<Time>(), summary.last);
     }
-    if (parts_.deviation) summary.deviation = deviation_of(summary.totals, rows_.fixed<double>());
+    if (parts_.deviation) summary.deviation = read_deviation(rows_, summary.totals);
     if (summary.sensor != kNoPosition && summary.column != kNoPosition) return summary;
   }
   return std::nullopt;
