@@ -7,7 +7,7 @@ import test_query_model as model
 from clickhouse import Server, free_ports, new_database, store_settings
 from cluster_pushdown import *
 from npm import installed_copy
-from test_arithmetic import (test_a_derived_column_follows_the_stored_ones_and_needs_its_operands,
+from test_arithmetic import (plant, test_a_derived_column_follows_the_stored_ones_and_needs_its_operands,
                              test_the_latest_derived_value_is_of_one_reading_and_a_computed_one_of_the_newest_cells)
 from test_cluster_server import (test_a_fleet_is_read_whole_across_stretches_of_time,
                                  test_a_large_delete_and_a_drop_give_their_space_back,
