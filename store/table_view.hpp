@@ -57,6 +57,7 @@ struct ScanRequest {
   /// Rows that fail these may be left out, to save work. The caller still has to apply them.
   std::vector<Filter> filters;
   /// If set, the caller needs only the totals of each sensor in each of these. They outlive the scan.
+  /// Summaries then cover exactly the rows that pass `filters`.
   const Buckets* buckets = nullptr;
   std::stop_token stop;  ///< Once requested, the scan throws Fault::Unavailable.
 };
