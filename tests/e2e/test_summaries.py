@@ -64,6 +64,8 @@ def test_influxql_reads_them_too(summarised):
     assert influx(summarised, f"SELECT sum(m) FROM (SELECT max(v) AS m {where} GROUP BY time(1h))")[0][1] == 212
     for call in ("median(v)", "integral(v)", "top(v, 2)"):
         assert "only summaries are left" in influx(summarised, f"SELECT {call} {where}")
+    assert "only summaries are left" in influx(summarised, f"SELECT mean(v) FROM (SELECT v {where})")
+    assert influx(summarised, "SELECT v FROM readings LIMIT 1") == [[35 * DAY, 120]]
 
 
 def test_influxql_gives_a_summarised_field_one_type(weftd):

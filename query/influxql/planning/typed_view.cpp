@@ -44,9 +44,9 @@ class TypedView::Reading {
 
   Reading(const TypedView& view, const Selection& selection)
       : view_(view), ids_(selection.columns), stored_(selection) {
-    if (std::ranges::none_of(ids_, [&](ColumnId id) { return extra(id) != nullptr; })) return;
+    if (std::ranges::all_of(ids_, is_stored)) return;
     stored_.columns.clear();
-    for (const ColumnId id : ids_) places_.push_back(place_in(stored_.columns, extra(id) ? extra(id)->stored : id));
+    for (const ColumnId id : ids_) places_.push_back(place_in(stored_.columns, view.stored_id(id)));
   }
 
   [[nodiscard]] const Selection& stored() const { return stored_; }
@@ -68,11 +68,8 @@ class TypedView::Reading {
   }
 
  private:
-  [[nodiscard]] const TypedColumn* extra(ColumnId id) const { return view_.extra(id); }
-
   [[nodiscard]] FieldKind kind_at(uint32_t place) const {
-    const TypedColumn* column = extra(ids_[place]);
-    return column != nullptr ? column->kind : kind_of(view_.types_.type_of(ids_[place]));
+    return is_stored(ids_[place]) ? kind_of(view_.types_.type_of(ids_[place])) : view_.extra(ids_[place]).kind;
   }
 
   [[nodiscard]] std::vector<Column> selected_columns(const Chunk& chunk) const {
@@ -129,14 +126,6 @@ TypedView::TypedView(std::shared_ptr<const TableView> stored, std::vector<TypedC
 
 ColumnId TypedView::id_of(TypedColumn column) const {
   return static_cast<ColumnId>(kFirstDerivedColumn + (std::ranges::find(extras_, column) - extras_.begin()));
-}
-
-const TypedColumn* TypedView::extra(ColumnId column) const {
-  return is_stored(column) ? nullptr : &extras_[number_of(column) - kFirstDerivedColumn];
-}
-
-std::string_view TypedView::column_name(ColumnId column) const {
-  return inner().column_name(extra(column) != nullptr ? extra(column)->stored : column);
 }
 
 std::vector<ColumnId> TypedView::columns_of(std::span<const SensorId> sensors) const {

@@ -29,7 +29,7 @@ class TypedView final : public ForwardingView, public std::enable_shared_from_th
   [[nodiscard]] ColumnId id_of(TypedColumn column) const;
   [[nodiscard]] FieldTypes& types() const { return types_; }
 
-  [[nodiscard]] std::string_view column_name(ColumnId column) const override;
+  [[nodiscard]] std::string_view column_name(ColumnId id) const override { return inner().column_name(stored_id(id)); }
   [[nodiscard]] std::vector<ColumnId> columns_of(std::span<const SensorId> sensors) const override;
   [[nodiscard]] std::unique_ptr<Scan> scan(ScanRequest request) const override;
   [[nodiscard]] Chunk edge(const EdgeRequest& request) const override;
@@ -39,8 +39,8 @@ class TypedView final : public ForwardingView, public std::enable_shared_from_th
   class Reading;
   class TypedScan;
 
-  /// Null for one of the table's own.
-  [[nodiscard]] const TypedColumn* extra(ColumnId column) const;
+  [[nodiscard]] const TypedColumn& extra(ColumnId id) const { return extras_[number_of(id) - kFirstDerivedColumn]; }
+  [[nodiscard]] ColumnId stored_id(ColumnId id) const { return is_stored(id) ? id : extra(id).stored; }
   /// The edge of one column for some sensors, which are places in `request`'s selection, found by a scan.
   [[nodiscard]] Chunk search(const EdgeRequest& request, uint32_t column, const std::vector<uint32_t>& sensors) const;
   [[nodiscard]] FieldKind settled_kind(const Selection& selection, uint32_t place) const;

@@ -40,6 +40,7 @@ struct StepContext {
   TimeRange times;  ///< If it has no start, a fill starts at each series' earliest point.
   size_t groups;
   size_t batch_rows;
+  bool is_aggregated;  ///< By a statement outside.
 
   [[nodiscard]] bool is_full(size_t rows, size_t text_bytes) const {
     return rows >= batch_rows || text_bytes >= 64 * batch_rows;

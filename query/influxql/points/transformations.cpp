@@ -220,7 +220,9 @@ class Integral final : public PointStream {
 std::unique_ptr<PointStream> transformed(std::unique_ptr<PointStream> input, const Step& step,
                                          const StepContext& context) {
   const SelectPlan& plan = context.plan;
-  const auto running = [&](auto state) { return std::make_unique<Running<decltype(state)>>(std::move(input), state); };
+  const auto running = [&]<typename State>(const State& state) {
+    return std::make_unique<Running<State>>(std::move(input), state);
+  };
   const auto unit_or = [&](Duration usual) { return step.argument.is_null() ? usual : step.argument.as_int(); };
   switch (step.function) {
     case Function::Integral:

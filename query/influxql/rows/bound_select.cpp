@@ -31,10 +31,14 @@ BoundSelect::BoundSelect(const SelectPlan& plan, size_t name, std::vector<std::s
   groups_.emplace(source, plan, std::move(keys), grouping_.size(), resources);
 }
 
-std::unique_ptr<SelectRows> BoundSelect::rows(TimeRange within) const {
+std::unique_ptr<SelectRows> BoundSelect::rows(TimeRange within, bool is_aggregated) const {
   const size_t cells = resources_.stage_bytes() / 256;
-  const StepContext context{plan_, resources_, plan_.times_within(within, resources_.now), groups_->size(),
-                            std::clamp<size_t>(cells / (plan_.inputs.size() + plan_.columns.size()), 1, 2048)};
+  const StepContext context{plan_,
+                            resources_,
+                            plan_.times_within(within, resources_.now),
+                            groups_->size(),
+                            std::clamp<size_t>(cells / (plan_.inputs.size() + plan_.columns.size()), 1, 2048),
+                            is_aggregated};
   return std::make_unique<SelectRows>(places_, *groups_, context, [&](const FeedRequest& request) {
     return subqueries_ ? subquery_reader(*subqueries_, *groups_, request, context)
                        : stored_reader(*measurement_, *groups_, request, context);

@@ -22,7 +22,7 @@ class BoundSelect {
   [[nodiscard]] const std::vector<std::string>& grouping() const { return grouping_; }
   [[nodiscard]] const Groups& groups() const { return *groups_; }
   /// Runs it on those of its times that are `within`.
-  [[nodiscard]] std::unique_ptr<SelectRows> rows(TimeRange within) const;
+  [[nodiscard]] std::unique_ptr<SelectRows> rows(TimeRange within, bool is_aggregated = false) const;
 
  private:
   const SelectPlan& plan_;

@@ -52,7 +52,7 @@ Inputs::Inputs(std::span<const InputPlace> places, const Groups& groups, const S
     if (!plan.inputs[slot].steps.empty() && places[slot].column) request_call(slot);
   }
   if (plan.calls == 0) {
-    requests_.push_back({context.times, plan.descending});
+    requests_.push_back({context.times, plan.descending, context.is_aggregated});
     if (plan.rows.limit != 0) requests_[0].rows_per_group = plan.rows.offset + plan.rows.limit;
   }
   if (!requests_.empty()) request_plain_inputs();
@@ -81,7 +81,7 @@ void Inputs::request_call(size_t slot) {
   }
   const uint32_t column = place_in(request->columns, *places_[slot].column);
   Wiring& wiring = wirings_.emplace_back(Wiring{slot, static_cast<size_t>(request - requests_.begin()), column});
-  request->is_integrated |= step.function == Function::Integral;
+  request->needs_all_readings |= context_.is_aggregated || step.function == Function::Integral;
   if (!reduces) return;
 
   std::vector<Output>& outputs = request->aggregation->outputs;

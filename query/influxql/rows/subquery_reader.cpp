@@ -43,7 +43,9 @@ class SubqueryReader final : public Reader {
     for (; !members_.empty(); members_ = members_.subspan(1), reading_ = nullptr) {
       const Subqueries::Series series = subqueries_.series(groups_.sensors().ids()[members_[0]]);
       if (reading_ == nullptr) {
-        if (!runs_[series.select]) runs_[series.select] = subqueries_.selects()[series.select].rows(request_.times);
+        if (!runs_[series.select])
+          runs_[series.select] = subqueries_.selects()[series.select].rows(
+              request_.times, request_.aggregation || request_.needs_all_readings);
         reading_ = runs_[series.select].get();
         reading_->start(series.group);
       }

@@ -13,12 +13,12 @@ namespace weft::influxql {
 struct FeedRequest {
   TimeRange times;
   bool descending = false;
+  bool needs_all_readings = false;
   std::vector<ColumnId> columns;
   std::optional<Aggregation> aggregation;  ///< Without its groups. Without one, rows are readings.
   std::unique_ptr<Picks> picks;            ///< If that is the aggregation's one output, rows are its picks.
   std::vector<ColumnId> beside;            ///< The fields that are shown beside those.
   bool picks_newest = false;               ///< Whether they tend to be their sensors' newest readings.
-  bool is_integrated = false;
   uint64_t rows_per_group = std::numeric_limits<uint64_t>::max();  ///< No more readings than this will be read.
 };
 

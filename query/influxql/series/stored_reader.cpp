@@ -69,7 +69,7 @@ class StoredReader final : public Reader {
     Plan plan = groups_.sensors().plan(sensors_, request_.columns, times_);
     plan.descending = request_.descending;
     plan.aggregation = request_.aggregation;
-    plan.needs_all_readings = request_.is_integrated;
+    plan.needs_all_readings = request_.needs_all_readings;
     if (!plan.aggregation) return plan;
     plan.order = KeyOrder::BySensor;
     for (const uint32_t sensor : sensors_) {
@@ -82,7 +82,9 @@ class StoredReader final : public Reader {
     if (request_.rows_per_group <= kMaxEdgeVersions && !groups_.sensors().tests_rows()) {
       if (sensors_.size() * request_.columns.size() * request_.rows_per_group > kMaxEdgeCells) return std::nullopt;
       const auto end = request_.descending ? EdgeRequest::End::Newest : EdgeRequest::End::Oldest;
-      return view_->edge({plan_run().selection, end, static_cast<uint32_t>(request_.rows_per_group), resources_.stop});
+      Selection readings = plan_run().selection;  // An edge would find the ends of summaries too.
+      readings.times.first = std::max(readings.times.first, first_reading_time(view_->settings()));
+      return view_->edge({std::move(readings), end, static_cast<uint32_t>(request_.rows_per_group), resources_.stop});
     }
     if (run_size() == 1) return std::nullopt;
 

@@ -117,7 +117,7 @@ size_t FileLayout::size_bytes() const {
   size_t bytes = sensor ? sensor->places.size() * sizeof(uint32_t) : 0;
   for (const columnar::Field& field : schema.fields) {
     bytes += kFieldBytes + 8 * field.name.size();
-    for (const std::string_view label : field.labels) bytes += 2 * (sizeof(label) + label.size());
+    for (const std::string_view label : field.labels) bytes += 2 * (sizeof(std::string_view) + label.size());
   }
   for (const auto& [key, value] : schema.metadata) bytes += 4 * (key.size() + value.size());
   return bytes;

@@ -73,7 +73,8 @@ Time NewestRows::walk_back(const StoredRun* last, uint32_t position, const Colum
   const auto may_matter = [&](Time time) { return time >= since && (missing > 0 || time > oldest_found); };
   for (const StoredRun* stored = last; stored != nullptr && may_matter(stored->newest); stored = stored->previous) {
     const RowRun all = rows_of(*stored, position);
-    for (uint32_t row = all.rows; row-- > 0 && (!stored->is_in_order || may_matter(all.time(row)));) {
+    for (uint32_t row = all.rows; row-- > 0;) {
+      if (stored->is_in_order && !may_matter(all.time(row))) break;
       if (is_needed(layout_of(all.row(row)), all.time(row))) runs_.push_back(all.part(row, row + 1));
     }
   }
