@@ -123,22 +123,24 @@ def store_settings(urls: Sequence[str], **more: str | int) -> str:
 
 
 class Cluster:
-    """Two shards of two replicas. `servers` 0 and 1 hold the first shard."""
+    """`servers` has the replicas of the first shard first."""
 
-    def __init__(self, folder: Path) -> None:
-        keeper, *ports = free_ports(13)
+    def __init__(self, folder: Path, shards: int = 2, replicas: int = 2, session_seconds: int = 10) -> None:
+        count = shards * replicas
+        keeper, *ports = free_ports(1 + 3 * count)
         http, native, exchange = ports[0::3], ports[1::3], ports[2::3]
-        replicas = [f"<replica><host>127.0.0.1</host><port>{port}</port></replica>" for port in native]
-        shards = "".join(f"<shard><internal_replication>true</internal_replication>{''.join(pair)}</shard>"
-                         for pair in (replicas[:2], replicas[2:]))
+        hosts = [f"<replica><host>127.0.0.1</host><port>{port}</port></replica>" for port in native]
+        layout = "".join(f"<shard><internal_replication>true</internal_replication>{''.join(hosts[at:at + replicas])}"
+                         "</shard>" for at in range(0, count, replicas))
         self.zookeeper = ZooKeeper(folder / "zookeeper", keeper)
         self.servers = [ClickHouse(folder / f"clickhouse{number}", http[number], f"""
             <tcp_port>{native[number]}</tcp_port><interserver_http_port>{exchange[number]}</interserver_http_port>
             <interserver_http_host>127.0.0.1</interserver_http_host>
-            <remote_servers><{CLUSTER}>{shards}</{CLUSTER}></remote_servers>
-            <zookeeper><node><host>127.0.0.1</host><port>{keeper}</port></node></zookeeper>
+            <remote_servers><{CLUSTER}>{layout}</{CLUSTER}></remote_servers>
+            <zookeeper><node><host>127.0.0.1</host><port>{keeper}</port></node>
+                <session_timeout_ms>{session_seconds * 1000}</session_timeout_ms></zookeeper>
             <distributed_ddl><path>/clickhouse/ddl</path></distributed_ddl>
-            <macros><shard>{number // 2}</shard><replica>{number}</replica></macros>""") for number in range(4)]
+            <macros><shard>{number // replicas}</shard><replica>{number}</replica></macros>""") for number in range(count)]
         self.urls = [server.url for server in self.servers]
 
     def __enter__(self) -> Self:

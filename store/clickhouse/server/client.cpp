@@ -21,12 +21,6 @@ constexpr std::array kBusyCodes{286};
 /// Too few replicas are alive for the quorum, or one did not answer in time.
 constexpr std::array kQuorumCodes{285, 319};
 
-/// An error that a server has answered with, so it is up.
-struct Refusal : Error {
-  Refusal(const std::string& message, bool busy) : Error(Fault::Unavailable, message), is_busy(busy) {}
-  bool is_busy;
-};
-
 bool has_code(std::string_view body, std::span<const int> codes) {
   return std::ranges::any_of(codes, [&](int code) {
     return body.find(fmt::format("Code: {},", code)) != std::string_view::npos ||
@@ -111,6 +105,7 @@ Rows Client::select(std::string_view query, const std::stop_token& stop) {
                        {"max_expanded_ast_elements", "10000000"},
                        {"max_bytes_before_external_sort", "500000000"},
                        {"max_bytes_before_external_group_by", "500000000"},
+                       {"max_replica_delay_for_distributed_queries", std::to_string(kStaleAfter.count())},
                        {"send_progress_in_http_headers", "1"},
                        {"http_headers_progress_interval_ms", std::to_string(timeout_.count() / 4)}});
   return ask_any({.settings = std::move(settings), .body = selecting(query), .has_rows = true, .stop = stop});

@@ -11,6 +11,15 @@
 
 namespace weft::clickhouse {
 
+/// Reads pass over a replica that is this far behind. It is the least that ClickHouse can tell.
+constexpr std::chrono::seconds kStaleAfter{1};
+
+/// An error that a server has answered with, so it is up.
+struct Refusal : Error {
+  Refusal(const std::string& message, bool busy) : Error(Fault::Unavailable, message), is_busy(busy) {}
+  bool is_busy;
+};
+
 /// A failure that waiting will not mend, such as a wrong password.
 class Misconfigured : public Error {
  public:

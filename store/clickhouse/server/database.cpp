@@ -1,7 +1,9 @@
 #include "store/clickhouse/server/database.hpp"
 
+#include <algorithm>
 #include <future>
 #include <map>
+#include <numeric>
 #include <thread>
 
 namespace weft::clickhouse {
@@ -41,6 +43,26 @@ void Database::create(std::string_view name, std::string_view columns, std::stri
                                  shard_of(name), shard_key));
 }
 
+uint64_t Database::choose_quorum() {
+  std::vector<uint64_t> shards;
+  for (Rows rows = client_.select(
+           fmt::format("count() FROM system.clusters WHERE cluster = '{}' GROUP BY shard_num", options_.cluster));
+       rows.next();) {
+    shards.push_back(rows.fixed<uint64_t>());
+  }
+  if (shards.empty()) {
+    throw Misconfigured(
+        fmt::format("ClickHouse has no cluster \"{}\"; `cluster` names one of its remote_servers", options_.cluster));
+  }
+  const auto [fewest, most] = std::ranges::minmax(shards);
+  if (options_.quorum > fewest)
+    throw Misconfigured(fmt::format("`quorum` is {}, but a shard has only {} replicas", *options_.quorum, fewest));
+  // An insert carries one quorum to all shards.
+  const uint64_t quorum = options_.quorum.value_or(fewest / 2 + 1);
+  if (quorum < most) replicas_.emplace(options_, std::reduce(shards.begin(), shards.end()));
+  return quorum;
+}
+
 Parameters Database::choose_insert_settings() {
   Parameters settings;
   // Each is unknown to old servers, which behave so anyway.
@@ -51,18 +73,8 @@ Parameters Database::choose_insert_settings() {
   }
   if (options_.cluster.empty()) return settings;
 
-  const uint64_t replicas = client_.select_number(
-      fmt::format("count() FROM system.clusters WHERE cluster = '{}' GROUP BY shard_num ORDER BY count() LIMIT 1",
-                  options_.cluster));
-  if (replicas == 0) {
-    throw Misconfigured(
-        fmt::format("ClickHouse has no cluster \"{}\"; `cluster` names one of its remote_servers", options_.cluster));
-  }
-  if (options_.quorum > replicas) {
-    throw Misconfigured(fmt::format("`quorum` is {}, but a shard has only {} replicas", *options_.quorum, replicas));
-  }
   settings.add("insert_distributed_sync", "1");
-  settings.add("insert_quorum", std::to_string(options_.quorum.value_or(replicas)));
+  settings.add("insert_quorum", std::to_string(choose_quorum()));
   settings.add("insert_quorum_timeout", std::to_string(options_.timeout / kMillisecond / 2));
   return settings;
 }
@@ -107,6 +119,7 @@ void Database::insert(const Parcel& parcel) {
   start(catalog(), parcel.entries.view());
   for (const KeyOrder order : {KeyOrder::BySensor, KeyOrder::ByTime}) start(table(order), parcel.cells.view());
   for (std::future<void>& insert : inserts) insert.get();
+  if (replicas_) replicas_->wait_for_inserts();
 }
 
 void Database::purge(std::span<const std::string> conditions, const std::stop_token& stop) {

@@ -2,6 +2,7 @@
 
 #include "store/clickhouse/server/client.hpp"
 #include "store/clickhouse/server/parcel.hpp"
+#include "store/clickhouse/server/replicas.hpp"
 #include "store/table_view.hpp"
 
 namespace weft::clickhouse {
@@ -24,7 +25,7 @@ class Database {
   [[nodiscard]] std::string shard(KeyOrder order) const { return qualified(shard_of(name_of(order))); }
   [[nodiscard]] std::string catalog() const { return qualified("catalog"); }
 
-  /// Returns when the quorum has all of it. After a failure any part may be there.
+  /// Returns when the quorum has all of it, and reads see it. After a failure any part may be there.
   void insert(const Parcel& parcel);
   /// Has the servers drop, in their own time, the stored cells that meet any of `conditions`.
   void purge(std::span<const std::string> conditions, const std::stop_token& stop);
@@ -40,12 +41,14 @@ class Database {
   [[nodiscard]] std::string on_cluster() const;
   void create(std::string_view name, std::string_view columns, std::string_view keys, std::string_view shard_key);
   [[nodiscard]] Parameters choose_insert_settings();
+  [[nodiscard]] uint64_t choose_quorum();
 
   ClickHouseOptions options_;
   Client client_;
   std::mutex prepare_mutex_;
   std::atomic<bool> is_prepared_ = false;
   Parameters insert_settings_;
+  std::optional<Replicas> replicas_;  ///< If a shard has more of them than the quorum.
 };
 
 }  // namespace weft::clickhouse

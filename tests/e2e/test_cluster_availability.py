@@ -1,0 +1,71 @@
+"""Three replicas with default settings: any one may die."""
+import itertools
+import time
+
+import pytest
+from clickhouse import CLUSTER, Cluster, store_settings
+from harness import wait_until
+from test_cluster import RECOVERY_SECONDS, SENSORS, Sender, T, connected
+from test_mqtt import broker, stored, subscribed  # noqa: F401
+
+
+@pytest.fixture(scope="module")
+def cluster(tmp_path_factory):
+    with Cluster(tmp_path_factory.mktemp("cluster"), shards=1, replicas=3, session_seconds=3) as running:
+        yield running
+
+
+def test_writes_and_reads_go_on_while_each_server_is_killed_in_turn(cluster, start_weftd):
+    daemons = [connected(start_weftd(config=store_settings(urls, cluster=CLUSTER)))
+               for urls in (cluster.urls, cluster.urls[::-1])]
+    senders = [Sender("a", *daemons), Sender("b", *daemons[::-1])]
+
+    def wait_for_progress(event):
+        began = time.monotonic()
+        goals = [(sender, sender.read_back + 2) for sender in senders]
+        wait_until(lambda: all(sender.read_back >= goal for sender, goal in goals), event, RECOVERY_SECONDS)
+        print(f"{event}: {time.monotonic() - began:.1f} s")
+
+    for sender in senders:
+        sender.start()
+    try:
+        wait_for_progress("writes")
+        for number, victim in enumerate(cluster.servers):
+            victim.kill()
+            wait_for_progress(f"writes without server {number}")
+            victim.start()
+            wait_for_progress(f"writes with server {number} back")
+    finally:
+        for sender in senders:
+            sender.stopping.set()
+    for sender in senders:
+        sender.join(RECOVERY_SECONDS)
+        assert not sender.is_alive() and sender.faults == []
+    for daemon, via, sender in itertools.product(daemons, ("by_sensor", "by_time"), senders):
+        assert [row[2] for row in daemon.rows(table="load", prefix=sender.name, via=via)] == [
+            number for number in range(sender.acknowledged) for _ in range(SENSORS)]
+
+
+def test_a_replica_that_is_behind_answers_no_read(cluster, start_weftd):
+    writer, reader = [connected(start_weftd(config=store_settings(urls, cluster=CLUSTER)))
+                      for urls in (cluster.urls, cluster.urls[::-1])]
+    behind = cluster.servers[-1]
+    behind.sql("SYSTEM STOP FETCHES")
+    try:
+        for number in range(2):
+            writer.write(f"lag,sensor=s{number} v={number}i {T}")
+            assert [row[2] for row in reader.rows(table="lag")] == list(range(number + 1))
+        assert behind.sql("SELECT count() FROM weft.by_time_shard WHERE tbl = 'default\\tlag'") == "0"
+    finally:
+        behind.sql("SYSTEM START FETCHES")
+
+
+def test_mqtt_messages_are_stored_while_a_server_is_down(cluster, start_weftd, broker):  # noqa: F811
+    config = broker.start().settings("s/{sensor}") + store_settings(cluster.urls, cluster=CLUSTER)
+    weftd = subscribed(connected(start_weftd(config=config)))
+    cluster.servers[-1].kill()
+    try:
+        broker.publish("s/a", *(f'{{"time":{T + step},"v":{step}}}' for step in range(50)))
+        wait_until(lambda: stored(weftd) == [[T + step, "a", step] for step in range(50)], "them", RECOVERY_SECONDS)
+    finally:
+        cluster.servers[-1].start()
