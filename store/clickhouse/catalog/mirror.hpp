@@ -20,7 +20,7 @@ struct Erasure {
   std::vector<NameHash> columns;                 ///< Ascending.
   TimeRange times;
 
-  /// What a tombstone without spans hides.
+  /// What a tombstone would hide if it had no spans.
   static Erasure of(const Tombstone& tombstone, const TableCatalog& table, Version version = UINT64_MAX);
 };
 

@@ -1,6 +1,7 @@
 #include "store/clickhouse/write/eraser.hpp"
 
-#include "store/view/hidden_by_settings.hpp"
+#include "store/clickhouse/write/surplus_versions.hpp"
+#include "store/view/deletion_rules.hpp"
 
 namespace weft::clickhouse {
 namespace {
@@ -13,55 +14,55 @@ View Eraser::view_of(KnownTable table) {
   return {database_, std::move(table), catalog_.retention_clock().now(), memory_};
 }
 
-uint64_t Eraser::overwrite(const View& view, Scan& scan, const Selection& selection, const Choice& choose,
-                           bool dry_run) {
-  const Version version = catalog_.next_version();  // From before the scan, so that later writes stay.
-  uint64_t cells = 0;
-  Parcel nulls;
-  while (const auto step = scan.next()) {
-    const Chunk& chunk = step->chunk;
-    const Buffer<uint8_t> chosen = choose(chunk);
-    for (const Column& column : chunk.columns) {
-      if (column.position >= selection.columns.size()) break;
-      for (const uint32_t row : column.rows) {
-        cells += chosen[row];
-        if (chosen[row] == 0 || dry_run) continue;
-        nulls.add_cell(view.table().key, view.sensor_name(selection.sensors[chunk.sensors[row]]),
-                       view.column_name(selection.columns[column.position]), chunk.times[row], {}, version);
-        if (nulls.size_bytes() >= parcel_bytes_) intake_.insert(std::exchange(nulls, {}));
-      }
+void Eraser::overwrite(const View& view, const Selection& selection, const Chunk& chunk,
+                       std::span<const uint8_t> chosen, Version version, Parcel& nulls) {
+  for (const Column& column : chunk.columns) {
+    if (column.position >= selection.columns.size()) break;
+    for (const uint32_t row : column.rows) {
+      if (chosen[row] == 0) continue;
+      nulls.add_cell(view.table().key, view.sensor_name(selection.sensors[chunk.sensors[row]]),
+                     view.column_name(selection.columns[column.position]), chunk.times[row], {}, version);
+      if (nulls.size_bytes() >= parcel_bytes_) intake_.insert(std::exchange(nulls, {}));
     }
   }
-  if (nulls.size_bytes() > 0) intake_.insert(nulls);
-  return cells;
 }
 
-void Eraser::overwrite_surplus_versions(const View& view, const Selection& selection) {
-  for (const auto& surplus : hidden_cells(view, view.settings(), selection, {})) {
-    if (surplus->spans.empty()) continue;
-    const Selection part{selection.sensors, surplus->columns, surplus->times};
-    const auto is_surplus = [&](const Chunk& chunk) {
-      Buffer<uint8_t> chosen(chunk.size());
-      for (size_t row = 0; row < chunk.size(); ++row) {
-        const SensorId sensor = part.sensors[chunk.sensors[row]];
-        const auto span = std::ranges::lower_bound(surplus->spans, sensor, {}, &Tombstone::Span::sensor);
-        chosen[row] = span != surplus->spans.end() && span->sensor == sensor && span->times.contains(chunk.times[row]);
-      }
-      return chosen;
-    };
-    overwrite(view, *view.scan_under({}, {.selection = part, .any_order = true}), part, is_surplus, false);
+void Eraser::overwrite_spans(const View& view, const Selection& selection, const Tombstone& tombstone) {
+  const Version version = catalog_.next_version();  // From before the scan, so that later writes stay.
+  const Selection part{selection.sensors, tombstone.columns, tombstone.times};
+  Parcel nulls;
+  for (const auto scan = view.scan_under({}, {.selection = part, .any_order = true}); const auto step = scan->next();) {
+    const Chunk& chunk = step->chunk;
+    Buffer<uint8_t> chosen(chunk.size());
+    for (size_t row = 0; row < chunk.size(); ++row) {
+      const SensorId sensor = part.sensors[chunk.sensors[row]];
+      const auto span = std::ranges::lower_bound(tombstone.spans, sensor, {}, &Tombstone::Span::sensor);
+      chosen[row] = span != tombstone.spans.end() && span->sensor == sensor && span->times.contains(chunk.times[row]);
+    }
+    overwrite(view, part, chunk, chosen, version, nulls);
+  }
+  if (nulls.size_bytes() > 0) intake_.insert(nulls);
+}
+
+void Eraser::remove(const View& view, const Selection& selection, const Tombstones& tombstones) {
+  for (const auto& tombstone : tombstones) {
+    if (tombstone->spans.empty()) {
+      intake_.publish(change::erase(view.table(), {{}, tombstone->columns, tombstone->times}));
+    } else {
+      overwrite_spans(view, selection, *tombstone);
+    }
   }
 }
 
 uint64_t Eraser::erase(const TableName& name, const std::function<Deletion(const TableView&)>& choose, bool dry_run) {
   if (dry_run) {
     const View view = view_of(catalog_.table(name));
-    return erase(view, choose(view), true);
+    return count_deleted(view, choose(view));
   }
   const std::lock_guard guard(mutex_);
   const View view = view_of(catalog_.table(name));
   const Deletion deletion = choose(view);
-  const uint64_t cells = erase(view, deletion, false);
+  const uint64_t cells = erase(view, deletion);
   if (cells > 0) intake_.publish(change::count_deleted(view.table(), cells));
   // A mirror that was built anew meanwhile has other ids.
   std::vector<SensorId> sensors;
@@ -73,27 +74,28 @@ uint64_t Eraser::erase(const TableName& name, const std::function<Deletion(const
   return cells;
 }
 
-uint64_t Eraser::erase(const View& view, const Deletion& deletion, bool dry_run) {
+uint64_t Eraser::erase(const View& view, const Deletion& deletion) {
   const Selection& selection = deletion.selection;
-  if (!dry_run) overwrite_surplus_versions(view, selection);  // Or they would move up into the gap.
+  // Or they would move up into the gap.
+  for_each_surplus(view, view.settings(), selection, {},
+                   [&](const Tombstones& surplus) { remove(view, selection, surplus); });
 
   if (deletion.filters.empty()) {
-    const uint64_t cells = count_cells(view, selection, hidden_cells(view, view.settings(), selection, {}));
-    if (dry_run || cells == 0) return cells;
+    const uint64_t cells = count_deleted(view, deletion);
+    if (cells == 0) return cells;
     if (cells > kMostOverwrittenCells || selection.times == TimeRange{}) {
       intake_.publish(change::erase(view.table(), selection));
       return cells;
     }
   }
-  ScanRequest request{.selection = selection, .any_order = true, .filters = deletion.filters};
-  std::ranges::copy(deletion.tested_columns, std::back_inserter(request.selection.columns));
-  const auto passes = [&](const Chunk& chunk) { return passing_rows(chunk, deletion.filters); };
-  return overwrite(view, *view.scan(std::move(request)), selection, passes, dry_run);
-}
-
-void Eraser::erase_expired(const View& view) {
-  for (const auto& expired : expired_cells(view, view.settings(), view.everything().columns))
-    intake_.publish(change::erase(view.table(), {{}, expired->columns, expired->times}));
+  const Version version = catalog_.next_version();  // From before the scan, so that later writes stay.
+  Parcel nulls;
+  const uint64_t cells =
+      for_each_deleted_row(view, deletion, [&](const Chunk& chunk, std::span<const uint8_t> passing) {
+        overwrite(view, selection, chunk, passing, version, nulls);
+      });
+  if (nulls.size_bytes() > 0) intake_.insert(nulls);
+  return cells;
 }
 
 uint64_t Eraser::configure(const TableName& name, const std::function<void(TableSettings&)>& change,
@@ -114,10 +116,8 @@ uint64_t Eraser::configure(const TableName& name, const std::function<void(Table
     const View view = view_of(*table);
     const uint64_t hidden = count_or_refuse(view, settings, if_destructive);
     if (if_destructive == IfDestructive::OnlyCount || settings == view.settings()) return hidden;
-    if (is_looser(settings, view.settings())) {  // What the old settings hid stays hidden.
-      overwrite_surplus_versions(view, view.everything());
-      erase_expired(view);
-    }
+    const Selection everything = view.everything();
+    keep_hidden(view, view.settings(), settings, [&](const Tombstones& gone) { remove(view, everything, gone); });
   }
   if (if_destructive != IfDestructive::OnlyCount) intake_.publish(change::set_settings(name, life, settings));
   return 0;
@@ -126,8 +126,10 @@ uint64_t Eraser::configure(const TableName& name, const std::function<void(Table
 void Eraser::follow_clock_back() {
   const std::lock_guard guard(mutex_);
   catalog_.refresh();
-  for (KnownTable& table : catalog_.inspect([](const Mirror& mirror) { return mirror.tables(); }))
-    erase_expired(view_of(std::move(table)));
+  for (KnownTable& table : catalog_.inspect([](const Mirror& mirror) { return mirror.tables(); })) {
+    const View view = view_of(std::move(table));
+    remove(view, {}, all_expired(view, view.settings()));
+  }
   catalog_.refresh();
   catalog_.retention_clock().go_back(kMinTime);
 }
@@ -138,7 +140,7 @@ void Eraser::add_hidden_cells(const KnownTable& table, std::vector<std::string>&
   };
   const View view = view_of(table);
   for (const auto& erasure : table.erasures) add(*erasure);
-  for (const auto& expired : expired_cells(view, view.settings(), table.catalog.table->columns().ids()))
+  for (const auto& expired : all_expired(view, view.settings()))
     add(Erasure::of(*expired, *table.catalog.table, catalog_.next_version()));
 }
 
@@ -157,6 +159,15 @@ void Eraser::purge(const std::stop_token& stop) {
   });
   for (const KnownTable& table : tables) add_hidden_cells(table, conditions);
   database_.purge(conditions, stop);
+
+  for (const KnownTable& table : tables) {
+    const View view = view_of(table);
+    const std::vector<std::string> surplus = surplus_versions(view, catalog_.next_version(), stop);
+    // A limit that was raised meanwhile may show some of them.
+    if (!surplus.empty() &&
+        !is_looser(view_of(catalog_.table(table.catalog.table->name())).settings(), view.settings()))
+      database_.purge(surplus, stop);
+  }
 }
 
 }  // namespace weft::clickhouse

@@ -25,21 +25,20 @@ class Eraser {
                      IfDestructive if_destructive);
   /// Erases all that has expired, and then lets the retention clock follow a system clock that was set back.
   void follow_clock_back();
-  /// Has ClickHouse drop the cells of dropped tables, erasures and expired ranges.
+  /// Has ClickHouse drop the cells of dropped tables, erasures and expired ranges, and surplus versions.
   void purge(const std::stop_token& stop);
-  /// The same for one table.
+  /// The same for one table, but for surplus versions.
   void purge(const KnownTable& table, const std::stop_token& stop);
 
  private:
-  /// Flags the rows of a chunk whose cells are to go.
-  using Choice = std::function<Buffer<uint8_t>(const Chunk&)>;
-
   [[nodiscard]] View view_of(KnownTable table);
-  /// Counts the chosen cells of the selection's columns, and overwrites them unless `dry_run`.
-  uint64_t overwrite(const View& view, Scan& scan, const Selection& selection, const Choice& choose, bool dry_run);
-  void overwrite_surplus_versions(const View& view, const Selection& selection);
-  uint64_t erase(const View& view, const Deletion& deletion, bool dry_run);
-  void erase_expired(const View& view);
+  /// Adds to `nulls` one for each selected cell of the chosen rows, and inserts them when they fill a parcel.
+  void overwrite(const View& view, const Selection& selection, const Chunk& chunk, std::span<const uint8_t> chosen,
+                 Version version, Parcel& nulls);
+  /// Overwrites what is under a tombstone with spans, which are among the selection's sensors.
+  void overwrite_spans(const View& view, const Selection& selection, const Tombstone& tombstone);
+  void remove(const View& view, const Selection& selection, const Tombstones& tombstones);
+  uint64_t erase(const View& view, const Deletion& deletion);
   /// Appends conditions for all of a table's hidden cells.
   void add_hidden_cells(const KnownTable& table, std::vector<std::string>& conditions);
 

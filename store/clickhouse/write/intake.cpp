@@ -1,38 +1,24 @@
 #include "store/clickhouse/write/intake.hpp"
 
-#include <future>
-
 namespace weft::clickhouse {
 
 Intake::Intake(SharedCatalog& catalog, Outbox& outbox, Courier& courier, size_t parcel_bytes)
     : catalog_(catalog), outbox_(outbox), courier_(courier), parcel_bytes_(parcel_bytes), thread_([this] { run(); }) {}
 
 Intake::~Intake() {
-  {
-    const std::lock_guard guard(mutex_);
-    is_stopping_ = true;
-  }
-  submitted_.notify_one();
+  queue_.close();
   thread_.join();
 }
 
-void Intake::submit(Request request) {
-  const std::lock_guard guard(mutex_);
-  queue_.push_back(std::move(request));
-  submitted_.notify_one();
-}
-
 void Intake::write(const Batch& batch, Until until, Store::WriteCompletion done) {
-  submit({.batch = &batch, .until = until, .receipt = std::make_shared<Receipt>(std::move(done))});
+  queue_.push({.batch = &batch, .until = until, .receipt = std::make_shared<Receipt>(std::move(done))});
 }
 
 void Intake::submit_and_wait(Request request) {
-  const auto finished = std::make_shared<std::promise<WriteResult>>();
-  std::future<WriteResult> result = finished->get_future();
-  request.receipt =
-      std::make_shared<Receipt>([finished](WriteResult outcome) { finished->set_value(std::move(outcome)); });
-  submit(std::move(request));
-  if (const std::optional<Error> failure = result.get().failure) throw Error(*failure);
+  queue_.push_and_wait([&](Store::WriteCompletion done) {
+    request.receipt = std::make_shared<Receipt>(std::move(done));
+    return std::move(request);
+  });
 }
 
 void Intake::publish(std::string_view changes) { submit_and_wait({.changes = changes}); }
@@ -104,16 +90,7 @@ void Intake::serve(std::span<const Request> group) {
 }
 
 void Intake::run() {
-  for (std::vector<Request> group;; group.clear()) {
-    {
-      std::unique_lock lock(mutex_);
-      submitted_.wait(lock, [this] { return !queue_.empty() || is_stopping_; });
-      if (queue_.empty()) return;
-      do {  // Only batches share a commit.
-        group.push_back(std::move(queue_.front()));
-        queue_.pop_front();
-      } while (group.front().batch != nullptr && !queue_.empty() && queue_.front().batch != nullptr);
-    }
+  for (std::vector<Request> group; queue_.take(group); group.clear()) {
     try {
       serve(group);
     } catch (const Error& error) {

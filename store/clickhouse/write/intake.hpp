@@ -1,8 +1,9 @@
 #pragma once
 
-#include <deque>
+#include <thread>
 
 #include "store/clickhouse/write/courier.hpp"
+#include "store/upkeep/commit_queue.hpp"
 
 namespace weft::clickhouse {
 
@@ -33,7 +34,6 @@ class Intake {
     std::shared_ptr<Receipt> receipt;
   };
 
-  void submit(Request request);
   void submit_and_wait(Request request);
   void run();
   void serve(std::span<const Request> group);
@@ -49,10 +49,7 @@ class Intake {
   Version changes_version_ = 0;
   Receipts receipts_;
 
-  std::mutex mutex_;
-  std::condition_variable submitted_;
-  std::deque<Request> queue_;
-  bool is_stopping_ = false;
+  CommitQueue<Request> queue_;
   std::thread thread_;
 };
 

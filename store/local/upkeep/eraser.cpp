@@ -2,7 +2,7 @@
 
 #include <spdlog/spdlog.h>
 
-#include "store/view/hidden_by_settings.hpp"
+#include "store/view/deletion_rules.hpp"
 #include "store/view/summary_rules.hpp"
 
 namespace weft {
@@ -23,8 +23,6 @@ void add_passing(const Chunk& chunk, std::span<const uint8_t> passing, const Sel
   }
 }
 
-using TakeTombstones = std::function<void(Tombstones)>;
-
 void hand_over(Tombstone tombstone, const TakeTombstones& take) {
   tombstone.sort_spans();
   take({std::make_shared<Tombstone>(std::move(tombstone))});
@@ -33,27 +31,14 @@ void hand_over(Tombstone tombstone, const TakeTombstones& take) {
 /// Counts the cells of the rows that pass a deletion's filters, and resolves those to fixed keys.
 uint64_t resolve_filters(const LocalView& view, const Deletion& deletion, const TakeTombstones& take) {
   const Selection& selection = deletion.selection;
-  ScanRequest request{.selection = selection, .any_order = true, .filters = deletion.filters};
-  std::ranges::copy(deletion.tested_columns, std::back_inserter(request.selection.columns));
-  uint64_t cells = 0;
   Tombstone found{.columns = selection.columns};
-  for (const auto scan = view.scan(std::move(request)); const auto step = scan->next();) {
-    const Buffer<uint8_t> passing = passing_rows(step->chunk, deletion.filters);
-    for (const Column& column : step->chunk.columns) {
-      if (column.position >= selection.columns.size()) break;
-      for (const uint32_t row : column.rows) cells += passing[row];
-    }
-    add_passing(step->chunk, passing, selection, found);
-    if (found.spans.size() >= kSpansAtOnce) hand_over(std::exchange(found, {.columns = selection.columns}), take);
-  }
+  const uint64_t cells =
+      for_each_deleted_row(view, deletion, [&](const Chunk& chunk, std::span<const uint8_t> passing) {
+        add_passing(chunk, passing, selection, found);
+        if (found.spans.size() >= kSpansAtOnce) hand_over(std::exchange(found, {.columns = selection.columns}), take);
+      });
   if (!found.spans.empty()) hand_over(std::move(found), take);
   return cells;
-}
-
-uint64_t count(const LocalView& view, const Deletion& deletion) {
-  if (!deletion.filters.empty()) return resolve_filters(view, deletion, [](const Tombstones&) {});
-  return count_summarized_cells(view, deletion.selection) +
-         count_cells(view, deletion.selection, hidden_cells(view, view.settings(), deletion.selection, {}));
 }
 
 /// Nothing, if they cover every sensor.
@@ -66,11 +51,6 @@ std::optional<std::vector<SensorId>> sensors_under(const Tombstones& tombstones)
     }
   }
   return sensors;
-}
-
-/// What would show again under other settings, or an earlier clock. Readings that summaries have replaced would not.
-Tombstones all_expired(const LocalView& view, const TableSettings& settings) {
-  return (settings.summary ? expired_summaries : expired_cells)(view, settings, view.catalog().table->columns().ids());
 }
 
 bool has_expired_unflushed(const LocalView& view) {
@@ -193,7 +173,7 @@ uint64_t Eraser::erase_flushed(const Snapshot& snapshot, const Deletion& deletio
   uint64_t cells = 0;
   TombstoneBatch batch(*this, snapshot, TombstoneBatch::Effect::MayEmptySensors);
   with_readable(snapshot.flushed_only(), views_.for_requests, [&](const LocalView& view) {
-    if (!is_filtered) cells = count(view, deletion);
+    if (!is_filtered) cells = count_deleted(view, deletion);
     const bool is_whole = view.snapshot().contents == snapshot.contents;
     if (!is_filtered && cells == 0 && is_whole) return;
     for_each_surplus(view, view.settings(), selection, {}, std::ref(batch));  // Or they would move up into the gap.
@@ -218,7 +198,8 @@ uint64_t Eraser::erase(const TableName& name, const std::function<Deletion(const
   };
   const auto count_all = [&] {
     uint64_t cells = 0;
-    with_readable(*snapshot, views_.for_requests, [&](const LocalView& view) { cells = count(view, deletion); });
+    with_readable(*snapshot, views_.for_requests,
+                  [&](const LocalView& view) { cells = count_deleted(view, deletion); });
     return cells;
   };
   if (dry_run) {
@@ -288,15 +269,9 @@ uint64_t Eraser::configure(const TableName& name, const std::function<void(Table
       *this, snapshot,
       changes_retention ? TombstoneBatch::Effect::MayEmptyAnySensor : TombstoneBatch::Effect::LeavesNewestCells);
   with_readable(snapshot, views_.for_requests, [&](const LocalView& view) {
-    if (loosens) for_each_surplus(view, before, view.everything(), {}, std::ref(batch));
-    if (!changes_retention) return;
-    // What the old settings hid stays hidden. What the new ones hide is given back without waiting for more to expire.
-    Tombstones expired = all_expired(view, before);
-    std::ranges::move(all_expired(view, after), std::back_inserter(expired));
-    if (before.summary && !after.summary)
-      std::ranges::move(expired_cells(view, before, view.catalog().table->columns().ids()),
-                        std::back_inserter(expired));
-    batch(expired);
+    keep_hidden(view, before, after, std::ref(batch));
+    // What the new settings hide is given back without waiting for more to expire.
+    if (changes_retention) batch(all_expired(view, after));
   });
   batch.publish(stored);
   // Upkeep tries again, and tells /health.

@@ -1,7 +1,5 @@
 #include "store/local/write/sequencer.hpp"
 
-#include <future>
-
 #include "store/disk/checked_file.hpp"
 
 namespace weft {
@@ -44,29 +42,14 @@ Sequencer::Sequencer(Folder& folder, StoreState& state, Catalog& catalog, Flushe
 }
 
 Sequencer::~Sequencer() {
-  {
-    const std::lock_guard guard(mutex_);
-    is_stopping_ = true;
-  }
-  submitted_.notify_one();
+  queue_.close();
   thread_.join();
 }
 
-void Sequencer::submit(Request request) {
-  std::unique_lock lock(mutex_);
-  const bool was_idle = queue_.empty();
-  queue_.push_back(std::move(request));
-  lock.unlock();
-  if (was_idle) submitted_.notify_one();
-}
-
-void Sequencer::write(const Batch& batch, Store::WriteCompletion done) { submit({&batch, std::move(done)}); }
+void Sequencer::write(const Batch& batch, Store::WriteCompletion done) { queue_.push({&batch, std::move(done)}); }
 
 void Sequencer::run_task(std::function<void()> task) {
-  const auto finished = std::make_shared<std::promise<WriteResult>>();
-  std::future<WriteResult> result = finished->get_future();
-  submit({nullptr, [finished](WriteResult outcome) { finished->set_value(std::move(outcome)); }, std::move(task)});
-  if (const std::optional<Error> failure = result.get().failure) throw Error(failure->fault(), failure->what());
+  queue_.push_and_wait([&](Store::WriteCompletion done) { return Request{nullptr, std::move(done), std::move(task)}; });
 }
 
 void Sequencer::change_catalog(const std::function<void(Catalog&)>& change) {
@@ -187,32 +170,8 @@ void Sequencer::serve(std::vector<Request>& group) {
   if (has_rows) commit(out);
 }
 
-bool Sequencer::take_group(std::vector<Request>& group) {
-  std::unique_lock lock(mutex_);
-  submitted_.wait(lock, [this] { return !queue_.empty() || is_stopping_; });
-  if (queue_.empty()) return false;
-  const auto queued_bytes = [this] {
-    size_t bytes = 0;
-    for (const Request& request : queue_) bytes += request.batch != nullptr ? request.batch->size_bytes() : 0;
-    return bytes;
-  };
-  // Spacing syncs out saves wear on small commits only, so a large one does not wait.
-  if (commit_interval_.count() > 0 && queue_.front().batch != nullptr && queued_bytes() < 256 * kKiB) {
-    submitted_.wait_until(lock, next_commit_, [this] { return is_stopping_; });
-  }
-  // Tasks and batches never share a commit, so no commit holds rows of a table that it drops.
-  size_t bytes = 0;
-  do {
-    group.push_back(std::move(queue_.front()));
-    queue_.pop_front();
-    if (group.back().task) break;
-    bytes += group.back().batch->size_bytes();
-  } while (!queue_.empty() && !queue_.front().task && bytes < memtable_bytes_ / 8);
-  return true;
-}
-
 void Sequencer::run() {
-  for (std::vector<Request> group; take_group(group); group.clear()) {
+  for (std::vector<Request> group; queue_.take(group, next_commit_); group.clear()) {
     try {
       serve(group);
     } catch (const Error& error) {

@@ -1,13 +1,12 @@
 #pragma once
 
-#include <condition_variable>
-#include <deque>
 #include <thread>
 
 #include "store/catalog/admission.hpp"
 #include "store/local/write/flusher.hpp"
 #include "store/local/write/recovery.hpp"
 #include "store/store.hpp"
+#include "store/upkeep/commit_queue.hpp"
 
 namespace weft {
 
@@ -51,10 +50,7 @@ class Sequencer {
     WriteResult result;
   };
 
-  void submit(Request request);
   void run();
-  /// Waits for one task, or for batches. False when stopping.
-  bool take_group(std::vector<Request>& group);
   void serve(std::vector<Request>& group);
   void make_room();
   /// Ends the commit that `out` holds.
@@ -87,10 +83,7 @@ class Sequencer {
   std::optional<Instant> stalled_since_;
   std::atomic<Duration> flush_due_ = kMaxTime;  ///< By the steady clock. Never, while there is nothing to flush.
 
-  std::mutex mutex_;
-  std::condition_variable submitted_;
-  std::deque<Request> queue_;
-  bool is_stopping_ = false;
+  CommitQueue<Request> queue_{memtable_bytes_ / 8};
   std::thread thread_;
 };
 
