@@ -140,7 +140,8 @@ class Cluster:
             <zookeeper><node><host>127.0.0.1</host><port>{keeper}</port></node>
                 <session_timeout_ms>{session_seconds * 1000}</session_timeout_ms></zookeeper>
             <distributed_ddl><path>/clickhouse/ddl</path></distributed_ddl>
-            <macros><shard>{number // replicas}</shard><replica>{number}</replica></macros>""") for number in range(count)]
+            <macros><shard>{number // replicas}</shard><replica>{number}</replica></macros>
+            """) for number in range(count)]
         self.urls = [server.url for server in self.servers]
 
     def __enter__(self) -> Self:

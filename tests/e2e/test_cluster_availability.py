@@ -15,6 +15,23 @@ def cluster(tmp_path_factory):
         yield running
 
 
+def test_a_purge_gives_back_deleted_cells_and_surplus_versions_on_every_replica(cluster, start_weftd):
+    weftd = connected(start_weftd(config=store_settings(cluster.urls, cluster=CLUSTER, database="purged")))
+    times = {"a": range(T, T + 6), "it's": range(-9, -3), "few": [T], "gone": [T]}
+    weftd.write("\n".join(f"readings,sensor={name} v={at}i,kept:v=1i {at}" for name in times for at in times[name]),
+                precision="s")
+    weftd.put("/v1/tables/readings", {"families": {"": {"max_versions": 2}}}, confirm=True).expect(200)
+    weftd.delete("/v1/readings", sensor="gone").expect(200)
+    before = weftd.rows()
+    weftd.compact()
+    # In 18.16 a purge skips the newest part until another comes.
+    weftd.write(f"other v=1 {T}\nother v=1 -1", precision="s")
+    for server, table in itertools.product(cluster.servers, ("by_sensor", "by_time")):
+        counting = f"SELECT count() FROM purged.{table}_shard FINAL WHERE tbl = 'default\\treadings' GROUP BY col"
+        wait_until(lambda: server.sql(counting + " ORDER BY col").split() == ["13", "5"], "the purge", 30)
+    assert weftd.rows() == before
+
+
 def test_writes_and_reads_go_on_while_each_server_is_killed_in_turn(cluster, start_weftd):
     daemons = [connected(start_weftd(config=store_settings(urls, cluster=CLUSTER)))
                for urls in (cluster.urls, cluster.urls[::-1])]
@@ -69,19 +86,3 @@ def test_mqtt_messages_are_stored_while_a_server_is_down(cluster, start_weftd, b
         wait_until(lambda: stored(weftd) == [[T + step, "a", step] for step in range(50)], "them", RECOVERY_SECONDS)
     finally:
         cluster.servers[-1].start()
-
-
-def test_a_purge_gives_back_deleted_cells_and_surplus_versions_on_every_replica(cluster, start_weftd):
-    weftd = connected(start_weftd(config=store_settings(cluster.urls, cluster=CLUSTER, database="purged")))
-    times = {"a": range(T, T + 6), "it's": range(-9, -3), "few": [T], "gone": [T]}
-    weftd.write("\n".join(f"readings,sensor={name} v={at}i,kept.v=1i {at}" for name in times for at in times[name]),
-                precision="s")
-    weftd.put("/v1/tables/readings", {"families": {"": {"max_versions": 2}}}, confirm=True).expect(200)
-    weftd.delete("/v1/readings", sensor="gone").expect(200)
-    before = weftd.rows()
-    weftd.compact()
-    weftd.write("\n".join(f"other v=1 {at}" for at in (T, -1)), precision="s")  # 18.16 spares its newest part till then.
-    for server, table in itertools.product(cluster.servers, ("by_sensor", "by_time")):
-        counting = f"SELECT count() FROM purged.{table}_shard FINAL WHERE tbl = 'default\\treadings' GROUP BY col"
-        wait_until(lambda: server.sql(counting + " ORDER BY col").split() == ["13", "5"], "the purge", 30)
-    assert weftd.rows() == before
