@@ -8,9 +8,9 @@ namespace weft {
 namespace clickhouse {
 namespace {
 
-constexpr size_t kMostParcelBytes = 32 * kMiB;
+constexpr size_t kMostInsertBatchBytes = 32 * kMiB;
 /// One being filled, up to two that wait, and as many being inserted.
-constexpr size_t kParcelsInMemory = 5;
+constexpr size_t kInsertBatchsInMemory = 5;
 
 class ClickHouseStore final : public Store, public Spool {
  public:
@@ -18,32 +18,32 @@ class ClickHouseStore final : public Store, public Spool {
                   MemoryBudget& budget)
       : budget_(budget),
         limits_(limits),
-        parcel_bytes_(std::min(kMostParcelBytes, budget.memtables.capacity_bytes() / kParcelsInMemory)),
+        insert_bytes_(std::min(kMostInsertBatchBytes, budget.memtables.capacity_bytes() / kInsertBatchsInMemory)),
         database_(options),
         outbox_(folder / "clickhouse" / options.database, options.log_limit_bytes),
         catalog_(database_, budget.catalog, limits, outbox_.owed_since()),
-        courier_(database_, catalog_, outbox_, parcel_bytes_),
-        intake_(catalog_, outbox_, courier_, parcel_bytes_),
+        inserter_(database_, catalog_, outbox_, insert_bytes_),
+        sequencer_(catalog_, outbox_, inserter_, insert_bytes_),
         upkeep_memory_(std::max(budget.total_bytes / 8, 16 * kMiB)),
-        names_(database_, catalog_, intake_, courier_, upkeep_memory_),
-        eraser_(database_, catalog_, intake_, names_, budget.queries, parcel_bytes_),
-        upkeep_(database_, catalog_, outbox_, courier_, eraser_, names_) {
+        names_(database_, catalog_, sequencer_, inserter_, upkeep_memory_),
+        eraser_(database_, catalog_, sequencer_, names_, budget.queries, insert_bytes_),
+        upkeep_(database_, catalog_, outbox_, inserter_, eraser_, names_) {
     try {
       database_.prepare();
       catalog_.refresh();
     } catch (const Misconfigured& error) {
       throw Error(Fault::Invalid, error.what());
     } catch (const Error& error) {
-      courier_.report(error);
+      inserter_.report(error);
     }
   }
 
   void write(const Batch& batch, WriteCompletion done) override {
-    intake_.write(batch, Intake::Until::Inserted, std::move(done));
+    sequencer_.write(batch, Sequencer::Until::Inserted, std::move(done));
   }
 
   void spool(const Batch& batch, WriteCompletion done) override {
-    intake_.write(batch, Intake::Until::Logged, std::move(done));
+    sequencer_.write(batch, Sequencer::Until::Logged, std::move(done));
   }
 
   std::shared_ptr<const TableView> read(const TableName& table) override { return view_of(catalog_.table(table)); }
@@ -67,15 +67,15 @@ class ClickHouseStore final : public Store, public Spool {
 
   void create_namespace(const std::string& space) override {
     catalog_.inspect([&](const Mirror& mirror) { mirror.catalog().check_namespace(space); });
-    intake_.publish(change::add_namespace(space));
+    sequencer_.publish(change::add_namespace(space));
   }
 
   void drop_namespace(const std::string& space) override {
     tables_in(space);  // Throws if there is none.
-    intake_.publish(change::drop_namespace(space));
+    sequencer_.publish(change::drop_namespace(space));
   }
 
-  void drop_table(const TableName& name) override { intake_.publish(change::drop_table(catalog_.table(name))); }
+  void drop_table(const TableName& name) override { sequencer_.publish(change::drop_table(catalog_.table(name))); }
 
   uint64_t configure(const TableName& table, const std::function<void(TableSettings&)>& change,
                      IfDestructive if_destructive) override {
@@ -87,7 +87,7 @@ class ClickHouseStore final : public Store, public Spool {
     const Units checked = catalog_.inspect([&](const Mirror& mirror) {
       return mirror.catalog().checked_units(table.catalog, changes, source, limits_.table_columns);
     });
-    if (!checked.empty()) intake_.publish(change::set_units(name, table.life, checked));
+    if (!checked.empty()) sequencer_.publish(change::set_units(name, table.life, checked));
   }
 
   void edit_attributes(const TableName& name, const ChooseEdits& choose) override {
@@ -100,7 +100,7 @@ class ClickHouseStore final : public Store, public Spool {
         changes += change::set_attributes(name, table.life, sensor, edit.changes);
     }
     if (changes.empty()) return;
-    intake_.publish(changes);
+    sequencer_.publish(changes);
     catalog_.refresh();  // For `attributes_of`, which cannot wait for that.
   }
 
@@ -117,7 +117,7 @@ class ClickHouseStore final : public Store, public Spool {
 
   void flush() override {
     upkeep_.check_servers({});
-    courier_.flush();
+    inserter_.flush();
   }
 
   void compact() override {
@@ -128,7 +128,7 @@ class ClickHouseStore final : public Store, public Spool {
 
   std::vector<std::string> problems() override {
     std::vector<std::string> all;
-    if (const auto problem = courier_.problem()) all.emplace_back(problem->what());
+    if (const auto problem = inserter_.problem()) all.emplace_back(problem->what());
     if (auto failure = outbox_.failure()) all.push_back(std::move(*failure));
     if (auto problem = catalog_.inspect([](const Mirror& mirror) { return mirror.catalog().problem(); }))
       all.push_back(std::move(*problem));
@@ -139,8 +139,8 @@ class ClickHouseStore final : public Store, public Spool {
   std::vector<StoreMetric> metrics() override {
     const auto [quick, slow] = upkeep_.schedulers();
     std::vector<StoreMetric> all = {
-        {"weft_clickhouse_up", "1 if ClickHouse is taking writes.", courier_.problem() ? 0.0 : 1.0},
-        {"weft_clickhouse_inserts_total", "Batches inserted.", static_cast<double>(courier_.inserts())},
+        {"weft_clickhouse_up", "1 if ClickHouse is taking writes.", inserter_.problem() ? 0.0 : 1.0},
+        {"weft_clickhouse_inserts_total", "Batches inserted.", static_cast<double>(inserter_.inserts())},
         {"weft_clickhouse_log_bytes", "Size of the local log.", static_cast<double>(outbox_.size_bytes())},
         {"weft_clickhouse_owed_bytes", "The part of the log that is yet to be sent, or sent again.",
          static_cast<double>(outbox_.owed_bytes())}};
@@ -164,12 +164,12 @@ class ClickHouseStore final : public Store, public Spool {
 
   MemoryBudget& budget_;
   Limits limits_;
-  size_t parcel_bytes_;
+  size_t insert_bytes_;
   Database database_;
   Outbox outbox_;
   SharedCatalog catalog_;
-  Courier courier_;
-  Intake intake_;
+  Inserter inserter_;
+  Sequencer sequencer_;
   MemoryPool upkeep_memory_;
   NameCollector names_;
   Eraser eraser_;

@@ -13,12 +13,12 @@ constexpr Duration kPurgeInterval = kDay;
 
 }  // namespace
 
-Upkeep::Upkeep(Database& database, SharedCatalog& catalog, Outbox& outbox, Courier& courier, Eraser& eraser,
+Upkeep::Upkeep(Database& database, SharedCatalog& catalog, Outbox& outbox, Inserter& inserter, Eraser& eraser,
                NameCollector& names)
     : database_(database),
       catalog_(catalog),
       outbox_(outbox),
-      courier_(courier),
+      inserter_(inserter),
       eraser_(eraser),
       names_(names),
       next_purge_(clock_->steady() + kFirstPurgeDelay),
@@ -34,20 +34,20 @@ void Upkeep::check_servers(const std::stop_token& stop) {
     if (start) outbox_.owe_sent_before(*start);
   }
   if (are_all_up) outbox_.expire(asked - kWriteBackTime);
-  if (outbox_.owed_bytes() > 0) courier_.wake();
+  if (outbox_.owed_bytes() > 0) inserter_.wake();
 }
 
 void Upkeep::run_quick_jobs(Scheduler::Pass& pass) {
   pass.run("looking after the log", [this] { outbox_.recover(); });
   pass.run("checking the servers", [&] { check_servers(pass.stop()); });
-  if (!courier_.problem() && wants_refresh_.exchange(false))
+  if (!inserter_.problem() && wants_refresh_.exchange(false))
     pass.run("reading the catalog", [this] { catalog_.refresh(); });
-  if (catalog_.retention_clock().is_ahead() && !courier_.problem())
+  if (catalog_.retention_clock().is_ahead() && !inserter_.problem())
     pass.run("following the clock back", [this] { eraser_.follow_clock_back(); });
 }
 
 void Upkeep::run_slow_jobs(Scheduler::Pass& pass) {
-  if (courier_.problem() && !pass.is_forced()) return;
+  if (inserter_.problem() && !pass.is_forced()) return;
   if (pass.is_forced() || clock_->steady() >= next_purge_) {
     pass.run("giving back the space of deleted readings", [&] {
       eraser_.purge(pass.stop());

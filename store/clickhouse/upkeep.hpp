@@ -10,7 +10,7 @@ namespace weft::clickhouse {
 /// the log; takes emptied names out of the catalog; and gives space back once a day. Thread-safe.
 class Upkeep {
  public:
-  Upkeep(Database& database, SharedCatalog& catalog, Outbox& outbox, Courier& courier, Eraser& eraser,
+  Upkeep(Database& database, SharedCatalog& catalog, Outbox& outbox, Inserter& inserter, Eraser& eraser,
          NameCollector& names);
 
   /// Has what restarted servers may have lost sent again.
@@ -28,7 +28,7 @@ class Upkeep {
   Database& database_;
   SharedCatalog& catalog_;
   Outbox& outbox_;
-  Courier& courier_;
+  Inserter& inserter_;
   Eraser& eraser_;
   NameCollector& names_;
   std::shared_ptr<Clock> clock_ = machine_clock();

@@ -100,13 +100,13 @@ SharedCatalog::Admitted SharedCatalog::admit(const Batch& batch, ByteWriter& cha
   return admitted;
 }
 
-void SharedCatalog::publish(std::string_view changes, Version version, Parcel& parcel,
+void SharedCatalog::publish(std::string_view changes, Version version, InsertBatch& insert_batch,
                             const std::function<void()>& keep) {
   if (changes.empty()) return keep();
-  parcel.entries.fixed(origin_);
-  parcel.entries.fixed(published_ + 1);
-  parcel.entries.fixed(version);
-  parcel.entries.text(changes);
+  insert_batch.entries.fixed(origin_);
+  insert_batch.entries.fixed(published_ + 1);
+  insert_batch.entries.fixed(version);
+  insert_batch.entries.text(changes);
   keep();
   ++published_;
 }

@@ -45,9 +45,9 @@ class SharedCatalog {
   Admitted admit(const Batch& batch, ByteWriter& changes);
   /// Has the next refresh build the mirror anew.
   void forget() { is_stale_ = true; }
-  /// Gives `changes` to `parcel` as this origin's next entry, then calls `keep`. If that throws, the number is not
-  /// used. For one thread.
-  void publish(std::string_view changes, Version version, Parcel& parcel, const std::function<void()>& keep);
+  /// Gives `changes` to `insert_batch` as this origin's next entry, then calls `keep`. If that throws, the number is
+  /// not used. For one thread.
+  void publish(std::string_view changes, Version version, InsertBatch& insert_batch, const std::function<void()>& keep);
 
   /// Higher than all that this daemon has given or seen.
   [[nodiscard]] Version next_version();

@@ -108,7 +108,7 @@ void Database::prepare() {
   is_prepared_ = true;
 }
 
-void Database::insert(const Parcel& parcel) {
+void Database::insert(const InsertBatch& insert_batch) {
   prepare();
   std::vector<std::future<void>> inserts;
   const auto start = [&](std::string name, std::string_view rows) {
@@ -116,8 +116,8 @@ void Database::insert(const Parcel& parcel) {
     inserts.push_back(std::async(
         std::launch::async, [this, name = std::move(name), rows] { client_.insert(name, insert_settings_, rows); }));
   };
-  start(catalog(), parcel.entries.view());
-  for (const KeyOrder order : {KeyOrder::BySensor, KeyOrder::ByTime}) start(table(order), parcel.cells.view());
+  start(catalog(), insert_batch.entries.view());
+  for (const KeyOrder order : {KeyOrder::BySensor, KeyOrder::ByTime}) start(table(order), insert_batch.cells.view());
   for (std::future<void>& insert : inserts) insert.get();
   if (replicas_) replicas_->wait_for_inserts();
 }

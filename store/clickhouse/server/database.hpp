@@ -1,7 +1,7 @@
 #pragma once
 
 #include "store/clickhouse/server/client.hpp"
-#include "store/clickhouse/server/parcel.hpp"
+#include "store/clickhouse/server/insert_batch.hpp"
 #include "store/clickhouse/server/replicas.hpp"
 #include "store/table_view.hpp"
 
@@ -26,7 +26,7 @@ class Database {
   [[nodiscard]] std::string catalog() const { return qualified("catalog"); }
 
   /// Returns when the quorum has all of it, and reads see it. After a failure any part may be there.
-  void insert(const Parcel& parcel);
+  void insert(const InsertBatch& insert_batch);
   /// Has the servers drop, in their own time, the stored cells that meet any of `conditions`.
   void purge(std::span<const std::string> conditions, const std::stop_token& stop);
   /// Waits for purges, and on a single server merges each stored table.

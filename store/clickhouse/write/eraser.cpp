@@ -15,14 +15,14 @@ View Eraser::view_of(KnownTable table) {
 }
 
 void Eraser::overwrite(const View& view, const Selection& selection, const Chunk& chunk,
-                       std::span<const uint8_t> chosen, Version version, Parcel& nulls) {
+                       std::span<const uint8_t> chosen, Version version, InsertBatch& nulls) {
   for (const Column& column : chunk.columns) {
     if (column.position >= selection.columns.size()) break;
     for (const uint32_t row : column.rows) {
       if (chosen[row] == 0) continue;
       nulls.add_cell(view.table().key, view.sensor_name(selection.sensors[chunk.sensors[row]]),
                      view.column_name(selection.columns[column.position]), chunk.times[row], {}, version);
-      if (nulls.size_bytes() >= parcel_bytes_) intake_.insert(std::exchange(nulls, {}));
+      if (nulls.size_bytes() >= insert_bytes_) sequencer_.insert(std::exchange(nulls, {}));
     }
   }
 }
@@ -30,7 +30,7 @@ void Eraser::overwrite(const View& view, const Selection& selection, const Chunk
 void Eraser::overwrite_spans(const View& view, const Selection& selection, const Tombstone& tombstone) {
   const Version version = catalog_.next_version();  // From before the scan, so that later writes stay.
   const Selection part{selection.sensors, tombstone.columns, tombstone.times};
-  Parcel nulls;
+  InsertBatch nulls;
   for (const auto scan = view.scan_under({}, {.selection = part, .any_order = true}); const auto step = scan->next();) {
     const Chunk& chunk = step->chunk;
     Buffer<uint8_t> chosen(chunk.size());
@@ -41,13 +41,13 @@ void Eraser::overwrite_spans(const View& view, const Selection& selection, const
     }
     overwrite(view, part, chunk, chosen, version, nulls);
   }
-  if (nulls.size_bytes() > 0) intake_.insert(nulls);
+  if (nulls.size_bytes() > 0) sequencer_.insert(nulls);
 }
 
 void Eraser::remove(const View& view, const Selection& selection, const Tombstones& tombstones) {
   for (const auto& tombstone : tombstones) {
     if (tombstone->spans.empty()) {
-      intake_.publish(change::erase(view.table(), {{}, tombstone->columns, tombstone->times}));
+      sequencer_.publish(change::erase(view.table(), {{}, tombstone->columns, tombstone->times}));
     } else {
       overwrite_spans(view, selection, *tombstone);
     }
@@ -63,7 +63,7 @@ uint64_t Eraser::erase(const TableName& name, const std::function<Deletion(const
   const View view = view_of(catalog_.table(name));
   const Deletion deletion = choose(view);
   const uint64_t cells = erase(view, deletion);
-  if (cells > 0) intake_.publish(change::count_deleted(view.table(), cells));
+  if (cells > 0) sequencer_.publish(change::count_deleted(view.table(), cells));
   // A mirror that was built anew meanwhile has other ids.
   std::vector<SensorId> sensors;
   const KnownTable table = catalog_.table(name);
@@ -84,17 +84,17 @@ uint64_t Eraser::erase(const View& view, const Deletion& deletion) {
     const uint64_t cells = count_deleted(view, deletion);
     if (cells == 0) return cells;
     if (cells > kMostOverwrittenCells || selection.times == TimeRange{}) {
-      intake_.publish(change::erase(view.table(), selection));
+      sequencer_.publish(change::erase(view.table(), selection));
       return cells;
     }
   }
   const Version version = catalog_.next_version();  // From before the scan, so that later writes stay.
-  Parcel nulls;
+  InsertBatch nulls;
   const uint64_t cells =
       for_each_deleted_row(view, deletion, [&](const Chunk& chunk, std::span<const uint8_t> passing) {
         overwrite(view, selection, chunk, passing, version, nulls);
       });
-  if (nulls.size_bytes() > 0) intake_.insert(nulls);
+  if (nulls.size_bytes() > 0) sequencer_.insert(nulls);
   return cells;
 }
 
@@ -119,7 +119,7 @@ uint64_t Eraser::configure(const TableName& name, const std::function<void(Table
     const Selection everything = view.everything();
     keep_hidden(view, view.settings(), settings, [&](const Tombstones& gone) { remove(view, everything, gone); });
   }
-  if (if_destructive != IfDestructive::OnlyCount) intake_.publish(change::set_settings(name, life, settings));
+  if (if_destructive != IfDestructive::OnlyCount) sequencer_.publish(change::set_settings(name, life, settings));
   return 0;
 }
 

@@ -9,14 +9,14 @@ namespace weft::clickhouse {
 /// afterwards. Thread-safe; changes run one at a time.
 class Eraser {
  public:
-  Eraser(Database& database, SharedCatalog& catalog, Intake& intake, NameCollector& names, MemoryPool& memory,
-         size_t parcel_bytes)
+  Eraser(Database& database, SharedCatalog& catalog, Sequencer& sequencer, NameCollector& names, MemoryPool& memory,
+         size_t insert_bytes)
       : database_(database),
         catalog_(catalog),
-        intake_(intake),
+        sequencer_(sequencer),
         names_(names),
         memory_(memory),
-        parcel_bytes_(parcel_bytes) {}
+        insert_bytes_(insert_bytes) {}
 
   /// As `Store::erase`.
   uint64_t erase(const TableName& name, const std::function<Deletion(const TableView&)>& choose, bool dry_run);
@@ -32,9 +32,9 @@ class Eraser {
 
  private:
   [[nodiscard]] View view_of(KnownTable table);
-  /// Adds to `nulls` one for each selected cell of the chosen rows, and inserts them when they fill a parcel.
+  /// Adds to `nulls` one for each selected cell of the chosen rows, and inserts them when they fill a batch.
   void overwrite(const View& view, const Selection& selection, const Chunk& chunk, std::span<const uint8_t> chosen,
-                 Version version, Parcel& nulls);
+                 Version version, InsertBatch& nulls);
   /// Overwrites what is under a tombstone with spans, which are among the selection's sensors.
   void overwrite_spans(const View& view, const Selection& selection, const Tombstone& tombstone);
   void remove(const View& view, const Selection& selection, const Tombstones& tombstones);
@@ -44,10 +44,10 @@ class Eraser {
 
   Database& database_;
   SharedCatalog& catalog_;
-  Intake& intake_;
+  Sequencer& sequencer_;
   NameCollector& names_;
   MemoryPool& memory_;
-  size_t parcel_bytes_;
+  size_t insert_bytes_;
   std::mutex mutex_;
 };
 

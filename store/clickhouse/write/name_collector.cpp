@@ -20,7 +20,7 @@ void NameCollector::settle(const TableName& name, std::span<const SensorId> sens
     const View view = view_of(catalog_.change([&](Mirror& mirror) { return mirror.watch(name, some); }));
     const std::vector<Liveness> found = view.look_for(std::move(some), stop);
     const std::string retirements = catalog_.change([&](Mirror& mirror) { return mirror.settle(view.table(), found); });
-    if (!retirements.empty()) intake_.publish(retirements);
+    if (!retirements.empty()) sequencer_.publish(retirements);
   }
   check_retirements(stop);
   catalog_.change([&](Mirror& mirror) { mirror.find_first_doubt(name); });
@@ -30,7 +30,7 @@ void NameCollector::check_retirements(const std::stop_token& stop) {
   catalog_.refresh();
   while (const auto unchecked =
              catalog_.inspect([](const Mirror& mirror) { return mirror.unchecked(kSensorsAtOnce); })) {
-    courier_.flush();
+    inserter_.flush();
     const View view = view_of(unchecked->table);
     const Chunk found = view.newest_of_any(unchecked->cells, stop);
     ByteWriter announcements;
@@ -42,7 +42,7 @@ void NameCollector::check_retirements(const std::stop_token& stop) {
           announcements.raw(change::add_sensor_columns(view.table(), sensor, {&id, 1}));
       }
     }
-    if (announcements.size() > 0) intake_.publish(announcements.view());
+    if (announcements.size() > 0) sequencer_.publish(announcements.view());
     catalog_.change([&](Mirror& mirror) { mirror.mark_checked(*unchecked); });
     catalog_.refresh();
   }

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "store/clickhouse/scan/view.hpp"
-#include "store/clickhouse/write/intake.hpp"
+#include "store/clickhouse/write/sequencer.hpp"
 #include "store/upkeep/scheduler.hpp"
 
 namespace weft::clickhouse {
@@ -12,8 +12,9 @@ namespace weft::clickhouse {
 /// its own writes are all inserted, and announces again what it finds. Thread-safe.
 class NameCollector {
  public:
-  NameCollector(Database& database, SharedCatalog& catalog, Intake& intake, Courier& courier, MemoryPool& memory)
-      : database_(database), catalog_(catalog), intake_(intake), courier_(courier), memory_(memory) {}
+  NameCollector(Database& database, SharedCatalog& catalog, Sequencer& sequencer, Inserter& inserter,
+                MemoryPool& memory)
+      : database_(database), catalog_(catalog), sequencer_(sequencer), inserter_(inserter), memory_(memory) {}
 
   /// For the sensors of a delete.
   void retire(const TableName& table, std::span<const SensorId> sensors);
@@ -28,8 +29,8 @@ class NameCollector {
 
   Database& database_;
   SharedCatalog& catalog_;
-  Intake& intake_;
-  Courier& courier_;
+  Sequencer& sequencer_;
+  Inserter& inserter_;
   MemoryPool& memory_;
   std::mutex mutex_;
   std::map<TableName, std::chrono::steady_clock::time_point> forgetting_tried_at_;

@@ -59,7 +59,7 @@ void Outbox::remove_delivered(Condition is_done_with) {
   }
 }
 
-uint64_t Outbox::append(const Parcel& parcel) {
+uint64_t Outbox::append(const InsertBatch& insert_batch) {
   const std::lock_guard writing(writer_mutex_);
   const auto is_full = [this](const Log& = {}) { return size_bytes_ >= limit_bytes_; };
   if (is_full()) remove_delivered(is_full);
@@ -72,9 +72,9 @@ uint64_t Outbox::append(const Parcel& parcel) {
     close(open_file_);
 
   ByteWriter& out = writer_.begin();
-  out.text(parcel.entries.view());
-  out.varint(parcel.cells.size());
-  compress(parcel.cells.view(), out);
+  out.text(insert_batch.entries.view());
+  out.varint(insert_batch.cells.size());
+  compress(insert_batch.cells.view(), out);
   const uint64_t bytes_before = writer_.size_bytes();
   writer_.commit();
   if (open_file_ != next_file_ - 1) opened_ = now;
@@ -103,7 +103,7 @@ std::optional<uint64_t> Outbox::take_owed() {
   return std::nullopt;
 }
 
-void Outbox::read(uint64_t file, const std::function<void(const Parcel&)>& visit) {
+void Outbox::read(uint64_t file, const std::function<void(const InsertBatch&)>& visit) {
   const FileName name{FileKind::Log, file};
   std::unique_lock lock(mutex_);
   uint32_t& failed_reads = logs_.at(file).failed_reads;
@@ -114,12 +114,12 @@ void Outbox::read(uint64_t file, const std::function<void(const Parcel&)>& visit
   try {
     damage = read_log(*folder_.open(name), kStoreId, {file}, if_unreadable, [&](std::string_view content, LogOffset) {
       ByteReader in(content);
-      Parcel parcel;
-      parcel.entries.raw(in.text());
+      InsertBatch insert_batch;
+      insert_batch.entries.raw(in.text());
       const size_t size = in.varint();
-      decompress(in, {parcel.cells.extend(size), size});
+      decompress(in, {insert_batch.cells.extend(size), size});
       is_reading = false;
-      visit(parcel);
+      visit(insert_batch);
       is_reading = true;
     });
   } catch (const Error& error) {

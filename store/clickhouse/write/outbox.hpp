@@ -4,12 +4,12 @@
 #include <functional>
 #include <map>
 
-#include "store/clickhouse/server/parcel.hpp"
+#include "store/clickhouse/server/insert_batch.hpp"
 #include "store/disk/log_writer.hpp"
 
 namespace weft::clickhouse {
 
-/// The local log of parcels. It keeps those that ClickHouse is owed, and delivered ones until the servers must have
+/// The local log of batches. It keeps those that ClickHouse is owed, and delivered ones until the servers must have
 /// written them out: ClickHouse does not sync what it acknowledges. Files are owed whole, as repeats are harmless.
 /// Thread-safe.
 class Outbox {
@@ -19,12 +19,12 @@ class Outbox {
   /// All that the folder holds is owed.
   Outbox(const std::filesystem::path& folder, size_t limit_bytes);
 
-  /// Makes a parcel durable, and returns its file, for one call of `settle`. Throws Fault::Unavailable if full.
-  uint64_t append(const Parcel& parcel);
+  /// Makes a batch durable, and returns its file, for one call of `settle`. Throws Fault::Unavailable if full.
+  uint64_t append(const InsertBatch& insert_batch);
   /// The oldest file that is owed, for one call of `settle`.
   std::optional<uint64_t> take_owed();
   /// For a file that was taken. What the disk fails to read a few times over is skipped, and the file kept.
-  void read(uint64_t file, const std::function<void(const Parcel&)>& visit);
+  void read(uint64_t file, const std::function<void(const InsertBatch&)>& visit);
   void settle(uint64_t file, bool is_delivered);
 
   /// Owes again what was sent, even in part, before `restart`.

@@ -9,7 +9,7 @@
 
 namespace weft::clickhouse {
 
-/// Completes a write once nobody holds it: that is, when all the parcels with a part of it are settled.
+/// Completes a write once nobody holds it: that is, when all the batches with a part of it are settled.
 class Receipt {
  public:
   explicit Receipt(Store::WriteCompletion done) : done_(std::move(done)) {}
@@ -29,18 +29,18 @@ class Receipt {
 
 using Receipts = std::vector<std::shared_ptr<Receipt>>;
 
-/// Inserts logged parcels, as many at once as have gathered, and sends again from the log what ClickHouse is owed.
+/// Inserts logged batches, as many at once as have gathered, and sends again from the log what ClickHouse is owed.
 /// Versions make the order of arrival immaterial. Thread-safe.
-class Courier {
+class Inserter {
  public:
-  /// About `parcel_bytes` may wait while as many are being inserted.
-  Courier(Database& database, SharedCatalog& catalog, Outbox& outbox, size_t parcel_bytes);
-  /// Settles the parcels that wait.
-  ~Courier();
+  /// About `insert_bytes` may wait while as many are being inserted.
+  Inserter(Database& database, SharedCatalog& catalog, Outbox& outbox, size_t insert_bytes);
+  /// Settles the batches that wait.
+  ~Inserter();
 
-  /// Blocks while the queue is full. During a problem the parcel is left to the log, and the receipts fail.
-  void send(const Parcel& parcel, uint64_t file, Receipts receipts);
-  /// Returns when the parcels sent so far are settled.
+  /// Blocks while the queue is full. During a problem the batch is left to the log, and the receipts fail.
+  void send(const InsertBatch& insert_batch, uint64_t file, Receipts receipts);
+  /// Returns when the batches sent so far are settled.
   void wait_for_sent();
   /// Also waits until nothing is owed. Throws the problem, if there is one.
   void flush();
@@ -54,13 +54,13 @@ class Courier {
 
  private:
   struct Load {
-    Parcel parcel;
+    InsertBatch insert_batch;
     std::vector<uint64_t> files;
     Receipts receipts;
   };
 
   void run();
-  void insert(Parcel& parcel);
+  void insert(InsertBatch& insert_batch);
   void deliver_waiting();
   void redeliver(uint64_t file);
   void recover();
@@ -68,10 +68,10 @@ class Courier {
   Database& database_;
   SharedCatalog& catalog_;
   Outbox& outbox_;
-  size_t parcel_bytes_;
+  size_t insert_bytes_;
   /// This daemon counts on its entries from the moment that it logs them, so they go with each insert until one works.
   std::string undelivered_entries_;
-  Parcel spare_;  ///< Empty. Its memory is used again, as fresh pages cost more than filling them.
+  InsertBatch spare_;  ///< Empty. Its memory is used again, as fresh pages cost more than filling them.
   std::atomic<uint64_t> inserts_ = 0;
 
   mutable std::mutex mutex_;

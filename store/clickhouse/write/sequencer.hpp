@@ -2,28 +2,28 @@
 
 #include <thread>
 
-#include "store/clickhouse/write/courier.hpp"
+#include "store/clickhouse/write/inserter.hpp"
 #include "store/upkeep/commit_queue.hpp"
 
 namespace weft::clickhouse {
 
-/// Orders this daemon's writes: admits them, gives them versions, logs them, and hands them to the courier. Those that
+/// Orders this daemon's writes: admits them, gives them versions, logs them, and hands them to the inserter. Those that
 /// come together share a sync and an insert. Thread-safe.
-class Intake {
+class Sequencer {
  public:
   /// When a write is complete.
   enum class Until { Logged, Inserted };
 
-  Intake(SharedCatalog& catalog, Outbox& outbox, Courier& courier, size_t parcel_bytes);
+  Sequencer(SharedCatalog& catalog, Outbox& outbox, Inserter& inserter, size_t insert_bytes);
   /// Hands on the writes that wait.
-  ~Intake();
+  ~Sequencer();
 
   /// As `Store::write`.
   void write(const Batch& batch, Until until, Store::WriteCompletion done);
   /// Returns once a change to the catalog is inserted. Every later write here is held to it.
   void publish(std::string_view changes);
   /// Returns once the cells are inserted.
-  void insert(const Parcel& cells);
+  void insert(const InsertBatch& cells);
 
  private:
   struct Request {
@@ -42,9 +42,9 @@ class Intake {
 
   SharedCatalog& catalog_;
   Outbox& outbox_;
-  Courier& courier_;
-  size_t parcel_bytes_;
-  Parcel parcel_;  ///< These four are of the commit under way.
+  Inserter& inserter_;
+  size_t insert_bytes_;
+  InsertBatch insert_batch_;  ///< These four are of the commit under way.
   ByteWriter changes_;
   Version changes_version_ = 0;
   Receipts receipts_;

@@ -1,41 +1,43 @@
-#include "store/clickhouse/write/intake.hpp"
+#include "store/clickhouse/write/sequencer.hpp"
 
 namespace weft::clickhouse {
 
-Intake::Intake(SharedCatalog& catalog, Outbox& outbox, Courier& courier, size_t parcel_bytes)
-    : catalog_(catalog), outbox_(outbox), courier_(courier), parcel_bytes_(parcel_bytes), thread_([this] { run(); }) {}
+Sequencer::Sequencer(SharedCatalog& catalog, Outbox& outbox, Inserter& inserter, size_t insert_bytes)
+    : catalog_(catalog), outbox_(outbox), inserter_(inserter), insert_bytes_(insert_bytes), thread_([this] {
+        run();
+      }) {}
 
-Intake::~Intake() {
+Sequencer::~Sequencer() {
   queue_.close();
   thread_.join();
 }
 
-void Intake::write(const Batch& batch, Until until, Store::WriteCompletion done) {
+void Sequencer::write(const Batch& batch, Until until, Store::WriteCompletion done) {
   queue_.push({.batch = &batch, .until = until, .receipt = std::make_shared<Receipt>(std::move(done))});
 }
 
-void Intake::submit_and_wait(Request request) {
+void Sequencer::submit_and_wait(Request request) {
   queue_.push_and_wait([&](Store::WriteCompletion done) {
     request.receipt = std::make_shared<Receipt>(std::move(done));
     return std::move(request);
   });
 }
 
-void Intake::publish(std::string_view changes) { submit_and_wait({.changes = changes}); }
+void Sequencer::publish(std::string_view changes) { submit_and_wait({.changes = changes}); }
 
-void Intake::insert(const Parcel& cells) { submit_and_wait({.cells = cells.cells.view()}); }
+void Sequencer::insert(const InsertBatch& cells) { submit_and_wait({.cells = cells.cells.view()}); }
 
-void Intake::commit() {
-  if (parcel_.size_bytes() + changes_.size() == 0) return receipts_.clear();
+void Sequencer::commit() {
+  if (insert_batch_.size_bytes() + changes_.size() == 0) return receipts_.clear();
   uint64_t file = 0;
-  catalog_.publish(changes_.view(), changes_version_, parcel_, [&] { file = outbox_.append(parcel_); });
-  courier_.send(parcel_, file, std::exchange(receipts_, {}));
-  parcel_.entries.truncate(0);
-  parcel_.cells.truncate(0);
+  catalog_.publish(changes_.view(), changes_version_, insert_batch_, [&] { file = outbox_.append(insert_batch_); });
+  inserter_.send(insert_batch_, file, std::exchange(receipts_, {}));
+  insert_batch_.entries.truncate(0);
+  insert_batch_.cells.truncate(0);
   changes_.truncate(0);
 }
 
-void Intake::add_batch(const Request& request) {
+void Sequencer::add_batch(const Request& request) {
   const Batch& batch = *request.batch;
   SharedCatalog::Admitted admitted = catalog_.admit(batch, changes_);
   Version version = changes_version_ = catalog_.next_version();
@@ -45,7 +47,7 @@ void Intake::add_batch(const Request& request) {
       ++refused;
       continue;
     }
-    if (parcel_.size_bytes() >= parcel_bytes_) {
+    if (insert_batch_.size_bytes() >= insert_bytes_) {
       commit();
       if (request.until == Until::Inserted) receipts_.push_back(request.receipt);
       version = catalog_.next_version();  // Among equal versions the later row wins only inside one insert.
@@ -54,9 +56,9 @@ void Intake::add_batch(const Request& request) {
     const Batch::Name& sensor = batch.sensors()[row.sensor];
     const std::span<const Field> fields = batch.fields(batch.layouts()[row.layout]);
     for (size_t cell = 0; cell < fields.size(); ++cell) {
-      parcel_.add_cell(admitted.keys[sensor.table], batch.name_text(sensor),
-                       batch.name_text(batch.columns()[fields[cell].column()]), row.time, batch.value(row, cell),
-                       version);
+      insert_batch_.add_cell(admitted.keys[sensor.table], batch.name_text(sensor),
+                             batch.name_text(batch.columns()[fields[cell].column()]), row.time, batch.value(row, cell),
+                             version);
     }
   }
   if (!admitted.refused.empty() && catalog_.retention_clock().is_ahead())
@@ -64,13 +66,13 @@ void Intake::add_batch(const Request& request) {
   request.receipt->refused = std::move(admitted.refused);
 }
 
-void Intake::serve(std::span<const Request> group) {
+void Sequencer::serve(std::span<const Request> group) {
   try {
-    if (!courier_.problem()) catalog_.refresh();  // Another daemon may have changed a table.
+    if (!inserter_.problem()) catalog_.refresh();  // Another daemon may have changed a table.
   } catch (const Error& error) {
-    courier_.report(error);
+    inserter_.report(error);
   }
-  const std::optional<Error> problem = courier_.problem();
+  const std::optional<Error> problem = inserter_.problem();
   for (const Request& request : group) {
     if (problem && (request.until == Until::Inserted || !catalog_.is_loaded())) {
       request.receipt->fail(*problem);
@@ -80,23 +82,23 @@ void Intake::serve(std::span<const Request> group) {
     if (request.batch != nullptr) {
       add_batch(request);
     } else {
-      parcel_.cells.raw(request.cells);
+      insert_batch_.cells.raw(request.cells);
       changes_.raw(request.changes);
       changes_version_ = catalog_.next_version();
     }
   }
   commit();
-  if (!group.front().changes.empty()) courier_.wait_for_sent();
+  if (!group.front().changes.empty()) inserter_.wait_for_sent();
 }
 
-void Intake::run() {
+void Sequencer::run() {
   for (std::vector<Request> group; queue_.take(group); group.clear()) {
     try {
       serve(group);
     } catch (const Error& error) {
       for (const Request& request : group) request.receipt->fail(error);
       if (changes_.size() > 0) catalog_.forget();
-      parcel_ = {};
+      insert_batch_ = {};
       changes_ = {};
       receipts_.clear();
     }

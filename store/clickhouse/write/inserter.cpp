@@ -1,4 +1,4 @@
-#include "store/clickhouse/write/courier.hpp"
+#include "store/clickhouse/write/inserter.hpp"
 
 #include <spdlog/spdlog.h>
 
@@ -7,19 +7,19 @@ namespace {
 
 constexpr std::chrono::milliseconds kRetryPause{500};
 
-void append(const Parcel& parcel, Parcel& to) {
-  to.entries.raw(parcel.entries.view());
-  to.cells.raw(parcel.cells.view());
+void append(const InsertBatch& insert_batch, InsertBatch& to) {
+  to.entries.raw(insert_batch.entries.view());
+  to.cells.raw(insert_batch.cells.view());
 }
 
 }  // namespace
 
-Courier::Courier(Database& database, SharedCatalog& catalog, Outbox& outbox, size_t parcel_bytes)
-    : database_(database), catalog_(catalog), outbox_(outbox), parcel_bytes_(parcel_bytes), thread_([this] {
+Inserter::Inserter(Database& database, SharedCatalog& catalog, Outbox& outbox, size_t insert_bytes)
+    : database_(database), catalog_(catalog), outbox_(outbox), insert_bytes_(insert_bytes), thread_([this] {
         run();
       }) {}
 
-Courier::~Courier() {
+Inserter::~Inserter() {
   {
     const std::lock_guard guard(mutex_);
     is_stopping_ = true;
@@ -28,47 +28,47 @@ Courier::~Courier() {
   thread_.join();
 }
 
-void Courier::send(const Parcel& parcel, uint64_t file, Receipts receipts) {
+void Inserter::send(const InsertBatch& insert_batch, uint64_t file, Receipts receipts) {
   std::unique_lock lock(mutex_);
-  changed_.wait(lock, [this] { return waiting_.parcel.size_bytes() < parcel_bytes_ || problem_; });
+  changed_.wait(lock, [this] { return waiting_.insert_batch.size_bytes() < insert_bytes_ || problem_; });
   if (problem_) {
-    waiting_.parcel.entries.raw(parcel.entries.view());
+    waiting_.insert_batch.entries.raw(insert_batch.entries.view());
     for (const auto& receipt : receipts) receipt->fail(*problem_);
     outbox_.settle(file, false);
     may_owe_ = true;
     return;
   }
-  append(parcel, waiting_.parcel);
+  append(insert_batch, waiting_.insert_batch);
   waiting_.files.push_back(file);
   std::ranges::move(receipts, std::back_inserter(waiting_.receipts));
   ++sent_;
   changed_.notify_all();
 }
 
-void Courier::wait_for_sent() {
+void Inserter::wait_for_sent() {
   std::unique_lock lock(mutex_);
   changed_.wait(lock, [this, sent = sent_] { return settled_ >= sent; });
 }
 
-void Courier::flush() {
+void Inserter::flush() {
   wait_for_sent();
   std::unique_lock lock(mutex_);
   changed_.wait(lock, [this] { return problem_ || outbox_.owed_bytes() == 0; });
   if (problem_) throw Error(*problem_);
 }
 
-void Courier::wake() {
+void Inserter::wake() {
   const std::lock_guard guard(mutex_);
   may_owe_ = true;
   changed_.notify_all();
 }
 
-std::optional<Error> Courier::problem() const {
+std::optional<Error> Inserter::problem() const {
   const std::lock_guard guard(mutex_);
   return problem_;
 }
 
-void Courier::report(const Error& error) {
+void Inserter::report(const Error& error) {
   const std::lock_guard guard(mutex_);
   if (!problem_) spdlog::error("ClickHouse cannot take writes: {}", error.what());
   problem_.emplace(Fault::Unavailable, fmt::format("ClickHouse cannot take writes: {}", error.what()));
@@ -76,14 +76,14 @@ void Courier::report(const Error& error) {
   changed_.notify_all();
 }
 
-void Courier::insert(Parcel& parcel) {
-  parcel.entries.raw(undelivered_entries_);
-  database_.insert(parcel);
+void Inserter::insert(InsertBatch& insert_batch) {
+  insert_batch.entries.raw(undelivered_entries_);
+  database_.insert(insert_batch);
   undelivered_entries_.clear();
   ++inserts_;
 }
 
-void Courier::deliver_waiting() {
+void Inserter::deliver_waiting() {
   std::unique_lock lock(mutex_);
   Load load = std::exchange(waiting_, {std::move(spare_)});
   const uint64_t sent = sent_;
@@ -91,10 +91,10 @@ void Courier::deliver_waiting() {
   lock.unlock();
   changed_.notify_all();
 
-  undelivered_entries_ += load.parcel.entries.view();
-  load.parcel.entries.truncate(0);
+  undelivered_entries_ += load.insert_batch.entries.view();
+  load.insert_batch.entries.truncate(0);
   try {
-    if (!failure && !load.files.empty()) insert(load.parcel);
+    if (!failure && !load.files.empty()) insert(load.insert_batch);
   } catch (const Error& error) {
     report(error);
     failure = problem();
@@ -104,7 +104,7 @@ void Courier::deliver_waiting() {
     if (failure) receipt->fail(*failure);
   }
   load.receipts.clear();
-  spare_ = std::move(load.parcel);
+  spare_ = std::move(load.insert_batch);
   spare_.entries.truncate(0);
   spare_.cells.truncate(0);
 
@@ -114,13 +114,13 @@ void Courier::deliver_waiting() {
   changed_.notify_all();
 }
 
-void Courier::recover() {
+void Inserter::recover() {
   const std::lock_guard guard(mutex_);
   if (std::exchange(problem_, std::nullopt)) spdlog::info("ClickHouse takes writes again");
 }
 
-void Courier::redeliver(uint64_t file) {
-  Parcel gathered;
+void Inserter::redeliver(uint64_t file) {
+  InsertBatch gathered;
   const auto deliver = [&] {
     insert(gathered);
     gathered = {};
@@ -128,9 +128,9 @@ void Courier::redeliver(uint64_t file) {
     deliver_waiting();  // New writes do not wait for a long backlog.
   };
   try {
-    outbox_.read(file, [&](const Parcel& parcel) {
-      append(parcel, gathered);
-      if (gathered.size_bytes() >= parcel_bytes_) deliver();
+    outbox_.read(file, [&](const InsertBatch& insert_batch) {
+      append(insert_batch, gathered);
+      if (gathered.size_bytes() >= insert_bytes_) deliver();
     });
     deliver();
   } catch (const Error&) {
@@ -140,7 +140,7 @@ void Courier::redeliver(uint64_t file) {
   outbox_.settle(file, true);
 }
 
-void Courier::run() {
+void Inserter::run() {
   std::unique_lock lock(mutex_);
   while (true) {
     const auto has_work = [this] { return settled_ < sent_ || is_stopping_; };

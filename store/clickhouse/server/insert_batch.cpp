@@ -1,9 +1,9 @@
-#include "store/clickhouse/server/parcel.hpp"
+#include "store/clickhouse/server/insert_batch.hpp"
 
 namespace weft::clickhouse {
 
-void Parcel::add_cell(std::string_view table, std::string_view sensor, std::string_view column, Time time,
-                      const Value& value, Version version) {
+void InsertBatch::add_cell(std::string_view table, std::string_view sensor, std::string_view column, Time time,
+                           const Value& value, Version version) {
   const bool is_float = value.type == ValueType::Float;
   cells.text(table);
   cells.text(sensor);

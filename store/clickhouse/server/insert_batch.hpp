@@ -15,11 +15,11 @@ inline Version first_version_at(Time time) {
 }
 inline Time time_of(Version version) { return static_cast<Time>(version >> kDaemonBits) * kMicrosecond; }
 
-/// A cell's columns after `tbl`, in the order of `Parcel::add_cell`, less the version.
+/// A cell's columns after `tbl`, in the order of `InsertBatch::add_cell`, less the version.
 constexpr std::string_view kCellColumns = "sensor, col, time, kind, num, bits, str";
 
 /// What is inserted together, as RowBinary.
-struct Parcel {
+struct InsertBatch {
   ByteWriter entries;  ///< For `catalog`.
   ByteWriter cells;    ///< For both stored tables.
 
