@@ -15,10 +15,9 @@ constexpr Duration kDamageRecheck = kHour;
 
 CatalogView::CatalogView(CatalogSnapshot catalog, Time now, MemoryPool& memory,
                          std::shared_ptr<const TableSettings> settings)
-    : catalog_(std::move(catalog)),
-      settings_(settings ? std::move(settings) : catalog_.state->settings()),
-      now_(now),
-      memory_(memory) {}
+    : catalog_(std::move(catalog)), settings_(std::move(settings)), now_(now), memory_(memory) {
+  if (!settings_) settings_ = catalog_.state->settings();
+}
 
 void CatalogView::look_for(std::span<const SensorId> sensors, const std::stop_token& stop,
                            std::vector<Liveness>& found) const {

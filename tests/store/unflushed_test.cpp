@@ -90,7 +90,7 @@ TEST_P(SteadySensors, ComeBackAsWrittenInEachViewAndAfterAFlush) {
     write(next_batch());
     write(held_back);
     const auto view = store->read({});
-    const Cells seen = model;
+    const Cells seen(model.begin(), model.end());
     for (int batch = 0; batch < 3; ++batch) write(next_batch());
     check(*view, seen);
   }
