@@ -26,7 +26,7 @@ class Reader final : public Protocol {
  public:
   /// `room` grows by as much as the lists take. Without it there may be none.
   Reader(std::string_view bytes, Scratch* room)
-      : Protocol(transport_over(bytes), std::max<int32_t>(bytes.size(), 1), 0),
+      : Protocol(transport_over(bytes), std::max<int32_t>(bytes.size(), 1), std::max<int32_t>(bytes.size(), 1)),
         most_bytes_(room == nullptr ? 0 : bytes.size() * kMostGrowth),
         room_(room) {}
 

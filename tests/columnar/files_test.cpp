@@ -183,7 +183,7 @@ TEST(Parquet, AFooterThatClaimsHugeCountsIsRefusedOnOpening) {
     open_parquet(bytes);
   };
   EXPECT_THAT([&] { open_with(1); }, ThrowsMessage<Error>(HasSubstr("claims 1152921504606846976 rows")));
-  EXPECT_THAT([&] { open_with(2'000'000'000); }, ThrowsMessage<Error>(HasSubstr("claims more columns or row groups")));
+  EXPECT_THAT([&] { open_with(2'000'000'000); }, ThrowsMessage<Error>(HasSubstr("makes no sense")));
 }
 
 TEST(CellLayout, ADecimalIsTheNearestFloatOrAnExactInteger) {

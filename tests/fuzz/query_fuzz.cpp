@@ -35,6 +35,11 @@ Batch sample_readings() {
 
 struct Sample {
   Sample() {
+    write();
+    store->flush();  // Statics that the last flush needs are then made first, and outlive this.
+    write();
+  }
+  void write() {
     std::promise<void> written;
     store->write(batch, [&](const WriteResult& /*unused*/) { written.set_value(); });
     written.get_future().wait();
