@@ -1,4 +1,4 @@
-"""Three replicas with default settings: any one may die."""
+"""Three replicas: with a quorum of two, any one may die."""
 import itertools
 import time
 
@@ -16,7 +16,7 @@ def cluster(tmp_path_factory):
 
 
 def test_a_purge_gives_back_deleted_cells_and_surplus_versions_on_every_replica(cluster, start_weftd):
-    weftd = connected(start_weftd(config=store_settings(cluster.urls, cluster=CLUSTER, database="purged")))
+    weftd = connected(start_weftd(config=store_settings(cluster.urls, cluster=CLUSTER, quorum=2, database="purged")))
     times = {"a": range(T, T + 6), "it's": range(-9, -3), "few": [T], "gone": [T]}
     weftd.write("\n".join(f"readings,sensor={name} v={at}i,kept:v=1i {at}" for name in times for at in times[name]),
                 precision="s")
@@ -32,8 +32,18 @@ def test_a_purge_gives_back_deleted_cells_and_surplus_versions_on_every_replica(
     assert weftd.rows() == before
 
 
+def test_by_default_no_write_is_acknowledged_that_a_replica_lacks(cluster, start_weftd):
+    weftd = connected(start_weftd(config=store_settings(cluster.urls, cluster=CLUSTER, database="whole", timeout="4s")))
+    weftd.write(f"readings v=1 {T}", precision="s")
+    cluster.servers[2].sql("SYSTEM STOP FETCHES")
+    try:
+        weftd.post("/v1/readings", f"readings v=2 {T + 1}", precision="s").expect(503)
+    finally:
+        cluster.servers[2].sql("SYSTEM START FETCHES")
+
+
 def test_writes_and_reads_go_on_while_each_server_is_killed_in_turn(cluster, start_weftd):
-    daemons = [connected(start_weftd(config=store_settings(urls, cluster=CLUSTER)))
+    daemons = [connected(start_weftd(config=store_settings(urls, cluster=CLUSTER, quorum=2)))
                for urls in (cluster.urls, cluster.urls[::-1])]
     senders = [Sender("a", *daemons), Sender("b", *daemons[::-1])]
 
@@ -64,7 +74,7 @@ def test_writes_and_reads_go_on_while_each_server_is_killed_in_turn(cluster, sta
 
 
 def test_a_replica_that_is_behind_answers_no_read(cluster, start_weftd):
-    writer, reader = [connected(start_weftd(config=store_settings(urls, cluster=CLUSTER)))
+    writer, reader = [connected(start_weftd(config=store_settings(urls, cluster=CLUSTER, quorum=2)))
                       for urls in (cluster.urls, cluster.urls[::-1])]
     behind = cluster.servers[-1]
     behind.sql("SYSTEM STOP FETCHES")
@@ -78,7 +88,7 @@ def test_a_replica_that_is_behind_answers_no_read(cluster, start_weftd):
 
 
 def test_mqtt_messages_are_stored_while_a_server_is_down(cluster, start_weftd, broker):  # noqa: F811
-    config = broker.start().settings("s/{sensor}") + store_settings(cluster.urls, cluster=CLUSTER)
+    config = broker.start().settings("s/{sensor}") + store_settings(cluster.urls, cluster=CLUSTER, quorum=2)
     weftd = subscribed(connected(start_weftd(config=config)))
     cluster.servers[-1].kill()
     try:

@@ -58,7 +58,7 @@ uint64_t Database::choose_quorum() {
   if (options_.quorum > fewest)
     throw Misconfigured(fmt::format("`quorum` is {}, but a shard has only {} replicas", *options_.quorum, fewest));
   // An insert carries one quorum to all shards.
-  const uint64_t quorum = options_.quorum.value_or(fewest / 2 + 1);
+  const uint64_t quorum = options_.quorum.value_or(fewest);
   if (quorum < most) replicas_.emplace(options_, std::reduce(shards.begin(), shards.end()));
   return quorum;
 }
