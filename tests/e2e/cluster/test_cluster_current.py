@@ -21,7 +21,7 @@ from test_reading import test_a_long_result_is_whole_in_every_format
 
 @pytest.fixture(scope="module")
 def server(tmp_path_factory):
-    folder = installed_copy("chdb", tmp_path_factory.mktemp("current"))
+    folder = installed_copy("cluster/chdb", tmp_path_factory.mktemp("current"))
     [port] = free_ports(1)
     running = Server(folder, port, ["node", "server.js", str(port)])
     try:

@@ -93,7 +93,7 @@ def test_the_python_client_sends_a_token_as_its_password_or_over_udp(start_weftd
 
 
 def test_the_npm_client_writes(start_weftd, tmp_path):
-    folder = installed_copy("npm_client", tmp_path)
+    folder = installed_copy("writing/npm_client", tmp_path)
     weftd = start_weftd(config=token_table("all", "admin"), token="all")
     printed = subprocess.run(["node", "write.js", weftd.url, "all"], cwd=folder, check=True, stdout=subprocess.PIPE)
     status, code, message = json.loads(printed.stdout)

@@ -1,11 +1,11 @@
 """Data folders that earlier versions wrote still read the same."""
 import os
 import shutil
-from pathlib import Path
 
 import pytest
 
 from format_fixture import house, readings
+from harness import ROOT
 from test_query_model import same
 from test_summaries import MERGED
 
@@ -22,7 +22,7 @@ def assert_summaries_agree_with_readings(weftd):
 
 @pytest.mark.parametrize("fixture", os.environ.get("WEFT_FIXTURES", "format-1 format-1-backup format-2").split())
 def test_a_folder_in_a_released_format_reads_back_exactly(fixture, start_weftd, tmp_path):
-    weftd = start_weftd("--data", shutil.copytree(Path(__file__).parent / "fixtures" / fixture, tmp_path / "data"))
+    weftd = start_weftd("--data", shutil.copytree(ROOT / "tests/e2e/fixtures" / fixture, tmp_path / "data"))
     expected = (readings("hall", range(10, 300)) + readings("loft", range(120)) + readings("shed", range(1)) +
                 readings("yard", range(2)))
     for _ in ("as it was", "rewritten"):
