@@ -9,6 +9,7 @@
 #include <pthread.h>
 #include <spdlog/spdlog.h>
 
+#include "store/model/limits.hpp"
 #include "store/upkeep/scheduler.hpp"
 
 namespace weft::forward {
@@ -20,6 +21,11 @@ constexpr auto kLatestCheckpoint = std::chrono::seconds(600);
 constexpr size_t kCheckpointBytesPerSecond = 4096;
 /// After this, the lease forgets its sensors, some of which have gone.
 constexpr auto kLeaseLife = std::chrono::hours(24);
+
+size_t most_leased_sensors(const MemoryBudget& budget) { return budget.total_bytes / kKiB; }
+
+/// For each of a queue's three backlogs, summed over the destinations.
+size_t backlog_bytes(const MemoryBudget& budget) { return budget.total_bytes / 64; }
 
 DaemonId new_daemon_id() {
   std::random_device random;
@@ -53,9 +59,9 @@ Backlog everything_in(Store& store) {
 }  // namespace
 
 Journal::Journal(Store& store, JournalFile file, std::span<const ForwardSettings> destinations, MemoryBudget& budget)
-    : store_(store), file_(std::move(file)), lease_(budget.total_bytes / 1024) {
+    : store_(store), file_(std::move(file)), lease_(most_leased_sensors(budget)) {
   for (const ForwardSettings& each : destinations) {
-    queues_.emplace_back(each, budget.queries, budget.total_bytes / 64 / destinations.size());
+    queues_.emplace_back(each, budget.queries, backlog_bytes(budget) / destinations.size());
   }
   load();
   try_checkpoint();

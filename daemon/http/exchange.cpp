@@ -31,8 +31,8 @@ bool stores_readings(const Route* route) { return route != nullptr && route->tak
 
 size_t body_limit(const Route& route, const Settings& settings) {
   // A form or a JSON document grows many times over when it is parsed.
-  return route.takes_readings ? settings.limits.body_bytes
-                              : std::min({settings.limits.body_bytes, settings.memory_bytes / 64, 16 * kMiB});
+  const size_t most_document_bytes = std::min(settings.memory_bytes / 64, 16 * kMiB);
+  return route.takes_readings ? settings.limits.body_bytes : std::min(settings.limits.body_bytes, most_document_bytes);
 }
 
 }  // namespace
@@ -106,11 +106,12 @@ void Exchange::admit(std::string_view head_text) {
                 parser_.done() ? std::nullopt : compression_named(parser_.head().content_encoding));
 }
 
-/// Without a bound, queries whose clients have stopped reading would pile up. A first try may be short, so it
-/// is let in even when large reservations have taken the third past the capacity that they can.
+/// Without a bound, queries whose clients have stopped reading would pile up. Large queries may overdraw the pool by
+/// a third, so a first try, which may be a short query, is let in until it is overdrawn by half.
 void Exchange::admit_query() {
   const MemoryPool& pool = context_.services.budget.queries;
-  if (pool.used_bytes() > pool.capacity_bytes() / 2 * (tried_ ? 2 : 3)) fail_for_want_of_memory();
+  const size_t overdraft_bytes = tried_ ? 0 : pool.capacity_bytes() / 2;
+  if (pool.used_bytes() > pool.capacity_bytes() + overdraft_bytes) fail_for_want_of_memory();
   tried_ = true;
   pieces_memory_.force_resize(kLeastPieceBytes);
 }
@@ -154,8 +155,10 @@ void Exchange::forget_stop() {
 
 bool Exchange::starved() const {
   const MemoryPool& pool = context_.services.budget.queries;
+  // With the pool all but empty, a 503 has some other cause, which waiting for memory would not mend.
+  const bool others_hold_memory = pool.used_bytes() > pool.capacity_bytes() / 8;
   return lane() == Lane::Query && response_.status == 503 && !stop_.stop_requested() &&
-         (gave_up_waiting_ || pool.used_bytes() > pool.capacity_bytes() / 8);
+         (gave_up_waiting_ || others_hold_memory);
 }
 
 void Exchange::pull() {

@@ -13,8 +13,10 @@ namespace {
 
 constexpr size_t kSmallBytes = 64 * kKiB;
 constexpr size_t kFirstCapacity = 256;
-/// A sender is trusted with this many times what it has sent.
-constexpr size_t kTrust = 16;
+/// A body may reserve this many times what has arrived of it.
+constexpr size_t kCapacityPerArrivedByte = 16;
+/// A finished body with more unused room than this gives it back.
+constexpr size_t kMostSpareBytes = 4 * kMiB;
 
 }  // namespace
 
@@ -49,7 +51,8 @@ void RequestBody::commit(size_t bytes) {
 }
 
 size_t RequestBody::next_capacity(size_t arrived_bytes) const {
-  const size_t earned = std::max({kFirstCapacity, capacity_ * 2, std::min(arrived_bytes * kTrust, kMiB)});
+  const size_t earned =
+      std::max({kFirstCapacity, capacity_ * 2, std::min(arrived_bytes * kCapacityPerArrivedByte, kMiB)});
   if (!length_ || compressed()) return std::min(earned, limit_bytes_ + 1);
   // A large body takes all its memory at once: several that each held a part could wait for each other for ever.
   return arrived_bytes >= kSmallBytes ? *length_ : std::min<size_t>(earned, *length_);
@@ -61,7 +64,8 @@ size_t RequestBody::cost(size_t capacity) const {
   if (compression_ != Compression::Zstd) return bytes;
   // The window holds a second copy of what was last inflated. A body that the pool cannot hold twice takes it alone.
   const size_t window_bytes = inflater_ ? std::min(capacity, inflater_->window_bytes()) : capacity;
-  return std::max(bytes, std::min(bytes + kSmallBytes + window_bytes, budget_.requests.capacity_bytes() / 8 * 7));
+  const size_t nearly_all_bytes = budget_.requests.capacity_bytes() / 8 * 7;
+  return std::max(bytes, std::min(bytes + kSmallBytes + window_bytes, nearly_all_bytes));
 }
 
 bool RequestBody::grow(size_t waiting_bytes) {
@@ -69,12 +73,12 @@ bool RequestBody::grow(size_t waiting_bytes) {
   const size_t capacity = next_capacity(arrived_bytes);
   const MemoryPool& pool = budget_.requests;
   const size_t others = pool.used_bytes() - memory_.bytes();
-  // The last sixteenth is for small bodies that are all here, so those are never kept waiting by large or slow ones.
-  const bool quick = capacity <= kSmallBytes && length_ && arrived_bytes >= *length_;
-  if (!quick && others + cost(capacity) > pool.capacity_bytes() / 16 * 15) return false;
-  // Those of unknown size that are under way need room to grow.
+  const bool is_small_and_whole = capacity <= kSmallBytes && length_ && arrived_bytes >= *length_;
+  if (!is_small_and_whole && others + cost(capacity) > large_bodies_bytes(budget_)) return false;
+  // A body of unknown size starts only while half the pool is free, so that those under way have room to grow.
   const bool may_grow_again = !length_ || compressed();
-  if (!quick && may_grow_again && capacity_ < kSmallBytes && others > pool.capacity_bytes() / 2) return false;
+  const bool is_starting = capacity_ < kSmallBytes;
+  if (!is_small_and_whole && may_grow_again && is_starting && others > pool.capacity_bytes() / 2) return false;
   if (!memory_.try_resize(cost(capacity))) return false;
   reallocate(capacity);
   return true;
@@ -92,7 +96,7 @@ PaddedText RequestBody::finish() {
   if (inflater_) inflater_->finish();
   inflater_.reset();
   compression_.reset();
-  if (!bytes_ || capacity_ - size_ > 4 * kMiB) reallocate(size_);
+  if (!bytes_ || capacity_ - size_ > kMostSpareBytes) reallocate(size_);
   memory_.force_resize(cost(capacity_));
   std::memset(bytes_.get() + size_, 0, kTextPadding);
   return {bytes_.get(), size_};

@@ -17,7 +17,7 @@ size_t counted(size_t bytes) { return bytes - std::min(bytes, kUncountedBytes); 
 }  // namespace
 
 CheckMemory::CheckMemory(MemoryBudget& budget, size_t body_bytes) : reservation_(budget.requests) {
-  const size_t room = budget.requests.capacity_bytes() / 16 * 15;
+  const size_t room = large_bodies_bytes(budget);
   most_bytes_ = room - std::min(room, body_bytes + batch_bytes(budget));
 }
 

@@ -15,6 +15,8 @@ thread_local size_t stock_bytes = 0;
 
 size_t batch_bytes(const MemoryBudget& budget) { return std::min(budget.requests.capacity_bytes() / 16, 2 * kMiB); }
 
+size_t large_bodies_bytes(const MemoryBudget& budget) { return budget.requests.capacity_bytes() / 16 * 15; }
+
 LentBatch::LentBatch(const MemoryBudget& budget)
     : most_stock_bytes_(std::min(budget.requests.capacity_bytes() / 16, 6 * kMiB)) {
   if (stock.empty()) {

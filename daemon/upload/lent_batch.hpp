@@ -9,6 +9,8 @@ namespace weft {
 
 /// About the most that one batch of a request holds.
 size_t batch_bytes(const MemoryBudget& budget);
+/// How much of the requests' share large or slow bodies may fill. The rest is kept for small ones.
+size_t large_bodies_bytes(const MemoryBudget& budget);
 
 /// An empty batch from this thread's stock. It goes back there, with the memory that it has grown into.
 class LentBatch {

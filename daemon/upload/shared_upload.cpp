@@ -91,7 +91,9 @@ class SharedUpload final : public Deferred {
   bool write_all() {
     if (open_leader == this) open_leader = nullptr;
     MemoryPool& pool = request_.services.budget.requests;
-    if (pool.used_bytes() > pool.capacity_bytes() / 3 * 4) fail_for_want_of_memory();
+    // A batch is counted only once it is parsed, so earlier ones may have overdrawn the pool.
+    const size_t most_used_bytes = pool.capacity_bytes() / 3 * 4;
+    if (pool.used_bytes() > most_used_bytes) fail_for_want_of_memory();
     LentBatch& batch = batch_.emplace(request_.services.budget);
     while (!std::ranges::all_of(members_, [&](SharedUpload* member) { return member->parse_into(*batch); })) {
       batch.clear();

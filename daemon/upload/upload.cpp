@@ -10,14 +10,17 @@
 namespace weft {
 namespace {
 
+constexpr size_t kMostQuicklyScannedBytes = 128 * kKiB;
+constexpr size_t kMostQuicklySortedBytes = 8 * kMiB;
+
 /// Whether one step of parsing could keep a network thread's other connections waiting.
 bool has_long_steps(const WriteOptions& options, size_t body_bytes) {
   if (is_columnar(options.format)) return true;  // However small, it may unpack to millions of rows.
   // These go through the whole body before its first reading. Others may sort what they saw after the last.
   const bool looks_ahead = options.format == InputFormat::Csv || !options.charset.empty() || !options.records.empty() ||
                            options.duplicates.has_value();
-  if (looks_ahead) return body_bytes > 128 * kKiB;
-  return options.format != InputFormat::Line && body_bytes > 8 * kMiB;
+  if (looks_ahead) return body_bytes > kMostQuicklyScannedBytes;
+  return options.format != InputFormat::Line && body_bytes > kMostQuicklySortedBytes;
 }
 
 /// Stores a body a batch at a time, so that the thread's other connections wait for no more than one.
@@ -34,7 +37,7 @@ class Upload final : public Deferred {
   }
 
   std::optional<Response> resume() override {
-    if (step_ == Step::Writing) collect();
+    if (step_ == Step::Writing) take_write_result();
     if (step_ == Step::Writing || step_ == Step::Waiting) {
       if (!reader_) return outcome_.answer(request_);
       if (!batch_) batch_.emplace(request_.services.budget);
@@ -49,7 +52,7 @@ class Upload final : public Deferred {
       batch_.reset();
       step_ = Step::Waiting;
     } else if (on_trial_ || (*batch_)->rows().empty()) {
-      if (on_trial_) judge_trial();
+      if (on_trial_) check_trial_batch();
       step_ = Step::Waiting;
       request_.wake();
     } else {
@@ -88,7 +91,8 @@ class Upload final : public Deferred {
     memory_.resize((reader_ ? reader_->size_bytes() : 0) + batch - std::min(batch, reserved));
   }
 
-  void judge_trial() {
+  /// Fails at the first bad line. At the body's end it starts again, now to store it.
+  void check_trial_batch() {
     Report& report = outcome_.report();
     if (report.rejected != 0) {
       request_.services.activity.reject(Input::Http, request_.peer.text(), report, request_.grant.token_name());
@@ -101,7 +105,7 @@ class Upload final : public Deferred {
     start_reading();
   }
 
-  void collect() {
+  void take_write_result() {
     if (result_.failure) throw Error(*result_.failure);
     announce_stored(request_.services, Input::Http, **batch_, result_.refused);
     for (const RefusedRow& refused : result_.refused) outcome_.add_refusal(**batch_, refused);

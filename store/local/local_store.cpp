@@ -28,6 +28,13 @@ constexpr Duration kUpkeepInterval = kSecond;
 /// For how long a start's losses are among the problems.
 constexpr Duration kLossNotice = kDay;
 
+// Neither of these has a pool in the budget: they come out of what its shares leave.
+size_t upkeep_bytes(const MemoryBudget& budget) { return std::max(budget.total_bytes / 8, 16 * kMiB); }
+size_t tombstone_bytes(const MemoryBudget& budget) { return budget.total_bytes / 32; }
+
+/// For the memtables that are flushed already, but that slow queries still read.
+size_t held_memtable_bytes(const MemoryBudget& budget) { return budget.memtables.capacity_bytes() / 2; }
+
 /// Does something that the store can start or stop without.
 void try_to(std::string_view aim, const std::function<void()>& step) {
   if (const auto failure = failure_of(step)) spdlog::warn("could not {} yet: {}", aim, failure->what());
@@ -47,10 +54,10 @@ class LocalStore final : public Store {
         reserve_(folder_, options.reserve_bytes),
         catalog_(budget.catalog),
         slabs_(memtable_limit_bytes(budget)),
-        holds_(*clock_, budget.memtables.capacity_bytes() / 2),
+        holds_(*clock_, held_memtable_bytes(budget)),
         indexes_(budget.caches),
         newest_(budget.caches),
-        upkeep_memory_(std::max(budget.total_bytes / 8, 16 * kMiB)),
+        upkeep_memory_(upkeep_bytes(budget)),
         views_{{indexes_, budget.queries}, newest_, retention_clock_},
         upkeep_views_{{indexes_, upkeep_memory_}, newest_, retention_clock_},
         state_(folder_, std::move(opened_), catalog_, retention_clock_, reserve_, holds_,
@@ -67,7 +74,7 @@ class LocalStore final : public Store {
         names_(state_, catalog_, sequencer_, compactor_, upkeep_views_, *clock_, options.limits.table_columns),
         summaries_(state_, catalog_, sequencer_, rewriter_, names_, upkeep_views_, options.limits),
         eraser_(state_, catalog_, sequencer_, rewriter_, compactor_, names_, summaries_, {views_, upkeep_views_},
-                budget.total_bytes / 32),
+                tombstone_bytes(budget)),
         renamer_(state_, catalog_, sequencer_, compactor_, names_, eraser_,
                  {files_, reserve_, views_, budget.total_bytes}, options.limits),
         quick_upkeep_(folder_, state_, catalog_, sequencer_, eraser_, reserve_, holds_, slabs_, log_end_, *clock_,

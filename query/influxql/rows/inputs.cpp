@@ -8,23 +8,23 @@
 namespace weft::influxql {
 
 /// The points that one column of a feed holds.
-class Inputs::Tap final : public PointStream {
+class Inputs::FeedPoints final : public PointStream {
  public:
-  Tap(Inputs& inputs, const Wiring& wiring) : inputs_(inputs), wiring_(wiring), cursor_(inputs.feeds_[wiring.feed]) {}
+  FeedPoints(Inputs& inputs, const FeedColumn& input) : inputs_(inputs), input_(input) {}
 
   void start(size_t /*group*/) override {}
 
   bool next(Points& points) override {
     while (const auto rows = cursor_.next(inputs_.group_, inputs_.context_.batch_rows)) {
-      const Column* witness = rows->chunk.find(wiring_.witness.value_or(wiring_.position));
-      if (witness == nullptr) continue;
-      const size_t first = end_of_rows(witness->rows, 0, rows->first);
-      points.resize(end_of_rows(witness->rows, first, rows->end) - first);
+      const Column* timed = rows->chunk.find(input_.times_from.value_or(input_.position));
+      if (timed == nullptr) continue;
+      const size_t first = end_of_rows(timed->rows, 0, rows->first);
+      points.resize(end_of_rows(timed->rows, first, rows->end) - first);
       clear_cells(cells_);
-      inputs_.load(wiring_, *rows, cells_);
+      inputs_.load(input_, *rows, cells_);
       points.values.strings.swap(cells_.strings);
       for (uint32_t point = 0, cell = 0; point < points.size(); ++point) {
-        const uint32_t row = witness->rows[first + point];
+        const uint32_t row = timed->rows[first + point];
         const bool has_cell = cell < cells_.size() && cells_.rows[cell] == row - rows->first;
         // The one bucket of all time is dated 1970.
         points.times[point] = rows->chunk.times[row] == kMinTime ? 0 : rows->chunk.times[row];
@@ -38,9 +38,9 @@ class Inputs::Tap final : public PointStream {
   }
 
  private:
-  const Inputs& inputs_;
-  Wiring wiring_;
-  Feed::Cursor cursor_;
+  Inputs& inputs_;
+  FeedColumn input_;
+  Feed::Cursor cursor_{inputs_.feeds_[input_.feed]};
   Column cells_;
 };
 
@@ -61,7 +61,7 @@ Inputs::Inputs(std::span<const InputPlace> places, const Groups& groups, const S
   if (plan.calls == 0) {
     readings_.emplace(feeds_[0]);
   } else {
-    for (const Wiring& wiring : wirings_) tracks_.push_back({wiring.slot, PointCursor(points_of(wiring))});
+    for (const FeedColumn& input : feed_columns_) joined_.push_back({input.slot, PointCursor(points_of(input))});
   }
 }
 
@@ -80,12 +80,12 @@ void Inputs::request_call(size_t slot) {
     if (reduces) request->aggregation = Aggregation{plan.interval ? plan.interval->buckets : Buckets::single(times)};
   }
   const uint32_t column = place_in(request->columns, *places_[slot].column);
-  Wiring& wiring = wirings_.emplace_back(Wiring{slot, static_cast<size_t>(request - requests_.begin()), column});
+  auto& input = feed_columns_.emplace_back(FeedColumn{slot, static_cast<size_t>(request - requests_.begin()), column});
   request->needs_all_readings |= context_.is_aggregated || step.function == Function::Integral;
   if (!reduces) return;
 
   std::vector<Output>& outputs = request->aggregation->outputs;
-  wiring.position = outputs.size();
+  input.position = outputs.size();
   if (gives_several(step.function) ||
       (is_selector(step.function) && plan.calls == 1 && (!plan.interval || plan.inputs.size() > 1))) {
     request->picks = std::make_unique<Picks>(step, plan, places_[slot].distinct_tags);
@@ -93,7 +93,7 @@ void Inputs::request_call(size_t slot) {
   }
   outputs.push_back({column, request->picks ? request->picks->aggregate() : aggregate_for(step)});
   if (step.function == Function::Stddev) {
-    wiring.witness = outputs.size();
+    input.times_from = outputs.size();
     outputs.push_back({column, aggregate_named("count")});
   }
 }
@@ -104,20 +104,20 @@ void Inputs::request_plain_inputs() {
   for (size_t slot = 0; slot < places_.size(); ++slot) {
     const std::optional<ColumnId>& column = places_[slot].column;
     if (!context_.plan.inputs[slot].steps.empty() || (!column && !places_[slot].tag)) continue;
-    wirings_.push_back({.slot = slot, .witness = 0});
+    feed_columns_.push_back({.slot = slot, .times_from = 0});
     if (!column) continue;
-    wirings_.back().position =
+    feed_columns_.back().position =
         request.picks ? 1 + place_in(request.beside, *column) : place_in(request.columns, *column);
   }
 }
 
-std::unique_ptr<PointStream> Inputs::points_of(const Wiring& wiring) {
+std::unique_ptr<PointStream> Inputs::points_of(const FeedColumn& input) {
   const SelectPlan& plan = context_.plan;
-  const std::vector<Step>& steps = plan.inputs[wiring.slot].steps;
-  const Function first = (steps.empty() ? plan.inputs[wirings_[0].slot].steps : steps)[0].function;
-  std::unique_ptr<PointStream> points = std::make_unique<Tap>(*this, wiring);
+  const std::vector<Step>& steps = plan.inputs[input.slot].steps;
+  const Function first = (steps.empty() ? plan.inputs[feed_columns_[0].slot].steps : steps)[0].function;
+  std::unique_ptr<PointStream> points = std::make_unique<FeedPoints>(*this, input);
   StepContext context = context_;
-  context.times = requests_[wiring.feed].times;
+  context.times = requests_[input.feed].times;
   if (is_reduction(first) && plan.interval && plan.fill.kind != Filling::Kind::None && !gives_several(first)) {
     Filling fill = steps.empty() ? Filling{} : plan.fill;
     const bool counts = first == Function::Count || first == Function::CountDistinct;
@@ -130,12 +130,12 @@ std::unique_ptr<PointStream> Inputs::points_of(const Wiring& wiring) {
   return points;
 }
 
-void Inputs::load(const Wiring& wiring, const Feed::RowRange& rows, Column& cells) const {
-  if (const std::optional<size_t>& key = places_[wiring.slot].tag) {
+void Inputs::load(const FeedColumn& input, const Feed::RowRange& rows, Column& cells) const {
+  if (const std::optional<size_t>& key = places_[input.slot].tag) {
     using Missing = MatchingSensors::Missing;
     groups_.sensors().add_tags(*key, std::span(rows.chunk.sensors).subspan(rows.first, rows.end - rows.first), cells,
                                context_.plan.subqueries.empty() ? Missing::Null : Missing::Empty);
-  } else if (const Column* column = rows.chunk.find(wiring.position)) {
+  } else if (const Column* column = rows.chunk.find(input.position)) {
     append_cells(cells, 0, *column, rows.first, rows.end);
   }
 }
@@ -143,9 +143,9 @@ void Inputs::load(const Wiring& wiring, const Feed::RowRange& rows, Column& cell
 void Inputs::start(size_t group) {
   group_ = group;
   readings_taken_ = 0;
-  for (Track& track : tracks_) {
-    track.points.start(group);
-    track.taken = 0;
+  for (JoinedInput& input : joined_) {
+    input.points.start(group);
+    input.taken = 0;
   }
 }
 
@@ -159,7 +159,7 @@ bool Inputs::next_readings(Chunk& rows) {
     readings_taken_ += range->end - range->first;
     if (skips) continue;
     rows.times.assign(range->chunk.times.begin() + range->first, range->chunk.times.begin() + range->end);
-    for (const Wiring& wiring : wirings_) load(wiring, *range, rows.columns[wiring.slot]);
+    for (const FeedColumn& input : feed_columns_) load(input, *range, rows.columns[input.slot]);
     return true;
   }
   return false;
@@ -168,24 +168,24 @@ bool Inputs::next_readings(Chunk& rows) {
 /// As in InfluxDB, LIMIT and OFFSET count each call's points, not the joined rows.
 bool Inputs::next_joined(Chunk& rows) {
   const SelectPlan& plan = context_.plan;
-  for (Track& track : tracks_) {
-    for (; track.taken < plan.rows.offset && track.points.has_point(); ++track.taken) track.points.advance();
+  for (JoinedInput& input : joined_) {
+    for (; input.taken < plan.rows.offset && input.points.has_point(); ++input.taken) input.points.advance();
   }
   for (size_t text_bytes = 0; !context_.is_full(rows.size(), text_bytes);) {
     std::optional<Time> time;
-    for (Track& track : tracks_) {
-      track.is_waiting = !plan.rows.ends_before(track.taken) && track.points.has_point();
-      if (track.is_waiting && (!time || (track.points.time() > *time) == plan.descending)) time = track.points.time();
+    for (JoinedInput& input : joined_) {
+      input.has_next = !plan.rows.ends_before(input.taken) && input.points.has_point();
+      if (input.has_next && (!time || (input.points.time() > *time) == plan.descending)) time = input.points.time();
     }
     if (!time) break;
-    for (Track& track : tracks_) {
-      if (!track.is_waiting || track.points.time() != *time) continue;
-      const Value value = track.points.value();
+    for (JoinedInput& input : joined_) {
+      if (!input.has_next || input.points.time() != *time) continue;
+      const Value value = input.points.value();
       // A call's null is a value, which fill(NUMBER) leaves as it is.
-      if (!value.is_null() || plan.calls == plan.inputs.size()) rows.columns[track.slot].append(rows.size(), value);
+      if (!value.is_null() || plan.calls == plan.inputs.size()) rows.columns[input.slot].append(rows.size(), value);
       text_bytes += value.text.size();
-      track.points.advance();
-      ++track.taken;
+      input.points.advance();
+      ++input.taken;
     }
     rows.times.push_back(*time);
   }

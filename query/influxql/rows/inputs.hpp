@@ -31,27 +31,27 @@ class Inputs {
   bool next(Chunk& rows) { return context_.plan.calls == 0 ? next_readings(rows) : next_joined(rows); }
 
  private:
-  class Tap;
+  class FeedPoints;
 
   /// Where in the feeds an input, or its first step, is answered.
-  struct Wiring {
+  struct FeedColumn {
     size_t slot;
     size_t feed;
     uint32_t position;
-    std::optional<uint32_t> witness;  ///< A column with a cell for each point, if the input's own may lack some.
+    std::optional<uint32_t> times_from;  ///< The column that says which rows are points, if some have no value.
   };
 
-  struct Track {
+  struct JoinedInput {
     size_t slot;
     PointCursor points;
     uint64_t taken = 0;
-    bool is_waiting = false;
+    bool has_next = false;
   };
 
   void request_call(size_t slot);
   void request_plain_inputs();
-  [[nodiscard]] std::unique_ptr<PointStream> points_of(const Wiring& wiring);
-  void load(const Wiring& wiring, const Feed::RowRange& rows, Column& cells) const;
+  [[nodiscard]] std::unique_ptr<PointStream> points_of(const FeedColumn& input);
+  void load(const FeedColumn& input, const Feed::RowRange& rows, Column& cells) const;
   bool next_readings(Chunk& rows);
   bool next_joined(Chunk& rows);
 
@@ -59,10 +59,10 @@ class Inputs {
   const Groups& groups_;
   StepContext context_;
   std::vector<FeedRequest> requests_;
-  std::vector<Wiring> wirings_;
+  std::vector<FeedColumn> feed_columns_;
   std::deque<Feed> feeds_;
   std::optional<Feed::Cursor> readings_;
-  std::vector<Track> tracks_;
+  std::vector<JoinedInput> joined_;
   size_t group_ = 0;
   uint64_t readings_taken_ = 0;
 };

@@ -13,16 +13,16 @@ HiddenCells::HiddenCells(const Snapshot& snapshot, const IndexedSelection& selec
   std::erase_if(tombstones_, [&](const auto& tombstone) { return !tombstone->times.overlaps(selection.times); });
 }
 
-std::vector<const Tombstone*> HiddenCells::over(const Piece& piece) const {
+std::vector<const Tombstone*> HiddenCells::over(const ScanBlock& block) const {
   const auto touches = [&](const Tombstone::Span& span) {
-    return span.times.overlaps(piece.box.times) &&
-           piece.box.sensors.contains(selection_.sensor_positions.of(span.sensor));
+    return span.times.overlaps(block.box.times) &&
+           block.box.sensors.contains(selection_.sensor_positions.of(span.sensor));
   };
   std::vector<const Tombstone*> over;
   for (const auto& tombstone : tombstones_) {
     const bool is_reached =
-        piece.segment != nullptr ? reaches(*tombstone, *piece.segment) : piece.generation <= tombstone->generation;
-    if (!is_reached || !tombstone->times.overlaps(piece.box.times)) continue;
+        block.segment != nullptr ? reaches(*tombstone, *block.segment) : block.generation <= tombstone->generation;
+    if (!is_reached || !tombstone->times.overlaps(block.box.times)) continue;
     if (tombstone->spans.empty() || tombstone->spans.size() > kFewSpans ||
         std::ranges::any_of(tombstone->spans, touches)) {
       over.push_back(tombstone.get());

@@ -11,8 +11,8 @@ class HiddenCells {
   /// `hidden` acts on top of the snapshot's own tombstones.
   HiddenCells(const Snapshot& snapshot, const IndexedSelection& selection, Tombstones hidden);
 
-  /// Those that may hide some of a piece.
-  [[nodiscard]] std::vector<const Tombstone*> over(const Piece& piece) const;
+  /// Those that may hide some of a block.
+  [[nodiscard]] std::vector<const Tombstone*> over(const ScanBlock& block) const;
   /// Whether they hide all the selected cells that a segment may have in `box`, so that damage there costs nothing.
   [[nodiscard]] bool covers(const Segment& segment, const Box& box) const;
 

@@ -8,15 +8,24 @@ namespace {
 
 constexpr size_t kTilesInMemoryPool = 12;
 constexpr size_t kMostTileBytes = 16 * kMiB;
+/// A tile's size is a guess, so it is given up only once it holds this many times the usual.
+constexpr size_t kTileOverrun = 3;
+/// Further tiles join a group while all of it needs no more memory than this many usual ones.
+constexpr size_t kTilesOfMemoryPerGroup = 2;
 constexpr size_t kMostAheadBytes = 2 * kMiB;
 /// Less decoding than this is not worth waking another thread.
 constexpr size_t kWorthSharingBytes = 256 * kKiB;
 constexpr size_t kMostTilesAhead = 256;
-constexpr size_t kLongScanPieces = 16;
-constexpr size_t kUnflushedPieceWeight = 64 * kKiB;
-/// Each column has a cost in each piece, so very wide rows get larger ones.
-constexpr size_t kLeastPieceRows = 64;
+constexpr size_t kLongScanBlocks = 16;
+constexpr size_t kUnflushedBlockWeight = 64 * kKiB;
+/// Each column has a cost in each block, so very wide rows get larger ones.
+constexpr size_t kLeastBlockRows = 64;
+/// For the selection and its index.
+constexpr size_t kPlanBytesPerSensor = 4 * sizeof(SensorId);
 constexpr std::string_view kAdvice = "ask for fewer sensors or a shorter time";
+
+/// Under half of the pool, since merging a row holds it twice.
+size_t largest_row_bytes(const MemoryPool& pool) { return pool.capacity_bytes() / 5 * 2; }
 
 }  // namespace
 
@@ -37,21 +46,22 @@ LocalScan::LocalScan(Snapshot snapshot, ScanResources resources, ScanRequest req
 }
 
 void LocalScan::plan(const ScanRequest& request) {
-  const PieceFinder::Route chosen = finder_.choose_route(request, tile_bytes_);
+  const BlockFinder::Route chosen = finder_.choose_route(request, tile_bytes_);
   via_ = chosen.via;
   const KeyOrder order = request.any_order ? via_ : request.order;
   plan_memory_.resize(
-      selection_.sensors.size() * 4 * sizeof(SensorId) + chosen.pieces * (sizeof(Piece) + sizeof(Piece*)), kAdvice);
-  pieces_.reserve(chosen.pieces);
+      selection_.sensors.size() * kPlanBytesPerSensor + chosen.blocks * (sizeof(ScanBlock) + sizeof(ScanBlock*)),
+      kAdvice);
+  blocks_.reserve(chosen.blocks);
   for (const auto& segment : snapshot_.contents->segments) {
-    finder_.find(*segment, via_, pieces_);
-    blocks_ += segment->copies[via_].blocks;
+    finder_.find(*segment, via_, blocks_);
+    total_blocks_ += segment->copies[via_].blocks;
   }
   add_unflushed(order);
 
   Tile whole{{{0, static_cast<int64_t>(selection_.sensors.size()) - 1}, selection_.times}, {}};
-  whole.pieces.reserve(pieces_.size());
-  for (const Piece& piece : pieces_) whole.pieces.push_back(&piece);
+  whole.blocks.reserve(blocks_.size());
+  for (const ScanBlock& block : blocks_) whole.blocks.push_back(&block);
   // Taken window by window, by_sensor's blocks need no merging.
   const bool by_window = request.any_order && order == KeyOrder::BySensor;
   cutter_.emplace(by_window ? split_by_time(std::move(whole), request.descending) : std::vector{std::move(whole)},
@@ -68,122 +78,122 @@ void LocalScan::add_unflushed(KeyOrder order) {
     part.memtable->collect(snapshot_.table(), part.extent, selection_.sensors, selection_.times, runs);
     if (runs.empty()) continue;
     plan_memory_.resize(plan_memory_.bytes() + runs.size() * sizeof(RowRun), kAdvice);
-    // A piece that is cut by time has a cost for each sensor, so it should have a row of each.
-    const size_t least_rows = std::max(kLeastPieceRows, order == KeyOrder::ByTime ? selection_.sensors.size() : 0);
+    // A block that is cut by time has a cost for each sensor, so it should have a row of each.
+    const size_t least_rows = std::max(kLeastBlockRows, order == KeyOrder::ByTime ? selection_.sensors.size() : 0);
     const size_t weight =
-        std::max(kUnflushedPieceWeight, std::min(least_rows * runs.front().row_weight, tile_bytes_ / kBytesPerWeight));
-    for_each_block(runs, order, {weight, weight}, [&](std::span<const RowRun> block) {
-      Piece piece{.box = {{block.front().sensor, block.back().sensor}, TimeRange::none()},
-                  .generation = generation,
-                  .memtable = part.memtable.get(),
-                  .runs = runs};
-      for (const RowRun& run : block) {
-        piece.box.times.extend(run.times);
-        piece.decoded_bytes += run.weight() * kBytesPerWeight;
+        std::max(kUnflushedBlockWeight, std::min(least_rows * runs.front().row_weight, tile_bytes_ / kBytesPerWeight));
+    for_each_block(runs, order, {weight, weight}, [&](std::span<const RowRun> block_runs) {
+      ScanBlock block{.box = {{block_runs.front().sensor, block_runs.back().sensor}, TimeRange::none()},
+                      .generation = generation,
+                      .memtable = part.memtable.get(),
+                      .runs = runs};
+      for (const RowRun& run : block_runs) {
+        block.box.times.extend(run.times);
+        block.decoded_bytes += run.weight() * kBytesPerWeight;
       }
-      piece.selected_bytes = piece.decoded_bytes;
-      pieces_.push_back(piece);
-      ++blocks_;
+      block.selected_bytes = block.decoded_bytes;
+      blocks_.push_back(block);
+      ++total_blocks_;
     });
   }
 }
 
 size_t LocalScan::most_bytes(const Tile& tile) const {
-  return tile.needs_all_memory ? memory_.capacity_bytes() / 5 * 2 : 3 * tile_bytes_;
+  return tile.is_oversized_row ? largest_row_bytes(memory_) : kTileOverrun * tile_bytes_;
 }
 
 size_t LocalScan::needed_bytes(const Tile& tile) const {
   // A block is decoded whole before it is trimmed, but its text counts only up to `most`, past which the tile is too
-  // large and is cut. Merging several pieces holds both its input and its output, hence twice their size.
+  // large and is cut. Merging several blocks holds both its input and its output, hence twice their size.
   const size_t most = most_bytes(tile);
   size_t block_bytes = 0;
   size_t all_bytes = 0;
-  for (const Piece* piece : tile.pieces) {
-    const size_t text_bytes = piece->segment != nullptr ? piece->entry.text_bytes : piece->decoded_bytes;
-    block_bytes = std::max(block_bytes, piece->decoded_bytes - text_bytes + std::min(text_bytes, most));
-    all_bytes += piece->decoded_bytes;
+  for (const ScanBlock* block : tile.blocks) {
+    const size_t text_bytes = block->segment != nullptr ? block->entry.text_bytes : block->decoded_bytes;
+    block_bytes = std::max(block_bytes, block->decoded_bytes - text_bytes + std::min(text_bytes, most));
+    all_bytes += block->decoded_bytes;
   }
   if (tile.box.is_one_row()) return std::max(block_bytes, 2 * std::min(all_bytes, most));
-  return block_bytes + (tile.pieces.size() > 1 ? 2 * std::min(tile.selected_bytes(), most) : 0);
+  return block_bytes + (tile.blocks.size() > 1 ? 2 * std::min(tile.selected_bytes(), most) : 0);
 }
 
-void LocalScan::read_otherwise(Tile tile) {
+void LocalScan::retry_oversized(Tile tile) {
   if (!tile.box.is_one_row()) return cutter_->halve(tile);
   tile.columns = tile.columns.intersection({0, std::ssize(selection_.columns) - 1});
   if (may_split_rows_ && tile.columns.first < tile.columns.last) return cutter_->halve_columns(tile);
-  if (tile.needs_all_memory) {
+  if (tile.is_oversized_row) {
     fail(Fault::TooLarge,
          "a row of sensor {} has more than the {} MiB of text that the memory budget has for one; ask for fewer "
          "columns or for shape=narrow, or raise `memory`",
          in_quotes(snapshot_.catalog.table->sensors().name(selection_.sensors[tile.box.sensors.first])),
          most_bytes(tile) / kMiB);
   }
-  tile.needs_all_memory = true;
+  tile.is_oversized_row = true;
   cutter_->put_back(std::move(tile));
 }
 
-std::unique_ptr<LocalScan::Round> LocalScan::start_round(Reservation memory, bool needed) {
+std::unique_ptr<LocalScan::TileGroup> LocalScan::start_group(Reservation memory, bool is_awaited) {
   if (stop_.stop_requested()) fail(Fault::Unavailable, "the query was cancelled");
-  std::unique_ptr<Round> round(new Round{std::move(memory)});
-  std::vector<Tile>& tiles = round->tiles;
+  std::unique_ptr<TileGroup> group(new TileGroup{std::move(memory)});
+  std::vector<Tile>& tiles = group->tiles;
   size_t work_bytes = 0;
   size_t bytes = 0;
   // Of a long scan, often only the first page is wanted, and one tile as a rule holds it.
-  const size_t least_tiles = rounds_ == 0 && pieces_.size() >= kLongScanPieces ? 1 : parallel_width();
+  const size_t least_tiles = groups_read_ == 0 && blocks_.size() >= kLongScanBlocks ? 1 : parallel_width();
   while (cutter_ && tiles.size() < kMostTilesAhead && (tiles.size() < least_tiles || work_bytes < ahead_bytes_)) {
     std::optional<Tile> tile = cutter_->next();
     if (!tile) break;
     bytes += needed_bytes(*tile);
-    const size_t held_bytes = std::max(bytes, round->memory.bytes());
-    if (tiles.empty() && needed) {
-      round->memory.resize(held_bytes, kAdvice);
-    } else if (bytes > 2 * tile_bytes_ || !round->memory.try_resize(held_bytes)) {
+    const size_t held_bytes = std::max(bytes, group->memory.bytes());
+    if (tiles.empty() && is_awaited) {
+      group->memory.resize(held_bytes, kAdvice);
+    } else if (bytes > kTilesOfMemoryPerGroup * tile_bytes_ || !group->memory.try_resize(held_bytes)) {
       cutter_->put_back(std::move(*tile));
       break;
     }
-    for (const Piece* piece : tile->pieces) work_bytes += piece->decoded_bytes;
+    for (const ScanBlock* block : tile->blocks) work_bytes += block->decoded_bytes;
     tiles.push_back(std::move(*tile));
   }
   if (tiles.empty()) return nullptr;
   ahead_bytes_ = std::min(std::max(2 * work_bytes, ahead_bytes_), kMostAheadBytes);
 
-  round->contents.resize(tiles.size());
-  const auto read = [this, &started = *round](size_t tile) {
+  group->contents.resize(tiles.size());
+  const auto read = [this, &started = *group](size_t tile) {
     started.contents[tile] = reader_.read(started.tiles[tile], most_bytes(started.tiles[tile]));
   };
-  if (work_bytes >= kWorthSharingBytes && (tiles.size() > 1 || !needed)) {
-    round->tasks.emplace(tiles.size(), read);
+  if (work_bytes >= kWorthSharingBytes && (tiles.size() > 1 || !is_awaited)) {
+    group->tasks.emplace(tiles.size(), read);
   } else {
     for (size_t tile = 0; tile < tiles.size(); ++tile) read(tile);
   }
-  return round;
+  return group;
 }
 
-void LocalScan::finish_round(Round& round) {
-  if (round.tasks) round.tasks->finish();
-  const size_t usable = std::ranges::find(round.contents, true, &TileContent::too_large) - round.contents.begin();
-  for (size_t tile = round.tiles.size(); tile-- > usable;) {
-    round.contents[tile].too_large ? read_otherwise(std::move(round.tiles[tile]))
-                                   : cutter_->put_back(std::move(round.tiles[tile]));
+void LocalScan::finish_group(TileGroup& group) {
+  if (group.tasks) group.tasks->finish();
+  const size_t usable = std::ranges::find(group.contents, true, &TileContent::too_large) - group.contents.begin();
+  for (size_t tile = group.tiles.size(); tile-- > usable;) {
+    group.contents[tile].too_large ? retry_oversized(std::move(group.tiles[tile]))
+                                   : cutter_->put_back(std::move(group.tiles[tile]));
   }
-  round.contents.resize(usable);
+  group.contents.resize(usable);
 }
 
 std::optional<TileContent> LocalScan::next_content() {
   while (true) {
-    while (current_ && given_ < current_->contents.size()) {
-      TileContent& content = current_->contents[given_++];
+    while (current_ && contents_given_ < current_->contents.size()) {
+      TileContent& content = current_->contents[contents_given_++];
       if (!content.step.chunk.empty() || !content.step.summaries.empty() || content.copied) return std::move(content);
     }
-    // A round hands its memory to the next, so that other queries cannot take it in between.
+    // A group hands its memory to the next, so that other queries cannot take it in between.
     Reservation memory = current_ ? std::move(current_->memory) : Reservation(memory_);
     current_.reset();
-    current_ = coming_ ? std::move(coming_) : start_round(std::move(memory), true);
+    current_ = read_ahead_ ? std::move(read_ahead_) : start_group(std::move(memory), true);
     if (!current_) return std::nullopt;
-    given_ = 0;
-    finish_round(*current_);
+    contents_given_ = 0;
+    finish_group(*current_);
     // Many scans are abandoned after their first rows.
-    if (++rounds_ > 1) coming_ = start_round(Reservation(memory_), false);
+    if (++groups_read_ > 1) read_ahead_ = start_group(Reservation(memory_), false);
   }
 }
 
@@ -194,7 +204,7 @@ std::optional<ScanStep> LocalScan::next() {
 
 ScanCost LocalScan::cost() const {
   const uint64_t read = reader_.blocks_read();
-  return {via_, read, blocks_ - std::min(blocks_, read), reader_.bytes_read()};
+  return {via_, read, total_blocks_ - std::min(total_blocks_, read), reader_.bytes_read()};
 }
 
 }  // namespace weft

@@ -15,13 +15,13 @@ class LocalScan final : public Scan {
             size_t copy_from_cells = SIZE_MAX);
 
   std::optional<ScanStep> next() override;
-  /// Like `next`, for those who asked for copies.
+  /// Like `next`, but also gives the blocks that `copy_from_cells` lets a merge copy undecoded.
   std::optional<TileContent> next_content();
   [[nodiscard]] ScanCost cost() const override;
 
  private:
-  /// Tiles that are read together.
-  struct Round {
+  /// Consecutive tiles that share one reservation, and are read in parallel.
+  struct TileGroup {
     Reservation memory;
     std::vector<Tile> tiles;
     std::vector<TileContent> contents;
@@ -30,19 +30,21 @@ class LocalScan final : public Scan {
 
   void plan(const ScanRequest& request);
   void add_unflushed(KeyOrder order);
-  /// Null at the end, or if there is no memory for a round that is not `needed` yet.
-  std::unique_ptr<Round> start_round(Reservation memory, bool needed);
-  void finish_round(Round& round);
+  /// Null at the end. A group that only reads ahead is not `is_awaited`, and is null too if memory is short.
+  std::unique_ptr<TileGroup> start_group(Reservation memory, bool is_awaited);
+  /// Waits for its tiles. From the first that proved too large on, they go back to the cutter.
+  void finish_group(TileGroup& group);
   /// The most that the reader may hold of a tile, and what to reserve for it.
   [[nodiscard]] size_t most_bytes(const Tile& tile) const;
   [[nodiscard]] size_t needed_bytes(const Tile& tile) const;
-  /// Has a tile that proved too large read in some other way.
-  void read_otherwise(Tile tile);
+  /// Puts a tile that proved too large back in halves or, if it cannot be cut, with a claim to more memory.
+  /// Throws Fault::TooLarge if it has had that already.
+  void retry_oversized(Tile tile);
 
   Snapshot snapshot_;
   IndexedSelection selection_;
   HiddenCells hidden_;
-  PieceFinder finder_;
+  BlockFinder finder_;
   TileReader reader_;
   std::stop_token stop_;
   bool may_split_rows_;
@@ -51,14 +53,14 @@ class LocalScan final : public Scan {
   Reservation plan_memory_;
   MemoryPool& memory_;
   KeyOrder via_ = KeyOrder::BySensor;
-  uint64_t blocks_ = 0;
+  uint64_t total_blocks_ = 0;
   std::vector<Buffer<RowRun>> unflushed_runs_;
-  std::vector<Piece> pieces_;
+  std::vector<ScanBlock> blocks_;
   std::optional<TileCutter> cutter_;
-  std::unique_ptr<Round> current_;
-  size_t given_ = 0;  ///< How many of its contents.
-  size_t rounds_ = 0;
-  std::unique_ptr<Round> coming_;
+  std::unique_ptr<TileGroup> current_;
+  size_t contents_given_ = 0;  ///< Of `current_`.
+  size_t groups_read_ = 0;
+  std::unique_ptr<TileGroup> read_ahead_;
 };
 
 }  // namespace weft

@@ -7,6 +7,9 @@
 namespace weft {
 namespace {
 
+/// Filling the cache reads columns that were not asked for, so their text may take only a little of the query's memory.
+size_t most_text_bytes_for_cache(const MemoryPool& pool) { return pool.capacity_bytes() / 8; }
+
 /// The times that are left once retention has taken from all of `selection`'s columns alike.
 TimeRange unexpired_times(const Selection& selection, const Tombstones& hidden) {
   std::vector<const Tombstone*> expired;
@@ -54,7 +57,7 @@ Chunk LocalView::fetch_newest(const EdgeRequest& request, const IndexedSelection
   const Tombstones expired = expired_cells(*this, settings(), whole.selection.columns);
   Chunk found;
   try {
-    found = search(snapshot_.flushed_only(), whole, expired, memory().capacity_bytes() / 8);
+    found = search(snapshot_.flushed_only(), whole, expired, most_text_bytes_for_cache(memory()));
     newest_.put(snapshot_, whole.selection, found);
   } catch (const Error& error) {
     if (error.fault() != Fault::TooLarge) throw;

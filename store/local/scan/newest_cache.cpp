@@ -7,6 +7,8 @@ namespace weft {
 namespace {
 
 constexpr size_t kSensorOverheadBytes = 128;
+/// A guess at how much larger cells are here than in a chunk.
+constexpr size_t kBytesPerChunkByte = 4;
 
 }  // namespace
 
@@ -100,7 +102,8 @@ void NewestCache::put(const Snapshot& snapshot, const Selection& whole, const Ch
     if (held->second.deletes < snapshot.contents->deletes || held->second.generation != snapshot.generation) forget(id);
   }
   // Room is made at the cost of other tables, the largest first.
-  while (memory_.bytes() + newest.size_bytes() * 4 > most_bytes_ && tables_.size() > tables_.count(id)) {
+  while (memory_.bytes() + newest.size_bytes() * kBytesPerChunkByte > most_bytes_ &&
+         tables_.size() > tables_.count(id)) {
     forget(std::ranges::max_element(tables_, {}, [&](const auto& table) {
              return table.first == id ? 0 : table.second.size_bytes + 1;
            })->first);

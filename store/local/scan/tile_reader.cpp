@@ -100,16 +100,16 @@ size_t trim_text(Column& column) {
 
 }  // namespace
 
-Buffer<char> TileReader::read_bytes(const Piece& piece, uint64_t offset, size_t size) const {
-  expect(offset + size <= piece.entry.size_bytes, "a frame inside its block");
+Buffer<char> TileReader::read_bytes(const ScanBlock& block, uint64_t offset, size_t size) const {
+  expect(offset + size <= block.entry.size_bytes, "a frame inside its block");
   Buffer<char> bytes(size);
-  piece.segment->files->read(piece.copy, piece.entry.offset + offset, bytes);
+  block.segment->files->read(block.copy, block.entry.offset + offset, bytes);
   bytes_read_ += size;
   return bytes;
 }
 
-std::optional<Chunk> TileReader::decode(const Piece& piece, const Wanted& wanted) const {
-  const Buffer<char> head_bytes = read_bytes(piece, 0, piece.entry.head_bytes);
+std::optional<Chunk> TileReader::decode(const ScanBlock& block, const Wanted& wanted) const {
+  const Buffer<char> head_bytes = read_bytes(block, 0, block.entry.head_bytes);
   const BlockHead head(view_of(head_bytes));
   std::vector<const BlockColumn*> columns;
   for (const BlockColumn& column : head.columns()) {
@@ -124,7 +124,7 @@ std::optional<Chunk> TileReader::decode(const Piece& piece, const Wanted& wanted
   if (ranges.empty()) return Chunk{};
 
   chunk.columns.reserve(columns.size());
-  const bool has_much_text = piece.entry.text_bytes > wanted.most_bytes / 2;
+  const bool has_much_text = block.entry.text_bytes > wanted.most_bytes / 2;
   size_t kept_text_bytes = 0;
   Buffer<char> frames;
   uint64_t frames_offset = 0;
@@ -137,7 +137,7 @@ std::optional<Chunk> TileReader::decode(const Piece& piece, const Wanted& wanted
            ++later) {
         end += (*later)->frame_bytes;
       }
-      frames = read_bytes(piece, piece.entry.head_bytes + frames_offset, end - frames_offset);
+      frames = read_bytes(block, block.entry.head_bytes + frames_offset, end - frames_offset);
     }
     const auto frame = column.frame_bytes == 0
                            ? std::string_view()
@@ -156,20 +156,20 @@ std::optional<Chunk> TileReader::decode(const Piece& piece, const Wanted& wanted
 }
 
 /// The twin's blocks also give rows that this block's neighbours have, which merging makes one again.
-std::optional<Chunk> TileReader::decode_from_twin(const Piece& piece, Wanted wanted, const Error& error) const {
-  const Segment& segment = *piece.segment;
-  wanted.box = piece.box.intersection(wanted.box);
+std::optional<Chunk> TileReader::decode_from_twin(const ScanBlock& block, Wanted wanted, const Error& error) const {
+  const Segment& segment = *block.segment;
+  wanted.box = block.box.intersection(wanted.box);
   const auto fail_unless_hidden = [&](const Box& lost, const Error& twin_error) {
     if (!hidden_.covers(segment, lost)) segment.fail_unreadable(lost.times, error, twin_error);
   };
-  std::vector<Piece> spares;
+  std::vector<ScanBlock> spares;
   try {
-    finder_.find_strictly(segment, twin_of(piece.copy), spares);
+    finder_.find_without_twin(segment, twin_of(block.copy), spares);
   } catch (const Error& twin_error) {
     fail_unless_hidden(wanted.box, twin_error);
   }
   std::vector<Chunk> parts;
-  for (const Piece& spare : spares) {
+  for (const ScanBlock& spare : spares) {
     if (spare.box.intersection(wanted.box).empty()) continue;
     try {
       std::optional<Chunk> part = decode(spare, wanted);
@@ -183,31 +183,31 @@ std::optional<Chunk> TileReader::decode_from_twin(const Piece& piece, Wanted wan
   return merge_chunks(std::move(parts));
 }
 
-std::optional<Chunk> TileReader::gather(const Piece& piece, const Wanted& wanted) const {
+std::optional<Chunk> TileReader::gather(const ScanBlock& block, const Wanted& wanted) const {
   ++blocks_read_;
-  const auto held = piece.memtable->hold();
+  const auto held = block.memtable->hold();
   Buffer<RowRun> room;
-  const std::span<const RowRun> runs = clip_runs(piece.runs, piece.box.intersection(wanted.box), room);
+  const std::span<const RowRun> runs = clip_runs(block.runs, block.box.intersection(wanted.box), room);
   Chunk chunk = gather_runs(runs, selection_.column_positions, selection_.columns.size());
   std::erase_if(chunk.columns, [&](const Column& column) { return !wanted.columns.contains(column.position); });
   if (text_bytes_of(chunk) > wanted.most_bytes) return std::nullopt;
   return chunk;
 }
 
-std::optional<Chunk> TileReader::read_piece(const Piece& piece, const Wanted& wanted) const {
+std::optional<Chunk> TileReader::read_block(const ScanBlock& block, const Wanted& wanted) const {
   std::optional<Chunk> chunk;
-  if (piece.segment == nullptr) {
-    chunk = gather(piece, wanted);
+  if (block.segment == nullptr) {
+    chunk = gather(block, wanted);
   } else {
     try {
-      chunk = decode(piece, wanted);
+      chunk = decode(block, wanted);
     } catch (const Error& error) {
-      piece.segment->files->report_failure(piece.copy, piece.entry.offset, error);
-      chunk = decode_from_twin(piece, wanted, error);
+      block.segment->files->report_failure(block.copy, block.entry.offset, error);
+      chunk = decode_from_twin(block, wanted, error);
     }
   }
   if (!chunk) return std::nullopt;
-  if (const auto tombstones = hidden_.over(piece); !tombstones.empty())
+  if (const auto tombstones = hidden_.over(block); !tombstones.empty())
     apply_tombstones(tombstones, selection_, *chunk);
   release_spare_memory(*chunk);
   return chunk;
@@ -223,66 +223,66 @@ bool TileReader::fails_filters(const BlockHead& head) const {
 }
 
 /// Empty unless the head has the totals of every selected column that the block has.
-std::vector<Summary> TileReader::summarize(const Piece& piece, const BlockHead& head) const {
+std::vector<Summary> TileReader::summarize(const ScanBlock& block, const BlockHead& head) const {
   std::vector<Summary> summaries;
   for (const BlockColumn& column : head.columns()) {
     const uint32_t position = selection_.column_positions.of(column.id);
     if (position == kNoPosition) continue;
     if (!column.totals || column.totals->has_huge_floats()) return {};  // A head does not hold `huge_sum`.
     summaries.push_back(
-        {static_cast<uint32_t>(piece.box.sensors.first), position, piece.box.times.first, *column.totals});
+        {static_cast<uint32_t>(block.box.sensors.first), position, block.box.times.first, *column.totals});
   }
   std::ranges::sort(summaries, {}, &Summary::column);
   return summaries;
 }
 
-CopiedBlock TileReader::copy(const Piece& piece) const {
-  CopiedBlock block{piece.entry, read_bytes(piece, 0, piece.entry.size_bytes)};
-  ByteReader in(view_of(block.bytes));
-  const BlockHead head(in.raw(piece.entry.head_bytes));
+CopiedBlock TileReader::copy(const ScanBlock& block) const {
+  CopiedBlock copied{block.entry, read_bytes(block, 0, block.entry.size_bytes)};
+  ByteReader in(view_of(copied.bytes));
+  const BlockHead head(in.raw(block.entry.head_bytes));
   for (const BlockColumn& column : head.columns()) {
     if (column.frame_bytes > 0) ByteReader::verified(in.raw(column.frame_bytes));
   }
-  return block;
+  return copied;
 }
 
-std::optional<TileContent> TileReader::take_shortcut(const Piece& piece, const Box& box) const {
+std::optional<TileContent> TileReader::take_shortcut(const ScanBlock& block, const Box& box) const {
   const auto is_intact = [&] {
-    return box.sensors.contains(piece.box.sensors) && box.times.contains(piece.box.times) &&
-           hidden_.over(piece).empty();
+    return box.sensors.contains(block.box.sensors) && box.times.contains(block.box.times) &&
+           hidden_.over(block).empty();
   };
-  if (piece.entry.cells >= shortcuts_.copy_from_cells && piece.entry.size_bytes <= kMostCopiedBytes &&
-      piece.segment->compacted_at != kMinTime && !piece.segment->files->needs_repair() && is_intact()) {
-    return TileContent{.copied = copy(piece)};
+  if (block.entry.cells >= shortcuts_.copy_from_cells && block.entry.size_bytes <= kMostCopiedBytes &&
+      block.segment->compacted_at != kMinTime && !block.segment->files->needs_repair() && is_intact()) {
+    return TileContent{.copied = copy(block)};
   }
-  const bool may_summarize = shortcuts_.buckets != nullptr && shortcuts_.filters.empty() && piece.entry.sensors == 1 &&
-                             shortcuts_.buckets->of(piece.box.times.first).contains(piece.box.times) && is_intact();
+  const bool may_summarize = shortcuts_.buckets != nullptr && shortcuts_.filters.empty() && block.entry.sensors == 1 &&
+                             shortcuts_.buckets->of(block.box.times.first).contains(block.box.times) && is_intact();
   if (!may_summarize && shortcuts_.filters.empty()) return std::nullopt;
 
-  const Buffer<char> head_bytes = read_bytes(piece, 0, piece.entry.head_bytes);
+  const Buffer<char> head_bytes = read_bytes(block, 0, block.entry.head_bytes);
   const BlockHead head(view_of(head_bytes));
   if (fails_filters(head)) return TileContent{};
-  std::vector<Summary> summaries = may_summarize ? summarize(piece, head) : std::vector<Summary>{};
+  std::vector<Summary> summaries = may_summarize ? summarize(block, head) : std::vector<Summary>{};
   if (summaries.empty()) return std::nullopt;
   return TileContent{.step = {{}, std::move(summaries)}};
 }
 
 TileContent TileReader::read(const Tile& tile, size_t most_bytes) const {
-  if (const Piece& only = *tile.pieces.front();
-      tile.pieces.size() == 1 && only.segment != nullptr && tile.columns == PositionRange{}) {
+  if (const ScanBlock& only = *tile.blocks.front();
+      tile.blocks.size() == 1 && only.segment != nullptr && tile.columns == PositionRange{}) {
     try {
       if (auto content = take_shortcut(only, tile.box)) return std::move(*content);
     } catch (const Error& error) {
       only.segment->files->report_failure(only.copy, only.entry.offset, error);
     }
   }
-  std::vector<const Piece*> pieces = tile.pieces;
-  std::ranges::sort(pieces, {}, &Piece::generation);
+  std::vector<const ScanBlock*> blocks = tile.blocks;
+  std::ranges::sort(blocks, {}, &ScanBlock::generation);
   std::vector<Chunk> chunks;
   size_t bytes = 0;
-  for (const Piece* piece : pieces) {
+  for (const ScanBlock* block : blocks) {
     if (bytes > most_bytes && !tile.box.is_one_row()) return {.too_large = true};
-    std::optional<Chunk> part = read_piece(*piece, {tile.box, tile.columns, most_bytes});
+    std::optional<Chunk> part = read_block(*block, {tile.box, tile.columns, most_bytes});
     if (!part) return {.too_large = true};
     bytes += chunks.emplace_back(std::move(*part)).size_bytes();
     if (bytes <= most_bytes || !tile.box.is_one_row()) continue;

@@ -6,24 +6,24 @@
 namespace weft {
 namespace {
 
-/// Pieces that cross a tile's edge are decoded twice, so a tile aims to be this many times their size.
+/// Blocks that cross a tile's edge are decoded twice, so a tile aims to be this many times their size.
 constexpr size_t kSizeOverCrossing = 4;
 
 }  // namespace
 
 size_t Tile::selected_bytes() const {
   double bytes = 0;
-  for (const Piece* piece : pieces) bytes += piece->selected_bytes * piece->box.share_in(box);
+  for (const ScanBlock* block : blocks) bytes += block->selected_bytes * block->box.share_in(box);
   return static_cast<size_t>(bytes);
 }
 
 Tile Tile::slice(KeyOrder axis, CutRange range) const {
   const Box within = box.intersection(Box::across(axis, range));
   Tile part{{PositionRange::none(), TimeRange::none()}, {}};
-  for (const Piece* piece : pieces) {
-    const Box covered = piece->box.intersection(within);
+  for (const ScanBlock* block : blocks) {
+    const Box covered = block->box.intersection(within);
     if (covered.empty()) continue;
-    part.pieces.push_back(piece);
+    part.blocks.push_back(block);
     part.box.sensors.extend(covered.sensors);
     part.box.times.extend(covered.times);
   }
@@ -35,33 +35,33 @@ TileCutter::Sweep::Sweep(Tile whole, KeyOrder axis, bool descending, size_t most
       descending_(descending),
       most_bytes_(most_bytes),
       open_{whole.box, {}},
-      waiting_(std::move(whole.pieces)) {
-  std::ranges::sort(waiting_, std::greater(), [this](const Piece* piece) { return reach(*piece).first; });
+      waiting_(std::move(whole.blocks)) {
+  std::ranges::sort(waiting_, std::greater(), [this](const ScanBlock* block) { return reach(*block).first; });
 }
 
-CutRange TileCutter::Sweep::reach(const Piece& piece) const {
-  return mirrored(piece.box.along(axis_).intersection(open_.box.along(axis_)));
+CutRange TileCutter::Sweep::reach(const ScanBlock& block) const {
+  return mirrored(block.box.along(axis_).intersection(open_.box.along(axis_)));
 }
 
 std::optional<Tile> TileCutter::Sweep::next() {
-  if (open_.pieces.empty()) {
+  if (open_.blocks.empty()) {
     if (waiting_.empty()) return std::nullopt;
     position_ = reach(*waiting_.back()).first;
   }
   const auto next_start = [this] { return reach(*waiting_.back()).first; };
   const auto meet_next = [this] {
-    open_.pieces.push_back(waiting_.back());
+    open_.blocks.push_back(waiting_.back());
     waiting_.pop_back();
   };
   while (!waiting_.empty() && next_start() <= position_) meet_next();
 
   CutRange range{position_, position_};
   size_t bytes = 0;
-  for (const Piece* piece : open_.pieces) {
-    range.last = std::max(range.last, reach(*piece).last);
-    bytes += piece->selected_bytes;
+  for (const ScanBlock* block : open_.blocks) {
+    range.last = std::max(range.last, reach(*block).last);
+    bytes += block->selected_bytes;
   }
-  // It ends early at an edge that no piece crosses. Else it ends where a piece starts, which then is not cut.
+  // The tile takes in the blocks that overlap it. Once it is large enough, it ends just before the next one starts.
   const size_t wanted_bytes = std::min(most_bytes_, bytes * kSizeOverCrossing);
   for (int64_t last_start = position_; !waiting_.empty() && next_start() <= range.last; meet_next()) {
     if (bytes >= wanted_bytes && next_start() > last_start) {
@@ -78,19 +78,19 @@ std::optional<Tile> TileCutter::Sweep::next() {
     tile = tile.slice(axis_, mirrored(range));
   }
 
-  std::erase_if(open_.pieces, [&](const Piece* piece) { return reach(*piece).last <= range.last; });
+  std::erase_if(open_.blocks, [&](const ScanBlock* block) { return reach(*block).last <= range.last; });
   position_ = shifted(range.last, 1);
   return tile;
 }
 
 std::vector<Tile> split_by_time(Tile whole, bool descending) {
-  std::ranges::sort(whole.pieces, {}, [](const Piece* piece) { return piece->box.times.first; });
+  std::ranges::sort(whole.blocks, {}, [](const ScanBlock* block) { return block->box.times.first; });
   std::vector<Tile> parts;
   Time reached = kMinTime;
-  for (const Piece* piece : whole.pieces) {
-    if (parts.empty() || piece->box.times.first > reached) parts.push_back({whole.box, {}});
-    parts.back().pieces.push_back(piece);
-    reached = std::max(reached, piece->box.times.last);
+  for (const ScanBlock* block : whole.blocks) {
+    if (parts.empty() || block->box.times.first > reached) parts.push_back({whole.box, {}});
+    parts.back().blocks.push_back(block);
+    reached = std::max(reached, block->box.times.last);
   }
   if (descending) std::ranges::reverse(parts);
   return parts;
@@ -117,12 +117,12 @@ std::optional<Tile> TileCutter::next() {
     } else if (tile = major_->next(); !tile) {
       major_.reset();
     } else {
-      if (const CutRange major = tile->box.along(order_); major.first == major.last && tile->pieces.size() > 1) {
+      if (const CutRange major = tile->box.along(order_); major.first == major.last && tile->blocks.size() > 1) {
         minor_.emplace(std::move(*tile), twin_of(order_), descending_, most_bytes_);
         continue;
       }
     }
-    if (tile && !tile->pieces.empty()) return tile;
+    if (tile && !tile->blocks.empty()) return tile;
   }
 }
 
@@ -140,8 +140,8 @@ void TileCutter::halve_columns(const Tile& tile) {
   const int64_t middle = std::midpoint(tile.columns.first, tile.columns.last);
   const PositionRange lower{tile.columns.first, middle};
   const PositionRange upper{middle + 1, tile.columns.last};
-  put_back({tile.box, tile.pieces, descending_ ? lower : upper});
-  put_back({tile.box, tile.pieces, descending_ ? upper : lower});
+  put_back({tile.box, tile.blocks, descending_ ? lower : upper});
+  put_back({tile.box, tile.blocks, descending_ ? upper : lower});
 }
 
 }  // namespace weft

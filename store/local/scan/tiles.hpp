@@ -14,7 +14,7 @@
 namespace weft {
 
 /// A block that a scan may have to read: one of a segment's, or sorted rows of a memtable.
-struct Piece {
+struct ScanBlock {
   Box box;
   uint64_t generation = 0;
   uint32_t decoded_bytes = 0;   ///< Of the selected columns.
@@ -28,17 +28,17 @@ struct Piece {
 
 struct Tile {
   Box box;
-  std::vector<const Piece*> pieces;  ///< All that reach into the box.
-  PositionRange columns;             ///< All of them, unless its one row had to be split.
-  bool needs_all_memory = false;     ///< Its one row proved too large for a tile's usual share.
+  std::vector<const ScanBlock*> blocks;  ///< All that reach into the box.
+  PositionRange columns;                 ///< All of them, unless its one row had to be split.
+  bool is_oversized_row = false;         ///< Its one row proved too large for a tile's usual share.
 
   /// A guess at the size of its rows.
   [[nodiscard]] size_t selected_bytes() const;
-  /// The part in `range` of `axis`, shrunk to what its pieces cover.
+  /// The part in `range` of `axis`, shrunk to what its blocks cover.
   [[nodiscard]] Tile slice(KeyOrder axis, CutRange range) const;
 };
 
-/// Splits a tile wherever no piece spans a time.
+/// Splits a tile wherever no block spans a time.
 std::vector<Tile> split_by_time(Tile whole, bool descending);
 
 /// Cuts tiles into smaller ones, in key order, as they are asked for.
@@ -67,21 +67,22 @@ class TileCutter {
     [[nodiscard]] CutRange mirrored(CutRange range) const {
       return descending_ ? CutRange{~range.last, ~range.first} : range;
     }
-    [[nodiscard]] CutRange reach(const Piece& piece) const;
+    /// Where the block lies along the axis, mirrored likewise.
+    [[nodiscard]] CutRange reach(const ScanBlock& block) const;
 
     KeyOrder axis_;
     bool descending_;
     size_t most_bytes_;
-    Tile open_;                          ///< The pieces that the sweep has met and not yet passed.
-    std::vector<const Piece*> waiting_;  ///< The next to be met is last.
+    Tile open_;                              ///< The blocks that the sweep has met and not yet passed.
+    std::vector<const ScanBlock*> waiting_;  ///< The next to be met is last.
     int64_t position_ = INT64_MIN;
   };
 
   KeyOrder order_;
   bool descending_;
   size_t most_bytes_;
-  std::vector<Tile> wholes_;  ///< The next is last.
-  std::optional<Sweep> major_;
+  std::vector<Tile> wholes_;    ///< The next is last.
+  std::optional<Sweep> major_;  ///< Along the order's first key.
   std::optional<Sweep> minor_;  ///< Within one sensor, or one time.
   std::vector<Tile> returned_;
 };

@@ -7,12 +7,16 @@ namespace {
 
 /// Telegraf gives up after 5 s, and an answer is more use to it than silence.
 constexpr auto kLongestStall = std::chrono::seconds(3);
+/// Free disk space is looked up again after this time, or this much writing.
 constexpr auto kSpaceCheckInterval = std::chrono::milliseconds(100);
+constexpr uint64_t kSpaceCheckBytes = 256 * kKiB;
 constexpr Duration kLongestUnflushed = 12 * kHour;
-/// A machine that loses its power every day would never get that far.
+/// Replayed rows are flushed sooner, or a machine that loses its power twice a day would never flush.
 constexpr Duration kLongestReplayed = 10 * kMinute;
 /// Padding makes the log of a slow trickle far larger than its memtable.
 constexpr uint64_t kMostLogBytes = 128 * kMiB;
+constexpr uint64_t kMostLogBytesPerMemtableByte = 8;
+/// Past this, a flush writes the whole catalog in place of one more file of changes.
 constexpr size_t kMostCatalogFiles = 16;
 
 }  // namespace
@@ -85,13 +89,13 @@ bool Sequencer::is_overdue() const { return clock_.steady() > flush_due_ || flus
 
 bool Sequencer::is_full() const {
   return state_.active()->size_bytes() + unflushed_changes_.size() >= memtable_bytes_ ||
-         log_.size_bytes() >= std::min(kMostLogBytes, 8 * memtable_bytes_);
+         log_.size_bytes() >= std::min(kMostLogBytes, kMostLogBytesPerMemtableByte * memtable_bytes_);
 }
 
 bool Sequencer::try_freeze() {
   if (state_.frozen()) return false;
   commit_changes();
-  if (flush_due_.exchange(kMaxTime) == kMaxTime) return true;
+  if (flush_due_.exchange(kMaxTime) == kMaxTime) return true;  // Nothing has been written since the last one.
 
   Frozen frozen{.catalog_changes = std::exchange(unflushed_changes_, {}),
                 .logs = log_.rotate(),
@@ -114,7 +118,7 @@ bool Sequencer::try_freeze() {
 void Sequencer::make_room() {
   const Instant now = std::chrono::steady_clock::now();
   const uint64_t written_bytes = folder_.written_bytes();
-  if (reserve_.is_short() || now >= next_space_check_ || written_bytes - space_checked_at_bytes_ >= 256 * kKiB) {
+  if (reserve_.is_short() || now >= next_space_check_ || written_bytes - space_checked_at_bytes_ >= kSpaceCheckBytes) {
     next_space_check_ = now + kSpaceCheckInterval;
     space_checked_at_bytes_ = written_bytes;
     if (const auto shortage = reserve_.shortage()) throw Error(Fault::Unavailable, *shortage);

@@ -8,9 +8,9 @@
 namespace weft {
 
 /// Finds the blocks that may hold cells of a selection, and which stored table has to decode less for it.
-class PieceFinder {
+class BlockFinder {
  public:
-  PieceFinder(const Snapshot& snapshot, const IndexedSelection& selection, const HiddenCells& hidden,
+  BlockFinder(const Snapshot& snapshot, const IndexedSelection& selection, const HiddenCells& hidden,
               IndexCache& indexes)
       : snapshot_(snapshot),
         selection_(selection),
@@ -20,24 +20,24 @@ class PieceFinder {
 
   struct Route {
     KeyOrder via;
-    size_t pieces = 0;
+    size_t blocks = 0;
     double work = 0;  ///< In decoded bytes.
   };
   /// The stored table that `request` names, or else the cheaper, for rows that are taken `tile_bytes` at a time.
   [[nodiscard]] Route choose_route(const ScanRequest& request, size_t tile_bytes) const;
 
-  /// Appends the segment's pieces in `via`, or in its twin if that one's index is damaged.
+  /// Appends the segment's blocks in `via`, or in its twin if that one's index is damaged.
   /// It stops once those that it has found decode to more than `most_bytes`.
-  void find(const Segment& segment, KeyOrder via, std::vector<Piece>& pieces, size_t most_bytes = SIZE_MAX) const;
-  /// The same with no second try.
-  void find_strictly(const Segment& segment, KeyOrder via, std::vector<Piece>& pieces,
-                     size_t most_bytes = SIZE_MAX) const;
+  void find(const Segment& segment, KeyOrder via, std::vector<ScanBlock>& blocks, size_t most_bytes = SIZE_MAX) const;
+  /// The same, but it throws if the index in `via` is damaged.
+  void find_without_twin(const Segment& segment, KeyOrder via, std::vector<ScanBlock>& blocks,
+                         size_t most_bytes = SIZE_MAX) const;
 
  private:
   /// The positions in the selection of the sensors from one to another, in name order.
   [[nodiscard]] PositionRange positions_between(SensorId first, SensorId last) const;
-  [[nodiscard]] Piece piece_of(const Segment& segment, KeyOrder via, const BlockEntry& entry,
-                               PositionRange sensors) const;
+  [[nodiscard]] ScanBlock block_of(const Segment& segment, KeyOrder via, const BlockEntry& entry,
+                                   PositionRange sensors) const;
   /// Stops counting once the work is past `most_work`.
   [[nodiscard]] Route estimate(KeyOrder via, KeyOrder order, size_t tile_bytes, size_t most_work) const;
 

@@ -1,4 +1,4 @@
-#include "store/local/scan/pieces.hpp"
+#include "store/local/scan/block_finder.hpp"
 
 #include <utility>
 
@@ -9,14 +9,14 @@ namespace {
 
 /// Reading a block at all costs about as much as decoding this many bytes.
 constexpr double kBlockOverheadBytes = 8192;
-/// And so does each sensor in it, which is decoded and aggregated on its own.
+/// The same for each sensor in it, which is decoded and aggregated on its own.
 constexpr double kRunOverheadBytes = 512;
 /// Rows that come in the other order have to be merged.
 constexpr double kMergingFactor = 1.5;
 
 }  // namespace
 
-PositionRange PieceFinder::positions_between(SensorId first, SensorId last) const {
+PositionRange BlockFinder::positions_between(SensorId first, SensorId last) const {
   const NameTable<SensorId>& names = snapshot_.catalog.table->sensors();
   const std::vector<SensorId>& selected = selection_.sensors;
   const auto selected_before = [&](SensorId sensor) -> int64_t {
@@ -30,8 +30,8 @@ PositionRange PieceFinder::positions_between(SensorId first, SensorId last) cons
           last_position != kNoPosition ? last_position : selected_before(last) - 1};
 }
 
-Piece PieceFinder::piece_of(const Segment& segment, KeyOrder via, const BlockEntry& entry,
-                            PositionRange sensors) const {
+ScanBlock BlockFinder::block_of(const Segment& segment, KeyOrder via, const BlockEntry& entry,
+                                PositionRange sensors) const {
   const size_t cells = std::min<size_t>(entry.cells, size_t{entry.rows} * selection_.columns.size());
   const uint32_t decoded_bytes = (entry.rows + cells) * kBytesPerWeight + entry.text_bytes;
   const size_t selected = std::min<size_t>(entry.sensors, sensors.last - sensors.first + 1);
@@ -39,8 +39,8 @@ Piece PieceFinder::piece_of(const Segment& segment, KeyOrder via, const BlockEnt
   return {{sensors, entry.times}, segment.generation, decoded_bytes, selected_bytes, &segment, via, entry};
 }
 
-void PieceFinder::find_strictly(const Segment& segment, KeyOrder via, std::vector<Piece>& pieces,
-                                size_t most_bytes) const {
+void BlockFinder::find_without_twin(const Segment& segment, KeyOrder via, std::vector<ScanBlock>& blocks,
+                                    size_t most_bytes) const {
   const TimeRange times = selection_.times;
   if (!segment.times.overlaps(times) || segment.holds_summaries() != snapshot_.of_summaries) return;
   if (!segment.holds_summaries() && !segment.may_have_any(columns_)) return;
@@ -56,7 +56,7 @@ void PieceFinder::find_strictly(const Segment& segment, KeyOrder via, std::vecto
   for (size_t bytes = 0; entry != end && bytes <= most_bytes;) {
     const PositionRange sensors = positions_between(entry->first_sensor, entry->last_sensor);
     if (!sensors.empty() && entry->times.overlaps(times)) {
-      bytes += pieces.emplace_back(piece_of(segment, via, *entry, sensors)).decoded_bytes;
+      bytes += blocks.emplace_back(block_of(segment, via, *entry, sensors)).decoded_bytes;
     }
     ++entry;
     if (is_by_time || !sensors.empty()) continue;
@@ -68,47 +68,47 @@ void PieceFinder::find_strictly(const Segment& segment, KeyOrder via, std::vecto
   }
 }
 
-void PieceFinder::find(const Segment& segment, KeyOrder via, std::vector<Piece>& pieces, size_t most_bytes) const {
+void BlockFinder::find(const Segment& segment, KeyOrder via, std::vector<ScanBlock>& blocks, size_t most_bytes) const {
   try {
-    find_strictly(segment, via, pieces, most_bytes);
+    find_without_twin(segment, via, blocks, most_bytes);
   } catch (const Error& error) {
     segment.files->report_failure(via, segment.copies[via].offset + segment.copies[via].blocks_bytes, error);
     try {
-      find_strictly(segment, twin_of(via), pieces, most_bytes);
+      find_without_twin(segment, twin_of(via), blocks, most_bytes);
     } catch (const Error& twin_error) {
       if (!hidden_.covers(segment, {{}, segment.times})) segment.fail_unreadable(segment.times, error, twin_error);
     }
   }
 }
 
-PieceFinder::Route PieceFinder::estimate(KeyOrder via, KeyOrder order, size_t tile_bytes, size_t most_work) const {
+BlockFinder::Route BlockFinder::estimate(KeyOrder via, KeyOrder order, size_t tile_bytes, size_t most_work) const {
   Route estimate{via};
   double all_selected_bytes = 0;
-  std::vector<Piece> pieces;
+  std::vector<ScanBlock> blocks;
   const auto passes = [&](double selected_bytes) {
     return kMergingFactor + selected_bytes / static_cast<double>(tile_bytes);
   };
   for (const auto& segment : snapshot_.contents->segments) {
     if (estimate.work > static_cast<double>(most_work)) break;
-    pieces.clear();
-    find(*segment, via, pieces, most_work);
+    blocks.clear();
+    find(*segment, via, blocks, most_work);
     double work = 0;
     double selected_bytes = 0;
-    for (const Piece& piece : pieces) {
-      work += kBlockOverheadBytes + kRunOverheadBytes * piece.entry.sensors + piece.decoded_bytes;
-      selected_bytes += piece.selected_bytes * piece.box.times.share_in(selection_.times);
+    for (const ScanBlock& block : blocks) {
+      work += kBlockOverheadBytes + kRunOverheadBytes * block.entry.sensors + block.decoded_bytes;
+      selected_bytes += block.selected_bytes * block.box.times.share_in(selection_.times);
     }
     // Read across its own order, a table's blocks are decoded again for each tile that they reach into:
     // by_sensor's for the tiles of their window, and by_time's for all.
     estimate.work += work * (via == KeyOrder::BySensor && order != via ? passes(selected_bytes) : 1);
-    estimate.pieces += pieces.size();
+    estimate.blocks += blocks.size();
     all_selected_bytes += selected_bytes;
   }
   if (via == KeyOrder::ByTime && order != via) estimate.work *= passes(all_selected_bytes);
   return estimate;
 }
 
-PieceFinder::Route PieceFinder::choose_route(const ScanRequest& request, size_t tile_bytes) const {
+BlockFinder::Route BlockFinder::choose_route(const ScanRequest& request, size_t tile_bytes) const {
   const auto cost_of = [&](KeyOrder via, size_t most_work) {
     return estimate(via, request.any_order ? via : request.order, tile_bytes, most_work);
   };
