@@ -115,7 +115,7 @@ bool Sequencer::try_freeze() {
   return true;
 }
 
-void Sequencer::make_room() {
+void Sequencer::wait_for_room() {
   const Instant now = std::chrono::steady_clock::now();
   const uint64_t written_bytes = folder_.written_bytes();
   if (reserve_.is_short() || now >= next_space_check_ || written_bytes - space_checked_at_bytes_ >= kSpaceCheckBytes) {
@@ -160,7 +160,7 @@ void Sequencer::commit_changes() {
 void Sequencer::serve(std::vector<Request>& group) {
   if (group.front().task) return group.front().task();
   folder_.throw_if_failed();
-  make_room();
+  wait_for_room();
   const Admission::Moment moment{clock_.system(), retention_clock_.now()};
   ByteWriter& out = log_.begin();
   bool has_rows = false;

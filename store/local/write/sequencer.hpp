@@ -52,7 +52,8 @@ class Sequencer {
 
   void run();
   void serve(std::vector<Request>& group);
-  void make_room();
+  /// Throws Fault::Unavailable if the disk is short, or the memtable is full and the flusher does not catch up.
+  void wait_for_room();
   /// Ends the commit that `out` holds.
   void commit(ByteWriter& out);
   void commit_changes();
@@ -83,7 +84,9 @@ class Sequencer {
   std::optional<Instant> stalled_since_;
   std::atomic<Duration> flush_due_ = kMaxTime;  ///< By the steady clock. Never, while there is nothing to flush.
 
-  CommitQueue<Request> queue_{memtable_bytes_ / 8};
+  /// A memtable is frozen only between commits, so they are kept small beside it.
+  static constexpr size_t kLeastCommitsPerMemtable = 8;
+  CommitQueue<Request> queue_{memtable_bytes_ / kLeastCommitsPerMemtable};
   std::thread thread_;
 };
 
