@@ -45,3 +45,16 @@ def test_examples_print_what_the_page_shows(weftd, tmp_path, page):
         assert done.returncode == 0, f"{command}\n{done.stdout}{done.stderr}"
         # A terminal shows both streams, but not curl's progress meter.
         assert matches(shown, done.stdout) or matches(shown, done.stdout + done.stderr), f"{command}\n{done.stdout}"
+
+
+def shown_bytes(name):
+    """A pattern of the bytes that the page of formats shows for a file, in hexadecimal."""
+    listing = re.search(rf"^```text {name}\n(.*?)^```", (ROOT / "docs/formats.md").read_text(), re.M | re.S)[1]
+    return "".join("".join(re.split(r"  +", line.strip())[0].split()) for line in listing.splitlines())
+
+
+def test_a_new_store_writes_the_bytes_that_the_page_of_formats_shows(weftd):
+    weftd.write("boiler,room=cellar flow=61.5 1735732800")
+    assert re.fullmatch(shown_bytes("00000001.log") + "0*", (weftd.data / "00000001.log").read_bytes().hex())
+    weftd.flush()
+    assert (weftd.data / "00000002.by_sensor").read_bytes().hex() == shown_bytes("00000002.by_sensor")
