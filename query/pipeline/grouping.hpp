@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <type_traits>
 #include <utility>
@@ -15,10 +16,10 @@ struct Grouping {
   std::vector<uint32_t> group_of;  ///< By sensor, as `Aggregation::groups` takes it.
 };
 
-/// Groups the sensors from 0 up to `count` by `key_of(sensor)`.
-template <typename KeyOf, typename Key = std::invoke_result_t<KeyOf, uint32_t>>
-Grouping<Key> group_sensors(size_t count, KeyOf key_of) {
-  std::map<Key, uint32_t> numbers;
+/// Groups the sensors from 0 up to `count` by `key_of(sensor)`. Keys of which neither is `less` share a group.
+template <typename KeyOf, typename Less = std::less<>, typename Key = std::invoke_result_t<KeyOf, uint32_t>>
+Grouping<Key> group_sensors(size_t count, KeyOf key_of, Less less = {}) {
+  std::map<Key, uint32_t, Less> numbers(less);
   std::vector<const uint32_t*> number_of(count);
   for (uint32_t sensor = 0; sensor < count; ++sensor) number_of[sensor] = &numbers[key_of(sensor)];
   Grouping<Key> grouping;

@@ -1,7 +1,8 @@
 #include "query/influxql/series/groups.hpp"
 
 #include <algorithm>
-#include <numeric>
+
+#include "query/pipeline/grouping.hpp"
 
 namespace weft::influxql {
 
@@ -16,13 +17,9 @@ Groups::Groups(const SeriesSource& source, const SelectPlan& plan, std::vector<s
     }
     return false;
   };
-  std::vector<uint32_t> sorted(group_of_.size());
-  std::iota(sorted.begin(), sorted.end(), 0);
-  std::ranges::stable_sort(sorted, precedes);
-  for (const uint32_t sensor : sorted) {
-    if (members_.empty() || precedes(members_.back()[0], sensor)) members_.emplace_back();
-    members_.back().push_back(sensor);
-  }
+  const auto grouping = group_sensors(group_of_.size(), [](uint32_t sensor) { return sensor; }, precedes);
+  members_.resize(grouping.keys.size());
+  for (uint32_t sensor = 0; sensor < group_of_.size(); ++sensor) members_[grouping.group_of[sensor]].push_back(sensor);
   if (plan.series.limit != 0 || plan.series.offset != 0) keep_page(plan, resources);
   if (plan.descending) std::ranges::reverse(members_);
   for (uint32_t group = 0; group < size(); ++group) {
