@@ -22,7 +22,9 @@ class EditedSummaries final : public SummaryView {
     return inner_.read(edited, editing, cost);
   }
 
-  [[nodiscard]] bool may_have_any(const SummaryRequest& request) const override { return inner_.may_have_any(request); }
+  [[nodiscard]] bool may_have_any(const SummaryRequest& request) const override {
+    return request.filters.empty() && inner_.may_have_any(request);  // They would test the cells as stored.
+  }
   [[nodiscard]] TimeRange lasting_times(const Selection& selection, const std::stop_token& stop) const override {
     return inner_.lasting_times(selection, stop);
   }

@@ -20,6 +20,9 @@ struct SummaryRequest {
   std::optional<Duration> longest_hold;  ///< No less than a lasting summary's width.
   TimeRange quick_times;                 ///< Where quick summaries may stand in for readings.
   bool needs_numbers = false;            ///< Whether they must not, where there is text.
+  /// Summaries cover only the rows that pass these. Their columns are the selection's, followed by `tested_columns`.
+  std::vector<Filter> filters;
+  std::vector<ColumnId> tested_columns;
   std::stop_token stop;
 };
 
@@ -38,7 +41,7 @@ class SummaryView {
  public:
   virtual ~SummaryView() = default;
 
-  /// If not, `read` would give nothing but readings.
+  /// If not, `read` would give nothing but readings, or must not be called since the request has filters.
   [[nodiscard]] virtual bool may_have_any(const SummaryRequest& request) const = 0;
   /// Adds to `cost`, and returns false if the sink stopped it. With the area, each series comes by ascending time.
   virtual bool read(const SummaryRequest& request, SummarySink& sink, ScanCost& cost) const = 0;

@@ -240,7 +240,7 @@ TimeRange Source::closed_times(TimeRange times, FailedRows failed) {
   if (times.first != kMinTime && times.last != kMaxTime) return times;
   const std::optional<SummarySettings>& settings = view_->settings().summary;
   TimeRange summarized = TimeRange::none();
-  if (const SummaryView* const summaries = settings ? usable_summaries() : nullptr) {
+  if (const SummaryView* const summaries = settings && !has_conditions() ? usable_summaries() : nullptr) {
     summarized = summaries->lasting_times(
         {plan_.selection.sensors, plan_.selection.columns, whole_summaries(settings, times)}, resources_.stop);
   }
@@ -259,8 +259,7 @@ TimeRange Source::closed_times(TimeRange times, FailedRows failed) {
 
 const SummaryView* Source::usable_summaries() const {
   const auto takes_summaries = [](const Output& output) { return output.aggregate.summary_parts.has_value(); };
-  const bool can_use = plan_.aggregation && !has_conditions() &&
-                       std::ranges::all_of(plan_.selection.columns, is_stored) &&
+  const bool can_use = plan_.aggregation && !plan_.predicate && std::ranges::all_of(plan_.selection.columns, is_stored) &&
                        std::ranges::all_of(plan_.aggregation->outputs, takes_summaries);
   return can_use ? view_->summaries() : nullptr;
 }
@@ -269,7 +268,7 @@ void Source::require_readings() const {
   const std::optional<SummarySettings>& settings = view_->settings().summary;
   if (!(plan_.aggregation || plan_.needs_all_readings) || !settings || view_->summaries() == nullptr) return;
   const bool cuts_holds = feeds(Aggregate::Input::Holds) && plan_.fill.limit.value_or(kMaxTime) < settings->every;
-  if (usable_summaries() != nullptr && !cuts_holds) return;
+  if (usable_summaries() != nullptr && !has_conditions() && !cuts_holds) return;
   Selection wanted{plan_.selection.sensors, plan_.selection.columns, whole_summaries(settings, plan_.selection.times)};
   if (!std::ranges::all_of(wanted.columns, is_stored)) wanted.columns = view_->columns_of(wanted.sensors);
   std::erase_if(wanted.columns, std::not_fn(is_stored));
@@ -298,7 +297,9 @@ std::optional<SummaryRequest> Source::summary_request(const std::vector<uint32_t
                          .buckets = plan_.aggregation->buckets,
                          .parts = parts,
                          .longest_hold = parts.area ? plan_.fill.limit : std::nullopt,
+                         .filters = plan_.filters,
                          .stop = resources_.stop};
+  request.tested_columns.assign(plan_.selection.columns.begin() + plan_.shown_columns, plan_.selection.columns.end());
   // Holds end at the present.
   if (parts.area) request.quick_times.last = shifted(resources_.now, -1);
   if (plan_.via || parts.own_time) request.quick_times = TimeRange::none();

@@ -112,7 +112,7 @@ class Source {
   [[nodiscard]] Chunk meter_levels(const std::vector<uint32_t>& sensors, TimeRange times) const;
 
  private:
-  /// Null unless summaries can answer the plan.
+  /// Null unless summaries can answer the plan. If it has filters, lasting ones cannot.
   [[nodiscard]] const SummaryView* usable_summaries() const;
   Chunk search(NearestCells wanted, FailedRows failed);
   [[nodiscard]] Selection selection(std::span<const uint32_t> sensors, TimeRange times, size_t columns) const;

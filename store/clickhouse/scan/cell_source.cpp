@@ -55,6 +55,11 @@ bool CellSource::apply(std::span<const Filter> filters) {
   return true;
 }
 
+void CellSource::keep_columns(size_t count) {
+  if (count < selection_.columns.size())
+    applied_ += " AND " + selected_columns(table_, std::span(selection_.columns).first(count));
+}
+
 std::string CellSource::and_in_likely_rows(std::string_view keys) const {
   std::string_view best;
   uint64_t fewest = kMostPassingCells;

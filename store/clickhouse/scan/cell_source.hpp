@@ -16,6 +16,8 @@ class CellSource {
   void narrow(std::span<const Filter> filters);
   /// From now on leaves out exactly the rows that fail any of `filters`. If it cannot, it does nothing and is false.
   [[nodiscard]] bool apply(std::span<const Filter> filters);
+  /// From now on leaves out all but the first `count` columns.
+  void keep_columns(size_t count);
   /// A range that holds the time of every cell. Some that were just overwritten may widen it.
   [[nodiscard]] TimeRange extent() const;
   /// Runs SELECT `columns` over the winning cells. `rest` follows the WHERE clause, and may add to it with AND.

@@ -93,6 +93,11 @@ std::string and_within(TimeRange times) {
          (times.last == kMaxTime ? "" : " AND time <= " + time_literal(times.last));
 }
 
+std::string selected_columns(const KnownTable& table, std::span<const ColumnId> columns) {
+  return columns.size() == 1 ? "col = " + literal(table.catalog.table->columns().name(columns[0]))
+                             : "col IN " + column_list(table, columns);
+}
+
 std::string selected_keys(const KnownTable& table, const IndexedSelection& selection) {
   const NameTable<SensorId>& names = table.catalog.table->sensors();
   const size_t sensors = selection.sensors.size();
@@ -104,7 +109,7 @@ std::string selected_keys(const KnownTable& table, const IndexedSelection& selec
     where += " AND sensor IN " + sensor_list(table, selection.sensors);
   }
   if (selection.columns.size() <= kShortList || selection.columns.size() < table.catalog.table->columns().size()) {
-    where += " AND col IN " + column_list(table, selection.columns);
+    where += " AND " + selected_columns(table, selection.columns);
   }
   return where;
 }

@@ -17,6 +17,7 @@ std::string and_within(TimeRange times);
 
 /// The keys of a selection. To keep the text short it may let in sensors and columns that are not selected.
 std::string selected_keys(const KnownTable& table, const IndexedSelection& selection);
+std::string selected_columns(const KnownTable& table, std::span<const ColumnId> columns);
 /// Of a selection's cells, those not deleted, erased, or under `hidden`'s tombstones without spans.
 std::string living_cells(const KnownTable& table, const IndexedSelection& selection, const Tombstones& hidden);
 /// The cells of `column` that pass a filter. Nothing if ClickHouse could not compare them exactly.

@@ -83,7 +83,7 @@ std::unique_ptr<Scan> View::scan_under(Tombstones hidden, ScanRequest request) c
   return std::make_unique<CellScan>(std::move(source), order, request.descending, std::move(hidden));
 }
 
-/// Totals alone come from a scan, which can also filter them.
+/// Totals alone come from a scan.
 bool View::may_have_any(const SummaryRequest& request) const {
   const SummaryParts& parts = request.parts;
   return (parts.ends || parts.deviation) && !parts.area && !parts.rise && !is_empty(request.selection) &&
@@ -93,10 +93,13 @@ bool View::may_have_any(const SummaryRequest& request) const {
 bool View::read(const SummaryRequest& request, SummarySink& sink, ScanCost& cost) const {
   const Selection& selection = request.selection;
   if (!may_have_any(request)) return add_readings_from(0, selection, sink);
-  const Tombstones hidden = hidden_cells(*this, settings(), selection, request.stop);
-  CellSource source(database_, table_, selection, hidden, cheaper_table(selection), request.stop);
+  Selection tested = selection;
+  tested.columns.insert(tested.columns.end(), request.tested_columns.begin(), request.tested_columns.end());
+  const Tombstones hidden = hidden_cells(*this, settings(), tested, request.stop);
+  CellSource source(database_, table_, tested, hidden, cheaper_table(tested), request.stop);
   const auto bucket = has_spans(hidden) ? std::nullopt : bucket_expression(source, request.buckets);
-  if (!bucket) return add_readings_from(0, selection, sink);
+  if (!bucket || !source.apply(request.filters)) return add_readings_from(0, selection, sink);
+  source.keep_columns(selection.columns.size());
   SummaryRows rows(std::move(source), *bucket, KeyOrder::BySensor, false, request.parts);
   const bool went_on = add_summaries(rows, request, sink);
   cost.via = rows.cost().via;

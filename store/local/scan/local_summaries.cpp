@@ -26,6 +26,7 @@ bool LocalSummaries::may_have_lasting(TimeRange times) const {
 }
 
 bool LocalSummaries::may_have_any(const SummaryRequest& request) const {
+  if (!request.filters.empty()) return false;
   return may_have_lasting(request.selection.times) ||
          std::ranges::any_of(snapshot_.contents->segments,
                              [&](const auto& segment) { return has_summaries_for(*segment, request); });

@@ -37,6 +37,19 @@ def test_filtered_totals_come_without_their_cells(weftd):
         assert weftd.query(explain=True, **asked)["bytes_read"] < 4000
 
 
+def test_filtered_ends_and_deviations_come_without_their_cells(weftd):
+    weftd.write("\n".join(f"readings,sensor=a v={step},on={step % 2},serial={2**62 + step}i {T + step}"
+                          for step in range(4000)))
+    weftd.write(f"readings,sensor=a on=0 {T + 3999}\nreadings,sensor=a on=1 {T + 4000}")
+    for filters, wanted in [(["v>=10"], range(10, 4000)), (["on=1", "serial>0"], range(1, 3999, 2)),
+                            (["on=1", "v>=10"], range(11, 3999, 2))]:
+        asked = {"column": "v", "every": "1h", "agg": ["first", "last", "stddev"], "filter": filters}
+        hours = [[step for step in wanted if step // 3600 == hour] for hour in range(2)]
+        assert [row[2:] for row in weftd.rows(**asked)] == [
+            [some[0], some[-1], pytest.approx(statistics.stdev(some), rel=1e-12)] for some in hours]
+        assert weftd.query(explain=True, **asked)["bytes_read"] < 4000
+
+
 @pytest.mark.parametrize("desc", [False, True])
 def test_a_fleet_is_read_whole_across_stretches_of_sensors(weftd, desc):
     rows = [[T + step, f"s{sensor:02}", step, sensor] for sensor in range(80) for step in range(150)]
