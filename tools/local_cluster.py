@@ -88,7 +88,8 @@ class ZooKeeper(Server):
                                         "/usr/share/java/zookeeper.jar",
                                         "org.apache.zookeeper.server.ZooKeeperServerMain", "zoo.cfg"])
         (folder / "zoo.cfg").write_text(f"dataDir=data\nclientPortAddress=127.0.0.1\nclientPort={port}\n"
-                                        "tickTime=500\npreAllocSize=1024\nforceSync=no\nadmin.enableServer=false\n")
+                                        "tickTime=500\nmaxSessionTimeout=60000\npreAllocSize=1024\nforceSync=no\n"
+                                        "admin.enableServer=false\n")
 
 
 class ClickHouse(Server):
@@ -123,15 +124,19 @@ def store_settings(urls: Sequence[str], **more: str | int) -> str:
 
 
 class Cluster:
-    """`servers` has the replicas of the first shard first."""
+    """`replicas` is for every shard, or for each. `servers` has the replicas of the first shard first."""
 
-    def __init__(self, folder: Path, shards: int = 2, replicas: int = 2, session_seconds: int = 10) -> None:
-        count = shards * replicas
+    def __init__(self, folder: Path, shards: int = 2, replicas: int | Sequence[int] = 2, session_seconds: int = 10,
+                 weights: Sequence[int] = ()) -> None:
+        sizes = [replicas] * shards if isinstance(replicas, int) else replicas
+        shard_of = [shard for shard, size in enumerate(sizes) for _ in range(size)]
+        count = len(shard_of)
         keeper, *ports = free_ports(1 + 3 * count)
         http, native, exchange = ports[0::3], ports[1::3], ports[2::3]
-        hosts = [f"<replica><host>127.0.0.1</host><port>{port}</port></replica>" for port in native]
-        layout = "".join(f"<shard><internal_replication>true</internal_replication>{''.join(hosts[at:at + replicas])}"
-                         "</shard>" for at in range(0, count, replicas))
+        hosts = ["".join(f"<replica><host>127.0.0.1</host><port>{port}</port></replica>"
+                         for port, its_shard in zip(native, shard_of) if its_shard == shard) for shard in range(shards)]
+        layout = "".join(f"<shard><weight>{weight}</weight><internal_replication>true</internal_replication>{its_hosts}"
+                         "</shard>" for weight, its_hosts in zip(weights or [1] * shards, hosts))
         self.zookeeper = ZooKeeper(folder / "zookeeper", keeper)
         self.servers = [ClickHouse(folder / f"clickhouse{number}", http[number], f"""
             <tcp_port>{native[number]}</tcp_port><interserver_http_port>{exchange[number]}</interserver_http_port>
@@ -140,7 +145,7 @@ class Cluster:
             <zookeeper><node><host>127.0.0.1</host><port>{keeper}</port></node>
                 <session_timeout_ms>{session_seconds * 1000}</session_timeout_ms></zookeeper>
             <distributed_ddl><path>/clickhouse/ddl</path></distributed_ddl>
-            <macros><shard>{number // replicas}</shard><replica>{number}</replica></macros>
+            <macros><shard>{shard_of[number]}</shard><replica>{number}</replica></macros>
             """) for number in range(count)]
         self.urls = [server.url for server in self.servers]
 

@@ -1,6 +1,7 @@
 #include "store/clickhouse/clickhouse_store.hpp"
 
 #include "store/clickhouse/scan/table_sizes.hpp"
+#include "store/clickhouse/server/purges.hpp"
 #include "store/clickhouse/upkeep.hpp"
 #include "store/spool.hpp"
 
@@ -29,7 +30,6 @@ class ClickHouseStore final : public Store, public Spool {
         eraser_(database_, catalog_, sequencer_, names_, budget.queries, insert_bytes_),
         upkeep_(database_, catalog_, outbox_, inserter_, eraser_, names_) {
     try {
-      database_.prepare();
       catalog_.refresh();
     } catch (const Misconfigured& error) {
       throw Error(Fault::Invalid, error.what());
@@ -123,11 +123,11 @@ class ClickHouseStore final : public Store, public Spool {
   void compact() override {
     flush();
     upkeep_.tidy();
-    database_.merge();
+    merge_tables(database_);
   }
 
   std::vector<std::string> problems() override {
-    std::vector<std::string> all;
+    std::vector<std::string> all = database_.problems();
     if (const auto problem = inserter_.problem()) all.emplace_back(problem->what());
     if (auto failure = outbox_.failure()) all.push_back(std::move(*failure));
     if (auto problem = catalog_.inspect([](const Mirror& mirror) { return mirror.catalog().problem(); }))

@@ -29,7 +29,7 @@ void Upkeep::check_servers(const std::stop_token& stop) {
   if (outbox_.size_bytes() == 0) return;
   const auto asked = steady_clock::now();
   bool are_all_up = true;
-  for (const auto& start : database_.client().start_times(stop)) {
+  for (const auto& start : database_.start_times(stop)) {
     are_all_up = are_all_up && start;
     if (start) outbox_.owe_sent_before(*start);
   }

@@ -1,1 +1,1 @@
-weft_tests(store_tests weft_local)
+weft_tests(store_tests weft_local weft_clickhouse)

@@ -1,5 +1,6 @@
 #include "store/clickhouse/catalog/shared_catalog.hpp"
 
+#include <array>
 #include <random>
 
 namespace weft::clickhouse {
@@ -12,6 +13,11 @@ constexpr Duration kLongestRace = 10 * kMinute;
 uint64_t new_origin() {
   std::random_device random;
   return uint64_t{1} << 63U | uint64_t{random()} << 32U | random();
+}
+
+void read_version(Rows& entry, Sorting::Key& key) {
+  entry.fixed<std::array<uint64_t, 2>>();
+  key.before_text = entry.fixed<int64_t>();
 }
 
 }  // namespace
@@ -32,11 +38,11 @@ bool SharedCatalog::catch_up(Mirror& mirror, Origins& origins) {
     known += fmt::format(",{}", origin);
     through += fmt::format(",{}", progress.through);
   }
-  Rows rows =
-      database_.client().select(fmt::format("origin, seq, ver, changes FROM {} PREWHERE seq > transform(origin, [{}], "
-                                            "CAST([{}] AS Array(UInt64)), toUInt64(0)) "
-                                            "ORDER BY ver",
-                                            database_.catalog(), known, through));
+  Rows rows = database_.select(fmt::format("origin, seq, ver, changes FROM {} PREWHERE seq > transform(origin, [{}], "
+                                           "CAST([{}] AS Array(UInt64)), toUInt64(0)) "
+                                           "ORDER BY ver",
+                                           database_.catalog(), known, through),
+                               {}, {read_version});
   while (rows.next()) {
     Progress& progress = origins[rows.fixed<uint64_t>()];
     const auto number = rows.fixed<uint64_t>();
@@ -65,7 +71,7 @@ void SharedCatalog::refresh() {
   if (refreshes_begun_ > begun_before && last_failure_) throw Error(*last_failure_);
   const uint64_t number = ++refreshes_begun_;
   try {
-    database_.prepare();
+    database_.find_current_replicas();
     if (is_stale_ || !catch_up(*mirror_, origins_)) {
       auto mirror = inspect([this](const Mirror&) { return std::make_unique<Mirror>(pool_, limits_, check_from_); });
       Origins origins;

@@ -74,7 +74,8 @@ bool CellScan::ask_for_more() {
     return false;
   }
   earlier_bytes_ = cost().bytes_read;
-  rows_ = source_.select(kCellColumns, rest, stretch_);
+  rows_ = source_.select(kCellColumns, rest, stretch_,
+                         merging(order_, descending_, head_cells_ ? kHeadCells - *head_cells_ : UINT64_MAX));
   return true;
 }
 

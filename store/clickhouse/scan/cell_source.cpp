@@ -26,9 +26,9 @@ std::optional<std::string> CellSource::passing(const Filter& filter) const {
 }
 
 uint64_t CellSource::count_up_to(uint64_t most, std::string_view keys, std::string_view condition) const {
-  return database_.client().select_number(fmt::format("count() FROM (SELECT 1 FROM {} WHERE {} AND {} LIMIT {})",
-                                                      database_.table(via_), keys, condition, most),
-                                          stop_);
+  return std::min(most, database_.select_number(fmt::format("count() FROM (SELECT 1 FROM {} WHERE {} AND {} LIMIT {})",
+                                                            database_.table(via_), keys, condition, most),
+                                                stop_));
 }
 
 void CellSource::narrow(std::span<const Filter> filters) {
@@ -49,7 +49,7 @@ bool CellSource::apply(std::span<const Filter> filters) {
     }
     if (count_up_to(kMostPassingCells, keys_, *cells) == kMostPassingCells) return false;
     conditions += fmt::format(" AND (sensor, time) IN (SELECT sensor, time FROM {} FINAL PREWHERE {} WHERE {} AND {})",
-                              database_.shard(via_), keys_, living_, *cells);
+                              database_.table(via_), keys_, living_, *cells);
   }
   applied_ += conditions;
   return true;
@@ -71,26 +71,29 @@ std::string CellSource::and_in_likely_rows(std::string_view keys) const {
   }
   if (best.empty()) return "";
   // An overwritten cell may let its row in, which the caller's own test then drops.
-  return fmt::format(" AND (sensor, time) IN (SELECT sensor, time FROM {} WHERE {} AND {})", database_.shard(via_),
+  return fmt::format(" AND (sensor, time) IN (SELECT sensor, time FROM {} WHERE {} AND {})", database_.table(via_),
                      keys, best);
 }
 
 TimeRange CellSource::extent() const {
   TimeRange times = TimeRange::none();
-  Rows rows = database_.client().select(fmt::format("min(time), max(time) FROM {} WHERE {} AND {} HAVING count() > 0",
-                                                    database_.table(via_), keys_, living_),
-                                        stop_);
-  while (rows.next()) times = {rows.fixed<Time>(), rows.fixed<Time>()};
+  Rows rows = database_.select(fmt::format("min(time), max(time) FROM {} WHERE {} AND {} HAVING count() > 0",
+                                           database_.table(via_), keys_, living_),
+                               stop_);
+  while (rows.next()) {
+    const TimeRange of_shard{rows.fixed<Time>(), rows.fixed<Time>()};
+    times = times.empty() ? of_shard
+                          : TimeRange{std::min(times.first, of_shard.first), std::max(times.last, of_shard.last)};
+  }
   return times;
 }
 
-Rows CellSource::select(std::string_view columns, std::string_view rest, std::string_view part) const {
+Rows CellSource::select(std::string_view columns, std::string_view rest, std::string_view part, Sorting sorting) const {
   const std::string keys = fmt::format("{} {}", keys_, part);
   // PREWHERE acts before FINAL has chosen among a cell's versions, so it may test only what they share.
-  return database_.client().select(
-      fmt::format("{} FROM {} FINAL PREWHERE {}{} WHERE {}{} {}", columns, database_.table(via_), keys,
-                  and_in_likely_rows(keys), living_, applied_, rest),
-      stop_);
+  return database_.select(fmt::format("{} FROM {} FINAL PREWHERE {}{} WHERE {}{} {}", columns, database_.table(via_),
+                                      keys, and_in_likely_rows(keys), living_, applied_, rest),
+                          stop_, std::move(sorting));
 }
 
 std::string_view CellSource::sensor_name(size_t place) const {
@@ -115,6 +118,15 @@ std::string sorting(KeyOrder order, bool descending, std::string_view time) {
   const std::string_view way = descending ? " DESC" : "";
   return order == KeyOrder::BySensor ? fmt::format("ORDER BY sensor{0}, {1}{0}", way, time)
                                      : fmt::format("ORDER BY {1}{0}, sensor{0}", way, time);
+}
+
+Sorting merging(KeyOrder order, bool descending, uint64_t limit) {
+  const auto read_key = [order](Rows& rows, Sorting::Key& key) {
+    key.text = rows.text();
+    rows.text();
+    (order == KeyOrder::ByTime ? key.before_text : key.after_text) = rows.fixed<Time>();
+  };
+  return {read_key, descending, limit};
 }
 
 }  // namespace weft::clickhouse

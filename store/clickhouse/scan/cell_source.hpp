@@ -22,7 +22,8 @@ class CellSource {
   [[nodiscard]] TimeRange extent() const;
   /// Runs SELECT `columns` over the winning cells. `rest` follows the WHERE clause, and may add to it with AND.
   /// `part` has further conditions on the keys, which each start with AND.
-  [[nodiscard]] Rows select(std::string_view columns, std::string_view rest, std::string_view part = "") const;
+  [[nodiscard]] Rows select(std::string_view columns, std::string_view rest, std::string_view part = "",
+                            Sorting sorting = {}) const;
 
   /// kNoPosition for a name that is not selected.
   [[nodiscard]] uint32_t sensor_place(std::string_view name);
@@ -56,5 +57,7 @@ class CellSource {
 
 /// For ORDER BY. `time` is the expression that stands for the time.
 std::string sorting(KeyOrder order, bool descending, std::string_view time = "time");
+/// Keeps that order across shards, for rows that start with a sensor, a column and a time.
+Sorting merging(KeyOrder order, bool descending, uint64_t limit = UINT64_MAX);
 
 }  // namespace weft::clickhouse

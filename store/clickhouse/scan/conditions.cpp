@@ -1,5 +1,7 @@
 #include "store/clickhouse/scan/conditions.hpp"
 
+#include "store/clickhouse/server/purges.hpp"
+
 namespace weft::clickhouse {
 namespace {
 
@@ -73,18 +75,6 @@ std::string and_not_erased(const KnownTable& table, const Selection& selection, 
 }
 
 }  // namespace
-
-std::string literal(std::string_view bytes) {
-  std::string text = "'";
-  for (const char byte : bytes) {
-    if (byte >= ' ' && byte <= '~' && byte != '\'' && byte != '\\') {
-      text += byte;
-    } else {
-      text += fmt::format("\\x{:02x}", static_cast<unsigned char>(byte));
-    }
-  }
-  return text + "'";
-}
 
 std::string time_literal(Time time) { return fmt::format("toInt64({})", time); }
 

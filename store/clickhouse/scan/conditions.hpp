@@ -1,16 +1,15 @@
 #pragma once
 
 #include "store/clickhouse/catalog/mirror.hpp"
+#include "store/clickhouse/server/literal.hpp"
 #include "store/view/tombstone.hpp"
 
-// Conditions on a stored table, as SQL. Names become SQL here and nowhere else.
+// Conditions on a stored table, as SQL.
 
 namespace weft::clickhouse {
 
 constexpr std::string_view kCellAsFloat = "multiIf(kind = 1, num, kind = 2, toFloat64(toInt64(bits)), toFloat64(bits))";
 
-/// Any bytes, as a string literal.
-std::string literal(std::string_view bytes);
 std::string time_literal(Time time);
 /// Nothing, or conditions that each start with AND.
 std::string and_within(TimeRange times);

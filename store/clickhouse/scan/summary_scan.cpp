@@ -91,7 +91,7 @@ void read_end(Rows& rows, ValueType type, Time time, KeptCell& end) {
   end.keep(time, type == ValueType::String ? Value::of_string(text) : Value{type, float_bits | other_bits, {}});
 }
 
-/// The sum of the squares, split like that of floats. In 18.16 `varPopStable` fails across shards.
+/// The sum of the squares, split like that of floats.
 std::string sums_of_squares() {
   const std::string head = fmt::format("toFloat64(toFloat32({}))", kCellAsFloat);
   const std::string square_head = fmt::format("toFloat64(toFloat32({0} * {0}))", head);
@@ -139,7 +139,8 @@ SummaryRows::SummaryRows(CellSource source, std::string_view bucket, KeyOrder or
                       kFloatHead, kUnsigned, Totals::kHugeUnit, parts.ends ? kEnds : "",
                       parts.deviation ? sums_of_squares() : ""),
           fmt::format("GROUP BY sensor, col, kind, {}{}{} {}", kFloatSize, bucket.empty() ? "" : ", ", bucket,
-                      sorting(order, descending, "min(time)")))) {}
+                      sorting(order, descending, "min(time)")),
+          "", merging(order, descending))) {}
 
 std::optional<SeriesSummary> SummaryRows::next() {
   while (rows_.next()) {

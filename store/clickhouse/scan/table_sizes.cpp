@@ -13,11 +13,11 @@ constexpr int kSlowCountReuse = 100;
 void TableSizes::count_cells() {
   const auto start = steady_clock::now();
   cells_by_key_.clear();
-  Rows rows = database_.client().select(
+  Rows rows = database_.select(
       fmt::format("tbl, count() FROM {} WHERE kind != 0 GROUP BY tbl", database_.table(KeyOrder::BySensor)));
   while (rows.next()) {
     uint64_t& cells = cells_by_key_[std::string(rows.text())];
-    cells = rows.fixed<uint64_t>();
+    cells += rows.fixed<uint64_t>();
   }
   by_sensor_cell_bytes_ = database_.cell_bytes(KeyOrder::BySensor);
   by_time_cell_bytes_ = database_.cell_bytes(KeyOrder::ByTime);

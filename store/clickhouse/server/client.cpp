@@ -2,8 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <random>
-#include <thread>
 
 namespace weft::clickhouse {
 namespace {
@@ -12,14 +10,9 @@ using std::chrono::steady_clock;
 
 constexpr std::chrono::milliseconds kConnectPatience{3000};
 constexpr size_t kMostErrorBytes = 16 * kKiB;
-constexpr int kLongestPauseMs = 40;
 
 /// An unknown user, a wrong or missing password, and an address that is not let in.
 constexpr std::array kAccessCodes{192, 193, 194, 195, 516};
-/// Inserts with a quorum go one at a time, and another is under way.
-constexpr std::array kBusyCodes{286};
-/// Too few replicas are alive for the quorum, or one did not answer in time.
-constexpr std::array kQuorumCodes{285, 319};
 
 bool has_code(std::string_view body, std::span<const int> codes) {
   return std::ranges::any_of(codes, [&](int code) {
@@ -28,10 +21,11 @@ bool has_code(std::string_view body, std::span<const int> codes) {
   });
 }
 
-void pause_briefly() {
-  thread_local std::minstd_rand random(std::random_device{}());
-  std::this_thread::sleep_for(std::chrono::milliseconds(1 + random() % kLongestPauseMs));
-}
+/// Passes a request to stop on to another source.
+struct PassOn {
+  std::stop_source target;
+  void operator()() const { target.request_stop(); }
+};
 
 std::string selecting(std::string_view query) {
   return fmt::format("SELECT toUInt8({}), {} FORMAT RowBinary", kRowMark, query);
@@ -55,23 +49,25 @@ Client::Client(const ClickHouseOptions& options) : timeout_(options.timeout / kM
 }
 
 Rows Client::ask(Peer& server, const Call& call) {
+  const std::stop_source either;
+  auto on_stop = std::make_shared<std::stop_callback<PassOn>>(call.stop, PassOn{either});
+  const std::stop_callback on_giving_up(call.give_up, PassOn{either});
   std::unique_ptr<RoundTrip> trip;
   try {
     const std::string target = "/?" + call.settings.to_form();
-    trip = std::make_unique<RoundTrip>(server,
-                                       RoundTrip::Request{"POST", target, {}, call.body, call.patience, call.stop});
+    trip = std::make_unique<RoundTrip>(
+        server, RoundTrip::Request{"POST", target, {}, call.body, call.patience, either.get_token()});
   } catch (const Error& error) {
     if (error.fault() == Fault::Invalid) throw Misconfigured(error.what());
     throw;
   }
-  if (trip->status() == 200 && call.has_rows) return Rows(std::move(trip));
+  if (trip->status() == 200 && call.has_rows) return Rows(std::move(trip), std::move(on_stop));
 
   const std::string body = trip->read_all(kMostErrorBytes);
   if (trip->status() == 200 && body.find("DB::Exception") == std::string::npos) return Rows(nullptr);
   const std::string message = fmt::format("{} answered {}: {}", server.url(), trip->status(), complaint_in(body));
   if (has_code(body, kAccessCodes)) throw Misconfigured(message + "; check `username` and `password`");
-  if (has_code(body, kQuorumCodes)) throw Refusal(message + "; bring every replica back, or lower `quorum`", false);
-  throw Refusal(message, has_code(body, kBusyCodes));
+  throw Refusal(message);
 }
 
 Rows Client::ask_any(const Call& call) {
@@ -82,14 +78,9 @@ Rows Client::ask_any(const Call& call) {
       Rows rows = ask(servers_[server], call);
       preferred_ = server;
       return rows;
-    } catch (const Refusal& refusal) {
+    } catch (const Refusal&) {
       // What one server is slow to refuse is the cluster's trouble, and the others would be as slow.
-      if (steady_clock::now() > deadline) throw;
-      if (refusal.is_busy) {
-        pause_briefly();
-        continue;
-      }
-      if (--left == 0) throw;
+      if (steady_clock::now() > deadline || --left == 0) throw;
     } catch (const Error&) {
       if (call.stop.stop_requested()) fail(Fault::Unavailable, "the query was stopped; send it again");
       if (--left == 0) throw;
@@ -98,23 +89,17 @@ Rows Client::ask_any(const Call& call) {
   }
 }
 
-Rows Client::select(std::string_view query, const std::stop_token& stop) {
+Rows Client::select(std::string_view query, const std::stop_token& stop, const std::stop_token& give_up) {
   // Lists of names make long queries. Progress keeps a slow one from looking like a dead server.
   Parameters settings({{"max_query_size", "1000000000"},
                        {"max_ast_elements", "10000000"},
                        {"max_expanded_ast_elements", "10000000"},
                        {"max_bytes_before_external_sort", "500000000"},
                        {"max_bytes_before_external_group_by", "500000000"},
-                       {"max_replica_delay_for_distributed_queries", std::to_string(kStaleAfter.count())},
                        {"send_progress_in_http_headers", "1"},
                        {"http_headers_progress_interval_ms", std::to_string(timeout_.count() / 4)}});
-  return ask_any({.settings = std::move(settings), .body = selecting(query), .has_rows = true, .stop = stop});
-}
-
-uint64_t Client::select_number(std::string_view query, const std::stop_token& stop) {
-  uint64_t number = 0;
-  for (Rows rows = select(query, stop); rows.next();) number = rows.fixed<uint64_t>();
-  return number;
+  return ask_any(
+      {.settings = std::move(settings), .body = selecting(query), .has_rows = true, .stop = stop, .give_up = give_up});
 }
 
 void Client::execute(std::string_view statement, std::optional<std::chrono::milliseconds> patience) {
@@ -125,9 +110,10 @@ void Client::execute(std::string_view statement, std::optional<std::chrono::mill
   ask_any({.settings = std::move(settings), .body = statement, .patience = patience});
 }
 
-void Client::insert(std::string_view table, Parameters settings, std::string_view rows) {
+void Client::insert(std::string_view table, Parameters settings, std::string_view rows,
+                    const std::stop_token& give_up) {
   settings.add("query", fmt::format("INSERT INTO {} FORMAT RowBinary", table));
-  ask_any({.settings = std::move(settings), .body = rows});
+  ask_any({.settings = std::move(settings), .body = rows, .give_up = give_up});
 }
 
 std::vector<std::optional<steady_clock::time_point>> Client::start_times(const std::stop_token& stop) {

@@ -11,13 +11,10 @@
 
 namespace weft::clickhouse {
 
-/// Reads pass over a replica that is this far behind. It is the least that ClickHouse can tell.
-constexpr std::chrono::seconds kStaleAfter{1};
-
 /// An error that a server has answered with, so it is up.
-struct Refusal : Error {
-  Refusal(const std::string& message, bool busy) : Error(Fault::Unavailable, message), is_busy(busy) {}
-  bool is_busy;
+class Refusal : public Error {
+ public:
+  explicit Refusal(const std::string& message) : Error(Fault::Unavailable, message) {}
 };
 
 /// A failure that waiting will not mend, such as a wrong password.
@@ -32,13 +29,12 @@ class Client {
  public:
   explicit Client(const ClickHouseOptions& options);
 
-  /// `query` is what follows the word SELECT. The client must outlive the result.
-  Rows select(std::string_view query, const std::stop_token& stop = {});
-  /// The one UInt64 that `query` gives, or 0 if it gives no row.
-  uint64_t select_number(std::string_view query, const std::stop_token& stop = {});
+  /// `query` is what follows the word SELECT. The client must outlive the result. `give_up` ends only the wait for the
+  /// first rows.
+  Rows select(std::string_view query, const std::stop_token& stop = {}, const std::stop_token& give_up = {});
   /// For a statement with no result, which may take as long as `patience`.
   void execute(std::string_view statement, std::optional<std::chrono::milliseconds> patience = {});
-  void insert(std::string_view table, Parameters settings, std::string_view rows);
+  void insert(std::string_view table, Parameters settings, std::string_view rows, const std::stop_token& give_up = {});
   /// For each server, when it started, or up to a second later; nothing if it does not answer.
   std::vector<std::optional<std::chrono::steady_clock::time_point>> start_times(const std::stop_token& stop);
 
@@ -49,6 +45,7 @@ class Client {
     bool has_rows = false;
     std::optional<std::chrono::milliseconds> patience;
     std::stop_token stop;
+    std::stop_token give_up;
   };
 
   static Rows ask(Peer& server, const Call& call);

@@ -16,4 +16,23 @@ void InsertBatch::add_cell(std::string_view table, std::string_view sensor, std:
   cells.fixed(version);
 }
 
+InsertRow<std::string_view> take_cell(ByteReader& cells) {
+  const char* start = cells.rest().data();
+  cells.text();
+  const std::string_view sensor = cells.text();
+  cells.text();
+  cells.raw(sizeof(Time) + sizeof(ValueType) + 2 * sizeof(uint64_t));
+  cells.text();
+  cells.fixed<Version>();
+  return {{start, cells.rest().data()}, sensor};
+}
+
+InsertRow<uint64_t> take_entry(ByteReader& entries) {
+  const char* start = entries.rest().data();
+  const auto origin = entries.fixed<uint64_t>();
+  entries.raw(sizeof(uint64_t) + sizeof(Version));
+  entries.text();
+  return {{start, entries.rest().data()}, origin};
+}
+
 }  // namespace weft::clickhouse

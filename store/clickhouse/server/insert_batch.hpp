@@ -29,4 +29,15 @@ struct InsertBatch {
   [[nodiscard]] size_t size_bytes() const { return entries.size() + cells.size(); }
 };
 
+/// A row of `InsertBatch::cells` or `entries`, and what decides its shard.
+template <typename Key>
+struct InsertRow {
+  std::string_view bytes;
+  Key shard_key;
+};
+/// Its key is the sensor.
+InsertRow<std::string_view> take_cell(ByteReader& cells);
+/// Its key is the origin.
+InsertRow<uint64_t> take_entry(ByteReader& entries);
+
 }  // namespace weft::clickhouse

@@ -19,7 +19,7 @@ struct ClickHouseOptions {
   std::string password;
   std::filesystem::path tls_ca;
   Duration timeout = 30 * kSecond;
-  std::optional<size_t> quorum;  ///< By default, all: with fewer, a replica that is cut off can serve stale reads.
+  std::optional<size_t> quorum;  ///< By default, a majority of each shard.
   size_t log_limit_bytes = 1024 * kMiB;
 };
 

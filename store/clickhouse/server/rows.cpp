@@ -19,12 +19,22 @@ std::string complaint_in(std::string_view body) {
   return line;
 }
 
+Rows::Rows(std::unique_ptr<RoundTrip> trip, std::shared_ptr<void> kept) {
+  streams_.push_back({std::move(kept), std::move(trip)});
+}
+
+Rows::Rows(std::vector<Rows> shards, Sorting sorting) : sorting_(std::move(sorting)) {
+  for (Rows& shard : shards) std::ranges::move(shard.streams_, std::back_inserter(streams_));
+}
+
 bool Rows::buffer(size_t size) {
-  while (input_.size() - taken_ < size) {
-    const std::string_view more = trip_ ? trip_->read() : "";
+  Stream& stream = streams_[current_];
+  while (stream.input.size() - stream.taken < size) {
+    const std::string_view more = stream.trip ? stream.trip->read() : "";
     if (more.empty()) return false;
-    input_.erase(0, std::exchange(taken_, 0));
-    input_ += more;
+    stream.input.erase(0, stream.row_start);
+    stream.taken -= std::exchange(stream.row_start, 0);
+    stream.input += more;
     received_bytes_ += more.size();
   }
   return true;
@@ -32,20 +42,53 @@ bool Rows::buffer(size_t size) {
 
 std::string_view Rows::take(size_t size) {
   if (!buffer(size)) fail(Fault::Unavailable, "ClickHouse's answer ends in the middle of a row; send the query again");
-  taken_ += size;
-  return {input_.data() + taken_ - size, size};
+  Stream& stream = streams_[current_];
+  stream.taken += size;
+  return {stream.input.data() + stream.taken - size, size};
+}
+
+bool Rows::start_row() {
+  Stream& stream = streams_[current_];
+  if (!buffer(1)) {
+    stream.trip.reset();  // Frees its connection for the next query.
+    return false;
+  }
+  if (stream.input[stream.taken] != kRowMark) {
+    buffer(2 * kComplaintBytes);
+    fail(Fault::Unavailable, "ClickHouse failed: {}",
+         complaint_in(std::string_view(stream.input).substr(stream.taken)));
+  }
+  stream.row_start = ++stream.taken;
+  return true;
+}
+
+void Rows::start_sorted_row() {
+  if (!start_row()) return;
+  Stream& stream = streams_[current_];
+  sorting_.read_key(*this, stream.key);
+  stream.taken = stream.row_start;
+}
+
+bool Rows::next_sorted() {
+  if (given_ == sorting_.limit) return false;
+  if (given_++ == 0) {
+    for (current_ = 0; current_ < streams_.size(); ++current_) start_sorted_row();
+  } else {
+    start_sorted_row();
+  }
+  const auto first = std::ranges::min_element(streams_, [this](const Stream& left, const Stream& right) {
+    if (!left.trip || !right.trip) return left.trip != nullptr;
+    return sorting_.descending ? right.key < left.key : left.key < right.key;
+  });
+  current_ = first - streams_.begin();
+  return first->trip != nullptr;
 }
 
 bool Rows::next() {
-  if (!buffer(1)) {
-    trip_.reset();  // Frees its connection for the next query.
-    return false;
+  if (streams_.size() > 1 && sorting_.read_key) return next_sorted();
+  for (; !start_row(); ++current_) {
+    if (current_ + 1 == streams_.size()) return false;
   }
-  if (input_[taken_] != kRowMark) {
-    buffer(2 * kComplaintBytes);
-    fail(Fault::Unavailable, "ClickHouse failed: {}", complaint_in(std::string_view(input_).substr(taken_)));
-  }
-  ++taken_;
   return true;
 }
 

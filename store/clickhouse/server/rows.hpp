@@ -1,8 +1,10 @@
 #pragma once
 
 #include <cstring>
+#include <functional>
 #include <memory>
 #include <string>
+#include <vector>
 
 #include "net/round_trip.hpp"
 
@@ -15,10 +17,30 @@ constexpr uint8_t kRowMark = 1;
 /// The first line of an error of ClickHouse's, fit for a message.
 std::string complaint_in(std::string_view body);
 
+class Rows;
+
+/// How each shard has sorted and limited its rows, so that they can be merged into one order.
+struct Sorting {
+  struct Key {
+    int64_t before_text = 0;
+    std::string text;
+    int64_t after_text = 0;
+    auto operator<=>(const Key&) const = default;
+  };
+
+  /// Reads a key from the start of a row, which is then read anew. Without it, one shard's rows follow another's.
+  std::function<void(Rows&, Key&)> read_key;
+  bool descending = false;
+  uint64_t limit = UINT64_MAX;
+};
+
 /// A result in RowBinary, read as it arrives. Throws Fault::Unavailable if it ends in an error or is cut short.
 class Rows {
  public:
-  explicit Rows(std::unique_ptr<RoundTrip> trip) : trip_(std::move(trip)) {}
+  /// `kept` lives as long as `trip`.
+  explicit Rows(std::unique_ptr<RoundTrip> trip, std::shared_ptr<void> kept = {});
+  /// Joins one or more results, of which nothing has been read.
+  Rows(std::vector<Rows> shards, Sorting sorting);
 
   /// Moves to the next row, if there is one. All of the last must have been read.
   bool next();
@@ -34,12 +56,28 @@ class Rows {
   [[nodiscard]] uint64_t received_bytes() const { return received_bytes_; }
 
  private:
+  /// One server's answer.
+  struct Stream {
+    std::shared_ptr<void> kept;
+    std::unique_ptr<RoundTrip> trip;  ///< Null after the last row.
+    std::string input;
+    size_t row_start = 0;
+    size_t taken = 0;
+    Sorting::Key key;
+  };
+
+  /// These act on the current stream.
   bool buffer(size_t size);
   std::string_view take(size_t size);
+  bool start_row();
+  void start_sorted_row();
 
-  std::unique_ptr<RoundTrip> trip_;
-  std::string input_;
-  size_t taken_ = 0;
+  bool next_sorted();
+
+  std::vector<Stream> streams_;
+  size_t current_ = 0;
+  Sorting sorting_;
+  uint64_t given_ = 0;
   uint64_t received_bytes_ = 0;
 };
 

@@ -1,5 +1,6 @@
 #include "store/clickhouse/write/eraser.hpp"
 
+#include "store/clickhouse/server/purges.hpp"
 #include "store/clickhouse/write/surplus_versions.hpp"
 #include "store/view/deletion_rules.hpp"
 
@@ -147,7 +148,7 @@ void Eraser::add_hidden_cells(const KnownTable& table, std::vector<std::string>&
 void Eraser::purge(const KnownTable& table, const std::stop_token& stop) {
   std::vector<std::string> conditions;
   add_hidden_cells(table, conditions);
-  database_.purge(conditions, stop);
+  purge_cells(database_, conditions, stop);
 }
 
 void Eraser::purge(const std::stop_token& stop) {
@@ -158,7 +159,7 @@ void Eraser::purge(const std::stop_token& stop) {
     return mirror.tables();
   });
   for (const KnownTable& table : tables) add_hidden_cells(table, conditions);
-  database_.purge(conditions, stop);
+  purge_cells(database_, conditions, stop);
 
   for (const KnownTable& table : tables) {
     const View view = view_of(table);
@@ -166,7 +167,7 @@ void Eraser::purge(const std::stop_token& stop) {
     // A limit that was raised meanwhile may show some of them.
     if (!surplus.empty() &&
         !is_looser(view_of(catalog_.table(table.catalog.table->name())).settings(), view.settings()))
-      database_.purge(surplus, stop);
+      purge_cells(database_, surplus, stop);
   }
 }
 

@@ -3,6 +3,7 @@
 #include <random>
 
 #include "store/clickhouse/scan/conditions.hpp"
+#include "store/clickhouse/server/purges.hpp"
 #include "store/view/hidden_by_settings.hpp"
 
 namespace weft::clickhouse {

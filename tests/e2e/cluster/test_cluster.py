@@ -7,7 +7,7 @@ import time
 import pytest
 import test_query_model as model
 from clickhouse import CLUSTER, Cluster, store_settings
-from harness import wait_until
+from harness import Weftd, wait_until
 
 T = 1700000000
 SENSORS = 8
@@ -39,6 +39,24 @@ def test_ends_and_deviations_are_worked_out_on_every_shard(daemons):
     assert [row[2:] for row in rows] == [[0, 2, 1]] * SENSORS
 
 
+def test_long_answers_from_two_shards_come_in_one_order(daemons):
+    cells = [(T + step, f"s{sensor:02}") for sensor in range(40) for step in range(sensor % 3, 1500)]
+    daemons[0].write("\n".join(f"long,sensor={sensor} v=1 {at}" for at, sensor in cells))
+    for via, descending in itertools.product(("by_sensor", "by_time"), (False, True)):
+        for order, key in (("time", None), ("sensor", lambda cell: cell[::-1])):
+            rows = daemons[1].rows(table="long", via=via, order=order, desc=descending, epoch="s")
+            for row, cell in zip(rows, sorted(cells, key=key, reverse=descending), strict=True):
+                assert tuple(row[:2]) == cell, (via, order, descending)
+
+
+def test_urls_that_leave_out_a_server_are_refused(cluster, tmp_path):
+    weftd = Weftd(tmp_path, config=store_settings(cluster.urls[:3], cluster=CLUSTER)).launch()
+    try:
+        assert weftd.process.wait(RECOVERY_SECONDS) != 0 and "has 4 servers, and `urls` names 3" in weftd.log
+    finally:
+        weftd.kill()
+
+
 def test_the_model_holds_when_two_daemons_take_turns(daemons):
     class Balancer:
         turns = itertools.cycle(daemons)
@@ -55,16 +73,18 @@ class Sender(threading.Thread):
     def __init__(self, name, writer, reader):
         super().__init__(name=name, daemon=True)
         self.writer, self.reader = writer, reader
-        self.acknowledged = self.read_back = 0
-        self.faults, self.stopping = [], threading.Event()
+        self.acknowledged = self.read_back = self.longest_seconds = 0
+        self.faults, self.refusals, self.stopping = [], [], threading.Event()
 
     def attempt(self, call, *arguments, **parameters):
+        began = time.monotonic()
         try:
             reply = call("/v1/readings", *arguments, table="load", **parameters)
         except (OSError, http.client.HTTPException):
             return None
-        if reply.status not in (200, 204, 503):
-            self.faults.append(reply.text)
+        self.longest_seconds = max(self.longest_seconds, time.monotonic() - began)
+        if reply.status >= 300:
+            (self.refusals if reply.status == 503 else self.faults).append(reply.text)
         return reply if reply.status < 300 else None
 
     def run(self):
@@ -92,7 +112,9 @@ def test_nothing_acknowledged_is_lost_or_doubled_when_parts_are_killed(cluster, 
         wait_until(lambda: all(sender.acknowledged >= goal for sender, goal in goals), "writes", RECOVERY_SECONDS)
 
     def wait_for_refusals():
-        wait_until(lambda: all(daemon.query("/health")["status"] == "warn" for daemon in daemons), "refusals")
+        goals = [(sender, len(sender.refusals)) for sender in senders]
+        wait_until(lambda: all(len(sender.refusals) > before for sender, before in goals), "refusals", 60)
+        assert all(daemon.query("/health")["status"] == "warn" for daemon in daemons)
 
     for sender in senders:
         sender.start()

@@ -1,6 +1,8 @@
-"""Three replicas: with a quorum of two, any one may die."""
+"""Three replicas: on default settings, any one may die, hang or lag."""
 import itertools
-import time
+import os
+import signal
+from contextlib import contextmanager
 
 import pytest
 from clickhouse import CLUSTER, Cluster, store_settings
@@ -11,12 +13,32 @@ from test_mqtt import broker, stored, subscribed  # noqa: F401
 
 @pytest.fixture(scope="module")
 def cluster(tmp_path_factory):
-    with Cluster(tmp_path_factory.mktemp("cluster"), shards=1, replicas=3, session_seconds=3) as running:
+    # A killed server is of no use until its old session ends, which by default takes 30 seconds.
+    seconds = int(os.environ.get("WEFT_SESSION_SECONDS", 3))
+    with Cluster(tmp_path_factory.mktemp("cluster"), shards=1, replicas=3, session_seconds=seconds) as running:
         yield running
 
 
+@pytest.fixture
+def daemons(cluster, start_weftd):
+    return [connected(start_weftd(config=store_settings(urls, cluster=CLUSTER)))
+            for urls in (cluster.urls, cluster.urls[::-1])]
+
+
+@contextmanager
+def not_fetching(*servers):
+    for server in servers:
+        server.sql("SYSTEM STOP FETCHES")
+    try:
+        yield
+    finally:
+        for server in servers:
+            if server.process.poll() is None:
+                server.sql("SYSTEM START FETCHES")
+
+
 def test_a_purge_gives_back_deleted_cells_and_surplus_versions_on_every_replica(cluster, start_weftd):
-    weftd = connected(start_weftd(config=store_settings(cluster.urls, cluster=CLUSTER, quorum=2, database="purged")))
+    weftd = connected(start_weftd(config=store_settings(cluster.urls, cluster=CLUSTER, database="purged")))
     times = {"a": range(T, T + 6), "it's": range(-9, -3), "few": [T], "gone": [T]}
     weftd.write("\n".join(f"readings,sensor={name} v={at}i,kept:v=1i {at}" for name in times for at in times[name]),
                 precision="s")
@@ -32,63 +54,90 @@ def test_a_purge_gives_back_deleted_cells_and_surplus_versions_on_every_replica(
     assert weftd.rows() == before
 
 
-def test_by_default_no_write_is_acknowledged_that_a_replica_lacks(cluster, start_weftd):
-    weftd = connected(start_weftd(config=store_settings(cluster.urls, cluster=CLUSTER, database="whole", timeout="4s")))
-    weftd.write(f"readings v=1 {T}", precision="s")
-    cluster.servers[2].sql("SYSTEM STOP FETCHES")
-    try:
-        weftd.post("/v1/readings", f"readings v=2 {T + 1}", precision="s").expect(503)
-    finally:
-        cluster.servers[2].sql("SYSTEM START FETCHES")
+def test_no_write_is_acknowledged_that_only_one_replica_has(cluster, start_weftd):
+    weftd = connected(start_weftd(config=store_settings(cluster.urls, cluster=CLUSTER, database="lone", timeout="2s")))
+    with not_fetching(*cluster.servers):
+        assert "fewer than 2 replicas" in weftd.post("/v1/readings", f"readings v=2 {T}").expect(503).text
 
 
-def test_writes_and_reads_go_on_while_each_server_is_killed_in_turn(cluster, start_weftd):
-    daemons = [connected(start_weftd(config=store_settings(urls, cluster=CLUSTER, quorum=2)))
-               for urls in (cluster.urls, cluster.urls[::-1])]
+def test_nothing_is_refused_or_lost_while_each_server_dies_or_hangs_in_turn(cluster, daemons):
     senders = [Sender("a", *daemons), Sender("b", *daemons[::-1])]
 
     def wait_for_progress(event):
-        began = time.monotonic()
-        goals = [(sender, sender.read_back + 2) for sender in senders]
+        goals = [(sender, sender.read_back + 10) for sender in senders]
         wait_until(lambda: all(sender.read_back >= goal for sender, goal in goals), event, RECOVERY_SECONDS)
-        print(f"{event}: {time.monotonic() - began:.1f} s")
+
+    def wait_for_return(event):
+        wait_for_progress(event)
+        for daemon in daemons:
+            connected(daemon)
+        print(f"{event}: the longest call took {max(sender.longest_seconds for sender in senders):.1f} s")
+        for sender in senders:
+            sender.longest_seconds = 0
 
     for sender in senders:
         sender.start()
     try:
-        wait_for_progress("writes")
+        wait_for_return("no failure")
         for number, victim in enumerate(cluster.servers):
             victim.kill()
             wait_for_progress(f"writes without server {number}")
+            assert victim.url in daemons[0].get("/health").text
             victim.start()
-            wait_for_progress(f"writes with server {number} back")
+            wait_for_return(f"server {number} killed")
+        victim = cluster.servers[0].process
+        victim.send_signal(signal.SIGSTOP)
+        try:
+            wait_for_progress("writes while a server hangs")
+        finally:
+            victim.send_signal(signal.SIGCONT)
+        wait_for_return("server 0 hung")
     finally:
         for sender in senders:
             sender.stopping.set()
     for sender in senders:
         sender.join(RECOVERY_SECONDS)
-        assert not sender.is_alive() and sender.faults == []
+        assert not sender.is_alive() and sender.faults == [] and sender.refusals == []
     for daemon, via, sender in itertools.product(daemons, ("by_sensor", "by_time"), senders):
         assert [row[2] for row in daemon.rows(table="load", prefix=sender.name, via=via)] == [
             number for number in range(sender.acknowledged) for _ in range(SENSORS)]
 
 
-def test_a_replica_that_is_behind_answers_no_read(cluster, start_weftd):
-    writer, reader = [connected(start_weftd(config=store_settings(urls, cluster=CLUSTER, quorum=2)))
-                      for urls in (cluster.urls, cluster.urls[::-1])]
-    behind = cluster.servers[-1]
-    behind.sql("SYSTEM STOP FETCHES")
-    try:
+def test_a_replica_that_is_behind_answers_no_read(cluster, daemons):
+    writer, reader = daemons
+    taker, _, behind = cluster.servers
+    with not_fetching(behind):
         for number in range(2):
             writer.write(f"lag,sensor=s{number} v={number}i {T}")
             assert [row[2] for row in reader.rows(table="lag")] == list(range(number + 1))
-        assert behind.sql("SELECT count() FROM weft.by_time_shard WHERE tbl = 'default\\tlag'") == "0"
+        taker.kill()
+        try:
+            assert [row[2] for row in reader.rows(table="lag")] == [0, 1]
+            assert behind.sql("SELECT count() FROM weft.by_time_shard WHERE tbl = 'default\\tlag'") == "0"
+            cluster.servers[1].kill()
+            assert "needs 2 of its replicas" in reader.get("/v1/readings", table="lag").expect(503).text
+        finally:
+            for server in cluster.servers[:2]:
+                server.kill()
+                server.start()
+
+
+def test_writes_go_on_when_a_server_dies_with_parts_that_no_other_has(cluster, daemons):
+    victim, *others = cluster.servers
+    with not_fetching(*others):
+        for table in ("by_sensor", "by_time") * 3:
+            victim.sql(f"INSERT INTO weft.{table}_shard (tbl, time) VALUES ('none', {T * 10**9})")
+        victim.kill()
+    try:
+        for number in range(10):
+            daemons[number % 2].write(f"stranded v={number}i {T + number}")
+            assert [row[2] for row in daemons[1 - number % 2].rows(table="stranded")] == list(range(number + 1))
     finally:
-        behind.sql("SYSTEM START FETCHES")
+        victim.start()
 
 
 def test_mqtt_messages_are_stored_while_a_server_is_down(cluster, start_weftd, broker):  # noqa: F811
-    config = broker.start().settings("s/{sensor}") + store_settings(cluster.urls, cluster=CLUSTER, quorum=2)
+    config = broker.start().settings("s/{sensor}") + store_settings(cluster.urls, cluster=CLUSTER)
     weftd = subscribed(connected(start_weftd(config=config)))
     cluster.servers[-1].kill()
     try:

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "store/clickhouse/server/client.hpp"
+
+namespace weft::clickhouse {
+
+/// What a server calls its own share of a table.
+std::string local_name(const ClickHouseOptions& options, std::string_view table);
+/// The same with its database, as SQL.
+std::string local_table(const ClickHouseOptions& options, std::string_view table);
+/// Nothing, or the clause that sends a statement to every server, after a space.
+std::string on_cluster(const ClickHouseOptions& options);
+
+/// Creates the database and its tables, unless they are there.
+void create_missing_tables(Client& client, const ClickHouseOptions& options);
+
+}  // namespace weft::clickhouse

@@ -1,0 +1,113 @@
+#include "store/clickhouse/server/shard_reader.hpp"
+
+#include <algorithm>
+
+namespace weft::clickhouse {
+namespace {
+
+using std::chrono::steady_clock;
+
+/// How much of what the others last held is missing from a replica.
+size_t lag_of(const Report& replica, std::span<const Report> reports) {
+  size_t lag = 0;
+  for (const Report& other : reports) {
+    if (other.state) lag += other.state->holdings.without(replica.state->holdings).size();
+  }
+  return lag;
+}
+
+/// What each replica has held since some instant. Its first report is the easiest for others to catch up with, but may
+/// name a part that a purge has since emptied and dropped; so its last will do too.
+class Witnesses {
+ public:
+  explicit Witnesses(Instant since) : since_(since) {}
+
+  void add(std::span<const Report> reports) {
+    for (const Report& report : reports) {
+      if (!report.state || report.asked < since_) continue;
+      States& states = states_[report.place->replica];
+      states.last = report.state;
+      if (!states.first) states.first = report.state;
+    }
+  }
+
+  /// How many others hold nothing that `replica` lacks.
+  [[nodiscard]] size_t for_replica(const Report& replica) const {
+    const Holdings& held = replica.state->holdings;
+    return std::ranges::count_if(states_, [&](const auto& witness) {
+      const auto& [name, states] = witness;
+      return name != replica.place->replica &&
+             (held.covers(states.first->holdings) || held.covers(states.last->holdings));
+    });
+  }
+
+ private:
+  struct States {
+    std::shared_ptr<const ReplicaState> first;
+    std::shared_ptr<const ReplicaState> last;
+  };
+
+  Instant since_;
+  std::map<std::string, States> states_;
+};
+
+}  // namespace
+
+size_t ShardReader::witnesses_needed(std::span<const Report> reports) const {
+  const size_t needed = size_.replicas - size_.quorum;
+  if (needed < size_.quorum) return needed;
+  // Whoever sets a quorum of half or less has chosen to go on with few replicas.
+  const size_t running = std::ranges::count(reports, "", &Report::failure);
+  return std::min(needed, std::max<size_t>(running, 1) - 1);
+}
+
+Report ShardReader::find_current_but(std::span<Client* const> failed) {
+  const Instant began = steady_clock::now();
+  Witnesses witnesses(began);
+  std::optional<Report> chosen;
+  monitor_.watch(shard_, began + patience_, [&](std::span<const Report> reports) {
+    witnesses.add(reports);
+    const size_t needed = witnesses_needed(reports);
+    size_t candidates = 0;
+    for (const Report& report : reports) {
+      if (std::ranges::count(failed, report.client) != 0) continue;
+      if (report.state || report.asked < began) ++candidates;
+      if (!report.state || witnesses.for_replica(report) < needed) continue;
+      if (!chosen || lag_of(report, reports) < lag_of(*chosen, reports)) chosen = report;
+    }
+    if (!chosen) require_running(needed + 1, shard_, reports, began);
+    return chosen || candidates == 0;
+  });
+  if (!chosen) {
+    fail(Fault::Unavailable, "no replica of shard {} is known to have every write; see system.replication_queue",
+         shard_ + 1);
+  }
+  const std::lock_guard guard(mutex_);
+  if (began > current_as_of_) {
+    current_ = *chosen;
+    current_as_of_ = began;
+  }
+  return *chosen;
+}
+
+Rows ShardReader::select(std::string_view query, const std::stop_token& stop) {
+  std::unique_lock lock(mutex_);
+  Report replica = current_;
+  lock.unlock();
+  if (replica.client == nullptr) replica = find_current_but({});
+  for (std::vector<Client*> failed;;) {
+    try {
+      return replica.client->select(query, stop, replica.fell_silent);
+    } catch (const Error& error) {
+      if (stop.stop_requested()) throw;
+      failed.push_back(replica.client);
+      try {
+        replica = find_current_but(failed);
+      } catch (const Error&) {
+        throw Error(error);  // It says more than that no other replica will do.
+      }
+    }
+  }
+}
+
+}  // namespace weft::clickhouse
