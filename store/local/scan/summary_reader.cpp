@@ -27,7 +27,7 @@ bool SummaryReader::hand_over(const Chunk& rows, Time earliest, BucketOf bucket_
       while (first < end && goes_on) {
         const auto [time, last] = bucket_of(std::max(rows.times[own[first]], earliest));
         const size_t next =
-            gallop(own + first + 1, own + end, [&, last = last](uint32_t row) { return rows.times[row] <= last; }) -
+            gallop(own + first + 1, own + end, [&, until = last](uint32_t row) { return rows.times[row] <= until; }) -
             own;
         decoder.merge({own + first, own + next}, request_.parts, request_.longest_hold.value_or(kMaxTime), merged_);
         merged_.sensor = sensor;
