@@ -9,7 +9,7 @@ from pathlib import Path
 ANALYSIS_PACKAGES = "python=3.12", "pyarrow", "polars", "pandas"
 
 
-class NoMicromamba(Exception):
+class NoMicromamba(RuntimeError):
     """Nothing can be installed from conda-forge on this machine."""
 
 

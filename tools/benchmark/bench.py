@@ -16,8 +16,9 @@ from pathlib import Path
 
 from .datasets import Dataset, DatasetCache, Recipe
 from .influx import Influx
+from .minio import MinIO
 from .questions import FLEET_SECONDS
-from .report import INFLUX, VICTORIA, WEFT, Report
+from .report import INFLUX, VICTORIA, WEFT, Beats, Report, Row
 from .sender import Sender
 from .server import HOST, Server
 from .victoria import Victoria
@@ -26,6 +27,10 @@ from .weft import Weft
 WIDEST_GAP = 5  # How many times its baseline's cost any feature may take.
 
 Section = Callable[["Bench"], None]  # Its docstring is its title.
+
+
+def near(baseline: Row) -> Beats:
+    return Beats(1 / WIDEST_GAP, WEFT, baseline)
 
 
 @dataclass(frozen=True)
@@ -115,13 +120,15 @@ class Bench:
             flush_seconds = time.perf_counter() - flush_start
         return Cost(cost.cpu_seconds, posting_seconds + flush_seconds)
 
-    def run_client(self, weft: Weft, work: str, *arguments: object) -> Cost:
-        """Runs `weft`, dropping its output. Its CPU is counted with the daemon's."""
+    def run_client(
+        self, weft: Weft, work: str, *arguments: object, output: Path = Path(os.devnull), s3: MinIO | None = None
+    ) -> Cost:
+        """Runs `weft`. Its CPU is counted with the daemon's."""
         command = [str(part) for part in (self.options.bin / "weft", *arguments)]
-        environment = os.environ | {"WEFT_URL": f"http://{HOST}:{weft.port}"}
-        with self.measuring(weft, work) as cost:
+        environment = (s3.environment() if s3 else dict(os.environ)) | {"WEFT_URL": f"http://{HOST}:{weft.port}"}
+        with output.open("wb") as out, self.measuring(weft, work) as cost:
             before = _children_cpu_seconds()
-            done = subprocess.run(command, env=environment, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE)
+            done = subprocess.run(command, env=environment, stdout=out, stderr=subprocess.PIPE)
             client_seconds = _children_cpu_seconds() - before
         if done.returncode != 0:
             raise RuntimeError(f"{' '.join(command)} exited with {done.returncode}: {done.stderr.decode()[-500:]}")

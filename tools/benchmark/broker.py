@@ -35,11 +35,16 @@ class Broker:
         self._process.kill()
         self._process.wait()
 
-    def weft_settings(self) -> str:
-        return f'[[mqtt]]\nhost = "{HOST}"\nport = {self._port}\n[[mqtt.subscriptions]]\ntopic = "{TOPIC}"\n'
+    def subscription(self, pattern: str = TOPIC) -> str:
+        """Weft's settings for it, as `receiver` is."""
+        return f'[[mqtt]]\nhost = "{HOST}"\nport = {self._port}\n[[mqtt.subscriptions]]\ntopic = "{pattern}"\n'
+
+    def receiver(self, name: str) -> str:
+        broker = f'{{host = "{HOST}", port = {self._port}}}'
+        return f'[notify.{name}]\nmqtt = {broker}\nmqtt_topic = "{TOPIC}"\ngroup_wait = "0s"\n'
 
     def wait_for_subscriber(self) -> None:
-        self._wait_for(TOPIC)
+        self._wait_for(" bench/")
 
     def publish(self, messages: Iterable[bytes]) -> None:
         """Publishes one-line messages at QoS 1."""

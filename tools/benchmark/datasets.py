@@ -78,7 +78,7 @@ class DatasetCache:
             shutil.rmtree(other)
 
     def get(self, recipe: Recipe) -> Dataset:
-        path = self._folder / "-".join(recipe.arguments())
+        path = self._path(recipe)
         counts = path.with_suffix(".json")
         if not counts.exists():
             with path.open("wb") as file:
@@ -89,3 +89,10 @@ class DatasetCache:
                 os.fsync(file.fileno())  # Or writing it back would compete with the first server's disk work.
             counts.write_bytes(made.stderr)
         return Dataset(path, **json.loads(counts.read_text()))
+
+    def drop(self, recipe: Recipe) -> None:
+        self._path(recipe).with_suffix(".json").unlink()
+        self._path(recipe).unlink()
+
+    def _path(self, recipe: Recipe) -> Path:
+        return self._folder / "-".join(recipe.arguments())

@@ -124,8 +124,11 @@ class Server(ABC):
         with closing(self.connect()) as connection:
             return self.request_on(connection, method, target, body)
 
-    def request_on(self, link: HTTPConnection, method: str, target: str, body: bytes | None = None) -> bytes:
-        link.request(method, target, body)
+    def request_on(
+        self, link: HTTPConnection, method: str, target: str, body: bytes | None = None,
+        headers: dict[str, str] | None = None,
+    ) -> bytes:
+        link.request(method, target, body, headers or {})
         response = link.getresponse()
         content = response.read()
         if response.status >= 300:

@@ -1,5 +1,6 @@
 """Weft, on its default settings."""
 
+import re
 import socket
 from pathlib import Path
 
@@ -16,12 +17,14 @@ class Weft(Server):
         super().__init__(folder)
         self.udp_port = free_port(socket.SOCK_DGRAM)
         self._command = [str(program), "--data", str(self.data), *flags]
+        self._takes_udp = "--read-only" not in flags
         if settings:
             (folder / "weft.toml").write_text(settings)
             self._command += ["--config", str(folder / "weft.toml")]
 
     def command(self) -> list[str]:
-        return [*self._command, "--http", f"{HOST}:{self.port}", "--udp", f"{HOST}:{self.udp_port}"]
+        udp = ["--udp", f"{HOST}:{self.udp_port}"] if self._takes_udp else []
+        return [*self._command, "--http", f"{HOST}:{self.port}", *udp]
 
     def stop(self) -> None:
         self.process.terminate()
@@ -33,6 +36,12 @@ class Weft(Server):
 
     def compact(self) -> None:
         self.request("POST", "/v1/admin/compact")
+
+    def metric(self, name: str) -> float:
+        found = re.search(rf"^{name} (\S+)", self.request("GET", "/metrics").decode(), re.MULTILINE)
+        if not found:
+            raise RuntimeError(f"Weft has no metric {name}")
+        return float(found[1])
 
     def count_values(self, tables: list[str]) -> int:
         answers = (self.get_json(url("/v1/readings", table=table, agg="count", by="none")) for table in tables)

@@ -1,8 +1,6 @@
 """A real S3 server on loopback, and a relay in front of it that can misbehave. `weft` is always given an endpoint."""
 import http.client
 import itertools
-import os
-import subprocess
 import threading
 from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -10,38 +8,10 @@ from urllib.parse import quote
 from xml.etree import ElementTree
 
 import pytest
-from harness import free_port, wait_until
+from benchmark.minio import PACKAGE, MinIO
+from harness import free_port
 
-KEY, SECRET, REGION = "weft-tester", "a/secret+with=odd:marks", "eu-north-1"
 NUMBERS = itertools.count()
-
-
-class MinIO:
-    def __init__(self, program, folder):
-        self.program, self.folder, self.port = program, folder, free_port()
-        self.url = f"http://127.0.0.1:{self.port}"
-
-    def start(self):
-        env = {"HOME": str(self.folder), "MINIO_ROOT_USER": KEY, "MINIO_ROOT_PASSWORD": SECRET, "MINIO_REGION": REGION,
-               "MINIO_UPDATE": "off", "MINIO_CALLHOME_ENABLE": "off", "MINIO_BROWSER": "off", "MINIO_CI_CD": "on"}
-        with (self.folder / "log").open("ab") as log:
-            self.process = subprocess.Popen([self.program, "server", "--quiet", "--address", f"127.0.0.1:{self.port}",
-                                             self.folder / "data"], env=env, stdout=log, stderr=log)
-        wait_until(lambda: self.process.poll() is not None or self.curl("/", check=False), "MinIO to start")
-        assert self.process.poll() is None, (self.folder / "log").read_text()
-        return self
-
-    def kill(self):
-        self.process.kill()
-        self.process.wait()
-
-    def curl(self, target, *options, body=None, check=True):
-        sending = [] if body is None else ["-X", "PUT", "--data-binary", "@-"]
-        if "-d" not in options:  # A form is signed by its hash.
-            sending += ["-H", "x-amz-content-sha256: UNSIGNED-PAYLOAD"]
-        return subprocess.run(["curl", "-sSf", "--noproxy", "*", "--aws-sigv4", f"aws:amz:{REGION}:s3",
-                               "-u", f"{KEY}:{SECRET}", *sending,
-                               *options, self.url + target], input=body or b"", capture_output=True, check=check).stdout
 
 
 class Bucket:
@@ -53,9 +23,7 @@ class Bucket:
         server.curl(f"/{self.name}", body=b"")
 
     def env(self, endpoint=None, **more):
-        inherited = {name: value for name, value in os.environ.items() if not name.startswith("AWS_")}
-        return inherited | {"AWS_ENDPOINT_URL": endpoint or self.server.url, "AWS_ACCESS_KEY_ID": KEY,
-                            "AWS_SECRET_ACCESS_KEY": SECRET, "AWS_REGION": REGION} | more
+        return self.server.environment() | {"AWS_ENDPOINT_URL": endpoint or self.server.url} | more
 
     def weft(self, weftd, *arguments, **variables):
         return weftd.client(*arguments, env=self.env(WEFT_URL=weftd.url, **variables))
@@ -74,9 +42,8 @@ class Bucket:
 
 @pytest.fixture(scope="session")
 def minio(conda_forge, tmp_path_factory):
-    server = MinIO(conda_forge("minio-server") / "minio", tmp_path_factory.mktemp("minio")).start()
-    yield server
-    server.kill()
+    with MinIO(conda_forge(PACKAGE) / "minio", tmp_path_factory.mktemp("minio"), free_port()) as server:
+        yield server
 
 
 @pytest.fixture

@@ -7,8 +7,9 @@ import time
 from xml.etree import ElementTree
 
 import pytest
+from benchmark.minio import REGION, SECRET
 from harness import free_port
-from minio import REGION, SECRET, bucket, minio, relay, s3_error  # noqa: F401
+from minio import bucket, minio, relay, s3_error  # noqa: F401
 
 T = 1717243200
 ODD_PATH = "a b+c/100%25 &=?#*'\"<é>~/x"

@@ -48,6 +48,14 @@ class Hook(http.server.HTTPServer):
 
         super().__init__((HOST, 0), Handler)
         self.told = told
+        threading.Thread(target=self.serve_forever, daemon=True).start()
+
+    def __exit__(self, *_: object) -> None:
+        self.shutdown()
+        self.server_close()
+
+    def receiver(self, name: str) -> str:
+        return f'[notify.{name}]\nurl = "http://{HOST}:{self.server_port}"\ngroup_wait = "0s"\n'
 
 
 def run_load(bench: Bench, weft: Weft, work: str, sensors: int, rules: int) -> tuple[float, dict[str, float]]:
@@ -77,14 +85,12 @@ def alerts(bench: Bench) -> None:
         storing, _ = run_load(bench, weft, "no alerts", sensors, rules)
     bench.report.record(Row("Storing alone", "% of a core"), WEFT, 100 * storing)
     with Hook() as hook:
-        threading.Thread(target=hook.serve_forever, daemon=True).start()
-        receiver = f'[notify.hook]\nurl = "http://{HOST}:{hook.server_port}"\ngroup_wait = "0s"\n'
         for name, keys_of in RULE_SETS.items():
             if not bench.wants(name):
                 continue
             hook.told.clear()
             tables = "".join(f'[alerts.r{number}]\n{keys_of(number)}\nnotify = "hook"\n' for number in range(rules))
-            with bench.weft(settings=receiver + PROBE + tables) as weft:
+            with bench.weft(settings=hook.receiver("hook") + PROBE + tables) as weft:
                 share, sent = run_load(bench, weft, name, sensors, rules)
                 wait_until(lambda: hook.told.keys() >= sent.keys(), "the probes' notices")
                 if hook.told.keys() != sent.keys():
@@ -92,4 +98,3 @@ def alerts(bench: Bench) -> None:
             delay = max(hook.told[probe] - sent[probe] for probe in sent)
             bench.report.record(Row(name, "% of a core", Within(5)), WEFT, 100 * (share - storing))
             bench.report.record(Row(f"{name}: slowest notice", "s", Within(2)), WEFT, delay)
-        hook.shutdown()

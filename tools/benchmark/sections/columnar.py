@@ -4,7 +4,7 @@ import json
 import subprocess
 from pathlib import Path
 
-from conda_forge import ANALYSIS_PACKAGES, NoMicromamba, install
+from conda_forge import ANALYSIS_PACKAGES, install
 
 from ..bench import Bench, Cost
 from ..datasets import Recipe
@@ -53,10 +53,7 @@ def _compare(bench: Bench, python: Path, name: str, recipe: Recipe) -> None:
 
 def columnar(bench: Bench) -> None:
     """Arrow and Parquet of 20 million values, beside CSV and pyarrow"""
-    try:
-        python = install(*ANALYSIS_PACKAGES) / "python"
-    except NoMicromamba as reason:
-        raise RuntimeError(reason) from reason
+    python = install(*ANALYSIS_PACKAGES) / "python"
     recipes = {
         "Hosts": Recipe("hosts", 100, bench.scaled(20_000)),
         "Trucks": Recipe("trucks", 100, bench.scaled(22_500)),

@@ -64,11 +64,23 @@ def readings(days: int, step: int = MINUTE) -> Iterator[str]:
         yield "\n".join(lines)
 
 
-def energy(bench: Bench) -> None:
-    """Energy panels on three years of five meters, read every minute"""
-    days = bench.scaled(3 * 365, least=6)
+def _compare(bench: Bench, days: int, prefix: str = "") -> None:
     path = bench.options.folder / "energy-readings"
     data = Dataset(path, 0, days, ["energy"]).with_bodies(path, (lines.encode() for lines in readings(days)))
-    rows = [(Row(work, "ms", Beats(SPEEDUP, INFLUX)), [text] * RUNS) for work, text in statements(days).items()]
+    target = Beats(SPEEDUP, INFLUX)
+    rows = [
+        (Row(prefix + work, "ms", target, grows_with_scale=True), [text] * RUNS)
+        for work, text in statements(days).items()
+    ]
     compare_panels(bench, data, rows)
     path.unlink()
+
+
+def energy(bench: Bench) -> None:
+    """Energy panels on three years of five meters, read every minute"""
+    _compare(bench, bench.scaled(3 * 365, least=6))
+
+
+def subqueries(bench: Bench) -> None:
+    """The energy panels, on half a year"""
+    _compare(bench, bench.scaled(180, least=6), "Half a year: ")

@@ -1,6 +1,5 @@
 """A site that forwards to a centre."""
 
-import re
 import statistics
 import time
 from itertools import count
@@ -14,11 +13,9 @@ from ..weft import Weft
 LIVE_READINGS = 30
 
 
-def _metric(weft: Weft, name: str) -> float:
-    found = re.search(rf"^{name} (\S+)", weft.request("GET", "/metrics").decode(), re.MULTILINE)
-    if not found:
-        raise RuntimeError(f"Weft has no metric {name}")
-    return float(found[1])
+def site_of(bench: Bench, centre: Weft) -> Weft:
+    settings = f'[[forward]]\nurl = "http://{HOST}:{centre.port}"\n'
+    return Weft(bench.options.folder / "site", bench.options.weftd, [], settings)
 
 
 def _live_delay(site: Weft, centre: Weft, number: int) -> float:
@@ -41,8 +38,7 @@ def _catch_up(bench: Bench, name: str, recipe: Recipe) -> None:
     with bench.weft() as alone:
         bulk = record_rate("bulk ingest", bench.ingest(alone, data, "bulk ingest"))
     centre = bench.weft()
-    settings = f'[[forward]]\nurl = "http://{HOST}:{centre.port}"\n'
-    with Weft(bench.options.folder / "site", bench.options.weftd, [], settings) as site:
+    with site_of(bench, centre) as site:
         record_rate("bulk ingest, with the link down", bench.ingest(site, data, "ingest at a site"))
         site.stop()  # Or the time would include the wait for its next retry.
         with centre:
@@ -50,13 +46,13 @@ def _catch_up(bench: Bench, name: str, recipe: Recipe) -> None:
             site.start()
             delays, numbers = [], count()
             with bench.measuring(site, "catching up") as cost:
-                while _metric(site, "weft_forward_lag_seconds") > 0:
+                while site.metric("weft_forward_lag_seconds") > 0:
                     delays.append(_live_delay(site, centre, next(numbers)))
                     time.sleep(0.02)  # So that this reading is not what is still owed.
                 centre.flush()
             cost.cpu_seconds += centre.cpu_seconds()
             record_rate("catching up", cost, Beats(0.5, WEFT, bulk))
-            sent_bytes = _metric(site, "weft_forward_sent_bytes_total")
+            sent_bytes = site.metric("weft_forward_sent_bytes_total")
             bench.report.record(Row(f"{name}: sent a value", "bytes", None), WEFT, sent_bytes / data.values)
             bench.check_count(centre, data.tables, data.values)
             row = Row(f"{name}: a live reading's longest delay meanwhile", "s", Within(2))

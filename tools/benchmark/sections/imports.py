@@ -6,10 +6,10 @@ from collections.abc import Callable, Iterator
 from datetime import UTC, datetime
 from pathlib import Path
 
-from ..bench import WIDEST_GAP, Bench
+from ..bench import Bench, near
 from ..datasets import DAY, MINUTE, START
 from ..influx import Influx
-from ..report import WEFT, Beats, Row
+from ..report import WEFT, Row
 from ..server import HOST
 from ..weft import Weft
 
@@ -114,7 +114,7 @@ def imports(bench: Bench) -> None:
             bench.report.record(row, WEFT, cost.cpu_ns_each(count) + flush.cpu_ns_each(count))
 
     measure(baseline, lambda weft: [_save({"": _csv(readings)}, weft.folder / "file")])
-    target = Beats(1 / WIDEST_GAP, WEFT, baseline)
+    target = near(baseline)
     for name, make in {"Annotated CSV": _annotated, "Zipped CSV": _zipped, ".xlsx": _xlsx, ".ods": _ods}.items():
         if bench.wants((row := Row(f"{name} by weft import", "ns", target)).work):
             measure(row, lambda weft: [_save(make(readings), weft.folder / "file")])

@@ -1,8 +1,8 @@
 """Data that nothing was tuned to, beside the truck fleet and beside a peer."""
 
-from ..bench import WIDEST_GAP, Bench
+from ..bench import Bench, near
 from ..datasets import DAY, HOUR, START, Recipe, sensor_id
-from ..report import INFLUX, VICTORIA, WEFT, Beats, Row
+from ..report import INFLUX, VICTORIA, WEFT, Row
 from ..server import url
 from ..weft import Weft
 from .writers import compare_ingest
@@ -13,7 +13,7 @@ FIVE_YEARS = 5 * 365 * DAY
 
 def _against_baseline(name: str, work: str, unit: str = "ns") -> Row:
     baseline = Row(f"{BASELINE}: {work}", unit)
-    return baseline if name == BASELINE else Row(f"{name}: {work}", unit, Beats(1 / WIDEST_GAP, WEFT, baseline))
+    return baseline if name == BASELINE else Row(f"{name}: {work}", unit, near(baseline))
 
 
 def inputs(bench: Bench) -> None:

@@ -6,10 +6,10 @@ from contextlib import closing
 from dataclasses import replace
 from functools import partial
 
-from ..bench import WIDEST_GAP, Bench
-from ..broker import Broker
+from ..bench import Bench, near
+from ..broker import TOPIC, Broker
 from ..datasets import ONE_READING, Dataset, Recipe
-from ..report import WEFT, Beats, Row
+from ..report import WEFT, Row
 from ..server import HOST, url
 from ..weft import Weft
 
@@ -21,6 +21,7 @@ FORMATS = {
     "csv": "CSV",
     "senml": "SenML",
 }
+COLUMNAR = {"arrow": "Arrow", "parquet": "Parquet"}
 DATAGRAMS_A_SECOND = 50_000
 
 # Takes the readings in one way, and returns the CPU seconds that it cost.
@@ -31,8 +32,18 @@ def _format_parameter(recipe: Recipe) -> str:
     return {"ndjson": "json", "narrow": "json"}.get(recipe.format, recipe.format)
 
 
-def _target(recipe: Recipe) -> str:
-    return url("/v1/readings", format=_format_parameter(recipe))
+def _target(recipe: Recipe, duplicates: str | None = None) -> str:
+    return url("/v1/readings", format=_format_parameter(recipe), duplicates=duplicates)
+
+
+def _one_file(bench: Bench, recipe: Recipe) -> tuple[Dataset, bytes]:
+    if recipe.format not in COLUMNAR:
+        data = bench.datasets.get(replace(recipe, body_bytes=1 << 40))
+        return data, next(data.read_bodies())
+    data = bench.datasets.get(replace(recipe, format="line"))
+    with bench.weft() as weft:
+        bench.sender.post(weft, data)
+        return data, weft.request("GET", _target(recipe))
 
 
 def _cpu_of(bench: Bench, weft: Weft, data: Dataset, work: str, send: Callable[[], object]) -> float:
@@ -43,11 +54,23 @@ def _cpu_of(bench: Bench, weft: Weft, data: Dataset, work: str, send: Callable[[
     return cost.cpu_seconds
 
 
-def _http(bench: Bench, recipe: Recipe, work: str, connections: int = 4) -> float:
+def _http(bench: Bench, recipe: Recipe, work: str, connections: int = 4, duplicates: str | None = None) -> float:
     data = bench.datasets.get(recipe)
     with bench.weft() as weft:
-        send = partial(bench.sender.post, weft, data, target=_target(recipe), connections=connections)
+        send = partial(bench.sender.post, weft, data, target=_target(recipe, duplicates), connections=connections)
         return _cpu_of(bench, weft, data, work, send)
+
+
+def _http_files(bench: Bench, recipe: Recipe, work: str) -> float:
+    """Weft's own files, of ten sensors each, since a body is limited."""
+    data = bench.datasets.get(replace(recipe, format="line"))
+    with bench.weft() as weft:
+        bench.sender.post(weft, data)
+        sensors = [row[0] for row in weft.get_json("/v1/sensors")["rows"]]
+        files = [weft.request("GET", url("/v1/readings", format=recipe.format, sensor=sensors[start:][:10]))
+                 for start in range(0, len(sensors), 10)]
+    with bench.weft() as weft:
+        return _cpu_of(bench, weft, data, work, lambda: [weft.request("POST", _target(recipe), file) for file in files])
 
 
 def _compressed(bench: Bench, recipe: Recipe, work: str, encoding: str) -> float:
@@ -78,10 +101,10 @@ def _tls(bench: Bench, recipe: Recipe, work: str) -> float:
 
 def _import(bench: Bench, recipe: Recipe, work: str) -> float:
     """The client's CPU counts too."""
-    data = bench.datasets.get(replace(recipe, body_bytes=1 << 40))
+    data, content = _one_file(bench, recipe)
     with bench.weft() as weft:
         file = weft.folder / "readings"
-        file.write_bytes(next(data.read_bodies()))
+        file.write_bytes(content)
         cost = bench.run_client(weft, work, "import", file, "--format", _format_parameter(recipe))
         return cost.cpu_seconds + _cpu_of(bench, weft, data, f"{work}, flush", lambda: None)
 
@@ -97,14 +120,14 @@ def _udp(bench: Bench, recipe: Recipe, work: str) -> float:
         return _cpu_of(bench, weft, data, work, send)
 
 
-def _mqtt(bench: Bench, recipe: Recipe, work: str) -> float:
+def _mqtt(bench: Bench, recipe: Recipe, work: str, pattern: str = TOPIC) -> float:
     data = bench.datasets.get(recipe)
 
     def send() -> None:
         broker.publish(data.read_bodies())
         weft.wait_until_idle(0.3)
 
-    with Broker(bench.options.folder) as broker, bench.weft(settings=broker.weft_settings()) as weft:
+    with Broker(bench.options.folder) as broker, bench.weft(settings=broker.subscription(pattern)) as weft:
         broker.wait_for_subscriber()
         return _cpu_of(bench, weft, data, work, send)
 
@@ -113,7 +136,7 @@ def _compare(bench: Bench, recipe: Recipe, cases: list[tuple[str, str, Way]]) ->
     """Each case is a format, words for the way in, and that way. The first is the others' baseline."""
     baseline = None
     for form, words, way in cases:
-        row = Row(f"{FORMATS[form]} {words}", "ns", baseline and Beats(1 / WIDEST_GAP, WEFT, baseline))
+        row = Row(f"{(FORMATS | COLUMNAR)[form]} {words}", "ns", baseline and near(baseline))
         if baseline is None or bench.wants(row.work):
             with bench.attempt(row.work):
                 cpu_seconds = way(bench, replace(recipe, format=form), row.work)
@@ -126,6 +149,9 @@ def formats(bench: Bench) -> None:
     ways: dict[str, Way] = {"over HTTP": _http, "over TLS": _tls, "by weft import": _import}
     cases = [(form, words, way) for words, way in ways.items() for form in FORMATS]
     cases += [("line", f"over HTTP, {name}", partial(_compressed, encoding=name)) for name in ("gzip", "zstd")]
+    cases += [("ndjson", f"over HTTP, `duplicates={how}`", partial(_http, duplicates=how)) for how in ("refuse", "keep")]
+    cases += [(form, "over HTTP", _http_files) for form in COLUMNAR]
+    cases += [(form, "by weft import", _import) for form in COLUMNAR]
     _compare(bench, bench.fleet_recipe(50, "trucks"), cases)
 
 
@@ -135,4 +161,5 @@ def messages(bench: Bench) -> None:
     cases: list[tuple[str, str, Way]] = [(form, "in small POSTs", posts) for form in FORMATS]
     cases += [(form, "over UDP", _udp) for form in ("line", "ndjson")]
     cases += [(form, "over MQTT", _mqtt) for form in ("line", "ndjson")]
+    cases += [("ndjson", "over MQTT, labelled by its topic", partial(_mqtt, pattern="bench/{tag.kind}"))]
     _compare(bench, Recipe("trucks", 100, bench.scaled(400), body_bytes=ONE_READING), cases)

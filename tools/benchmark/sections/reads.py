@@ -2,13 +2,15 @@
 
 import json
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
+from functools import partial
 
-from ..bench import WIDEST_GAP, Bench
+from ..bench import Bench, Cost, near
 from ..datasets import Dataset
+from ..influx import influxql_target
 from ..questions import FLEET_END, FLEET_SECONDS, MEAN_COLUMN
-from ..report import WEFT, Beats, Row
+from ..report import WEFT, Row
 from ..server import url
 from ..weft import Weft
 
@@ -19,6 +21,7 @@ ONE_COLUMN = f"column={MEAN_COLUMN}"
 # In each group the first query is the baseline. A query with ONE_COLUMN goes through a tenth of the values.
 OUTPUTS = [
     *(f"shape={shape}&format={form}" for shape in ("rows", "narrow", "wide") for form in ("json", "ndjson", "csv")),
+    *("format=arrow", "format=parquet", "shape=narrow&format=parquet", "format=csv&decimal=comma"),
     *("format=line", "epoch=ms", "tz=Europe/Paris", "order=sensor", "desc=true", "order=sensor&desc=true"),
     *("via=by_sensor", "order=sensor&via=by_time", "tag.fleet=North&tag.fleet=East&tag.fleet=South&tag.fleet=West"),
     *("filter=velocity>50", "filter=velocity>=100", "filter=velocity>20&filter=grade<80&filter=heading!=7"),
@@ -30,6 +33,7 @@ BUCKETS = [
     *("agg=mean", "agg=median", "every=1d&tz=Asia/Kolkata", "every=1mo", "every=10m&by=none", "every=10m&by=fleet"),
     *("every=10m&shape=wide", "every=10m&order=sensor", "every=10m&desc=true", "every=10m&filter=velocity>50"),
 ]
+INFLUXQL = "SELECT * FROM readings"
 FILLS = [f"every=1m&fill={fill}" for fill in ("none", "null", "previous", "linear", "0")]
 
 
@@ -63,7 +67,25 @@ def page_through(weft: Weft, order: str, most_pages: int = sys.maxsize) -> int:
 
 
 def _row(query: str, baseline: str) -> Row:
-    return Row(f"`{query}`", "ns", None if query == baseline else Beats(1 / WIDEST_GAP, WEFT, _row(baseline, baseline)))
+    return Row(f"`{query}`", "ns", None if query == baseline else near(_row(baseline, baseline)))
+
+
+def _other_ways(bench: Bench, weft: Weft) -> dict[str, Callable[[str], Cost]]:
+    """To read the whole table."""
+
+    def influxql(work: str, accept: str) -> Cost:
+        with closing(weft.connect()) as connection, bench.measuring(weft, work) as cost:
+            weft.request_on(connection, "GET", influxql_target(INFLUXQL), headers={"Accept": accept})
+        return cost
+
+    def client(work: str) -> Cost:
+        return bench.run_client(weft, work, *work.split()[1:])
+
+    return {
+        INFLUXQL: partial(influxql, accept="application/json"),
+        f"{INFLUXQL}, as CSV": partial(influxql, accept="application/csv"),
+        **{f"weft query --format {form}": client for form in ("csv", "arrow", "parquet")},
+    }
 
 
 def reads(bench: Bench) -> None:
@@ -78,6 +100,11 @@ def reads(bench: Bench) -> None:
                         target = f"{span}&{query}".replace("<", "%3C").replace(">", "%3E")
                         values = data.values / (10 if ONE_COLUMN in query else 1)
                         bench.report.record(row, WEFT, cpu_seconds_each(bench, weft, query, target) / values * 1e9)
+
+        for work, read in _other_ways(bench, weft).items():
+            if bench.wants((row := _row(work, OUTPUTS[0])).work):
+                with bench.attempt(row.work):
+                    bench.report.record(row, WEFT, read(work).cpu_ns_each(data.values))
 
         for order in ("time", "sensor"):
             row = _row(f"order={order}&limit={PAGE_ROWS}&cursor=...", OUTPUTS[0])

@@ -4,18 +4,24 @@ import json
 import time
 from contextlib import closing
 from dataclasses import replace
+from pathlib import Path
 
-from ..bench import WIDEST_GAP, Bench
-from ..datasets import MINUTE, START, sensor_id
+from conda_forge import install
+
+from .. import minio
+from ..bench import Bench, near
+from ..datasets import MINUTE, START, Dataset, sensor_id
 from ..questions import FLEET_END, TABLE, Asker
-from ..report import WEFT, Beats, Row
-from ..server import url
+from ..report import WEFT, Row
+from ..server import free_port, url
 from ..weft import Weft
 from ..workload import SENSORS_ASKED, time_question
 from .fleet import QUERIES
 from .reads import loaded_trucks
 
 DELETES = 1000
+
+Commands = dict[str, list[str]]  # The arguments of `weft`, by the words for them.
 
 
 def deletes(bench: Bench) -> None:
@@ -39,7 +45,7 @@ def deletes(bench: Bench) -> None:
         bench.report.record(Row("CPU a delete", "ms", None), WEFT, cost.cpu_seconds / DELETES * 1e3)
 
         for kind, row in QUERIES.items():
-            after = replace(row, work=f"{row.work}, after", target=Beats(1 / WIDEST_GAP, WEFT, before[kind]))
+            after = replace(row, work=f"{row.work}, after", target=near(before[kind]))
             time_question(bench, weft, after, kind, Asker(sensors))
         bench.check_count(weft, data.tables, data.values - deleted)
         with bench.measuring(weft, "compaction after deletes") as cost:
@@ -67,8 +73,38 @@ def _first_chart(bench: Bench, weft: Weft, sensors: list[str]) -> None:
     bench.report.record(Row("The console's requests for its first chart", "ms", None), WEFT, seconds * 1e3)
 
 
+def _copies(place: str, restored: Path, where: str = "") -> Commands:
+    backup, archive = f"{place}/backup", f"{place}/archive"
+    return {
+        f"`weft backup`{where}": ["backup", backup],
+        f"`weft backup`{where}, repeated": ["backup", backup],
+        f"`weft verify`{where}": ["verify", backup],
+        f"`weft restore`{where}": ["restore", backup, str(restored)],
+        f"`weft archive`{where}": ["archive", archive],
+        f"`weft archive`{where}, repeated": ["archive", archive],
+    }
+
+
+def _run_commands(
+    bench: Bench, weft: Weft, commands: Commands, baseline: Row, data: Dataset, s3: minio.MinIO | None = None
+) -> None:
+    for work, arguments in commands.items():
+        with bench.attempt(work):
+            cost = bench.run_client(weft, work, *arguments, s3=s3)
+            bench.report.record(Row(f"{work}, CPU a value", "ns", near(baseline)), WEFT, cost.cpu_ns_each(data.values))
+
+
+def _serve_backup(bench: Bench, backup: Path, data: Dataset) -> None:
+    reader = Weft(bench.options.folder / "reader", bench.options.weftd, ["--read-only"])
+    backup.rename(reader.data)
+    start = time.perf_counter()
+    with reader:
+        bench.report.record(Row("Start-up on a backup, read-only", "s", None), WEFT, time.perf_counter() - start)
+        bench.check_count(reader, data.tables, data.values)
+
+
 def upkeep(bench: Bench) -> None:
-    """Start-up, the console, export, backup, verify, restore and archive"""
+    """Start-up, the console, export, backup, verify, restore and archive, in a folder and on S3"""
     data = bench.datasets.get(bench.fleet_recipe(200))
     ingest = Row("Ingest, CPU a value", "ns", None)
     with bench.weft() as weft:
@@ -77,17 +113,12 @@ def upkeep(bench: Bench) -> None:
         time_start(bench, weft, Row("Start-up", "s", None))
         _first_chart(bench, weft, [sensor_id(tags) for tags in data.first_sensors(SENSORS_ASKED)])
 
-        backup, restored = weft.folder / "backup", weft.folder / "restored"
-        commands: dict[str, list[object]] = {
-            "weft export": ["export"],
-            "weft backup": ["backup", backup],
-            "weft backup, repeated": ["backup", backup],
-            "weft verify": ["verify", backup],
-            "weft restore": ["restore", backup, restored],
-            "weft archive": ["archive", weft.folder / "archive"],
-            "weft archive, repeated": ["archive", weft.folder / "archive"],
-        }
-        for work, arguments in commands.items():
-            row = Row(f"`{work}`, CPU a value", "ns", Beats(1 / WIDEST_GAP, WEFT, ingest))
-            with bench.attempt(work):
-                bench.report.record(row, WEFT, bench.run_client(weft, work, *arguments).cpu_ns_each(data.values))
+        commands = {"`weft export`": ["export"]} | _copies(str(weft.folder), weft.folder / "restored")
+        _run_commands(bench, weft, commands, ingest, data)
+        _serve_backup(bench, weft.folder / "backup", data)
+        if bench.wants("S3"):
+            program = install(minio.PACKAGE) / "minio"
+            (folder := weft.folder / "s3").mkdir()
+            with minio.MinIO(program, folder, free_port()) as s3:
+                s3.curl("/bucket", body=b"")
+                _run_commands(bench, weft, _copies("s3://bucket", weft.folder / "from-s3", " on S3"), ingest, data, s3)

@@ -4,11 +4,12 @@ from dataclasses import replace
 
 from ..bench import Bench, Section
 from ..report import WEFT, Row, rounded
-from . import arithmetic, imports, inputs, interfaces, panels, reads, upkeep
+from . import arithmetic, energy, followers, imports, inputs, interfaces, names, panels, reads, summaries, upkeep
 
 SECTIONS: list[Section] = [
-    *(interfaces.formats, interfaces.messages, imports.imports, inputs.inputs),
-    *(reads.reads, arithmetic.arithmetic, panels.panels, upkeep.deletes, upkeep.upkeep),
+    *(interfaces.formats, interfaces.messages, imports.imports, inputs.inputs, followers.followers),
+    *(reads.reads, arithmetic.arithmetic, summaries.summaries, panels.panels, energy.subqueries),
+    *(names.listings, names.labels, names.renames, upkeep.deletes, upkeep.upkeep),
 ]
 SMALLER_SCALE = 0.2
 TIMES = 10
