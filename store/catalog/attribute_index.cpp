@@ -137,7 +137,7 @@ std::vector<SensorId> AttributeIndex::matching(std::vector<Attribute> wanted, co
     return is_indexed && std::ranges::none_of(state.labels(sensor), is_wanted);
   };
   std::erase_if(sensors, std::not_fn(index_decides));
-  for (const SensorId sensor : is_indexed ? state.labelled() : names_.ids()) {
+  for (const SensorId sensor : is_indexed ? state.likely_holders(wanted) : names_.ids()) {
     if (!index_decides(sensor) && matches(of(sensor, state), wanted)) sensors.push_back(sensor);
   }
   return sensors;
@@ -158,7 +158,7 @@ std::vector<std::string> AttributeIndex::names(const TableState& state,
   for (const auto& [name, holders] : index_.by_name) holders_by_name.emplace_back(name, holders.size());
   lock.unlock();
 
-  std::set<std::string> names;
+  std::set<std::string> names = state.label_names(counts);
   for (const auto& [name, holders] : holders_by_name) {
     for (size_t skipped = 0; is_indexed && skipped < holders && !names.contains(name); ++skipped) {
       const std::optional<SensorId> holder = holder_of(name, skipped);
@@ -166,14 +166,12 @@ std::vector<std::string> AttributeIndex::names(const TableState& state,
       if (holder && counts(*holder)) names.insert(name);
     }
   }
-  const auto add_names = [&](SensorId sensor, std::span<const Attribute> attributes) {
-    for (const Attribute& attribute : attributes) {
-      if (!names.contains(attribute.name) && counts(sensor)) names.insert(attribute.name);
-    }
-  };
-  for (const SensorId sensor : state.labelled()) add_names(sensor, state.labels(sensor));
   if (!is_indexed) {
-    for (const SensorId sensor : names_.ids()) add_names(sensor, attributes_in(names_.name(sensor)));
+    for (const SensorId sensor : names_.ids()) {
+      for (const Attribute& attribute : attributes_in(names_.name(sensor))) {
+        if (!names.contains(attribute.name) && counts(sensor)) names.insert(attribute.name);
+      }
+    }
   }
   return {names.begin(), names.end()};
 }

@@ -1,12 +1,16 @@
 #include "store/catalog/table_state.hpp"
 
+#include <algorithm>
+
+#include "store/disk/bytes.hpp"
+
 namespace weft {
 namespace {
 
 // What each thing costs beyond its text or its bits, with the slack of the container that holds it.
 constexpr size_t kPageBytes = 160;
 constexpr size_t kWideSensorBytes = 80;
-constexpr size_t kLabelBytes = 160;
+constexpr size_t kLabelBytes = 176;
 constexpr size_t kFamilyBytes = 128;
 
 size_t wide_bytes(const ColumnSet& wide) { return kWideSensorBytes + wide.words.size() * sizeof(uint64_t); }
@@ -68,13 +72,43 @@ const std::string* TableState::label(SensorId sensor, std::string_view name) con
   return found == all.end() ? nullptr : &found->value;
 }
 
-std::vector<SensorId> TableState::labelled() const {
+TableState::LabelKey TableState::LabelKey::of(const Attribute& label, SensorId sensor) {
+  return {checksum(label.name), static_cast<uint32_t>(checksum(label.value)), sensor};
+}
+
+std::vector<SensorId> TableState::likely_holders(std::span<const Attribute> wanted) const {
+  const auto label_of = [](const LabelKey& key) { return std::pair(key.name, key.value); };
   std::vector<SensorId> sensors;
+  for (const Attribute& attribute : wanted) {
+    const auto label = label_of(LabelKey::of(attribute, {}));
+    for (const auto& page : pages_) {
+      if (!page) continue;
+      for (const LabelKey& key : std::ranges::equal_range(page->label_keys, label, {}, label_of)) {
+        sensors.push_back(key.sensor);
+      }
+    }
+  }
+  std::ranges::sort(sensors);
+  sensors.erase(std::unique(sensors.begin(), sensors.end()), sensors.end());
+  return sensors;
+}
+
+std::set<std::string> TableState::label_names(const std::function<bool(SensorId)>& counts) const {
+  std::set<std::string> names;
+  std::set<uint64_t> hashes;
   for (const auto& page : pages_) {
     if (!page) continue;
-    for (const auto& labels : page->labels) sensors.push_back(labels.first);
+    for (auto key = page->label_keys.begin(), end = page->label_keys.end(); key != end;) {
+      if (hashes.contains(key->name)) {
+        key = std::ranges::upper_bound(key, end, key->name, {}, &LabelKey::name);
+      } else if (const SensorId sensor = key++->sensor; counts(sensor)) {
+        for (const Attribute& label : labels(sensor)) {
+          if (names.insert(label.name).second) hashes.insert(checksum(label.name));
+        }
+      }
+    }
   }
-  return sensors;
+  return names;
 }
 
 size_t TableState::size_bytes() const {
@@ -149,13 +183,16 @@ void TableState::find_first_doubt() {
 void TableState::change_label(SensorId sensor, const AttributeChange& change) {
   Page& page = own_page_of(sensor);
   std::vector<Attribute>& labels = page.labels[sensor];
+  std::vector<LabelKey>& keys = page.label_keys;
   auto position = std::ranges::lower_bound(labels, change.name, {}, &Attribute::name);
   if (position != labels.end() && position->name == change.name) {
     page_bytes_ -= label_bytes(position->name, position->value);
+    keys.erase(std::ranges::lower_bound(keys, LabelKey::of(*position, sensor)));
     position = labels.erase(position);
   }
   if (change.value) {
-    labels.insert(position, {change.name, *change.value});
+    const LabelKey key = LabelKey::of(*labels.insert(position, {change.name, *change.value}), sensor);
+    keys.insert(std::ranges::lower_bound(keys, key), key);
     page_bytes_ += label_bytes(change.name, *change.value);
   }
   if (labels.empty()) page.labels.erase(sensor);

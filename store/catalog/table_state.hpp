@@ -1,7 +1,9 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <memory>
+#include <set>
 #include <span>
 #include <vector>
 
@@ -56,8 +58,10 @@ class TableState {
   [[nodiscard]] std::span<const Attribute> labels(SensorId sensor) const;
   /// Null unless it has that one.
   [[nodiscard]] const std::string* label(SensorId sensor, std::string_view name) const;
-  /// Those that have any, ascending.
-  [[nodiscard]] std::vector<SensorId> labelled() const;
+  /// Those that have one of `wanted` as a label, and now and then another; ascending.
+  [[nodiscard]] std::vector<SensorId> likely_holders(std::span<const Attribute> wanted) const;
+  /// Of the labels of the sensors that count.
+  [[nodiscard]] std::set<std::string> label_names(const std::function<bool(SensorId)>& counts) const;
   [[nodiscard]] size_t size_bytes() const;
 
   void set_settings(std::shared_ptr<const TableSettings> settings);
@@ -78,11 +82,21 @@ class TableState {
     uint64_t first_columns = 0;  ///< A bit for each of the columns 0 to 63.
     Time alive_until = kMaxTime;
   };
+  /// One sensor's label, by hashes.
+  struct LabelKey {
+    uint64_t name;
+    uint32_t value;
+    SensorId sensor;
+
+    static LabelKey of(const Attribute& label, SensorId sensor);
+    auto operator<=>(const LabelKey&) const = default;
+  };
   struct Page {
     uint64_t owner = 0;  ///< The `Identity` of the only state that may change it.
     std::vector<Entry> entries;
     boost::unordered_flat_map<SensorId, ColumnSet> wide;  ///< Those with a column past 63.
     std::map<SensorId, std::vector<Attribute>> labels;
+    std::vector<LabelKey> label_keys;  ///< Sorted.
   };
   struct SharedUnits {
     uint64_t owner = 0;  ///< As a page's.

@@ -27,6 +27,31 @@ def test_attributes_are_set_on_all_that_match(weftd):
     assert halls(weftd.restart()) == {"a/1": "x", "a/2": None, "b/1": "w"}
 
 
+def test_among_many_sensors_labels_select_as_they_now_stand(weftd):
+    def selected(**tags):
+        return [int(row[0][-3:]) for row in weftd.rows("/v1/sensors", **{f"tag.{k}": v for k, v in tags.items()})]
+
+    def label(numbers, **attributes):
+        items = [{"sensor": f"hall=w,n={number:03}", "attributes": attributes} for number in numbers]
+        weftd.put("/v1/sensors", items).expect(204)
+
+    weftd.write("".join(f"readings,hall=w,n={number:03} v=1\n" for number in range(700)))
+    label(range(1, 700), hall="x", make="a")
+    label([5, 300, 699], hall="y")
+    label([300, 301], hall=None, make="y")
+    label([650, 651], rare="yes")
+    weftd.delete("/v1/readings", sensor="hall=w,n=650").expect(200)
+    for _ in range(2):
+        assert selected(hall="y") == [5, 699]
+        assert selected(hall=["w", "y"]) == [0, 5, 300, 301, 699]
+        assert selected(hall=["w", "y"], make="y") == [300, 301]
+        assert selected(hall="x", n="256") == [256]
+        assert weftd.query("/v1/tables/readings")["attributes"] == ["hall", "make", "n", "rare"]
+        weftd.restart()
+    label([651], rare=None)
+    assert weftd.query("/v1/tables/readings")["attributes"] == ["hall", "make", "n"]
+
+
 def test_a_mistake_labels_nothing(pumps):
     item = {"sensor": "a/1", "attributes": {"hall": "x"}}
     for query, body, status, says in [
