@@ -69,11 +69,20 @@ void Duplicates::outline(uint64_t sensor, uint64_t column, Time time, uint64_t c
   seen.extend({time, time});
 }
 
-void Duplicates::hash_open_row(const Batch& batch) {
-  if (std::exchange(generation_, batch.generation()) != batch.generation()) column_hashes_.clear();
+void Duplicates::hash_names(const Batch& batch) {
+  if (std::exchange(generation_, batch.generation()) != batch.generation()) {
+    sensor_hashes_.clear();
+    column_hashes_.clear();
+  }
+  for (const Batch::Name& sensor : batch.sensors().subspan(sensor_hashes_.size())) {
+    sensor_hashes_.push_back(sensor_hash(hash_text(batch.tables()[sensor.table].table), batch.name_text(sensor)));
+  }
   for (const Batch::Name& column : batch.columns().subspan(column_hashes_.size())) {
     column_hashes_.push_back(hash_text(batch.name_text(column)));
   }
+}
+
+void Duplicates::hash_open_row(const Batch& batch) {
   open_.clear();
   const uint64_t* bits = batch.values().last(batch.open_fields().size()).data();
   for (const Field field : batch.open_fields()) {
@@ -84,8 +93,8 @@ void Duplicates::hash_open_row(const Batch& batch) {
 }
 
 Time Duplicates::place(const Batch& batch, uint32_t sensor_slot, Time time, uint64_t line) {
-  const Batch::Name& name = batch.sensors()[sensor_slot];
-  const uint64_t sensor = sensor_hash(hash_text(batch.tables()[name.table].table), batch.name_text(name));
+  hash_names(batch);
+  const uint64_t sensor = sensor_hashes_[sensor_slot];
   if (stage_ < Stage::Cells) {
     hash_open_row(batch);
     for (const OpenCell& cell : open_) outline(sensor, cell.column, time, cell.value);
@@ -99,6 +108,7 @@ Time Duplicates::place(const Batch& batch, uint32_t sensor_slot, Time time, uint
 
   hash_open_row(batch);
   if (size_t place = 0; const Cell* earlier = rival(sensor, time, place)) {
+    const Batch::Name& name = batch.sensors()[sensor_slot];
     const Batch::Name& column = batch.columns()[batch.open_fields()[place].column()];
     if (!keeps) fail_for_conflict(earlier->line, line, batch.name_text(name), batch.name_text(column), time);
     uint64_t row = mixed(sensor, time);

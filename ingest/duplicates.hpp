@@ -64,6 +64,8 @@ class Duplicates {
   };
 
   [[nodiscard]] uint64_t span_key(uint64_t sensor, Time time) const;
+  /// Of the names that `batch` has gained.
+  void hash_names(const Batch& batch);
   void hash_open_row(const Batch& batch);
   /// The earlier cell that the open row disagrees with, if any. `place` becomes that of its own cell.
   Cell* rival(uint64_t sensor, Time time, size_t& place);
@@ -81,7 +83,9 @@ class Duplicates {
   HashMap<Time> moved_;  ///< By the hash of a whole row, so that an equal one goes to the same time.
 
   std::vector<OpenCell> open_;
-  std::vector<uint64_t> column_hashes_;  ///< By slot, in the batch of this generation.
+  // By slot, in the batch of this generation.
+  std::vector<uint64_t> sensor_hashes_;
+  std::vector<uint64_t> column_hashes_;
   uint64_t generation_ = 0;
 };
 

@@ -8,6 +8,7 @@
 
 #include "ingest/text/text.hpp"
 #include "store/model/limits.hpp"
+#include "store/model/line_escapes.hpp"
 #include "store/model/time_grammar.hpp"
 #include "tools/weft/answers.hpp"
 #include "tools/weft/line_writer.hpp"
@@ -31,14 +32,44 @@ std::optional<Duration> patience_in(const Parameters& arguments) {
   return given ? std::optional(parse_duration(*given)) : std::nullopt;
 }
 
+Uploader::Part Uploader::Part::separated() const {
+  Part result{space};
+  for (size_t start = 0; result.rows.size() < rows.size();) {
+    const std::span<const Row> rest = std::span(rows).subspan(result.rows.size());
+    const auto last = std::ranges::find_if(rest, [&](const Row& row) { return body[row.end - 1] == '\n'; });
+    const std::string_view line = text().substr(start, last->end - start);
+    const std::string_view series = line.substr(0, find_unescaped(line, ' ') + 1);
+    const std::string_view time = line.substr(line.rfind(' '));
+    size_t first = start + series.size();
+    for (const Row& row : std::span(rest.begin(), last + 1)) {
+      const size_t end = std::min<size_t>(row.end, last->end - time.size());
+      for (const std::string_view piece : {series, text().substr(first, end - first), time}) {
+        result.body.insert(result.body.end(), piece.begin(), piece.end());
+      }
+      result.rows.push_back({static_cast<uint32_t>(result.body.size()), row.line});
+      first = end + 1;
+    }
+    start = last->end;
+  }
+  return result;
+}
+
 void Uploader::send(const std::string& space, const Batch& batch) {
   if (space != filling_.space) start_filled_part();
+  const auto is_full = [&] { return filling_.body.size() + filling_.spared_bytes >= kPartBytes; };
   LineWriter writer(batch);
   for (const Batch::Row& row : batch.rows()) {
     if (filling_.rows.empty()) filling_.space = space;
-    writer.append(row, filling_.body);
+    // After one refusal more are likely, and each would have its request sent twice.
+    const bool shares =
+        report_.rejected == 0 && &row != &batch.rows().back() && !is_full() && writer.can_share_line(row, (&row)[1]);
+    writer.append(row, shares, filling_.body);
     filling_.rows.push_back({static_cast<uint32_t>(filling_.body.size()), row.line});
-    if (filling_.body.size() >= kPartBytes) start_filled_part();
+    if (shares) {
+      filling_.spared_bytes += writer.frame_bytes(row);
+    } else if (is_full()) {
+      start_filled_part();
+    }
   }
 }
 
@@ -84,6 +115,7 @@ void Uploader::start_filled_part() {
   std::swap(filling_, sending_);
   filling_.body.clear();
   filling_.rows.clear();
+  filling_.spared_bytes = 0;
   request_ = std::async(std::launch::async, [this] {
     Report report;
     post(0, sending_.rows, report);
@@ -92,12 +124,15 @@ void Uploader::start_filled_part() {
 }
 
 void Uploader::post(size_t start, std::span<const Row> rows, Report& report) {
-  const std::string_view body = sending_.body;
+  const std::string_view body = sending_.text();
   const Parameters parameters({{"namespace", sending_.space}, {"format", "line"}, {"precision", "ns"}});
   const HttpReply reply =
       send_patiently({"POST", "/v1/readings", parameters, body.substr(start, rows.back().end - start)});
   if (reply.ok()) {
     report.accepted += rows.size();
+  } else if (sending_.spared_bytes > 0) {
+    sending_ = sending_.separated();
+    post(0, sending_.rows, report);
   } else if (reply.status == 413 && rows.size() > 1) {
     const size_t half = rows.size() / 2;
     post(start, rows.first(half), report);

@@ -9,6 +9,7 @@
 
 #include "ingest/report.hpp"
 #include "store/model/batch.hpp"
+#include "store/model/buffer.hpp"
 #include "tools/weft/http_client.hpp"
 
 namespace weft {
@@ -17,6 +18,9 @@ namespace weft {
 std::optional<Duration> patience_in(const Parameters& arguments);
 
 /// Sends batches in order, one request while the next is made. Every reading has its time, so it retries freely.
+///
+/// Narrow rows of one sensor and time share a line. If the daemon objects to such a request, it is sent again with a
+/// line for each, so that a refusal costs no other reading.
 class Uploader {
  public:
   /// Gives up on a daemon that is unavailable for `patience`. Without that, it waits for some minutes, but only for one
@@ -41,8 +45,13 @@ class Uploader {
   };
   struct Part {
     std::string space;
-    std::string body;
+    Buffer<char> body;
     std::vector<Row> rows;
+    size_t spared_bytes = 0;  ///< By rows that share lines.
+
+    [[nodiscard]] std::string_view text() const { return {body.data(), body.size()}; }
+    /// The same rows, each on a line of its own.
+    [[nodiscard]] Part separated() const;
   };
 
   void start_filled_part();

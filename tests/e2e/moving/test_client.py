@@ -1,5 +1,6 @@
 """The weft client, against a real daemon."""
 import gzip
+import json
 import os
 import pty
 import subprocess
@@ -82,6 +83,44 @@ def test_import_names_the_files_own_lines_whoever_refuses_them(start_weftd, tmp_
     assert "line 2003:" in first and "line 8003:" in second and "max_future" in second
     assert summary.endswith("stored 4998 readings; refused: 2")
     assert weftd.rows(epoch="s") == [[T + i, "a", "two\nlines", i + 0.5] for i in range(5000) if i not in (1000, 4000)]
+
+
+NARROW_CELLS = [("a", 1.5), ("b c", 'x, "y"\n z\n'), ("d", True), ("e", "\\"), ("f", -2)]
+
+
+def narrow_lines(sensor, time, cells):
+    return [json.dumps({"sensor": sensor, "time": time, "column": column, "value": value}) for column, value in cells]
+
+
+@pytest.mark.parametrize("limits", ["", 'body = "64KiB"', 'record = "1KiB"'])
+def test_import_stores_every_narrow_row_of_one_time(start_weftd, limits):
+    weftd = start_weftd(config=f"[limits]\n{limits}")
+    cells = NARROW_CELLS + [(f"g{i:03}", i) for i in range(200)]
+    lines = [line for i in range(100) for line in narrow_lines("s 1,\\", T + i, cells)]
+    assert succeeds(weftd.client("import", input="\n".join(lines))).stderr.endswith("stored 20500 readings\n")
+    assert weftd.rows(epoch="s", shape="narrow") == [[T + i, "s 1,\\", *cell] for i in range(100) for cell in cells]
+
+
+def test_import_stores_the_later_of_two_narrow_rows_for_one_cell(weftd):
+    lines = narrow_lines("s", T, [("a", 1), ("b", "first"), ("a", "second"), ("b", 2)])
+    succeeds(weftd.client("import", "--duplicates", "last", input="\n".join(lines)))
+    assert weftd.rows(epoch="s") == [[T, "s", "second", 2]]
+
+
+def test_import_refuses_a_narrow_row_without_those_of_its_time(start_weftd):
+    weftd = start_weftd(config="[limits]\ntable_columns = 5")
+    lines = narrow_lines("s", T, NARROW_CELLS) + narrow_lines("s", T + 1, [("a", 7), ("sixth", 8), ("f", 9)])
+    refusal, summary = weftd.client("import", input="\n".join(lines)).stderr.splitlines()
+    assert "line 7:" in refusal and "sixth" in refusal and summary.endswith("stored 7 readings; refused: 1")
+    assert weftd.rows(epoch="s", shape="narrow") == [
+        *([T, "s", *cell] for cell in NARROW_CELLS), [T + 1, "s", "a", 7], [T + 1, "s", "f", 9]]
+
+
+def test_import_tells_of_a_narrow_row_whose_family_alone_has_expired(weftd):
+    weftd.put("/v1/tables/readings", {"families": {"diag": {"retention": "1d"}}}).expect(200)
+    lines = narrow_lines("s", T, [("a", 1), ("diag:rssi", 2), ("b", 3)])
+    refusal, summary = weftd.client("import", input="\n".join(lines)).stderr.splitlines()
+    assert "line 2:" in refusal and summary.endswith("stored 2 readings; refused: 1")
 
 
 def test_import_settles_a_dialect_once_for_a_stream_of_many_pieces(weftd):

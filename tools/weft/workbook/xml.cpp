@@ -25,6 +25,7 @@ struct Parse {
   XmlHandler& handler;
   std::unique_ptr<XML_ParserStruct, void (*)(XML_Parser)> parser{XML_ParserCreate(nullptr), XML_ParserFree};
   std::exception_ptr failure;
+  XmlAttributes attributes;
 };
 
 /// Exceptions must not pass through Expat, which is C.
@@ -39,7 +40,11 @@ void call_handler(void* data, auto call) {
 }
 
 void on_open(void* data, const char* name, const char** attributes) {
-  call_handler(data, [&](XmlHandler& handler) { handler.open(without_prefix(name), XmlAttributes(attributes)); });
+  call_handler(data, [&](XmlHandler& handler) {
+    XmlAttributes& named = static_cast<Parse*>(data)->attributes;
+    named.assign(attributes);
+    handler.open(without_prefix(name), named);
+  });
 }
 
 void on_close(void* data, const char* name) {
@@ -52,9 +57,14 @@ void on_text(void* data, const char* text, int size) {
 
 }  // namespace
 
+void XmlAttributes::assign(const char** pairs) {
+  pairs_.clear();
+  for (; *pairs != nullptr; pairs += 2) pairs_.emplace_back(without_prefix(pairs[0]), pairs[1]);
+}
+
 std::optional<std::string_view> XmlAttributes::find(std::string_view name) const {
-  for (const char** pair = pairs_; *pair != nullptr; pair += 2) {
-    if (without_prefix(pair[0]) == name) return pair[1];
+  for (const auto& [own, value] : pairs_) {
+    if (own == name) return value;
   }
   return std::nullopt;
 }

@@ -4,6 +4,8 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
+#include <vector>
 
 #include "tools/weft/files/zip_archive.hpp"
 
@@ -13,7 +15,8 @@ namespace weft {
 
 class XmlAttributes {
  public:
-  explicit XmlAttributes(const char** pairs) : pairs_(pairs) {}
+  /// Takes names and values in turn, up to a null. They must outlive their use.
+  void assign(const char** pairs);
 
   [[nodiscard]] std::optional<std::string_view> find(std::string_view name) const;
   [[nodiscard]] std::string_view text(std::string_view name) const { return find(name).value_or(""); }
@@ -21,7 +24,7 @@ class XmlAttributes {
   [[nodiscard]] uint32_t count(std::string_view name, uint32_t if_absent) const;
 
  private:
-  const char** pairs_;
+  std::vector<std::pair<std::string_view, const char*>> pairs_;
 };
 
 /// Throws Fault::Invalid unless `text` is a whole number.
