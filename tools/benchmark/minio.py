@@ -2,8 +2,9 @@
 
 import os
 import subprocess
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Self
 
 from .server import HOST, wait_until
 
@@ -17,13 +18,6 @@ class MinIO:
         self._folder = folder
         self.port = port
         self.url = f"http://{HOST}:{port}"
-
-    def __enter__(self) -> Self:
-        self.start()
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.kill()
 
     def start(self) -> None:
         env = {"HOME": str(self._folder), "MINIO_ROOT_USER": KEY, "MINIO_ROOT_PASSWORD": SECRET, "MINIO_REGION": REGION,
@@ -51,3 +45,13 @@ class MinIO:
         command = ["curl", "-sSf", "--noproxy", "*", "--aws-sigv4", f"aws:amz:{REGION}:s3", "-u", f"{KEY}:{SECRET}",
                    *sending, *options, self.url + target]
         return subprocess.run(command, input=body or b"", capture_output=True, check=check).stdout
+
+
+@contextmanager
+def running_minio(program: Path, folder: Path, port: int) -> Iterator[MinIO]:
+    server = MinIO(program, folder, port)
+    try:
+        server.start()
+        yield server
+    finally:
+        server.kill()

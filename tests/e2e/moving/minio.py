@@ -8,7 +8,7 @@ from urllib.parse import quote
 from xml.etree import ElementTree
 
 import pytest
-from benchmark.minio import PACKAGE, MinIO
+from benchmark.minio import PACKAGE, running_minio
 from harness import free_port
 
 NUMBERS = itertools.count()
@@ -42,7 +42,7 @@ class Bucket:
 
 @pytest.fixture(scope="session")
 def minio(conda_forge, tmp_path_factory):
-    with MinIO(conda_forge(PACKAGE) / "minio", tmp_path_factory.mktemp("minio"), free_port()) as server:
+    with running_minio(conda_forge(PACKAGE) / "minio", tmp_path_factory.mktemp("minio"), free_port()) as server:
         yield server
 
 

@@ -32,6 +32,14 @@ def test_the_houses_and_the_building_are_measured(tmp_path):
         assert f"\n| {work} | " in done.stdout
 
 
+def test_names_and_summaries_are_measured(tmp_path):
+    sections = ["listings", "labels", "renames", "summaries", "subqueries"]
+    done = bench(tmp_path, *sections, "--weft-only", "--scale", "0.002")
+    assert done.returncode == 0, done.stdout + done.stderr
+    for work in ("Setting a unit, CPU", "A column by weft rename", "Giving way to summaries"):
+        assert f"\n| {work} | " in done.stdout
+
+
 def test_alerts_are_measured(tmp_path):
     done = bench(tmp_path, "alerts", "--only", "prefix", "--scale", "0.002")
     assert done.returncode == 0, done.stdout + done.stderr

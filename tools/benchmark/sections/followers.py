@@ -13,7 +13,7 @@ from ..weft import Weft
 from .alerts import Hook
 from .forwarding import site_of
 
-STEPS = 40
+STEPS = 100
 STEP_SECONDS = 60  # Of the generator.
 JUDGED_WITHIN_SECONDS = 1.2
 EVERY_READING = 'max_age = "2h"\n'
@@ -30,7 +30,7 @@ FIRING = f'[alerts.all]\n{EVERY_READING}filter = "co2>0"\nnotify = "out"\n'
 def _recent_rooms(bench: Bench) -> Iterator[tuple[Dataset, int]]:
     """Readings that end now, since alerts judge no history, and how many sensors they have."""
     start = int(time.time()) - STEPS * STEP_SECONDS
-    recipe = Recipe("building", bench.scaled(5000), STEPS, start)
+    recipe = Recipe("building", bench.scaled(1500), STEPS, start)
     data = bench.datasets.get(recipe)
     try:
         yield data, recipe.sensors
@@ -39,7 +39,7 @@ def _recent_rooms(bench: Bench) -> Iterator[tuple[Dataset, int]]:
 
 
 def followers(bench: Bench) -> None:
-    """Bulk writes of 5,000 rooms under alerts and forwarding: CPU a value, and a notice"""
+    """Bulk writes of 1,500 rooms under alerts and forwarding: CPU a value, and a notice"""
     with _recent_rooms(bench) as (data, sensors):
 
         def cpu_seconds(weft: Weft, work: str, has_ended: Callable[[], object] = lambda: True) -> float:

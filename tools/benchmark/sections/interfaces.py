@@ -22,6 +22,7 @@ FORMATS = {
     "senml": "SenML",
 }
 COLUMNAR = {"arrow": "Arrow", "parquet": "Parquet"}
+CHECKS = ["refuse", "keep"]  # For duplicates.
 DATAGRAMS_A_SECOND = 50_000
 
 # Takes the readings in one way, and returns the CPU seconds that it cost.
@@ -149,7 +150,7 @@ def formats(bench: Bench) -> None:
     ways: dict[str, Way] = {"over HTTP": _http, "over TLS": _tls, "by weft import": _import}
     cases = [(form, words, way) for words, way in ways.items() for form in FORMATS]
     cases += [("line", f"over HTTP, {name}", partial(_compressed, encoding=name)) for name in ("gzip", "zstd")]
-    cases += [("ndjson", f"over HTTP, `duplicates={how}`", partial(_http, duplicates=how)) for how in ("refuse", "keep")]
+    cases += [("ndjson", f"over HTTP, `duplicates={how}`", partial(_http, duplicates=how)) for how in CHECKS]
     cases += [(form, "over HTTP", _http_files) for form in COLUMNAR]
     cases += [(form, "by weft import", _import) for form in COLUMNAR]
     _compare(bench, bench.fleet_recipe(50, "trucks"), cases)

@@ -98,6 +98,11 @@ def labels(bench: Bench) -> None:
         if [row[0] for row in labelled] != [rooms[7]]:
             bench.report.fail(f"the labels of {rooms[7]} select {labelled}")
 
+        by_id = Row("The latest of one labelled sensor by its id, CPU", "ms", None)
+        by_label = Row("The latest of one labelled sensor by its label, CPU", "ms", near(by_id))
+        for row, selector in ((by_id, {"sensor": rooms[7]}), (by_label, {"tag.serial": "n7"})):
+            bench.report.record(row, WEFT, cpu_seconds_each(bench, weft, row.work, url("/v1/latest", **selector)) * 1e3)
+
         changes: dict[str, Callable[[int], tuple[str, str, bytes | None]]] = {
             "Writing one reading": lambda n: ("POST", "/write", f"readings,{rooms[n]} co2=1".encode()),
             "Labelling one sensor": lambda n: ("PUT", f"/v1/sensors/{rooms[n]}", b'{"state":"new"}'),

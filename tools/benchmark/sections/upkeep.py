@@ -119,6 +119,6 @@ def upkeep(bench: Bench) -> None:
         if bench.wants("S3"):
             program = install(minio.PACKAGE) / "minio"
             (folder := weft.folder / "s3").mkdir()
-            with minio.MinIO(program, folder, free_port()) as s3:
+            with minio.running_minio(program, folder, free_port()) as s3:
                 s3.curl("/bucket", body=b"")
                 _run_commands(bench, weft, _copies("s3://bucket", weft.folder / "from-s3", " on S3"), ingest, data, s3)
