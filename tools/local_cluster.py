@@ -106,7 +106,6 @@ class ClickHouse(Server):
             {more_settings}</yandex>""")
         (folder / "users.xml").write_text(f"""<yandex>
             <profiles><default><max_threads>2</max_threads><max_memory_usage>2000000000</max_memory_usage>
-                <background_pool_size>4</background_pool_size>
                 <background_schedule_pool_size>4</background_schedule_pool_size></default></profiles>
             <users><default><password/>{access}</default>
                 <weft><password>{self.PASSWORD}</password>{access}</weft></users>

@@ -29,6 +29,11 @@ bool Holdings::add_merge(std::string_view table, std::span<const std::string> so
   return size() > before;
 }
 
+Holdings& Holdings::operator+=(const Holdings& other) {
+  for (const auto& [partition, numbers] : other.numbers_) numbers_[partition] += numbers;
+  return *this;
+}
+
 Holdings Holdings::without(const Holdings& other) const {
   Holdings rest = *this;
   for (auto& [partition, numbers] : rest.numbers_) {

@@ -19,8 +19,12 @@ class Holdings {
   /// that has done it seems to hold. True if that adds any.
   bool add_merge(std::string_view table, std::span<const std::string> sources, std::string_view result);
 
+  Holdings& operator+=(const Holdings& other);
+
+  [[nodiscard]] Holdings shared_with(const Holdings& other) const { return without(without(other)); }
   [[nodiscard]] Holdings without(const Holdings& other) const;
-  [[nodiscard]] bool covers(const Holdings& other) const { return other.without(*this).size() == 0; }
+  [[nodiscard]] bool covers(const Holdings& other) const { return other.without(*this).empty(); }
+  [[nodiscard]] bool empty() const { return size() == 0; }
   [[nodiscard]] size_t size() const;
 
  private:

@@ -5,7 +5,6 @@
 namespace weft::clickhouse {
 namespace {
 
-using std::chrono::steady_clock;
 using namespace std::chrono_literals;
 
 constexpr auto kInterval = 1s;
@@ -13,7 +12,7 @@ constexpr auto kFirstPause = 6ms;
 constexpr auto kLongestPause = 100ms;
 /// A server is taken for down when another replica has answered a question that was put this much later.
 constexpr auto kSilence = 2s;
-constexpr auto kFarBehind = 10min;
+constexpr auto kFarBehind = 1min;
 
 bool may_be_of(const Report& report, size_t shard) { return !report.place || report.place->shard == shard; }
 
@@ -72,10 +71,25 @@ void Monitor::give_up_on_silent_peers(const Report& answer) {
   }
 }
 
+void Monitor::measure_lag(Server& server, Report& report) const {
+  Holdings missing;
+  for (const Server& other : servers_) {
+    if (&other != &server && other.report.state && other.report.place->shard == report.place->shard)
+      missing += other.report.state->holdings.without(report.state->holdings);
+  }
+  server.owed = server.owed.shared_with(missing);
+  if (server.owed.empty()) {
+    server.owed = std::move(missing);
+    server.owed_since = report.asked;
+  }
+  report.lag = report.asked - server.owed_since;
+}
+
 void Monitor::record(Server& server, Report report) {
   if (report.state) report.failure = why_not_to_count(server, *report.place);
   if (report.failure.empty()) {
     give_up_on_silent_peers(report);
+    measure_lag(server, report);
   } else {
     report.state = nullptr;
   }
@@ -137,9 +151,9 @@ std::vector<std::string> Monitor::problems() const {
       all.push_back(fmt::format("the replica at {} is not in use: {}", server.url, report.failure));
     } else if (report.state && report.state->is_read_only) {
       all.push_back(fmt::format("the replica at {} takes no writes; check that it reaches ZooKeeper", server.url));
-    } else if (report.state && report.state->longest_fetch > kFarBehind) {
-      all.push_back(fmt::format("the replica at {} is {} minutes behind; see its system.replication_queue", server.url,
-                                report.state->longest_fetch / 1min));
+    } else if (report.state && report.lag > kFarBehind) {
+      all.push_back(fmt::format("the replica at {} is {} seconds behind; see its log and system.replication_queue",
+                                server.url, report.lag / 1s));
     }
   }
   return all;

@@ -9,7 +9,8 @@
 
 namespace weft::clickhouse {
 
-using Instant = std::chrono::steady_clock::time_point;
+using std::chrono::steady_clock;
+using Instant = steady_clock::time_point;
 
 /// The last that was learnt of a server.
 struct Report {
@@ -18,7 +19,8 @@ struct Report {
   Instant asked;                              ///< The report is no older than this.
   std::shared_ptr<const ReplicaState> state;  ///< Null if it is down, or has not answered yet.
   std::string failure;
-  std::stop_token fell_silent;  ///< Set off if it stops answering while another replica does not.
+  std::chrono::nanoseconds lag{};  ///< How long it has lacked something that another replica has.
+  std::stop_token fell_silent;     ///< Set off if it stops answering while another replica does not.
 };
 
 /// Throws if the reports asked for since `began` leave fewer than `needed` replicas that could be running.
@@ -44,6 +46,8 @@ class Monitor {
     Report report;
     bool is_wanted = true;
     std::optional<Instant> being_asked_since;
+    Holdings owed;  ///< What it has lacked ever since `owed_since`.
+    Instant owed_since;
     std::stop_source silence;
     std::condition_variable_any wanted;
   };
@@ -53,6 +57,7 @@ class Monitor {
   /// Empty if the server may count towards a quorum.
   [[nodiscard]] std::string why_not_to_count(const Server& server, const Place& place) const;
   void give_up_on_silent_peers(const Report& answer);
+  void measure_lag(Server& server, Report& report) const;
   void record(Server& server, Report report);
 
   ClickHouseOptions options_;

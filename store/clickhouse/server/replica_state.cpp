@@ -7,15 +7,15 @@
 namespace weft::clickhouse {
 namespace {
 
-enum class Item : uint8_t { Part = 0, Merge = 1, Fetch = 2, ReadOnlyTable = 3 };
+enum class Item : uint8_t { Part = 0, Merge = 1, FailedFetch = 2, ReadOnlyTable = 3 };
 
 constexpr std::string_view kItems =
-    "* FROM (SELECT toUInt8(0) AS item, table, name, '' AS sources, toUInt8(0) AS failed, toInt64(0) AS age "
+    "* FROM (SELECT toUInt8(0) AS item, table, name, '' AS sources "
     "FROM system.parts WHERE database = '{0}' AND active AND engine LIKE 'Replicated%' "
-    "UNION ALL SELECT toUInt8(type = 'GET_PART' ? 2 : 1), table, new_part_name, "
-    "arrayStringConcat(parts_to_merge, ' '), toUInt8(last_exception != ''), toInt64(now()) - toInt64(create_time) "
-    "FROM system.replication_queue WHERE database = '{0}' AND type IN ('GET_PART', 'MERGE_PARTS') "
-    "UNION ALL SELECT toUInt8(3), table, '', '', toUInt8(0), toInt64(0) "
+    "UNION ALL SELECT toUInt8(type = 'MERGE_PARTS' ? 1 : 2), table, new_part_name, "
+    "arrayStringConcat(parts_to_merge, ' ') FROM system.replication_queue "
+    "WHERE database = '{0}' AND (type = 'MERGE_PARTS' OR (type = 'GET_PART' AND last_exception != '')) "
+    "UNION ALL SELECT toUInt8(3), table, '', '' "
     "FROM system.replicas WHERE database = '{0}' AND (is_readonly OR is_session_expired))";
 
 struct Merge {
@@ -27,24 +27,22 @@ struct Merge {
 }  // namespace
 
 ReplicaState read_replica_state(Client& server, const ClickHouseOptions& options, const std::stop_token& stop) {
-  ReplicaState state{};
+  ReplicaState state;
   std::vector<Merge> merges;
   std::map<std::pair<std::string, std::string>, size_t> parts;
   for (Rows rows = server.select(fmt::format(kItems, options.database), stop); rows.next();) {
     const auto item = rows.fixed<Item>();
     const std::string table(rows.text());
     const std::string part(rows.text());
-    const std::string sources(rows.text());
-    state.has_failed_fetch |= rows.fixed<uint8_t>() != 0;
-    const std::chrono::seconds age(rows.fixed<int64_t>());
+    const std::string_view sources = rows.text();
     if (item == Item::Part) {
       state.holdings.add(table, part);
       state.most_parts = std::max(state.most_parts, ++parts[{table, part.substr(0, part.find('_'))}]);
     } else if (item == Item::Merge) {
       Merge& merge = merges.emplace_back(Merge{.table = table, .result = part});
       boost::split(merge.sources, sources, [](char letter) { return letter == ' '; });
-    } else if (item == Item::Fetch) {
-      state.longest_fetch = std::max(state.longest_fetch, age);
+    } else if (item == Item::FailedFetch) {
+      state.failed_fetches.add(table, part);
     } else {
       state.is_read_only = true;
     }

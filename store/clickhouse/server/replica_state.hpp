@@ -8,10 +8,9 @@ namespace weft::clickhouse {
 /// What one server says of the database's replicated tables.
 struct ReplicaState {
   Holdings holdings;
-  size_t most_parts = 0;               ///< In any one partition.
-  bool is_read_only = false;           ///< It has no ZooKeeper session, so it fetches nothing either.
-  bool has_failed_fetch = false;       ///< It has tried in vain to fetch a part, and will again.
-  std::chrono::seconds longest_fetch;  ///< How long it has lacked the part that it has lacked the longest.
+  Holdings failed_fetches;    ///< It has tried in vain to fetch these, and will again.
+  size_t most_parts = 0;      ///< In any one partition.
+  bool is_read_only = false;  ///< It has no ZooKeeper session, so it fetches nothing either.
 };
 
 ReplicaState read_replica_state(Client& server, const ClickHouseOptions& options, const std::stop_token& stop);

@@ -5,15 +5,13 @@
 namespace weft::clickhouse {
 namespace {
 
-using std::chrono::steady_clock;
-
 /// How much of what the others last held is missing from a replica.
-size_t lag_of(const Report& replica, std::span<const Report> reports) {
-  size_t lag = 0;
+size_t shortfall_of(const Report& replica, std::span<const Report> reports) {
+  size_t shortfall = 0;
   for (const Report& other : reports) {
-    if (other.state) lag += other.state->holdings.without(replica.state->holdings).size();
+    if (other.state) shortfall += other.state->holdings.without(replica.state->holdings).size();
   }
-  return lag;
+  return shortfall;
 }
 
 /// What each replica has held since some instant. Its first report is the easiest for others to catch up with, but may
@@ -73,7 +71,7 @@ Report ShardReader::find_current_but(std::span<Client* const> failed) {
       if (std::ranges::count(failed, report.client) != 0) continue;
       if (report.state || report.asked < began) ++candidates;
       if (!report.state || witnesses.for_replica(report) < needed) continue;
-      if (!chosen || lag_of(report, reports) < lag_of(*chosen, reports)) chosen = report;
+      if (!chosen || shortfall_of(report, reports) < shortfall_of(*chosen, reports)) chosen = report;
     }
     if (!chosen) require_running(needed + 1, shard_, reports, began);
     return chosen || candidates == 0;

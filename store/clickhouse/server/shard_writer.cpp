@@ -7,16 +7,40 @@
 namespace weft::clickhouse {
 namespace {
 
-using std::chrono::steady_clock;
 using namespace std::chrono_literals;
 
 constexpr auto kShunning = 30s;
+/// A replica that lags this long, or whose parts cannot be fetched for this long, is a poor one to insert into. In
+/// 18.16, one that restarts takes inserts but neither fetches nor gives parts until its old ZooKeeper session ends.
+constexpr auto kOutOfTouch = 1s;
 constexpr auto kFirstNudge = 20ms;
 /// Nothing is merged between the death of a shard's leader and the end of its ZooKeeper session, and at 300 parts in a
 /// partition 18.16 refuses inserts. So past this many, each part makes an insert wait.
 constexpr size_t kFewParts = 100;
 constexpr size_t kMostParts = 300;
 constexpr auto kPausePerPart = 10ms;
+
+struct Copies {
+  size_t made = 0;
+  size_t awaited = 0;  ///< From replicas that have not yet failed at it.
+  bool is_any_stalled = false;
+};
+
+/// A first gain may name a part that a purge has since emptied and dropped, so the last will do too.
+Copies count_copies(std::span<const Report> reports, const Holdings& first_gain, const Holdings& last_gain) {
+  Copies copies;
+  for (const Report& report : reports) {
+    if (!report.state) continue;
+    const ReplicaState& state = *report.state;
+    if (state.holdings.covers(first_gain) || state.holdings.covers(last_gain)) {
+      ++copies.made;
+      continue;
+    }
+    if (state.failed_fetches.shared_with(first_gain).empty()) ++copies.awaited;
+    if (!state.failed_fetches.empty()) copies.is_any_stalled = true;
+  }
+  return copies;
+}
 
 }  // namespace
 
@@ -36,51 +60,45 @@ Report ShardWriter::choose_taker(std::span<Client* const> failed) {
   const std::lock_guard guard(mutex_);
   return std::ranges::min(running, {}, [&](const Report& report) {
     return std::tuple(std::ranges::count(failed, report.client), report.state->is_read_only,
-                      std::max(began, shunned_until_[report.client]), report.place->replica);
+                      std::max(began, shunned_until_[report.client]), report.lag > kOutOfTouch, report.place->replica);
   });
 }
 
-void ShardWriter::wait_for_copies(const Report& taker, const std::function<void()>& nudge) {
+void ShardWriter::wait_for_copies(const Report& taker, Instant deadline, const std::function<void()>& nudge) {
   const Instant inserted = steady_clock::now();
   std::optional<Holdings> first_gain;
-  auto nudge_after = kFirstNudge;
+  std::chrono::nanoseconds nudge_after = kFirstNudge;
+  const auto fail_to_copy = [this] {
+    fail(Fault::Unavailable, "fewer than {} replicas of shard {} fetched a write; see system.replication_queue",
+         quorum_, shard_ + 1);
+  };
   const auto has_quorum = [&](std::span<const Report> reports) {
     const auto now = std::ranges::find(reports, taker.client, &Report::client);
     if (now == reports.end() || !now->state) fail(Fault::Unavailable, "a replica of shard {} went down", shard_ + 1);
     require_running(quorum_, shard_, reports, inserted);
     if (now->asked < inserted) return false;
-    // Only what the taker has gained counts, so that a replica that is still catching up can be part of the quorum. Its
-    // first gain may name a part that a purge has since emptied and dropped, so its last will do too.
+    // Only what the taker has gained counts, so that a replica that is still catching up can be part of the quorum.
     const Holdings gain = now->state->holdings.without(taker.state->holdings);
     if (!first_gain) first_gain = gain;
-    size_t copies = 0;
-    bool is_stalled = false;
-    for (const Report& report : reports) {
-      if (!report.state) continue;
-      const Holdings& held = report.state->holdings;
-      if (held.covers(*first_gain) || held.covers(gain)) {
-        ++copies;
-      } else {
-        is_stalled = is_stalled || report.state->has_failed_fetch;
-      }
-    }
-    if (copies >= quorum_) return true;
-    if (is_stalled && steady_clock::now() > inserted + nudge_after) {
+    const Copies copies = count_copies(reports, *first_gain, gain);
+    if (copies.made >= quorum_) return true;
+    const auto waited = steady_clock::now() - inserted;
+    if (copies.made + copies.awaited < quorum_ && waited > kOutOfTouch) fail_to_copy();
+    if ((copies.is_any_stalled || waited > kOutOfTouch) && waited > nudge_after) {
       nudge();
-      nudge_after += nudge_after / 2;
+      nudge_after = waited * 3 / 2;
     }
     return false;
   };
-  if (!monitor_.watch(shard_, inserted + patience_, has_quorum)) {
-    fail(Fault::Unavailable, "fewer than {} replicas of shard {} fetched a write in time; see system.replication_queue",
-         quorum_, shard_ + 1);
-  }
+  if (!monitor_.watch(shard_, deadline, has_quorum)) fail_to_copy();
 }
 
 void ShardWriter::insert(std::span<const Insert> inserts, const Parameters& settings) {
   const Instant deadline = steady_clock::now() + patience_;
   std::vector<Client*> failed;
-  for (Report taker = choose_taker(failed);;) {
+  // A replica whose fetches hang can still take the insert itself, so the first waits leave time to try that.
+  auto copy_patience = patience_ / 4;
+  for (Report taker = choose_taker(failed);; copy_patience *= 2) {
     const auto send = [&](std::string_view Insert::* rows) {
       side_by_side(inserts.size(), [&](size_t each) {
         taker.client->insert(inserts[each].table, settings, inserts[each].*rows, taker.fell_silent);
@@ -90,9 +108,10 @@ void ShardWriter::insert(std::span<const Insert> inserts, const Parameters& sett
       std::this_thread::sleep_for((std::clamp(taker.state->most_parts, kFewParts, kMostParts) - kFewParts) *
                                   kPausePerPart);
       send(&Insert::rows);
+      if (quorum_ == 1) return;
       // After a failed fetch, as of a part that only a dead server has, 18.16 rests for 10 seconds or until the next
       // insert. A row that is sent again wakes it, and changes nothing.
-      if (quorum_ > 1) wait_for_copies(taker, [&] { send(&Insert::first_row); });
+      wait_for_copies(taker, steady_clock::now() + copy_patience, [&] { send(&Insert::first_row); });
       return;
     } catch (const Error&) {
       failed.push_back(taker.client);

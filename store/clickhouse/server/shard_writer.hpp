@@ -24,7 +24,7 @@ class ShardWriter {
 
  private:
   [[nodiscard]] Report choose_taker(std::span<Client* const> failed);
-  void wait_for_copies(const Report& taker, const std::function<void()>& nudge);
+  void wait_for_copies(const Report& taker, Instant deadline, const std::function<void()>& nudge);
 
   Monitor& monitor_;
   size_t shard_;

@@ -69,6 +69,9 @@ def test_nothing_is_refused_or_lost_while_each_server_dies_or_hangs_in_turn(clus
 
     def wait_for_return(event):
         wait_for_progress(event)
+        newest = f"SELECT count() > 0 FROM weft.by_{{}}_shard WHERE sensor = 'a-{senders[0].acknowledged - 1}'"
+        for server, order in itertools.product(cluster.servers, ("sensor", "time")):
+            wait_until(lambda: server.sql(newest.format(order)) == "1", "every replica to catch up", RECOVERY_SECONDS)
         for daemon in daemons:
             connected(daemon)
         print(f"{event}: the longest call took {max(sender.longest_seconds for sender in senders):.1f} s")
@@ -134,6 +137,17 @@ def test_writes_go_on_when_a_server_dies_with_parts_that_no_other_has(cluster, d
             assert [row[2] for row in daemons[1 - number % 2].rows(table="stranded")] == list(range(number + 1))
     finally:
         victim.start()
+
+
+def test_a_server_that_restarts_within_its_session_holds_up_no_write(tmp_path, start_weftd):
+    with Cluster(tmp_path, shards=1, replicas=3, session_seconds=60) as cluster:
+        weftd = connected(start_weftd(config=store_settings(cluster.urls, cluster=CLUSTER, timeout="20s")))
+        cluster.servers[0].kill()
+        cluster.servers[0].start()
+        connected(weftd)
+        for number in range(5):
+            weftd.write(f"readings v={number}i {T + number}")
+        assert [row[2] for row in weftd.rows()] == [0, 1, 2, 3, 4]
 
 
 def test_mqtt_messages_are_stored_while_a_server_is_down(cluster, start_weftd, broker):  # noqa: F811
