@@ -60,7 +60,7 @@ TimeReading narrowed(Wide time) {
 
 /// An unsigned decimal number, kept exactly: `digits` x 10^`exponent`.
 struct Decimal {
-  static constexpr Wide kHuge = Wide{1} << 76U;  ///< Past any time, and still safe to multiply by a week.
+  static constexpr Wide kHuge = Wide{1} << 72U;  ///< Past any time, and still safe to multiply by a year.
 
   Wide digits = 0;
   int64_t exponent = 0;

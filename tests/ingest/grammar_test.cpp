@@ -56,6 +56,8 @@ TEST(TimeGrammar, ReadsAndWritesDurations) {
   EXPECT_EQ(format_duration(parse_duration("1.5h")), "90m");
   EXPECT_EQ(format_duration(parse_duration("2w")), "14d");
   for (const char* text : {"", "5", "-1h", "1mo", "h", "999999d"}) EXPECT_THROW(parse_duration(text), Error) << text;
+  for (const char* text : {"292y", "6000000000000000000000y", "11000000000000000000000y"})
+    EXPECT_THROW(parse_retention(text), Error) << text;
 }
 
 TEST(Names, AnIdHasItsTagsOnlyInTheirOneSpelling) {
