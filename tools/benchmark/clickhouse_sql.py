@@ -23,5 +23,12 @@ def by_hand(question: Question, database: str) -> list[str]:
     else:
         columns, rest = "time, sensor, col, kind, num, bits", "ORDER BY time, sensor"
     tables = ["by_sensor"] if question.sensor else ["by_sensor", "by_time"]
-    return [f"SELECT {columns} FROM {database}.{table} FINAL PREWHERE {keys} WHERE kind != 0 {rest}"
-            for table in tables]
+    statements = [f"SELECT {columns} FROM {database}.{table} FINAL PREWHERE {keys} WHERE kind != 0 {rest}"
+                  for table in tables]
+    if question.latest:  # Right only while no newest cell has been deleted.
+        statements.append(
+            "SELECT sensor, col, bitXor(reinterpretAsUInt64(reverse(substring(cell, 1, 8))), 0x8000000000000000), "
+            "reinterpretAsUInt8(substring(cell, 18, 1)) AS kind, reinterpretAsUInt64(substring(cell, 19, 8)) "
+            f"FROM (SELECT sensor, col, finalizeAggregation(newest) AS cell FROM {database}.series FINAL "
+            f"WHERE tbl = 'default\\t{question.table}') WHERE kind != 0")
+    return statements

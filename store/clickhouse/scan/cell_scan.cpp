@@ -3,11 +3,9 @@
 namespace weft::clickhouse {
 namespace {
 
-constexpr size_t kHeadCells = 16384;
-/// Less than the head's cells take, so that the head alone gives a step.
-constexpr size_t kStepBytes = 384 * kKiB;
-constexpr Duration kStretchGrowth = 16;
-constexpr size_t kFirstSensors = 4;
+/// ClickHouse reads this many rows at a time, so to count fewer costs no less.
+constexpr uint64_t kFirstCells = 65536;
+constexpr uint64_t kReadAhead = 8;
 
 }  // namespace
 
@@ -16,77 +14,74 @@ CellScan::CellScan(CellSource source, KeyOrder order, bool descending, Tombstone
       order_(order),
       descending_(descending),
       hidden_(std::move(hidden)),
-      unasked_(source_.selection().times) {}
+      sensors_(order == KeyOrder::BySensor ? source_.selection().sensors.size() - 1 : 0) {}
 
-std::string CellScan::next_stretch() {
-  if (order_ == source_.via()) return order_ == KeyOrder::ByTime ? next_times() : next_sensors();
-  unasked_ = TimeRange::none();  // In the other table, a stretch would cost as much as the whole.
-  return "";
+std::string CellScan::and_offered_sensors() const {
+  const size_t last = source_.selection().sensors.size() - 1;
+  if (order_ == KeyOrder::ByTime || sensors_.last() - sensors_.first() == last) return "";
+  return fmt::format(" AND sensor >= {} AND sensor <= {}",
+                     literal(source_.sensor_name(descending_ ? last - sensors_.last() : sensors_.first())),
+                     literal(source_.sensor_name(descending_ ? last - sensors_.first() : sensors_.last())));
 }
 
-std::string CellScan::next_sensors() {
-  const size_t all = source_.selection().sensors.size();
-  const size_t first = asked_sensors_;
-  asked_sensors_ = std::min(all, first * kStretchGrowth + kFirstSensors);
-  if (asked_sensors_ == all) unasked_ = TimeRange::none();
-  return fmt::format("AND sensor >= {} AND sensor <= {}",
-                     literal(source_.sensor_name(descending_ ? all - asked_sensors_ : first)),
-                     literal(source_.sensor_name(descending_ ? all - first - 1 : asked_sensors_ - 1)));
+std::string CellScan::and_offered_times() const {
+  if (!times_) return "";
+  const auto time_at = [&](uint64_t offset) {
+    return static_cast<Time>(descending_ ? Int128{span_.last} - offset : Int128{span_.first} + offset);
+  };
+  const auto [first, last] = std::minmax({time_at(times_->first()), time_at(times_->last())});
+  return and_within({first, last});
 }
 
-std::string CellScan::next_times() {
-  if (descending_ ? unasked_.last == kMaxTime : unasked_.first == kMinTime) unasked_ = source_.extent();
-  TimeRange times = unasked_;
-  if (descending_) {
-    times.first = std::max(times.first, shifted(times.last, -stretch_time_));
-  } else if (const Time last = shifted(times.first, stretch_time_);
-             last < system_time()) {  // Little lies after the present.
-    times.last = std::min(times.last, last);
+uint64_t CellScan::most_cells() const { return std::max(kFirstCells, asked_cells_ * kReadAhead); }
+
+std::optional<std::string> CellScan::next_stretch() {
+  while (!sensors_.is_done()) {
+    if (times_ && times_->is_done()) {
+      times_.reset();
+      sensors_.advance(1);
+      continue;
+    }
+    // In `by_time` any stretch of sensors costs a pass over them all, so only the first few are worth it.
+    if (order_ == KeyOrder::BySensor && source_.via() == KeyOrder::ByTime && asked_cells_ >= kFirstCells && !times_) {
+      sensors_.offer_the_rest();
+      std::string rest = and_offered_sensors();
+      sensors_.advance(1);
+      return rest;
+    }
+    Stretches& stretches = times_ ? *times_ : sensors_;
+    std::string stretch = and_offered_sensors() + and_offered_times();
+    const uint64_t most = most_cells();
+    const uint64_t cells = source_.count_stored(stretch, most);
+    if (cells == most && stretches.shorten()) continue;
+    if (cells == most && !times_) {
+      span_ = source_.span(stretch);
+      if (!span_.empty()) {
+        times_.emplace(static_cast<uint64_t>(Int128{span_.last} - span_.first)).shorten();
+        continue;
+      }
+    }
+    asked_cells_ += cells;
+    // Aiming at half of the most spares counting again where the next stretch is a little fuller.
+    stretches.advance(static_cast<double>(most_cells()) / 2 / static_cast<double>(cells + 1));
+    if (cells > 0) return stretch;
   }
-  if (times == unasked_) {
-    unasked_ = TimeRange::none();
-  } else {
-    unasked_ = descending_ ? TimeRange{unasked_.first, times.first - 1} : TimeRange{times.last + 1, unasked_.last};
-  }
-  stretch_time_ = std::min(stretch_time_, kMaxTime / kStretchGrowth) * kStretchGrowth;
-  return and_within(times);
-}
-
-std::string CellScan::after_the_head() const {
-  std::pair major{"sensor", literal(sensor_)};
-  std::pair minor{"time", time_literal(time_)};
-  if (order_ == KeyOrder::ByTime) std::swap(major, minor);
-  return fmt::format("AND {0} {4}= {1} AND ({0} {4} {1} OR {2} {4}= {3})", major.first, major.second, minor.first,
-                     minor.second, descending_ ? '<' : '>');
-}
-
-bool CellScan::ask_for_more() {
-  const std::string sorted = sorting(order_, descending_);
-  std::string rest;
-  if (head_cells_ == kHeadCells) {
-    cells_.truncate(row_start_);
-    head_cells_.reset();
-    rest = fmt::format("{} {}", after_the_head(), sorted);
-  } else if (!unasked_.empty()) {
-    stretch_ = next_stretch();
-    rest = head_cells_ ? fmt::format("{} LIMIT {}", sorted, kHeadCells - *head_cells_) : sorted;
-  } else {
-    return false;
-  }
-  earlier_bytes_ = cost().bytes_read;
-  rows_ = source_.select(kCellColumns, rest, stretch_,
-                         merging(order_, descending_, head_cells_ ? kHeadCells - *head_cells_ : UINT64_MAX));
-  return true;
+  return std::nullopt;
 }
 
 bool CellScan::gather() {
   while (ready_.empty()) {
     if (!rows_ || !rows_->next()) {
-      if (ask_for_more()) continue;
+      // The reader may want no more than the last stretch had.
       ready_ = cells_.take();
-      break;
+      const std::optional<std::string> stretch = ready_.empty() ? next_stretch() : std::nullopt;
+      earlier_bytes_ = cost().bytes_read;
+      rows_.reset();
+      if (!stretch) break;
+      rows_ = source_.select(source_.cell_columns(), source_.sorting(order_, descending_), *stretch,
+                             merging(order_, descending_));
+      continue;
     }
-    if (head_cells_) ++*head_cells_;
     const std::string_view sensor = rows_->text();
     const bool is_same_sensor = sensor == sensor_;
     if (!is_same_sensor) sensor_ = sensor;
@@ -94,20 +89,15 @@ bool CellScan::gather() {
     if (const auto time = rows_->fixed<Time>(); !is_same_sensor || time != time_) {
       if (cells_.size_bytes() >= kStepBytes) ready_ = cells_.take();
       time_ = time;
-      row_start_ = cells_.size();
     }
-    cells_.read_value(*rows_, {source_.sensor_place(sensor_), time_}, column);
+    cells_.add({source_.sensor_place(sensor_), time_}, column, read_value(*rows_));
   }
   return !ready_.empty();
 }
 
 std::optional<ScanStep> CellScan::next() {
-  std::vector<const Tombstone*> tombstones;
-  for (const auto& tombstone : hidden_) tombstones.push_back(tombstone.get());
   while (gather()) {
-    ScanStep step{std::exchange(ready_, {})};
-    apply_tombstones(tombstones, source_.selection(), step.chunk);
-    if (!step.chunk.empty()) return step;
+    if (auto step = step_of(std::exchange(ready_, {}), source_.selection(), hidden_)) return step;
   }
   return std::nullopt;
 }

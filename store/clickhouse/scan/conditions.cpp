@@ -5,9 +5,7 @@
 namespace weft::clickhouse {
 namespace {
 
-/// A short list costs nothing. A longer one is left out if it has all of the table, a long one if it has much of it,
-/// and a huge one always.
-constexpr size_t kShortList = 64;
+/// A list of sensors is left out if it has all of the table, a long one if it has much of it, and a huge one always.
 constexpr size_t kLongList = 4096;
 constexpr size_t kLongestList = 50'000;
 /// Against a bound below this, an integer compares the same after it is rounded to a float.
@@ -83,24 +81,37 @@ std::string and_within(TimeRange times) {
          (times.last == kMaxTime ? "" : " AND time <= " + time_literal(times.last));
 }
 
+std::string before_times(std::span<const SensorTime> ends) {
+  std::string sensors;
+  std::string times;
+  for (const auto& [sensor, time] : ends) {
+    const std::string_view comma = sensors.empty() ? "" : ",";
+    sensors += fmt::format("{}{}", comma, literal(sensor));
+    // As text, since a list of numbers of both signs has no type.
+    times += fmt::format("{}'{}'", comma, time);
+  }
+  return fmt::format("time < toInt64(transform(sensor, [{}], [{}], '{}'))", sensors, times, kMinTime);
+}
+
 std::string selected_columns(const KnownTable& table, std::span<const ColumnId> columns) {
   return columns.size() == 1 ? "col = " + literal(table.catalog.table->columns().name(columns[0]))
                              : "col IN " + column_list(table, columns);
 }
 
-std::string selected_keys(const KnownTable& table, const IndexedSelection& selection) {
+std::string selected_series(const KnownTable& table, const Selection& selection) {
   const NameTable<SensorId>& names = table.catalog.table->sensors();
   const size_t sensors = selection.sensors.size();
-  std::string where = fmt::format("tbl = {} AND sensor >= {} AND sensor <= {}{}", literal(table.key),
-                                  literal(names.name(selection.sensors.front())),
-                                  literal(names.name(selection.sensors.back())), and_within(selection.times));
-  const bool is_telling = sensors * (sensors < kLongList ? 1 : 2) < names.size();
-  if (sensors <= kShortList || (sensors <= kLongestList && is_telling)) {
-    where += " AND sensor IN " + sensor_list(table, selection.sensors);
+  const std::string first = literal(names.name(selection.sensors.front()));
+  std::string where = "tbl = " + literal(table.key);
+  if (sensors == 1) {
+    where += " AND sensor = " + first;
+  } else if (sensors < names.size()) {
+    where += fmt::format(" AND sensor >= {} AND sensor <= {}", first, literal(names.name(selection.sensors.back())));
+    if (sensors < kLongList || (sensors <= kLongestList && sensors * 2 < names.size()))
+      where += " AND sensor IN " + sensor_list(table, selection.sensors);
   }
-  if (selection.columns.size() <= kShortList || selection.columns.size() < table.catalog.table->columns().size()) {
+  if (selection.columns.size() < table.catalog.table->columns().size())
     where += " AND " + selected_columns(table, selection.columns);
-  }
   return where;
 }
 
@@ -112,6 +123,14 @@ std::string living_cells(const KnownTable& table, const IndexedSelection& select
       where += and_not_erased(table, selection, Erasure::of(*tombstone, *table.catalog.table));
   }
   return where;
+}
+
+bool is_erased(const KnownTable& table, std::string_view sensor, std::string_view column, Time time, Version version) {
+  return std::ranges::any_of(table.erasures, [&](const auto& erasure) {
+    return version < erasure->version && erasure->times.contains(time) &&
+           std::ranges::binary_search(erasure->columns, hash_of(column)) &&
+           (!erasure->sensors || std::ranges::binary_search(*erasure->sensors, hash_of(sensor)));
+  });
 }
 
 std::optional<std::string> passing_cells(std::string_view column, const Filter& filter) {

@@ -1,9 +1,13 @@
 #pragma once
 
-#include "store/clickhouse/server/rows.hpp"
 #include "store/model/chunk.hpp"
+#include "store/model/limits.hpp"
+#include "store/view/tombstone.hpp"
 
 namespace weft::clickhouse {
+
+/// About how many bytes of gathered cells make a step of a scan.
+constexpr size_t kStepBytes = 384 * kKiB;
 
 /// A sensor's place in a selection, and a time.
 struct Key {
@@ -16,9 +20,10 @@ struct Key {
 /// Cells that come in any order, on their way into a chunk.
 class GatheredCells {
  public:
-  /// Reads the rest of a row of `kCellColumns`, from the kind on. It is dropped if either place is kNoPosition.
-  void read_value(Rows& rows, Key key, uint32_t column);
-  void truncate(size_t cells) { cells_.resize(cells); }
+  /// The cell is dropped if either place is kNoPosition.
+  void add(Key key, uint32_t column, const Value& value);
+  /// Of the cells after the first `kept`, drops those for which `is_unwanted(sensor, column)`.
+  void drop_from(size_t kept, const std::function<bool(uint32_t, uint32_t)>& is_unwanted);
   [[nodiscard]] size_t size() const { return cells_.size(); }
   [[nodiscard]] size_t size_bytes() const { return cells_.size() * sizeof(Cell) + strings_.size(); }
   /// Leaves it empty.
@@ -36,7 +41,7 @@ class GatheredCells {
   std::string strings_;
 };
 
-/// Reads a `kind`. Throws Fault::Corrupt.
-ValueType read_type(Rows& rows);
+/// The cells that are not under `hidden`'s spans. Nothing if there are none.
+std::optional<ScanStep> step_of(Chunk chunk, const IndexedSelection& selection, const Tombstones& hidden);
 
 }  // namespace weft::clickhouse

@@ -85,12 +85,6 @@ Totals read_totals(Rows& rows, ValueType type) {
   return totals;
 }
 
-void read_end(Rows& rows, ValueType type, Time time, KeptCell& end) {
-  const auto [float_bits, other_bits] = rows.fixed<std::array<uint64_t, 2>>();
-  const std::string_view text = rows.text();
-  end.keep(time, type == ValueType::String ? Value::of_string(text) : Value{type, float_bits | other_bits, {}});
-}
-
 /// The sum of the squares, split like that of floats.
 std::string sums_of_squares() {
   const std::string head = fmt::format("toFloat64(toFloat32({}))", kCellAsFloat);
@@ -139,7 +133,7 @@ SummaryRows::SummaryRows(CellSource source, std::string_view bucket, KeyOrder or
                       kFloatHead, kUnsigned, Totals::kHugeUnit, parts.ends ? kEnds : "",
                       parts.deviation ? sums_of_squares() : ""),
           fmt::format("GROUP BY sensor, col, kind, {}{}{} {}", kFloatSize, bucket.empty() ? "" : ", ", bucket,
-                      sorting(order, descending, "min(time)")),
+                      source_.sorting(order, descending, "min(time)")),
           "", merging(order, descending))) {}
 
 std::optional<SeriesSummary> SummaryRows::next() {
@@ -148,8 +142,9 @@ std::optional<SeriesSummary> SummaryRows::next() {
     const ValueType type = read_type(rows_);
     summary.totals = read_totals(rows_, type);
     if (parts_.ends) {
-      read_end(rows_, type, summary.time, summary.first);
-      read_end(rows_, type, rows_.fixed<Time>(), summary.last);
+      summary.first.keep(summary.time, read_value(rows_, type));
+      const auto last_time = rows_.fixed<Time>();
+      summary.last.keep(last_time, read_value(rows_, type));
     }
     if (parts_.deviation) summary.deviation = read_deviation(rows_, summary.totals);
     if (summary.sensor != kNoPosition && summary.column != kNoPosition) return summary;

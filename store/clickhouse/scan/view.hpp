@@ -34,11 +34,7 @@ class View final : public CatalogView, private SummaryView {
   }
   [[nodiscard]] std::unique_ptr<TableView> as_table() const override;
 
-  /// `starts_at_a_time` says that the reader goes by time, and may stop early.
-  [[nodiscard]] KeyOrder cheaper_table(const Selection& selection, bool starts_at_a_time = false) const;
-  /// `hidden` has no spans.
   [[nodiscard]] Chunk edge_under(const Tombstones& hidden, const EdgeRequest& request) const;
-  [[nodiscard]] Chunk ask_for_edge(const Tombstones& hidden, const EdgeRequest& request) const;
 
   Database& database_;
   KnownTable table_;

@@ -3,6 +3,7 @@
 #include <boost/unordered/unordered_flat_map.hpp>
 
 #include "store/clickhouse/server/literal.hpp"
+#include "store/clickhouse/server/series_rows.hpp"
 #include "store/clickhouse/server/side_by_side.hpp"
 
 namespace weft::clickhouse {
@@ -35,7 +36,12 @@ std::vector<InsertBatch> Cluster::split(const InsertBatch& insert_batch) {
   }
 
   boost::unordered_flat_map<std::string_view, uint64_t, TextHash> hashes;
-  for (ByteReader cells(insert_batch.cells.view()); !cells.at_end();) hashes.try_emplace(take_cell(cells).shard_key);
+  const auto for_each_row = [&](const auto& visit) {
+    for (ByteReader rows(insert_batch.cells.view()); !rows.at_end();) visit(take_cell(rows), &InsertBatch::cells);
+    for (ByteReader rows(insert_batch.series.view()); !rows.at_end();)
+      visit(take_series_row(rows), &InsertBatch::series);
+  };
+  for_each_row([&](const auto& row, auto /*table*/) { hashes.try_emplace(row.shard_key); });
   if (hashes.empty()) return shares;
   // ClickHouse keeps a version of this hash that no library has any more, so it is asked.
   std::string sensors;
@@ -45,10 +51,7 @@ std::vector<InsertBatch> Cluster::split(const InsertBatch& insert_batch) {
     uint64_t& hash = hashes.at(rows.text());
     hash = rows.fixed<uint64_t>();
   }
-  for (ByteReader cells(insert_batch.cells.view()); !cells.at_end();) {
-    const auto [bytes, sensor] = take_cell(cells);
-    share_of(hashes.at(sensor)).cells.raw(bytes);
-  }
+  for_each_row([&](const auto& row, auto table) { (share_of(hashes.at(row.shard_key)).*table).raw(row.bytes); });
   return shares;
 }
 

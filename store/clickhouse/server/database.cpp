@@ -3,6 +3,8 @@
 #include <map>
 
 #include "store/clickhouse/server/cluster.hpp"
+#include "store/clickhouse/server/series_rows.hpp"
+#include "store/clickhouse/server/series_upkeep.hpp"
 #include "store/clickhouse/server/side_by_side.hpp"
 
 namespace weft::clickhouse {
@@ -41,6 +43,10 @@ void Database::prepare() {
 void Database::find_current_replicas() {
   prepare();
   if (cluster_) cluster_->find_current_replicas();
+  if (is_series_filled_) return;
+  const std::lock_guard guard(fill_mutex_);
+  fill_series(*this);
+  is_series_filled_ = true;
 }
 
 Rows Database::select(std::string_view query, const std::stop_token& stop, Sorting sorting) {
@@ -69,6 +75,17 @@ void Database::insert_into(size_t shard, const InsertBatch& insert_batch) {
     if (ByteReader cells(insert_batch.cells.view()); !cells.at_end())
       inserts.push_back({table(order), insert_batch.cells.view(), take_cell(cells).bytes});
   }
+  send(shard, inserts);
+
+  // These follow their cells, so that whoever sees an arrival can find what it brought.
+  ByteWriter states;
+  states.raw(insert_batch.series.view());
+  add_series_rows(insert_batch.cells.view(), states);
+  if (ByteReader rows(states.view()); !rows.at_end())
+    send(shard, std::array{Insert{series(), states.view(), take_series_row(rows).bytes}});
+}
+
+void Database::send(size_t shard, std::span<const Insert> inserts) {
   if (inserts.empty()) return;
   if (cluster_) return cluster_->writer(shard).insert(inserts, insert_settings_);
   side_by_side(inserts.size(),

@@ -7,6 +7,7 @@
 namespace weft::clickhouse {
 
 class Cluster;
+struct Insert;
 
 /// Weft's tables in ClickHouse, on a single server or on a cluster. Thread-safe.
 class Database {
@@ -18,6 +19,7 @@ class Database {
   /// Names for SQL, of a shard's own tables. A shard has all of a sensor's cells or none.
   [[nodiscard]] std::string table(KeyOrder order) const { return local_table(options_, name_of(order)); }
   [[nodiscard]] std::string catalog() const { return local_table(options_, "catalog"); }
+  [[nodiscard]] std::string series() const { return local_table(options_, "series"); }
 
   /// Later selects see every insert that any daemon finished before this call. It must succeed once before them.
   void find_current_replicas();
@@ -42,11 +44,14 @@ class Database {
   /// Creates what is missing. Once it has succeeded it does nothing.
   void prepare();
   void insert_into(size_t shard, const InsertBatch& insert_batch);
+  void send(size_t shard, std::span<const Insert> inserts);
 
   ClickHouseOptions options_;
   Client client_;
   std::mutex prepare_mutex_;
   std::atomic<bool> is_prepared_ = false;
+  std::mutex fill_mutex_;
+  std::atomic<bool> is_series_filled_ = false;
   Parameters insert_settings_;
   std::unique_ptr<Cluster> cluster_;  ///< Null for a single server.
 };

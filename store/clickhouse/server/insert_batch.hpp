@@ -15,21 +15,19 @@ inline Version first_version_at(Time time) {
 }
 inline Time time_of(Version version) { return static_cast<Time>(version >> kDaemonBits) * kMicrosecond; }
 
-/// A cell's columns after `tbl`, in the order of `InsertBatch::add_cell`, less the version.
-constexpr std::string_view kCellColumns = "sensor, col, time, kind, num, bits, str";
-
 /// What is inserted together, as RowBinary.
 struct InsertBatch {
   ByteWriter entries;  ///< For `catalog`.
   ByteWriter cells;    ///< For both stored tables.
+  ByteWriter series;   ///< For `series`, beside the rows that `cells` give it. They are not logged.
 
   /// `table` is as `SharedCatalog` names it. A null value deletes the cell.
   void add_cell(std::string_view table, std::string_view sensor, std::string_view column, Time time, const Value& value,
                 Version version);
-  [[nodiscard]] size_t size_bytes() const { return entries.size() + cells.size(); }
+  [[nodiscard]] size_t size_bytes() const { return entries.size() + cells.size() + series.size(); }
 };
 
-/// A row of `InsertBatch::cells` or `entries`, and what decides its shard.
+/// A row of an `InsertBatch`, and what decides its shard.
 template <typename Key>
 struct InsertRow {
   std::string_view bytes;

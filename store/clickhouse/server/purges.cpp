@@ -2,30 +2,35 @@
 
 #include <thread>
 
+#include "store/clickhouse/server/series_upkeep.hpp"
+
 namespace weft::clickhouse {
 namespace {
 
 constexpr std::chrono::hours kMergePatience{1};
 constexpr std::chrono::milliseconds kPurgePoll{100};
 
+void drop_rows(Database& database, std::string_view table, std::span<const std::string> conditions,
+               const std::stop_token& stop) {
+  // Each statement rewrites every part that it touches, so conditions share them.
+  std::vector<std::string> alternatives;
+  for (const std::string& condition : conditions) {
+    if (database.select_number(fmt::format("toUInt64(1) FROM {} WHERE {} LIMIT 1", table, condition), stop) == 0)
+      continue;
+    const bool has_room = !alternatives.empty() && alternatives.back().size() < kPurgeBytes;
+    (has_room ? alternatives.back() += " OR " : alternatives.emplace_back()) += fmt::format("({})", condition);
+  }
+  for (const std::string& rows : alternatives)
+    database.execute(fmt::format("ALTER TABLE {}{} DELETE WHERE {}", table, on_cluster(database.options()), rows));
+}
+
 }  // namespace
 
 void purge_cells(Database& database, std::span<const std::string> conditions, const std::stop_token& stop) {
-  for (const KeyOrder order : {KeyOrder::BySensor, KeyOrder::ByTime}) {
-    // Each statement rewrites every part that it touches, so conditions share them.
-    std::vector<std::string> alternatives;
-    for (const std::string& condition : conditions) {
-      const std::string any_cell =
-          fmt::format("toUInt64(1) FROM {} WHERE {} LIMIT 1", database.table(order), condition);
-      if (database.select_number(any_cell, stop) == 0) continue;
-      const bool has_room = !alternatives.empty() && alternatives.back().size() < kPurgeBytes;
-      (has_room ? alternatives.back() += " OR " : alternatives.emplace_back()) += fmt::format("({})", condition);
-    }
-    for (const std::string& cells : alternatives) {
-      database.execute(fmt::format("ALTER TABLE {}{} DELETE WHERE {}", database.table(order),
-                                   on_cluster(database.options()), cells));
-    }
-  }
+  drop_rows(database, database.series(), std::array{spent_series()}, stop);
+  mark_purged(database, conditions, stop);
+  for (const KeyOrder order : {KeyOrder::BySensor, KeyOrder::ByTime})
+    drop_rows(database, database.table(order), conditions, stop);
 }
 
 void merge_tables(Database& database) {
@@ -39,8 +44,8 @@ void merge_tables(Database& database) {
     if (std::chrono::steady_clock::now() > deadline)
       fail(Fault::Unavailable, "ClickHouse is still dropping deleted readings; ask again later");
   }
-  for (const KeyOrder order : {KeyOrder::BySensor, KeyOrder::ByTime})
-    database.execute(fmt::format("OPTIMIZE TABLE {} FINAL", database.table(order)), kMergePatience);
+  for (const auto& table : {database.table(KeyOrder::BySensor), database.table(KeyOrder::ByTime), database.series()})
+    database.execute(fmt::format("OPTIMIZE TABLE {} FINAL", table), kMergePatience);
 }
 
 }  // namespace weft::clickhouse

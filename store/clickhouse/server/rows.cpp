@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "store/disk/bytes.hpp"
 #include "store/model/error.hpp"
 
 namespace weft::clickhouse {
@@ -70,8 +71,7 @@ void Rows::start_sorted_row() {
 }
 
 bool Rows::next_sorted() {
-  if (given_ == sorting_.limit) return false;
-  if (given_++ == 0) {
+  if (!std::exchange(has_begun_, true)) {
     for (current_ = 0; current_ < streams_.size(); ++current_) start_sorted_row();
   } else {
     start_sorted_row();
@@ -99,6 +99,17 @@ std::string_view Rows::text() {
     size |= (byte & 0x7FU) << shift;
   }
   return take(size);
+}
+
+ValueType read_type(Rows& rows) {
+  const auto type = rows.fixed<ValueType>();
+  expect(type <= ValueType::String, "a known kind of cell from ClickHouse");
+  return type;
+}
+
+Value read_value(Rows& rows, ValueType type) {
+  const auto [float_bits, other_bits] = rows.fixed<std::array<uint64_t, 2>>();
+  return {type, float_bits | other_bits, rows.text()};
 }
 
 }  // namespace weft::clickhouse

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "net/round_trip.hpp"
+#include "store/model/value.hpp"
 
 namespace weft::clickhouse {
 
@@ -19,7 +20,7 @@ std::string complaint_in(std::string_view body);
 
 class Rows;
 
-/// How each shard has sorted and limited its rows, so that they can be merged into one order.
+/// How each shard has sorted its rows, so that they can be merged into one order.
 struct Sorting {
   struct Key {
     int64_t before_text = 0;
@@ -31,7 +32,6 @@ struct Sorting {
   /// Reads a key from the start of a row, which is then read anew. Without it, one shard's rows follow another's.
   std::function<void(Rows&, Key&)> read_key;
   bool descending = false;
-  uint64_t limit = UINT64_MAX;
 };
 
 /// A result in RowBinary, read as it arrives. Throws Fault::Unavailable if it ends in an error or is cut short.
@@ -77,8 +77,14 @@ class Rows {
   std::vector<Stream> streams_;
   size_t current_ = 0;
   Sorting sorting_;
-  uint64_t given_ = 0;
+  bool has_begun_ = false;
   uint64_t received_bytes_ = 0;
 };
+
+/// Reads a `kind`. Throws Fault::Corrupt.
+ValueType read_type(Rows& rows);
+/// Reads the `num`, `bits` and `str` of a cell of that kind. Its text lasts until the next read.
+Value read_value(Rows& rows, ValueType type);
+inline Value read_value(Rows& rows) { return read_value(rows, read_type(rows)); }
 
 }  // namespace weft::clickhouse

@@ -1,5 +1,8 @@
 #include "store/clickhouse/server/schema.hpp"
 
+#include <map>
+
+#include "store/clickhouse/server/series_rows.hpp"
 #include "store/table_view.hpp"
 
 namespace weft::clickhouse {
@@ -9,21 +12,47 @@ constexpr std::string_view kCellTypes =
     "tbl String, sensor String, col String, time Int64, kind UInt8, num Float64, bits UInt64, str String, ver UInt64";
 constexpr Duration kPartitionWidth = 28 * kDay;
 
-void create(Client& client, const ClickHouseOptions& options, std::string_view name, std::string_view columns,
-            std::string_view keys, std::string_view shard_key) {
-  const auto create_table = [&](std::string_view table, std::string_view engine) {
-    client.execute(fmt::format("CREATE TABLE IF NOT EXISTS `{}`.{}{} ({}) ENGINE = {}", options.database, table,
-                               on_cluster(options), columns, engine));
+struct Table {
+  std::string_view name;
+  std::string_view columns;
+  std::string keys;
+  std::string_view shard_key = "cityHash64(sensor)";
+  bool aggregates = false;  ///< How rows with one key merge. Otherwise the highest `ver` wins.
+  size_t granule_rows = 8192;
+};
+
+std::vector<Table> all_tables() {
+  const auto cells = [](KeyOrder order, std::string_view key) {
+    return Table{name_of(order), kCellTypes,
+                 fmt::format("PARTITION BY intDiv(time, {}) ORDER BY (tbl, {})", kPartitionWidth, key)};
   };
-  if (options.cluster.empty()) return create_table(name, fmt::format("ReplacingMergeTree(ver) {}", keys));
+  return {cells(KeyOrder::BySensor, "sensor, col, time"),
+          cells(KeyOrder::ByTime, "time, sensor, col"),
+          {"catalog", "origin UInt64, seq UInt64, ver UInt64, changes String", "ORDER BY (origin, seq)", "origin"},
+          {.name = "series",
+           .columns = kSeriesTypes,
+           .keys = "ORDER BY (tbl, sensor, col)",
+           .aggregates = true,
+           .granule_rows = 1024}};
+}
+
+void create(Client& client, const ClickHouseOptions& options, const Table& table) {
+  const auto create_table = [&](std::string_view name, std::string_view engine) {
+    client.execute(fmt::format("CREATE TABLE IF NOT EXISTS `{}`.{}{} ({}) ENGINE = {}", options.database, name,
+                               on_cluster(options), table.columns, engine));
+  };
+  const std::string_view engine = table.aggregates ? "AggregatingMergeTree" : "ReplacingMergeTree";
+  const std::string rest = fmt::format("{} SETTINGS index_granularity = {}", table.keys, table.granule_rows);
+  if (options.cluster.empty())
+    return create_table(table.name, fmt::format("{}({}) {}", engine, table.aggregates ? "" : "ver", rest));
   // Skipping a block that it has seen before, ClickHouse would skip the repeat of one that it has lost.
-  create_table(local_name(options, name),
-               fmt::format("ReplicatedReplacingMergeTree('/clickhouse/tables/{{shard}}/{}/{}', '{{replica}}', ver) {} "
-                           "SETTINGS replicated_deduplication_window = 0",
-                           options.database, name, keys));
+  create_table(local_name(options, table.name),
+               fmt::format("Replicated{}('/clickhouse/tables/{{shard}}/{}/{}', '{{replica}}'{}) {}, "
+                           "replicated_deduplication_window = 0",
+                           engine, options.database, table.name, table.aggregates ? "" : ", ver", rest));
   // For users' own SQL. The daemon speaks to each shard itself, and places rows as this table would.
-  create_table(name, fmt::format("Distributed('{}', '{}', '{}', {})", options.cluster, options.database,
-                                 local_name(options, name), shard_key));
+  create_table(table.name, fmt::format("Distributed('{}', '{}', '{}', {})", options.cluster, options.database,
+                                       local_name(options, table.name), table.shard_key));
 }
 
 }  // namespace
@@ -41,26 +70,23 @@ std::string on_cluster(const ClickHouseOptions& options) {
 }
 
 void create_missing_tables(Client& client, const ClickHouseOptions& options) {
-  // A change to the whole cluster needs every server, so none is made without need. The catalog is made last.
-  std::string engine;
-  for (Rows rows = client.select(
-           fmt::format("engine FROM system.tables WHERE database = '{}' AND name = 'catalog'", options.database));
+  std::map<std::string, std::string, std::less<>> engines;
+  for (Rows rows =
+           client.select(fmt::format("name, engine FROM system.tables WHERE database = '{}'", options.database));
        rows.next();) {
+    std::string& engine = engines[std::string(rows.text())];
     engine = rows.text();
   }
-  if (engine.empty()) {
-    client.execute(fmt::format("CREATE DATABASE IF NOT EXISTS `{}`{}", options.database, on_cluster(options)));
-    for (const KeyOrder order : {KeyOrder::BySensor, KeyOrder::ByTime}) {
-      create(client, options, name_of(order), kCellTypes,
-             fmt::format("PARTITION BY intDiv(time, {}) ORDER BY (tbl, {})", kPartitionWidth,
-                         order == KeyOrder::BySensor ? "sensor, col, time" : "time, sensor, col"),
-             "cityHash64(sensor)");
-    }
-    create(client, options, "catalog", "origin UInt64, seq UInt64, ver UInt64, changes String",
-           "ORDER BY (origin, seq)", "origin");
-  } else if ((engine == "Distributed") == options.cluster.empty()) {
+  if (engines.contains("catalog") && (engines["catalog"] == "Distributed") == options.cluster.empty()) {
     throw Misconfigured(fmt::format("database {} was made {} `cluster`; set that as it was, or name another `database`",
                                     options.database, options.cluster.empty() ? "with" : "without"));
+  }
+  // A change to the whole cluster needs every server, so none is made without need.
+  const std::vector<Table> tables = all_tables();
+  if (engines.contains(tables.back().name)) return;
+  client.execute(fmt::format("CREATE DATABASE IF NOT EXISTS `{}`{}", options.database, on_cluster(options)));
+  for (const Table& table : tables) {
+    if (!engines.contains(table.name)) create(client, options, table);
   }
 }
 

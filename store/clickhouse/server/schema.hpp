@@ -11,7 +11,7 @@ std::string local_table(const ClickHouseOptions& options, std::string_view table
 /// Nothing, or the clause that sends a statement to every server, after a space.
 std::string on_cluster(const ClickHouseOptions& options);
 
-/// Creates the database and its tables, unless they are there.
+/// Creates the database and those of its tables that it lacks. One of format 1 lacks `series`.
 void create_missing_tables(Client& client, const ClickHouseOptions& options);
 
 }  // namespace weft::clickhouse

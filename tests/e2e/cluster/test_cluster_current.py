@@ -6,6 +6,7 @@ import pytest
 import test_query_model as model
 from clickhouse import Server, free_ports, new_database, store_settings
 from cluster_pushdown import *
+from harness import wait_until
 from npm import installed_copy
 from test_arithmetic import (plant, test_a_derived_column_follows_the_stored_ones_and_needs_its_operands,
                              test_the_latest_derived_value_is_of_one_reading_and_a_computed_one_of_the_newest_cells)
@@ -26,6 +27,7 @@ def server(tmp_path_factory):
     running = Server(folder, port, ["node", "server.js", str(port)])
     try:
         assert int(running.start().sql("SELECT version()").split(".")[0]) >= 25
+        wait_until(lambda: int(running.sql("SELECT uptime()")) >= 3)  # Or the first writes are sent again.
         yield running
     finally:
         running.kill()

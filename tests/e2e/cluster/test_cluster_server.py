@@ -135,7 +135,7 @@ def test_latest_values_are_found_however_long_each_column_has_been_silent(weftd)
 @pytest.mark.parametrize("desc", [False, True])
 def test_a_row_is_whole_where_one_query_ends_and_the_next_begins(open_weftd, order, desc):
     weftd = open_weftd()
-    rows = [[T + step, f"s{sensor}", step, sensor, 7] for sensor in range(3) for step in range(4000)]
+    rows = [[T + step, f"s{sensor}", step, sensor, 7] for sensor in range(3) for step in range(8000)]
     weftd.write("\n".join(f"readings,sensor={name} a={a},b={b},c={c} {time}" for time, name, a, b, c in rows))
     wanted = sorted(rows) if order == "time" else rows
     assert weftd.rows(order=order, desc=desc, epoch="s") == (wanted[::-1] if desc else wanted)
@@ -143,7 +143,7 @@ def test_a_row_is_whole_where_one_query_ends_and_the_next_begins(open_weftd, ord
 
 @pytest.mark.parametrize("desc", [False, True])
 def test_a_fleet_is_read_whole_across_stretches_of_time(weftd, desc):
-    times = [-9000000000, T - 10**8, *range(T, T + 600), T + 961, T + 10**5, int(time.time()) + 86400]
+    times = [-9000000000, T - 10**8, *range(T, T + 1700), T + 1961, T + 10**5, int(time.time()) + 86400]
     rows = [[at, f"s{sensor:02}", sensor, 7] for at in times for sensor in range(20)]
     weftd.write("\n".join(f"readings,sensor={name} a={a},b={b} {at}" for at, name, a, b in rows), precision="s")
     for bounds, wanted in [({}, rows), ({"from_": T + 590}, rows[592 * 20:]), ({"to": T + 1}, rows[:60])]:
@@ -267,7 +267,7 @@ def test_an_outage_refuses_requests_keeps_datagrams_and_mends_what_the_server_lo
 
         own.kill()
         parts = list(own.folder.glob("data/data/weft*/*/*_0"))
-        assert len(parts) == 3
+        assert len(parts) >= 4
         for part in parts:  # As a power cut may, since the server never synced them.
             shutil.rmtree(part)
         weftd.post("/v1/readings", f"readings,sensor=a v=0 {T}").expect(503, "cannot take writes")
