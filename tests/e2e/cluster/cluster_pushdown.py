@@ -64,9 +64,10 @@ def test_latest_values_and_the_list_of_sensors_cost_by_sensors_after_silence_and
     starts = {"a": T, "b": T - 400 * DAY, "c": T - 9 * DAY, "d": T - 30 * DAY, "e": T}
     for sensor, first in starts.items():
         write_seconds(weftd, sensor, first, 30000)
-    weftd.write(f"readings,sensor=d v=-1i {int(time.time()) + 9 * DAY}")
+    stray = int(time.time()) + 9 * DAY
+    weftd.write(f"readings,sensor=d v=-1i {stray}")
     wanted = {sensor: (first, first + 29999, 29999) for sensor, first in starts.items()}
-    assert ends(weftd, 200, to=T + DAY, sensor=["a", "b", "c", "e"]) | {"d": wanted["d"]} == wanted
+    assert ends(weftd, 200) == wanted | {"d": (starts["d"], stray, -1)}
 
     assert weftd.delete("/v1/readings", sensor="a", from_=T + 15000).json == {"deleted": 15000}
     assert weftd.delete("/v1/readings", sensor="b", filter="v>=12000").json == {"deleted": 18000}
@@ -282,6 +283,7 @@ def test_deviations_are_right_at_every_size(weftd):
               for place, (base, spread) in enumerate([(1013.25, 0.4), (-3e9, 7e6), (1e-12, 1e-14), (0, 1e-30),
                                                       (1e200, 1e199), (1e9, 1e-3)])}
     weftd.write("\n".join(f"{table} v={value!r} {T + step}"
-                          for table, values in series.items() for step, value in enumerate(values)))
-    for table, values in series.items():
-        assert weftd.rows(table=table, agg="stddev")[0][-1] == pytest.approx(statistics.stdev(values), rel=1e-10, abs=0)
+                          for table, numbers in series.items() for step, value in enumerate(numbers)))
+    for table, numbers in series.items():
+        wanted = pytest.approx(statistics.stdev(numbers), rel=1e-10, abs=0)
+        assert weftd.rows(table=table, agg="stddev")[0][-1] == wanted
