@@ -11,7 +11,7 @@ namespace {
 
 constexpr size_t kMostInsertBatchBytes = 32 * kMiB;
 /// One being filled, up to two that wait, and as many being inserted.
-constexpr size_t kInsertBatchsInMemory = 5;
+constexpr size_t kInsertBatchesInMemory = 5;
 
 class ClickHouseStore final : public Store, public Spool {
  public:
@@ -19,7 +19,7 @@ class ClickHouseStore final : public Store, public Spool {
                   MemoryBudget& budget)
       : budget_(budget),
         limits_(limits),
-        insert_bytes_(std::min(kMostInsertBatchBytes, budget.memtables.capacity_bytes() / kInsertBatchsInMemory)),
+        insert_bytes_(std::min(kMostInsertBatchBytes, budget.memtables.capacity_bytes() / kInsertBatchesInMemory)),
         database_(options),
         outbox_(folder / "clickhouse" / options.database, options.log_limit_bytes),
         catalog_(database_, budget.catalog, limits, outbox_.owed_since()),
@@ -28,7 +28,8 @@ class ClickHouseStore final : public Store, public Spool {
         upkeep_memory_(std::max(budget.total_bytes / 8, 16 * kMiB)),
         names_(database_, catalog_, sequencer_, inserter_, upkeep_memory_),
         eraser_(database_, catalog_, sequencer_, names_, budget.queries, insert_bytes_),
-        upkeep_(database_, catalog_, outbox_, inserter_, eraser_, names_) {
+        purger_(database_, catalog_, sequencer_, budget.queries),
+        upkeep_(database_, catalog_, outbox_, inserter_, eraser_, purger_, names_) {
     try {
       catalog_.refresh();
     } catch (const Misconfigured& error) {
@@ -75,7 +76,9 @@ class ClickHouseStore final : public Store, public Spool {
     sequencer_.publish(change::drop_namespace(space));
   }
 
-  void drop_table(const TableName& name) override { sequencer_.publish(change::drop_table(catalog_.table(name))); }
+  void drop_table(const TableName& name) override {
+    sequencer_.publish(change::drop_table(name, catalog_.table(name).life));
+  }
 
   uint64_t configure(const TableName& table, const std::function<void(TableSettings&)>& change,
                      IfDestructive if_destructive) override {
@@ -173,6 +176,7 @@ class ClickHouseStore final : public Store, public Spool {
   MemoryPool upkeep_memory_;
   NameCollector names_;
   Eraser eraser_;
+  Purger purger_;
   Upkeep upkeep_;
   TableSizes sizes_{database_};
 };

@@ -6,19 +6,7 @@
 namespace weft::clickhouse {
 namespace {
 
-/// The numbers are stored. A change is its kind, a namespace, a table, that table's life, and the kind's own bytes.
-enum class Kind : uint8_t {
-  SensorColumns = 1,
-  Namespace = 2,
-  Settings = 3,
-  Attributes = 4,
-  Erase = 5,
-  DropTable = 6,
-  DropNamespace = 7,
-  Retire = 8,
-  Deleted = 9,
-  Units = 10,
-};
+using change::Kind;
 
 enum Effect : uint8_t { kAdds, kEdits, kRemoves };
 
@@ -26,52 +14,15 @@ enum Effect : uint8_t { kAdds, kEdits, kRemoves };
 constexpr bool order_matters(int first, int second) { return first + second >= kRemoves; }
 
 Effect effect_of(Kind kind) {
-  if (kind <= Kind::Namespace || kind == Kind::Deleted) return kAdds;
+  if (kind <= Kind::Namespace || kind == Kind::Deleted || kind >= Kind::Overwritten) return kAdds;
   return kind <= Kind::Attributes || kind == Kind::Units ? kEdits : kRemoves;
-}
-
-struct DecodedChange {
-  Kind kind;
-  TableName table;
-  uint64_t life;
-  std::string_view body;
-};
-
-DecodedChange decode(ByteReader& in) {
-  const auto kind = in.fixed<Kind>();
-  expect(kind >= Kind::SensorColumns && kind <= Kind::Units, "a catalog change that this weftd knows");
-  return {kind, {std::string(in.text()), std::string(in.text())}, in.varint(), in.text()};
 }
 
 /// The strongest of an entry's.
 Effect effect_of(std::string_view changes) {
   Effect effect = kAdds;
-  for (ByteReader in(changes); !in.at_end();) effect = std::max(effect, effect_of(decode(in).kind));
+  for (ByteReader in(changes); !in.at_end();) effect = std::max(effect, effect_of(change::read(in).kind));
   return effect;
-}
-
-std::string encode(Kind kind, const TableName& table, uint64_t life, const ByteWriter& body = {}) {
-  ByteWriter out;
-  out.fixed(kind);
-  out.text(table.space);
-  out.text(table.table);
-  out.varint(life);
-  out.text(body.view());
-  return std::string(out.view());
-}
-
-void write_columns(const TableCatalog& table, std::span<const ColumnId> columns, ByteWriter& out) {
-  out.varint(columns.size());
-  for (const ColumnId column : columns) out.text(table.columns().name(column));
-}
-
-/// `SensorColumns` or `Retire`.
-std::string encode_columns(Kind kind, const TableCatalog& table, uint64_t life, SensorId sensor,
-                           std::span<const ColumnId> columns) {
-  ByteWriter body;
-  body.text(table.sensors().name(sensor));
-  write_columns(table, columns, body);
-  return encode(kind, table.name(), life, body);
 }
 
 /// A name holds no tab.
@@ -79,70 +30,7 @@ std::string key_in_life(const TableName& name, uint64_t life) {
   return fmt::format("{}\t{}{}", name.space, name.table, life == 0 ? "" : fmt::format("\t{}", life));
 }
 
-bool covers(const Erasure& newer, const Erasure& older) {
-  return newer.times.contains(older.times) && std::ranges::includes(newer.columns, older.columns) &&
-         (!newer.sensors || (older.sensors && std::ranges::includes(*newer.sensors, *older.sensors)));
-}
-
 }  // namespace
-
-Erasure Erasure::of(const Tombstone& tombstone, const TableCatalog& table, Version version) {
-  Erasure erasure{.version = version, .times = tombstone.times};
-  for (const ColumnId column : tombstone.columns) erasure.columns.push_back(hash_of(table.columns().name(column)));
-  std::ranges::sort(erasure.columns);
-  return erasure;
-}
-
-std::string change::add_namespace(const std::string& space) { return encode(Kind::Namespace, {space, ""}, 0); }
-
-std::string change::drop_namespace(const std::string& space) { return encode(Kind::DropNamespace, {space, ""}, 0); }
-
-std::string change::drop_table(const KnownTable& table) {
-  return encode(Kind::DropTable, table.catalog.table->name(), table.life);
-}
-
-std::string change::set_settings(const TableName& table, uint64_t life, const TableSettings& settings) {
-  ByteWriter body;
-  write_settings(settings, body);
-  return encode(Kind::Settings, table, life, body);
-}
-
-std::string change::set_units(const TableName& table, uint64_t life, const Units& changes) {
-  ByteWriter body;
-  for (const auto& [column, unit] : changes) {
-    body.text(column);
-    body.text(unit);
-  }
-  return encode(Kind::Units, table, life, body);
-}
-
-std::string change::set_attributes(const TableName& table, uint64_t life, std::string_view sensor,
-                                   std::span<const AttributeChange> changes) {
-  ByteWriter body;
-  body.text(sensor);
-  for (const AttributeChange& one : changes) write_attribute_change(one, body);
-  return encode(Kind::Attributes, table, life, body);
-}
-
-std::string change::add_sensor_columns(const KnownTable& table, SensorId sensor, std::span<const ColumnId> columns) {
-  return encode_columns(Kind::SensorColumns, *table.catalog.table, table.life, sensor, columns);
-}
-
-std::string change::erase(const KnownTable& table, const Selection& cells) {
-  const TableCatalog& names = *table.catalog.table;
-  ByteWriter body;
-  body.times(cells.times);
-  write_columns(names, cells.columns, body);
-  body.varint(cells.sensors.empty() ? 0 : 1);
-  for (const SensorId sensor : cells.sensors) body.text(names.sensors().name(sensor));
-  return encode(Kind::Erase, names.name(), table.life, body);
-}
-
-std::string change::count_deleted(const KnownTable& table, uint64_t cells) {
-  ByteWriter body;
-  body.varint(cells);
-  return encode(Kind::Deleted, table.catalog.table->name(), table.life, body);
-}
 
 uint64_t Mirror::life_of(const TableName& name) const {
   const auto space = namespace_drops_.find(name.space);
@@ -154,8 +42,25 @@ std::string Mirror::key_of(const TableName& name) const { return key_in_life(nam
 
 KnownTable Mirror::table(const TableName& name) const {
   KnownTable table{{catalog_.get(name)}, life_of(name), key_of(name)};
-  if (const auto found = erasures_.find(name); found != erasures_.end()) table.erasures = found->second;
+  if (const auto history = histories_.find(name); history != histories_.end()) {
+    for (const auto& erased : history->second.erased) table.erasures.emplace_back(erased, &erased->erasure);
+  }
   return table;
+}
+
+std::vector<std::string> Mirror::dropped_keys() const {
+  std::vector<std::string> keys;
+  keys.reserve(dropped_lives_.size());
+  for (const auto& [name, life] : dropped_lives_) keys.push_back(key_in_life(name, life));
+  return keys;
+}
+
+RangeDeletes Mirror::deletes(const TableName& name) const {
+  const auto history = histories_.find(name);
+  if (history == histories_.end()) return {};
+  RangeDeletes all = history->second.erased;
+  for (const auto& overwritten : history->second.overwritten) all.push_back(overwritten.second);
+  return all;
 }
 
 std::vector<KnownTable> Mirror::tables() const {
@@ -165,6 +70,7 @@ std::vector<KnownTable> Mirror::tables() const {
 }
 
 bool Mirror::apply(Version version, std::string_view changes) {
+  if (is_late(version) && !check_from_) return false;
   const Effect effect = effect_of(changes);
   for (const Effect other : {kAdds, kEdits, kRemoves}) {
     if (order_matters(effect, other) && newest_by_effect_[other] > version) return false;
@@ -175,48 +81,65 @@ bool Mirror::apply(Version version, std::string_view changes) {
 }
 
 void Mirror::apply_one(Version version, ByteReader& in) {
-  const auto [kind, name, life, bytes] = decode(in);
+  const auto [kind, name, life, bytes] = change::read(in);
   ByteReader body(bytes);
 
   if (kind == Kind::Namespace) return catalog_.add_namespace(name.space);
-  if (kind == Kind::DropNamespace) {
-    catalog_.add_namespace(name.space);  // Two daemons may have dropped it at once.
-    for (const auto& table : catalog_.tables_in(name.space)) drop(table->name(), version);
-    namespace_drops_[name.space] = version;
-    return catalog_.drop_namespace(name.space);
-  }
-  if (life < life_of(name)) dropped_keys_.insert(key_in_life(name, life));
+  if (kind == Kind::DropNamespace) return drop_namespace(name.space, version);
+  if (life < life_of(name)) dropped_lives_.emplace(name, life);
   if (life != life_of(name)) return;
   if (kind == Kind::DropTable) return drop(name, version);
+  if (kind == Kind::Purged) return note_purged(name, body.varint());
 
   std::shared_ptr<TableCatalog> table = catalog_.find(name);
   if (!table) table = catalog_.add_table(name);
-  if (kind == Kind::Settings || kind == Kind::Deleted) {
-    auto settings = std::make_shared<TableSettings>(kind == Kind::Settings ? read_settings(body) : *table->settings());
-    settings->deleted_cells = table->settings()->deleted_cells + (kind == Kind::Deleted ? body.varint() : 0);
-    if (differ_in_retention(*table->settings(), *settings)) Catalog::doubt(*table, table->sensors().ids());
+  if (kind == Kind::Deleted) {
+    auto settings = std::make_shared<TableSettings>(*table->settings());
+    settings->deleted_cells += body.varint();
     return Catalog::set_settings(*table, std::move(settings));
   }
-  if (kind == Kind::Units) {
-    while (!body.at_end()) {
-      const std::string_view column = body.text();
-      catalog_.set_unit(*table, column, body.text());
-    }
-    return;
-  }
-  if (kind == Kind::Erase) return erase(*table, version, body);
+  if (kind == Kind::Settings) return set_settings(*table, read_settings(body), version);
+  if (kind == Kind::Units) return set_units(*table, version, body);
+  if (kind == Kind::Attributes) return set_attributes(*table, version, body);
+  if (kind == Kind::Erase) return erase(*table, version, bytes);
+  if (kind == Kind::Overwritten) return note_overwritten(name, body);
   if (kind == Kind::Retire) return retire(table, version, body);
-  if (kind == Kind::SensorColumns) return add_sensor_columns(*table, version, body);
-  const std::string_view id = body.text();
-  const std::optional<SensorId> known = table->sensors().find_as_writer(id);
-  const SensorId sensor = known ? *known : catalog_.add_sensor(*table, id);
-  while (!body.at_end()) catalog_.change_attribute(*table, sensor, read_attribute_change(body));
+  add_sensor_columns(*table, version, body);
+}
+
+void Mirror::set_settings(TableCatalog& table, TableSettings settings, Version version) {
+  Version& newest = histories_[table.name()].settings_version;
+  if (version < newest) return;
+  newest = version;
+  settings.deleted_cells = table.settings()->deleted_cells;
+  if (differ_in_retention(*table.settings(), settings)) Catalog::doubt(table, table.sensors().ids());
+  Catalog::set_settings(table, std::make_shared<TableSettings>(std::move(settings)));
+}
+
+void Mirror::set_units(TableCatalog& table, Version version, ByteReader in) {
+  while (!in.at_end()) {
+    const std::string_view column = in.text();
+    const std::string_view unit = in.text();
+    if (!is_late(version) || !table.state_as_writer().units().contains(column)) catalog_.set_unit(table, column, unit);
+  }
+}
+
+SensorId Mirror::find_or_add_sensor(TableCatalog& table, std::string_view name) {
+  const std::optional<SensorId> known = table.sensors().find_as_writer(name);
+  return known ? *known : catalog_.add_sensor(table, name);
+}
+
+void Mirror::set_attributes(TableCatalog& table, Version version, ByteReader in) {
+  const SensorId sensor = find_or_add_sensor(table, in.text());
+  while (!in.at_end()) {
+    const AttributeChange attribute = read_attribute_change(in);
+    if (!is_late(version) || table.state_as_writer().label(sensor, attribute.name) == nullptr)
+      catalog_.change_attribute(table, sensor, attribute);
+  }
 }
 
 void Mirror::add_sensor_columns(TableCatalog& table, Version version, ByteReader in) {
-  const std::string_view id = in.text();
-  const std::optional<SensorId> known = table.sensors().find_as_writer(id);
-  const SensorId sensor = known ? *known : catalog_.add_sensor(table, id);
+  const SensorId sensor = find_or_add_sensor(table, in.text());
   ColumnSet columns;
   for (size_t left = in.count(); left > 0; --left) {
     const std::string_view name = in.text();
@@ -225,12 +148,14 @@ void Mirror::add_sensor_columns(TableCatalog& table, Version version, ByteReader
   }
   if (table.state_as_writer().has_columns(sensor, columns)) return;
   // The entry does not say when its cells expire, only that they had not when it was made.
-  catalog_.add_sensor_columns(table, sensor, columns, has_retention(*table.settings()) ? time_of(version) : kMaxTime);
+  const Time alive_until = has_retention(*table.settings()) ? time_of(version) : kMaxTime;
+  catalog_.add_sensor_columns(table, sensor, columns, is_late(version) ? TableState::kInDoubt : alive_until);
 }
 
 void Mirror::retire(const std::shared_ptr<TableCatalog>& table, Version version, ByteReader in) {
   const std::optional<SensorId> sensor = table->sensors().find_as_writer(in.text());
   if (!sensor) return;
+  if (is_late(version)) return Catalog::doubt(*table, {&*sensor, 1});
   ColumnSet columns;
   for (size_t left = in.count(); left > 0; --left) {
     if (const auto column = table->columns().find_as_writer(in.text())) columns.add(*column);
@@ -243,32 +168,51 @@ void Mirror::retire(const std::shared_ptr<TableCatalog>& table, Version version,
     forget(table, table->retired(table->state_as_writer()));
 }
 
+void Mirror::drop_namespace(const std::string& space, Version version) {
+  if (namespace_drops_[space] > version) return;
+  catalog_.add_namespace(space);  // Two daemons may have dropped it at once.
+  for (const auto& table : catalog_.tables_in(space)) {
+    if (life_of(table->name()) < version) drop(table->name(), version);
+  }
+  namespace_drops_[space] = version;
+  if (catalog_.tables_in(space).empty()) catalog_.drop_namespace(space);
+}
+
 void Mirror::drop(const TableName& name, Version version) {
-  dropped_keys_.insert(key_of(name));
+  dropped_lives_.emplace(name, life_of(name));
   table_drops_[name] = version;
-  erasures_.erase(name);
+  histories_.erase(name);
   unchecked_.erase(name);
   if (const auto table = catalog_.find(name)) catalog_.drop_table(*table);
 }
 
-void Mirror::erase(TableCatalog& table, Version version, ByteReader in) {
-  Erasure erasure{.version = version, .times = in.times()};
-  for (size_t left = in.count(); left > 0; --left) erasure.columns.push_back(hash_of(in.text()));
-  std::ranges::sort(erasure.columns);
-  std::vector<SensorId> reached;
-  if (in.varint() != 0) {
-    std::vector<NameHash>& sensors = erasure.sensors.emplace();
-    while (!in.at_end()) {
-      const std::string_view name = in.text();
-      sensors.push_back(hash_of(name));
+void Mirror::erase(TableCatalog& table, Version version, std::string_view bytes) {
+  const NamedRange range = NamedRange::read(bytes);
+  if (range.sensors) {
+    std::vector<SensorId> reached;
+    for (const std::string_view name : *range.sensors) {
       if (const auto sensor = table.sensors().find_as_writer(name)) reached.push_back(*sensor);
     }
-    std::ranges::sort(sensors);
+    Catalog::doubt(table, reached);
+  } else {
+    Catalog::doubt(table, table.sensors().ids());
   }
-  Catalog::doubt(table, erasure.sensors ? reached : table.sensors().ids());
-  auto& erasures = erasures_[table.name()];
-  std::erase_if(erasures, [&](const auto& older) { return covers(erasure, *older); });
-  erasures.push_back(std::make_shared<Erasure>(std::move(erasure)));
+  RangeDelete added{key_of(table.name()), Erasure::of(range, version), std::string(bytes), false};
+  RangeDeletes& erased = histories_[table.name()].erased;
+  std::erase_if(erased, [&](const auto& older) { return added.erasure.covers(older->erasure); });
+  erased.push_back(std::make_shared<RangeDelete>(std::move(added)));
+}
+
+void Mirror::note_overwritten(const TableName& name, ByteReader in) {
+  const Version version = in.varint();
+  histories_[name].overwritten[version] = std::make_shared<RangeDelete>(
+      RangeDelete{key_of(name), Erasure::of(NamedRange::read(in.rest()), version), std::string(in.rest()), true});
+}
+
+void Mirror::note_purged(const TableName& name, Version version) {
+  History& history = histories_[name];
+  history.overwritten.erase(version);
+  std::erase_if(history.erased, [&](const auto& erased) { return erased->erasure.version == version; });
 }
 
 std::vector<RefusedRow> Mirror::admit(const Batch& batch, Admission::Moment moment, ByteWriter& changes) {
@@ -276,8 +220,7 @@ std::vector<RefusedRow> Mirror::admit(const Batch& batch, Admission::Moment mome
   std::vector<RefusedRow> refused = admission_.admit(batch, moment, admitted_rows_);
   for (const NewColumns& added : catalog_.new_columns()) {  // Every new name comes with columns that a sensor gains.
     const auto table = catalog_.find(added.table);
-    changes.raw(
-        encode_columns(Kind::SensorColumns, *table, life_of(table->name()), added.sensor, added.columns.list()));
+    changes.raw(change::add_sensor_columns(*table, life_of(table->name()), added.sensor, added.columns.list()));
   }
   for (const auto& [id, units] : admission_.notes().units) {
     const auto table = catalog_.find(id);
@@ -312,7 +255,7 @@ std::string Mirror::settle(const KnownTable& table, std::span<const Liveness> fo
     found = {};
   std::string changes;
   for (const Liveness& emptied : catalog_.settle(*names, found))
-    changes += encode_columns(Kind::Retire, *names, table.life, emptied.sensor, emptied.columns.list());
+    changes += change::retire(*names, table.life, emptied.sensor, emptied.columns.list());
   catalog_.mark_logged();
   return changes;
 }

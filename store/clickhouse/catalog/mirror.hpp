@@ -4,51 +4,25 @@
 #include <deque>
 
 #include "store/catalog/admission.hpp"
+#include "store/clickhouse/catalog/change.hpp"
 #include "store/clickhouse/server/database.hpp"
-#include "store/view/tombstone.hpp"
 
 namespace weft::clickhouse {
-
-/// Stands for the name of a sensor or column where that may be forgotten, and may come back.
-enum class NameHash : uint64_t {};
-inline NameHash hash_of(std::string_view name) { return NameHash{checksum(name)}; }
-
-/// Hides the cells in a range that are older than itself.
-struct Erasure {
-  Version version = UINT64_MAX;
-  std::optional<std::vector<NameHash>> sensors;  ///< Ascending. Without a list, all.
-  std::vector<NameHash> columns;                 ///< Ascending.
-  TimeRange times;
-
-  /// What a tombstone would hide if it had no spans.
-  static Erasure of(const Tombstone& tombstone, const TableCatalog& table, Version version = UINT64_MAX);
-};
 
 /// A table, as a daemon knows it at one moment.
 struct KnownTable {
   CatalogSnapshot catalog;
   uint64_t life;    ///< The version of the last drop of its name. Each life has cells of its own.
   std::string key;  ///< What its cells have in `tbl`.
-  std::vector<std::shared_ptr<const Erasure>> erasures;
+  std::vector<std::shared_ptr<const Erasure>> erasures;  ///< Those that queries have to apply.
+
+  [[nodiscard]] const TableName& name() const { return catalog.table->name(); }
 };
 
-/// Changes to the shared catalog. They speak of names, since each daemon has ids of its own. `Mirror` reads them.
-namespace change {
-std::string add_namespace(const std::string& space);
-std::string drop_namespace(const std::string& space);
-std::string drop_table(const KnownTable& table);
-std::string set_settings(const TableName& table, uint64_t life, const TableSettings& settings);
-std::string set_units(const TableName& table, uint64_t life, const Units& changes);
-std::string set_attributes(const TableName& table, uint64_t life, std::string_view sensor,
-                           std::span<const AttributeChange> changes);
-std::string add_sensor_columns(const KnownTable& table, SensorId sensor, std::span<const ColumnId> columns);
-/// It takes the version of its entry. With no sensors, it is for all.
-std::string erase(const KnownTable& table, const Selection& cells);
-/// Adds to `TableSettings::deleted_cells`.
-std::string count_deleted(const KnownTable& table, uint64_t cells);
-}  // namespace change
-
 /// What the shared catalog's entries come to, when applied by ascending version. Not thread-safe.
+///
+/// A snapshot can stand for the entries before a version, its cut. One of those that it lacks is *late*: it has come
+/// from an old log since. A late entry undoes nothing that may be newer.
 class Mirror {
  public:
   /// Some retirements in one table that this daemon has yet to check.
@@ -66,6 +40,13 @@ class Mirror {
   /// False, with nothing done, if the entry comes too late: one with a higher version has been applied, and their order
   /// may matter. Throws Fault::Corrupt.
   [[nodiscard]] bool apply(Version version, std::string_view changes);
+  /// From now on, entries before `cut` are late.
+  void set_cut(Version cut) { cut_ = cut; }
+  [[nodiscard]] Version cut() const { return cut_; }
+  /// Hands over a snapshot of all that has been applied, in parts.
+  void write_snapshot(Version cut, const std::function<void(std::string_view)>& write_part) const;
+  /// Takes a snapshot's next part, after `set_cut` and before any entry.
+  void restore(std::string_view part);
   /// Holds a batch to its tables' settings, and appends a change for each name that is new.
   std::vector<RefusedRow> admit(const Batch& batch, Admission::Moment moment, ByteWriter& changes);
 
@@ -75,7 +56,9 @@ class Mirror {
   [[nodiscard]] std::vector<KnownTable> tables() const;
   [[nodiscard]] uint64_t life_of(const TableName& name) const;
   [[nodiscard]] std::string key_of(const TableName& name) const;
-  [[nodiscard]] const std::set<std::string>& dropped_keys() const { return dropped_keys_; }
+  [[nodiscard]] std::vector<std::string> dropped_keys() const;
+  [[nodiscard]] RangeDeletes deletes(const TableName& name) const;
+  [[nodiscard]] Version newest_version() const { return std::max(cut_, std::ranges::max(newest_by_effect_)); }
 
   // For `NameCollector`. Those that are given a table do nothing if this is no longer the mirror that it came from.
   /// As `Catalog::watch`. Drops the retired ones from `sensors`.
@@ -89,11 +72,26 @@ class Mirror {
   void forget(const std::shared_ptr<const TableCatalog>& table, const RetiredNames& names);
 
  private:
+  /// What a table has besides its `TableCatalog`.
+  struct History {
+    Version settings_version = 0;
+    RangeDeletes erased;
+    std::map<Version, std::shared_ptr<const RangeDelete>> overwritten;
+  };
+
   void apply_one(Version version, ByteReader& in);
+  void drop_namespace(const std::string& space, Version version);
   void drop(const TableName& name, Version version);
-  void erase(TableCatalog& table, Version version, ByteReader in);
+  void set_settings(TableCatalog& table, TableSettings settings, Version version);
+  void set_units(TableCatalog& table, Version version, ByteReader in);
+  void set_attributes(TableCatalog& table, Version version, ByteReader in);
+  void erase(TableCatalog& table, Version version, std::string_view bytes);
+  void note_overwritten(const TableName& name, ByteReader in);
+  void note_purged(const TableName& name, Version version);
   void retire(const std::shared_ptr<TableCatalog>& table, Version version, ByteReader in);
   void add_sensor_columns(TableCatalog& table, Version version, ByteReader in);
+  SensorId find_or_add_sensor(TableCatalog& table, std::string_view name);
+  [[nodiscard]] bool is_late(Version version) const { return version < cut_; }
   /// Null unless `table` is this mirror's.
   [[nodiscard]] std::shared_ptr<TableCatalog> own(const std::shared_ptr<const TableCatalog>& table) const;
 
@@ -104,10 +102,11 @@ class Mirror {
   std::map<TableName, std::deque<Liveness>> unchecked_;  ///< The columns that each sensor lost.
   ByteWriter admitted_rows_;
   std::array<Version, 3> newest_by_effect_{};
+  Version cut_ = 0;
   std::map<std::string, Version> namespace_drops_;
   std::map<TableName, Version> table_drops_;
-  std::set<std::string> dropped_keys_;
-  std::map<TableName, std::vector<std::shared_ptr<const Erasure>>> erasures_;
+  std::set<std::pair<TableName, uint64_t>> dropped_lives_;
+  std::map<TableName, History> histories_;
 };
 
 }  // namespace weft::clickhouse

@@ -1,26 +1,6 @@
 #include "store/clickhouse/catalog/shared_catalog.hpp"
 
-#include <array>
-#include <random>
-
 namespace weft::clickhouse {
-namespace {
-
-/// Longer than any insert takes, and than the daemons' clocks may differ.
-constexpr Duration kLongestRace = 10 * kMinute;
-
-/// Its top bit is set, so that ClickHouse takes any list of origins for UInt64.
-uint64_t new_origin() {
-  std::random_device random;
-  return uint64_t{1} << 63U | uint64_t{random()} << 32U | random();
-}
-
-void read_version(Rows& entry, Sorting::Key& key) {
-  entry.fixed<std::array<uint64_t, 2>>();
-  key.before_text = entry.fixed<int64_t>();
-}
-
-}  // namespace
 
 SharedCatalog::SharedCatalog(Database& database, MemoryPool& pool, const Limits& limits, Time owed_since)
     : database_(database),
@@ -31,37 +11,26 @@ SharedCatalog::SharedCatalog(Database& database, MemoryPool& pool, const Limits&
       check_from_(first_version_at(owed_since - kLongestRace)),
       mirror_(std::make_unique<Mirror>(pool, limits, check_from_)) {}
 
-bool SharedCatalog::catch_up(Mirror& mirror, Origins& origins) {
-  std::string known = std::to_string(uint64_t{1} << 63U);
-  std::string through = "0";
-  for (const auto& [origin, progress] : origins) {
-    known += fmt::format(",{}", origin);
-    through += fmt::format(",{}", progress.through);
-  }
-  Rows rows = database_.select(fmt::format("origin, seq, ver, changes FROM {} PREWHERE seq > transform(origin, [{}], "
-                                           "CAST([{}] AS Array(UInt64)), toUInt64(0)) "
-                                           "ORDER BY ver",
-                                           database_.catalog(), known, through),
-                               {}, {read_version});
-  while (rows.next()) {
-    Progress& progress = origins[rows.fixed<uint64_t>()];
-    const auto number = rows.fixed<uint64_t>();
-    const auto version = rows.fixed<Version>();
-    const std::string_view changes = rows.text();
-    if (number <= progress.through || progress.beyond.contains(number)) continue;
-
+void SharedCatalog::catch_up() {
+  const std::optional<Version> stuck_at = reader_.catch_up(*mirror_, mutex_);
+  if (!stuck_at) return;
+  {
     const std::lock_guard guard(mutex_);
-    if (!mirror.apply(version, changes)) {
-      check_from_ = std::min(check_from_, version);
-      return false;
-    }
-    newest_version_ = std::max(newest_version_, version);
-    progress.beyond.insert(number);
-    while (progress.beyond.erase(progress.through + 1) != 0) ++progress.through;
+    check_from_ = std::min(check_from_, std::max(*stuck_at, mirror_->cut()));
   }
+  load_anew();
+}
+
+void SharedCatalog::load_anew() {
+  const Version check_from = inspect([this](const Mirror&) { return check_from_; });
+  auto mirror = std::make_unique<Mirror>(pool_, limits_, check_from);
+  CatalogReader reader(database_);
+  reader.load(*mirror);
+  reader_ = std::move(reader);
+  if (last_refresh_ > 0 && mirror->cut() > check_from) has_missed_retirements_ = true;
   const std::lock_guard guard(mutex_);
-  mirror.end_loading();
-  return true;
+  mirror_.swap(mirror);
+  is_stale_ = false;
 }
 
 void SharedCatalog::refresh() {
@@ -72,15 +41,7 @@ void SharedCatalog::refresh() {
   const uint64_t number = ++refreshes_begun_;
   try {
     database_.find_current_replicas();
-    if (is_stale_ || !catch_up(*mirror_, origins_)) {
-      auto mirror = inspect([this](const Mirror&) { return std::make_unique<Mirror>(pool_, limits_, check_from_); });
-      Origins origins;
-      if (!catch_up(*mirror, origins)) fail(Fault::Unavailable, "ClickHouse gave the catalog out of order");
-      origins_ = std::move(origins);
-      const std::lock_guard guard(mutex_);
-      mirror_.swap(mirror);
-      is_stale_ = false;
-    }
+    is_stale_ ? load_anew() : catch_up();
   } catch (const Error& error) {
     last_failure_ = error;
     throw;
@@ -109,17 +70,15 @@ SharedCatalog::Admitted SharedCatalog::admit(const Batch& batch, ByteWriter& cha
 void SharedCatalog::publish(std::string_view changes, Version version, InsertBatch& insert_batch,
                             const std::function<void()>& keep) {
   if (changes.empty()) return keep();
-  insert_batch.entries.fixed(origin_);
-  insert_batch.entries.fixed(published_ + 1);
-  insert_batch.entries.fixed(version);
-  insert_batch.entries.text(changes);
+  insert_batch.add_entry(origin_, published_ + 1, version, changes);
   keep();
   ++published_;
 }
 
 Version SharedCatalog::next_version() {
   const std::lock_guard guard(mutex_);
-  const uint64_t tick = std::max<uint64_t>(system_time() / kMicrosecond, (newest_version_ >> kDaemonBits) + 1);
+  const Version newest = std::max(newest_version_, mirror_->newest_version());
+  const uint64_t tick = std::max<uint64_t>(system_time() / kMicrosecond, (newest >> kDaemonBits) + 1);
   newest_version_ = tick << kDaemonBits | origin_ % (1U << kDaemonBits);
   return newest_version_;
 }

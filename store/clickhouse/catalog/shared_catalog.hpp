@@ -2,13 +2,13 @@
 
 #include <functional>
 
-#include "store/clickhouse/catalog/mirror.hpp"
+#include "store/clickhouse/catalog/catalog_table.hpp"
 #include "store/view/clock.hpp"
 
 namespace weft::clickhouse {
 
-/// The catalog that all daemons share: a table of entries that only grows, and this daemon's mirror of it. Each run of
-/// a daemon is an origin, and numbers its entries, so that a reader can ask for just those that it lacks. Thread-safe.
+/// The catalog that all daemons share: a table of entries, and this daemon's mirror of it. Each run of a daemon is an
+/// origin, and numbers its entries, so that a reader can ask for just those that it lacks. Thread-safe.
 class SharedCatalog {
  public:
   struct Admitted {
@@ -22,7 +22,7 @@ class SharedCatalog {
   /// Brings in every entry that was inserted before the call. Concurrent calls share a query.
   void refresh();
   /// Whether a refresh has succeeded since the start, and since `forget`.
-  [[nodiscard]] bool is_loaded() const { return last_refresh_ > 0 && !is_stale_; }
+  [[nodiscard]] bool is_loaded() const { return !is_stale_; }
 
   /// Calls `look` with the mirror, locked.
   template <typename Look>
@@ -38,6 +38,8 @@ class SharedCatalog {
   }
   /// Spares a mirror that is built anew from checking old retirements again.
   void note_retirements_checked();
+  /// Whether, since the last call, a snapshot may have replaced retirements that this daemon had yet to check.
+  [[nodiscard]] bool take_missed_retirements() { return has_missed_retirements_.exchange(false); }
   /// Refreshes first. Throws Fault::NotFound.
   [[nodiscard]] KnownTable table(const TableName& name);
 
@@ -52,16 +54,11 @@ class SharedCatalog {
   /// Higher than all that this daemon has given or seen.
   [[nodiscard]] Version next_version();
   [[nodiscard]] RetentionClock& retention_clock() { return retention_clock_; }
+  [[nodiscard]] size_t capacity_bytes() const { return pool_.capacity_bytes(); }
 
  private:
-  /// Which of an origin's entries have been applied. Replicas may get them out of order.
-  struct Progress {
-    uint64_t through = 0;
-    std::set<uint64_t> beyond;
-  };
-  using Origins = std::map<uint64_t, Progress>;
-
-  [[nodiscard]] bool catch_up(Mirror& mirror, Origins& origins);
+  void catch_up();
+  void load_anew();
 
   Database& database_;
   MemoryPool& pool_;
@@ -71,11 +68,12 @@ class SharedCatalog {
   RetentionClock retention_clock_;
 
   std::mutex refresh_mutex_;
-  Origins origins_;
+  CatalogReader reader_{database_};
   std::atomic<uint64_t> refreshes_begun_ = 0;
   std::atomic<uint64_t> last_refresh_ = 0;  ///< The number of the last one that succeeded.
   std::optional<Error> last_failure_;
-  std::atomic<bool> is_stale_ = false;
+  std::atomic<bool> is_stale_ = true;
+  std::atomic<bool> has_missed_retirements_ = false;
 
   mutable std::mutex mutex_;
   Version check_from_;

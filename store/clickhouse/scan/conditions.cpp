@@ -1,7 +1,5 @@
 #include "store/clickhouse/scan/conditions.hpp"
 
-#include "store/clickhouse/server/purges.hpp"
-
 namespace weft::clickhouse {
 namespace {
 
@@ -126,11 +124,8 @@ std::string living_cells(const KnownTable& table, const IndexedSelection& select
 }
 
 bool is_erased(const KnownTable& table, std::string_view sensor, std::string_view column, Time time, Version version) {
-  return std::ranges::any_of(table.erasures, [&](const auto& erasure) {
-    return version < erasure->version && erasure->times.contains(time) &&
-           std::ranges::binary_search(erasure->columns, hash_of(column)) &&
-           (!erasure->sensors || std::ranges::binary_search(*erasure->sensors, hash_of(sensor)));
-  });
+  return std::ranges::any_of(table.erasures,
+                             [&](const auto& erasure) { return erasure->hides(sensor, column, time, version); });
 }
 
 std::optional<std::string> passing_cells(std::string_view column, const Filter& filter) {
@@ -146,24 +141,6 @@ std::optional<std::string> passing_cells(std::string_view column, const Filter& 
   }
   return fmt::format("col = {} AND kind != 0 AND (kind = 5 AND {} OR kind != 5 AND {})", literal(column), strings,
                      numbers);
-}
-
-std::vector<std::string> erased_cells(const KnownTable& table, const Erasure& erasure) {
-  const TableCatalog& names = *table.catalog.table;
-  const std::vector<ColumnId> columns = named_in(erasure.columns, names.columns(), names.columns().ids());
-  if (columns.empty()) return {};
-  const std::string cells = fmt::format("tbl = {} AND {}", literal(table.key), older_cells(table, erasure, columns));
-  if (!erasure.sensors) return {cells};
-  std::vector<std::string> conditions;
-  const std::vector<SensorId> sensors = named_in(*erasure.sensors, names.sensors(), names.sensors().ids());
-  for (std::span<const SensorId> rest = sensors; !rest.empty();) {
-    size_t count = 0;
-    for (size_t bytes = 0; count < rest.size() && bytes < kPurgeBytes; ++count)
-      bytes += names.sensors().name(rest[count]).size() + sizeof "'',";
-    conditions.push_back(fmt::format("{} AND sensor IN {}", cells, sensor_list(table, rest.first(count))));
-    rest = rest.subspan(count);
-  }
-  return conditions;
 }
 
 }  // namespace weft::clickhouse

@@ -27,7 +27,4 @@ bool is_erased(const KnownTable& table, std::string_view sensor, std::string_vie
 /// The cells of `column` that pass a filter. Nothing if ClickHouse could not compare them exactly.
 std::optional<std::string> passing_cells(std::string_view column, const Filter& filter);
 
-/// Conditions of bounded length that together match what an erasure hides, among the names that are known.
-std::vector<std::string> erased_cells(const KnownTable& table, const Erasure& erasure);
-
 }  // namespace weft::clickhouse

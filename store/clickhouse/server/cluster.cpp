@@ -27,6 +27,19 @@ std::vector<Rows> Cluster::select(std::string_view query, const std::stop_token&
   return answers;
 }
 
+std::vector<Client*> Cluster::all_replicas_if_in_step() {
+  if (!problems().empty()) return {};
+  std::vector<Client*> replicas;
+  const auto take_all = [&](std::span<const Report> reports) {
+    for (const Report& report : reports) replicas.push_back(report.client);
+    return std::ranges::all_of(reports, [](const Report& report) { return !!report.state; });
+  };
+  for (size_t shard = 0; shard < size(); ++shard) {
+    if (!monitor_.watch(shard, {}, take_all)) return {};
+  }
+  return replicas;
+}
+
 std::vector<InsertBatch> Cluster::split(const InsertBatch& insert_batch) {
   std::vector<InsertBatch> shares(size());
   const auto share_of = [&](uint64_t key) -> InsertBatch& { return shares[slots_[key % slots_.size()]]; };
@@ -41,7 +54,7 @@ std::vector<InsertBatch> Cluster::split(const InsertBatch& insert_batch) {
     for (ByteReader rows(insert_batch.series.view()); !rows.at_end();)
       visit(take_series_row(rows), &InsertBatch::series);
   };
-  for_each_row([&](const auto& row, auto /*table*/) { hashes.try_emplace(row.shard_key); });
+  for_each_row([&](const auto& row, auto /*table*/) { hashes.try_emplace(row.sensor); });
   if (hashes.empty()) return shares;
   // ClickHouse keeps a version of this hash that no library has any more, so it is asked.
   std::string sensors;
@@ -51,7 +64,7 @@ std::vector<InsertBatch> Cluster::split(const InsertBatch& insert_batch) {
     uint64_t& hash = hashes.at(rows.text());
     hash = rows.fixed<uint64_t>();
   }
-  for_each_row([&](const auto& row, auto table) { (share_of(hashes.at(row.shard_key)).*table).raw(row.bytes); });
+  for_each_row([&](const auto& row, auto table) { (share_of(hashes.at(row.sensor)).*table).raw(row.bytes); });
   return shares;
 }
 

@@ -15,6 +15,8 @@ class Cluster {
   void find_current_replicas();
   /// Each shard's answer.
   std::vector<Rows> select(std::string_view query, const std::stop_token& stop);
+  /// None if any is down, or far behind.
+  std::vector<Client*> all_replicas_if_in_step();
   /// Each shard's rows.
   std::vector<InsertBatch> split(const InsertBatch& insert_batch);
   [[nodiscard]] ShardWriter& writer(size_t shard) { return writers_[shard]; }

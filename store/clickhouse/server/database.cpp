@@ -92,6 +92,18 @@ void Database::send(size_t shard, std::span<const Insert> inserts) {
                [&](size_t each) { client_.insert(inserts[each].table, insert_settings_, inserts[each].rows); });
 }
 
+void Database::delete_rows(std::string_view table, std::string_view condition) {
+  prepare();
+  const std::string statement = fmt::format("ALTER TABLE {} DELETE WHERE {}", table, condition);
+  if (!cluster_) return client_.execute(statement);
+  for (size_t shard = 0; shard < cluster_->size(); ++shard) cluster_->writer(shard).execute(statement);
+}
+
+std::vector<Client*> Database::all_servers_if_in_step() {
+  prepare();
+  return cluster_ ? cluster_->all_replicas_if_in_step() : std::vector{&client_};
+}
+
 double Database::cell_bytes(KeyOrder order) {
   double bytes = 0;
   double cells = 0;

@@ -29,6 +29,10 @@ class Database {
   uint64_t select_number(std::string_view query, const std::stop_token& stop = {});
   /// Returns when a quorum of each shard has its rows. After a failure any part may be there.
   void insert(const InsertBatch& insert_batch);
+  /// Has every replica delete, in its own time, the rows of a table that meet a condition. Some may be down.
+  void delete_rows(std::string_view table, std::string_view condition);
+  /// Every replica of every shard, or the single server. None if any is down, or far behind.
+  [[nodiscard]] std::vector<Client*> all_servers_if_in_step();
   /// Runs on any one server.
   void execute(std::string_view statement, std::optional<std::chrono::milliseconds> patience = {}) {
     client_.execute(statement, patience);

@@ -16,18 +16,30 @@ void InsertBatch::add_cell(std::string_view table, std::string_view sensor, std:
   cells.fixed(version);
 }
 
-InsertRow<std::string_view> take_cell(ByteReader& cells) {
-  const char* start = cells.rest().data();
-  cells.text();
-  const std::string_view sensor = cells.text();
-  cells.text();
-  cells.raw(sizeof(Time) + sizeof(ValueType) + 2 * sizeof(uint64_t));
-  cells.text();
-  cells.fixed<Version>();
-  return {{start, cells.rest().data()}, sensor};
+void InsertBatch::add_entry(uint64_t origin, uint64_t number, Version version, std::string_view changes) {
+  entries.fixed(origin);
+  entries.fixed(number);
+  entries.fixed(version);
+  entries.text(changes);
 }
 
-InsertRow<uint64_t> take_entry(ByteReader& entries) {
+void InsertBatch::append(const InsertBatch& other) {
+  entries.raw(other.entries.view());
+  cells.raw(other.cells.view());
+  series.raw(other.series.view());
+}
+
+CellRow take_cell(ByteReader& cells) {
+  const char* start = cells.rest().data();
+  CellRow cell{cells.text(), cells.text(), cells.text(), cells.fixed<Time>(), cells.fixed<ValueType>()};
+  cells.raw(2 * sizeof(uint64_t));
+  cells.text();
+  cell.version = cells.fixed<Version>();
+  cell.bytes = {start, cells.rest().data()};
+  return cell;
+}
+
+EntryRow take_entry(ByteReader& entries) {
   const char* start = entries.rest().data();
   const auto origin = entries.fixed<uint64_t>();
   entries.raw(sizeof(uint64_t) + sizeof(Version));

@@ -24,18 +24,28 @@ struct InsertBatch {
   /// `table` is as `SharedCatalog` names it. A null value deletes the cell.
   void add_cell(std::string_view table, std::string_view sensor, std::string_view column, Time time, const Value& value,
                 Version version);
+  void add_entry(uint64_t origin, uint64_t number, Version version, std::string_view changes);
+  void append(const InsertBatch& other);
   [[nodiscard]] size_t size_bytes() const { return entries.size() + cells.size() + series.size(); }
 };
 
-/// A row of an `InsertBatch`, and what decides its shard.
-template <typename Key>
-struct InsertRow {
-  std::string_view bytes;
-  Key shard_key;
+/// A row of `InsertBatch::cells`.
+struct CellRow {
+  std::string_view table;
+  std::string_view sensor;
+  std::string_view column;
+  Time time;
+  ValueType type;
+  Version version;
+  std::string_view bytes;  ///< The whole row.
 };
-/// Its key is the sensor.
-InsertRow<std::string_view> take_cell(ByteReader& cells);
-/// Its key is the origin.
-InsertRow<uint64_t> take_entry(ByteReader& entries);
+CellRow take_cell(ByteReader& cells);
+
+/// A row of `InsertBatch::entries`.
+struct EntryRow {
+  std::string_view bytes;
+  uint64_t origin;
+};
+EntryRow take_entry(ByteReader& entries);
 
 }  // namespace weft::clickhouse

@@ -115,7 +115,7 @@ void add_series_rows(std::string_view cells, ByteWriter& rows) {
   }
 }
 
-InsertRow<std::string_view> take_series_row(ByteReader& rows) {
+SeriesRow take_series_row(ByteReader& rows) {
   const char* start = rows.rest().data();
   const SeriesName name{rows.text(), rows.text(), rows.text()};
   rows.raw(sizeof(bool) + sizeof(Version) + sizeof(uint64_t));

@@ -60,8 +60,12 @@ struct SeriesName {
 void add_series_row(const SeriesName& name, const SeriesState& state, ByteWriter& rows);
 /// Adds a row for each series among some `InsertBatch::cells`.
 void add_series_rows(std::string_view cells, ByteWriter& rows);
-/// Its key is the sensor.
-InsertRow<std::string_view> take_series_row(ByteReader& rows);
+/// A row of `InsertBatch::series`.
+struct SeriesRow {
+  std::string_view bytes;
+  std::string_view sensor;
+};
+SeriesRow take_series_row(ByteReader& rows);
 /// For `SeriesState::arrivals`.
 uint64_t new_arrival();
 

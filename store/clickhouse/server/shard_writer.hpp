@@ -21,6 +21,8 @@ class ShardWriter {
 
   /// If its replica fails, it starts again with another.
   void insert(std::span<const Insert> inserts, const Parameters& settings);
+  /// For a statement that the other replicas learn of through ZooKeeper.
+  void execute(std::string_view statement) { choose_taker({}).client->execute(statement); }
 
  private:
   [[nodiscard]] Report choose_taker(std::span<Client* const> failed);

@@ -1,7 +1,5 @@
 #include "store/clickhouse/write/eraser.hpp"
 
-#include "store/clickhouse/server/purges.hpp"
-#include "store/clickhouse/write/surplus_versions.hpp"
 #include "store/view/deletion_rules.hpp"
 
 namespace weft::clickhouse {
@@ -46,9 +44,10 @@ void Eraser::overwrite_spans(const View& view, const Selection& selection, const
 }
 
 void Eraser::remove(const View& view, const Selection& selection, const Tombstones& tombstones) {
+  const KnownTable& table = view.table();
   for (const auto& tombstone : tombstones) {
     if (tombstone->spans.empty()) {
-      sequencer_.publish(change::erase(view.table(), {{}, tombstone->columns, tombstone->times}));
+      sequencer_.publish(change::erase(table.name(), table.life, NamedRange::of(*tombstone, *table.catalog.table)));
     } else {
       overwrite_spans(view, selection, *tombstone);
     }
@@ -64,7 +63,6 @@ uint64_t Eraser::erase(const TableName& name, const std::function<Deletion(const
   const View view = view_of(catalog_.table(name));
   const Deletion deletion = choose(view);
   const uint64_t cells = erase(view, deletion);
-  if (cells > 0) sequencer_.publish(change::count_deleted(view.table(), cells));
   // A mirror that was built anew meanwhile has other ids.
   std::vector<SensorId> sensors;
   const KnownTable table = catalog_.table(name);
@@ -81,13 +79,16 @@ uint64_t Eraser::erase(const View& view, const Deletion& deletion) {
   for_each_surplus(view, view.settings(), selection, {},
                    [&](const Tombstones& surplus) { remove(view, selection, surplus); });
 
+  const KnownTable& table = view.table();
+  const NamedRange range = NamedRange::of(selection, *table.catalog.table);
+  const auto publish = [&](const std::string& change, uint64_t cells) {
+    if (cells > 0) sequencer_.publish(change + change::count_deleted(table.name(), table.life, cells));
+    return cells;
+  };
   if (deletion.filters.empty()) {
     const uint64_t cells = count_deleted(view, deletion);
-    if (cells == 0) return cells;
-    if (cells > kMostOverwrittenCells || selection.times == TimeRange{}) {
-      sequencer_.publish(change::erase(view.table(), selection));
-      return cells;
-    }
+    if (cells == 0 || cells > kMostOverwrittenCells || selection.times == TimeRange{})
+      return publish(change::erase(table.name(), table.life, range), cells);
   }
   const Version version = catalog_.next_version();  // From before the scan, so that later writes stay.
   InsertBatch nulls;
@@ -96,7 +97,9 @@ uint64_t Eraser::erase(const View& view, const Deletion& deletion) {
         overwrite(view, selection, chunk, passing, version, nulls);
       });
   if (nulls.size_bytes() > 0) sequencer_.insert(nulls);
-  return cells;
+  // A filter's nulls stay: no range says which cells they hide, and an old log may bring those back.
+  return publish(deletion.filters.empty() ? change::note_overwritten(table.name(), table.life, range, version + 1) : "",
+                 cells);
 }
 
 uint64_t Eraser::configure(const TableName& name, const std::function<void(TableSettings&)>& change,
@@ -133,42 +136,6 @@ void Eraser::follow_clock_back() {
   }
   catalog_.refresh();
   catalog_.retention_clock().go_back(kMinTime);
-}
-
-void Eraser::add_hidden_cells(const KnownTable& table, std::vector<std::string>& conditions) {
-  const auto add = [&](const Erasure& erasure) {
-    std::ranges::move(erased_cells(table, erasure), std::back_inserter(conditions));
-  };
-  const View view = view_of(table);
-  for (const auto& erasure : table.erasures) add(*erasure);
-  for (const auto& expired : all_expired(view, view.settings()))
-    add(Erasure::of(*expired, *table.catalog.table, catalog_.next_version()));
-}
-
-void Eraser::purge(const KnownTable& table, const std::stop_token& stop) {
-  std::vector<std::string> conditions;
-  add_hidden_cells(table, conditions);
-  purge_cells(database_, conditions, stop);
-}
-
-void Eraser::purge(const std::stop_token& stop) {
-  catalog_.refresh();
-  std::vector<std::string> conditions;
-  const std::vector<KnownTable> tables = catalog_.inspect([&](const Mirror& mirror) {
-    for (const std::string& key : mirror.dropped_keys()) conditions.push_back("tbl = " + literal(key));
-    return mirror.tables();
-  });
-  for (const KnownTable& table : tables) add_hidden_cells(table, conditions);
-  purge_cells(database_, conditions, stop);
-
-  for (const KnownTable& table : tables) {
-    const View view = view_of(table);
-    const std::vector<std::string> surplus = surplus_versions(view, catalog_.next_version(), stop);
-    // A limit that was raised meanwhile may show some of them.
-    if (!surplus.empty() &&
-        !is_looser(view_of(catalog_.table(table.catalog.table->name())).settings(), view.settings()))
-      purge_cells(database_, surplus, stop);
-  }
 }
 
 }  // namespace weft::clickhouse

@@ -5,8 +5,8 @@
 namespace weft::clickhouse {
 
 /// Deletes in two ways, neither of which a repeat of an old insert can undo. An erasure in the catalog takes a range at
-/// once, but lengthens every later query of that range. Overwriting with nulls costs a write for each cell, and nothing
-/// afterwards. Thread-safe; changes run one at a time.
+/// once, but lengthens the queries of that range until it is purged. Overwriting with nulls costs a write for each
+/// cell, and nothing afterwards. Thread-safe; changes run one at a time.
 class Eraser {
  public:
   Eraser(Database& database, SharedCatalog& catalog, Sequencer& sequencer, NameCollector& names, MemoryPool& memory,
@@ -25,10 +25,6 @@ class Eraser {
                      IfDestructive if_destructive);
   /// Erases all that has expired, and then lets the retention clock follow a system clock that was set back.
   void follow_clock_back();
-  /// Has ClickHouse drop the cells of dropped tables, erasures and expired ranges, and surplus versions.
-  void purge(const std::stop_token& stop);
-  /// The same for one table, but for surplus versions.
-  void purge(const KnownTable& table, const std::stop_token& stop);
 
  private:
   [[nodiscard]] View view_of(KnownTable table);
@@ -39,8 +35,6 @@ class Eraser {
   void overwrite_spans(const View& view, const Selection& selection, const Tombstone& tombstone);
   void remove(const View& view, const Selection& selection, const Tombstones& tombstones);
   uint64_t erase(const View& view, const Deletion& deletion);
-  /// Appends conditions for all of a table's hidden cells.
-  void add_hidden_cells(const KnownTable& table, std::vector<std::string>& conditions);
 
   Database& database_;
   SharedCatalog& catalog_;

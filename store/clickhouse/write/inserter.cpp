@@ -2,15 +2,12 @@
 
 #include <spdlog/spdlog.h>
 
+#include "store/clickhouse/write/replay.hpp"
+
 namespace weft::clickhouse {
 namespace {
 
 constexpr std::chrono::milliseconds kRetryPause{500};
-
-void append(const InsertBatch& insert_batch, InsertBatch& to) {
-  to.entries.raw(insert_batch.entries.view());
-  to.cells.raw(insert_batch.cells.view());
-}
 
 }  // namespace
 
@@ -38,7 +35,7 @@ void Inserter::send(const InsertBatch& insert_batch, uint64_t file, Receipts rec
     may_owe_ = true;
     return;
   }
-  append(insert_batch, waiting_.insert_batch);
+  waiting_.insert_batch.append(insert_batch);
   waiting_.files.push_back(file);
   std::ranges::move(receipts, std::back_inserter(waiting_.receipts));
   ++sent_;
@@ -122,6 +119,7 @@ void Inserter::recover() {
 void Inserter::redeliver(uint64_t file) {
   InsertBatch gathered;
   const auto deliver = [&] {
+    prepare_replay(database_, catalog_, gathered);
     insert(gathered);
     gathered = {};
     recover();
@@ -129,7 +127,7 @@ void Inserter::redeliver(uint64_t file) {
   };
   try {
     outbox_.read(file, [&](const InsertBatch& insert_batch) {
-      append(insert_batch, gathered);
+      gathered.append(insert_batch);
       if (gathered.size_bytes() >= insert_bytes_) deliver();
     });
     deliver();

@@ -39,7 +39,7 @@ void NameCollector::check_retirements(const std::stop_token& stop) {
       for (const uint32_t row : column.rows) {
         const SensorId sensor = unchecked->cells.sensors[found.sensors[row]];
         if (!view.catalog().state->has_column(sensor, id))
-          announcements.raw(change::add_sensor_columns(view.table(), sensor, {&id, 1}));
+          announcements.raw(change::add_sensor_columns(*view.catalog().table, view.table().life, sensor, {&id, 1}));
       }
     }
     if (announcements.size() > 0) sequencer_.publish(announcements.view());
@@ -76,7 +76,7 @@ void NameCollector::run(Scheduler::Pass& pass, const std::function<void(const Kn
     if (now < tried_at + std::chrono::nanoseconds(*interval) && !pass.is_forced()) continue;
     pass.run("forgetting the retired names of " + describe_table(name), [&] {
       const RetiredNames names = table.catalog.table->retired(*table.catalog.state);
-      if (!table.erasures.empty() || !names.columns.empty()) purge(table);
+      if (!names.columns.empty()) purge(table);
       catalog_.change([&](Mirror& mirror) { mirror.forget(table.catalog.table, names); });
       tried_at = now;
     });

@@ -19,7 +19,7 @@ class NameCollector {
   /// For the sensors of a delete.
   void retire(const TableName& table, std::span<const SensorId> sensors);
 
-  /// For the scheduler's passes. `purge` has ClickHouse drop a table's hidden cells, which takes their names.
+  /// For the scheduler's passes. `purge` has ClickHouse drop a table's expired cells, which takes their names.
   void run(Scheduler::Pass& pass, const std::function<void(const KnownTable&)>& purge);
 
  private:

@@ -25,7 +25,7 @@ void Sequencer::submit_and_wait(Request request) {
 
 void Sequencer::publish(std::string_view changes) { submit_and_wait({.changes = changes}); }
 
-void Sequencer::insert(const InsertBatch& cells) { submit_and_wait({.cells = cells.cells.view()}); }
+void Sequencer::insert(const InsertBatch& rows) { submit_and_wait({.rows = &rows}); }
 
 void Sequencer::commit() {
   if (insert_batch_.size_bytes() + changes_.size() == 0) return receipts_.clear();
@@ -81,8 +81,9 @@ void Sequencer::serve(std::span<const Request> group) {
     if (request.until == Until::Inserted) receipts_.push_back(request.receipt);
     if (request.batch != nullptr) {
       add_batch(request);
+    } else if (request.rows != nullptr) {
+      insert_batch_.append(*request.rows);
     } else {
-      insert_batch_.cells.raw(request.cells);
       changes_.raw(request.changes);
       changes_version_ = catalog_.next_version();
     }

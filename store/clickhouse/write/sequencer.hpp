@@ -22,14 +22,14 @@ class Sequencer {
   void write(const Batch& batch, Until until, Store::WriteCompletion done);
   /// Returns once a change to the catalog is inserted. Every later write here is held to it.
   void publish(std::string_view changes);
-  /// Returns once the cells are inserted.
-  void insert(const InsertBatch& cells);
+  /// Returns once the rows are inserted.
+  void insert(const InsertBatch& rows);
 
  private:
   struct Request {
     const Batch* batch = nullptr;
     std::string_view changes;
-    std::string_view cells;
+    const InsertBatch* rows = nullptr;
     Until until = Until::Inserted;
     std::shared_ptr<Receipt> receipt;
   };

@@ -10,6 +10,9 @@ from harness import wait_until
 from npm import installed_copy
 from test_arithmetic import (plant, test_a_derived_column_follows_the_stored_ones_and_needs_its_operands,
                              test_the_latest_derived_value_is_of_one_reading_and_a_computed_one_of_the_newest_cells)
+from test_cluster_ageing import (site, test_a_snapshot_replaces_the_catalogs_history_and_says_the_same,
+                                 test_every_sensor_of_a_large_fleet_loses_its_surplus_versions,
+                                 test_purged_deletes_leave_queries_and_an_old_log_does_not_undo_them)
 from test_cluster_server import (test_a_fleet_is_read_whole_across_stretches_of_time,
                                  test_a_large_delete_and_a_drop_give_their_space_back,
                                  test_filters_are_exact_and_failing_rows_stay_in_clickhouse,

@@ -1,11 +1,13 @@
 """The tables and the log that a daemon of format 1 left go on working, on one server and on two shards."""
+import itertools
 import shutil
 
 import pytest
 from clickhouse import CLUSTER, Cluster, new_database, server, store_settings  # noqa: F401
 from cluster_fixture import DATABASE, T, restore
-from harness import ROOT
+from harness import ROOT, wait_until
 from test_cluster import connected
+from test_cluster_ageing import ENTRIES, Site
 
 FIXTURES = ROOT / "tests/e2e/fixtures/clickhouse-1"
 STORED = {"s0": [0.0, 0.1, -1], "s2": [2.0, 2.1], "s3": [33], "s4": [4.0, 4.1, 4.2], "s5": [5.0, 5.1, 5.2]}
@@ -68,6 +70,22 @@ def test_old_tables_are_read_overwritten_deleted_from_and_purged(upgrade):
     assert_holds(weftd, changed)
     weftd.compact()
     assert_holds(upgrade(), changed)
+
+
+def test_purges_and_compaction_reach_the_last_parts_that_the_old_daemon_inserted(layout, tmp_path):
+    folder, shards, settings = layout
+    servers = list(itertools.chain(*shards))
+    with Site(tmp_path, servers[0], [one.url for one in servers], **settings) as site:
+        restore(folder, shards, site.database)
+        weftd = site.start()
+
+        def is_compact():
+            site.age(weftd, turns=1)
+            return all(site.cells("sensor = 's1'", one) == [0, 0] and site.count("catalog", ENTRIES, one) == 0
+                       for one in servers) and sum(site.count("catalog", "origin = 2", one) for one, *_ in shards) == 2
+
+        wait_until(is_compact, "the compaction")
+        assert_holds(site.start(), STORED)
 
 
 def test_an_old_log_delivers_what_it_owes_and_brings_back_nothing_deleted(upgrade):
