@@ -290,7 +290,7 @@ def test_every_sensor_of_a_large_fleet_loses_its_surplus_versions(site):
     weftd = site.start()
     weftd.put("/v1/tables/readings", {"families": {"": {"max_versions": 1}}}).expect(200)
     for step in range(2):
-        weftd.write("\n".join(f"readings,sensor={number:0200} v={step}i {T + number + step}" for number in range(22000)))
+        weftd.write("\n".join(f"readings,sensor={each:0200} v={step}i {T + each + step}" for each in range(22000)))
     weftd.compact()
     assert site.cells() == site.cells("bits = 1") == [22000, 22000]
 
