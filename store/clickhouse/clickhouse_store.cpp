@@ -10,8 +10,8 @@ namespace clickhouse {
 namespace {
 
 constexpr size_t kMostInsertBatchBytes = 32 * kMiB;
-/// One being filled, up to two that wait, and as many being inserted.
-constexpr size_t kInsertBatchesInMemory = 5;
+/// One being filled, up to two that wait, as many being inserted, and their copies split by shard.
+constexpr size_t kInsertBatchesInMemory = 7;
 
 class ClickHouseStore final : public Store, public Spool {
  public:

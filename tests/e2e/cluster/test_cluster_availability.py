@@ -46,8 +46,6 @@ def test_a_purge_gives_back_deleted_cells_and_surplus_versions_on_every_replica(
     weftd.delete("/v1/readings", sensor="gone").expect(200)
     before = weftd.rows()
     weftd.compact()
-    # In 18.16 a purge skips the newest part until another comes.
-    weftd.write(f"other v=1 {T}\nother v=1 -1", precision="s")
     for server, table in itertools.product(cluster.servers, ("by_sensor", "by_time")):
         counting = f"SELECT count() FROM purged.{table}_shard FINAL WHERE tbl = 'default\\treadings' GROUP BY col"
         wait_until(lambda: server.sql(counting + " ORDER BY col").split() == ["13", "5"], "the purge", 30)
