@@ -1,7 +1,5 @@
 #include "store/clickhouse/scan/edge_search.hpp"
 
-#include <spdlog/spdlog.h>
-
 #include "store/clickhouse/server/series_rows.hpp"
 #include "store/model/nearest_cells.hpp"
 
@@ -85,11 +83,7 @@ class EdgeSearch {
       for (const std::span<Sought> run : runs_of(sought_, reach)) search(run, reach);
       std::erase_if(sought_, [](const Sought& each) { return each.is_done; });
     }
-    try {
-      database_.insert(findings_);
-    } catch (const Error& error) {
-      spdlog::debug("some deleted cells will be searched past again: {}", error.what());
-    }
+    database_.insert_if_quick(std::move(findings_));
     return found_.take();
   }
 

@@ -2,6 +2,8 @@
 
 #include <map>
 
+#include <spdlog/spdlog.h>
+
 #include "store/clickhouse/server/cluster.hpp"
 #include "store/clickhouse/server/series_rows.hpp"
 #include "store/clickhouse/server/series_upkeep.hpp"
@@ -20,6 +22,13 @@ Parameters choose_insert_settings(Client& client) {
     if (const auto known = newer.find(rows.text()); known != newer.end()) settings.add(known->first, known->second);
   }
   return settings;
+}
+
+template <auto TakeRow>
+std::string_view last_row(std::string_view rows) {
+  std::string_view row;
+  for (ByteReader in(rows); !in.at_end();) row = TakeRow(in).bytes;
+  return row;
 }
 
 }  // namespace
@@ -67,13 +76,28 @@ void Database::insert(const InsertBatch& insert_batch) {
   side_by_side(shares.size(), [&](size_t shard) { insert_into(shard, shares[shard]); });
 }
 
+void Database::insert_if_quick(InsertBatch insert_batch) {
+  using namespace std::chrono_literals;
+  if (insert_batch.size_bytes() == 0) return;
+  const std::unique_lock lock(optional_mutex_, std::try_to_lock);
+  if (!lock || (optional_insert_.valid() && optional_insert_.wait_for(0s) != std::future_status::ready)) return;
+  optional_insert_ = std::async(std::launch::async, [this, rows = std::move(insert_batch)] {
+    try {
+      insert(rows);
+    } catch (const Error& error) {
+      spdlog::debug("some rows that would have spared work are dropped: {}", error.what());
+    }
+  });
+  optional_insert_.wait_for(1s);
+}
+
 void Database::insert_into(size_t shard, const InsertBatch& insert_batch) {
   std::vector<Insert> inserts;
-  if (ByteReader entries(insert_batch.entries.view()); !entries.at_end())
-    inserts.push_back({catalog(), insert_batch.entries.view(), take_entry(entries).bytes});
+  if (insert_batch.entries.size() > 0)
+    inserts.push_back({catalog(), insert_batch.entries.view(), last_row<take_entry>});
   for (const KeyOrder order : {KeyOrder::BySensor, KeyOrder::ByTime}) {
-    if (ByteReader cells(insert_batch.cells.view()); !cells.at_end())
-      inserts.push_back({table(order), insert_batch.cells.view(), take_cell(cells).bytes});
+    if (insert_batch.cells.size() > 0)
+      inserts.push_back({table(order), insert_batch.cells.view(), last_row<take_cell>});
   }
   send(shard, inserts);
 
@@ -81,8 +105,7 @@ void Database::insert_into(size_t shard, const InsertBatch& insert_batch) {
   ByteWriter states;
   states.raw(insert_batch.series.view());
   add_series_rows(insert_batch.cells.view(), states);
-  if (ByteReader rows(states.view()); !rows.at_end())
-    send(shard, std::array{Insert{series(), states.view(), take_series_row(rows).bytes}});
+  if (states.size() > 0) send(shard, std::array{Insert{series(), states.view(), last_row<take_series_row>}});
 }
 
 void Database::send(size_t shard, std::span<const Insert> inserts) {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <future>
+
 #include "store/clickhouse/server/insert_batch.hpp"
 #include "store/clickhouse/server/schema.hpp"
 #include "store/table_view.hpp"
@@ -29,6 +31,8 @@ class Database {
   uint64_t select_number(std::string_view query, const std::stop_token& stop = {});
   /// Returns when a quorum of each shard has its rows. After a failure any part may be there.
   void insert(const InsertBatch& insert_batch);
+  /// For rows that only spare later work. It waits a second at most, and may drop them.
+  void insert_if_quick(InsertBatch insert_batch);
   /// Has every replica delete, in its own time, the rows of a table that meet a condition. Some may be down.
   void delete_rows(std::string_view table, std::string_view condition);
   /// Every replica of every shard, or the single server. None if any is down, or far behind.
@@ -58,6 +62,8 @@ class Database {
   std::atomic<bool> is_series_filled_ = false;
   Parameters insert_settings_;
   std::unique_ptr<Cluster> cluster_;  ///< Null for a single server.
+  std::mutex optional_mutex_;
+  std::future<void> optional_insert_;
 };
 
 }  // namespace weft::clickhouse

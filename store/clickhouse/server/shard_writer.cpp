@@ -99,9 +99,9 @@ void ShardWriter::insert(std::span<const Insert> inserts, const Parameters& sett
   // A replica whose fetches hang can still take the insert itself, so the first waits leave time to try that.
   auto copy_patience = patience_ / 4;
   for (Report taker = choose_taker(failed);; copy_patience *= 2) {
-    const auto send = [&](std::string_view Insert::* rows) {
+    const auto send = [&](auto choose_rows) {
       side_by_side(inserts.size(), [&](size_t each) {
-        taker.client->insert(inserts[each].table, settings, inserts[each].*rows, taker.fell_silent);
+        taker.client->insert(inserts[each].table, settings, std::invoke(choose_rows, inserts[each]), taker.fell_silent);
       });
     };
     try {
@@ -110,8 +110,9 @@ void ShardWriter::insert(std::span<const Insert> inserts, const Parameters& sett
       send(&Insert::rows);
       if (quorum_ == 1) return;
       // After a failed fetch, as of a part that only a dead server has, 18.16 rests for 10 seconds or until the next
-      // insert. A row that is sent again wakes it, and changes nothing.
-      wait_for_copies(taker, steady_clock::now() + copy_patience, [&] { send(&Insert::first_row); });
+      // insert. A row that is sent again wakes it. The last changes nothing, since no other overwrites it.
+      wait_for_copies(taker, steady_clock::now() + copy_patience,
+                      [&] { send([](const Insert& one) { return one.last_row(one.rows); }); });
       return;
     } catch (const Error&) {
       failed.push_back(taker.client);

@@ -8,7 +8,7 @@ namespace weft::clickhouse {
 struct Insert {
   std::string table;
   std::string_view rows;
-  std::string_view first_row;
+  std::string_view (*last_row)(std::string_view rows);
 };
 
 /// Inserts into one replica of a shard, and waits until enough others have fetched that to make a quorum. ClickHouse's

@@ -81,12 +81,15 @@ uint64_t Eraser::erase(const View& view, const Deletion& deletion) {
 
   const KnownTable& table = view.table();
   const NamedRange range = NamedRange::of(selection, *table.catalog.table);
-  const auto publish = [&](const std::string& change, uint64_t cells) {
-    if (cells > 0) sequencer_.publish(change + change::count_deleted(table.name(), table.life, cells));
+  const auto publish = [&](std::string changes, uint64_t cells) {
+    if (cells > 0) changes += change::count_deleted(table.name(), table.life, cells);
+    if (!changes.empty()) sequencer_.publish(changes);
     return cells;
   };
+  if (selection.sensors.empty() || selection.columns.empty() || selection.times.empty()) return 0;
   if (deletion.filters.empty()) {
     const uint64_t cells = count_deleted(view, deletion);
+    // Even with no cells: this may repeat a delete that failed, whose nulls reached only some tables.
     if (cells == 0 || cells > kMostOverwrittenCells || selection.times == TimeRange{})
       return publish(change::erase(table.name(), table.life, range), cells);
   }

@@ -31,6 +31,7 @@ void NameCollector::check_retirements(const std::stop_token& stop) {
   while (const auto unchecked =
              catalog_.inspect([](const Mirror& mirror) { return mirror.unchecked(kSensorsAtOnce); })) {
     inserter_.flush();
+    database_.find_current_replicas();
     const View view = view_of(unchecked->table);
     const Chunk found = view.newest_of_any(unchecked->cells, stop);
     ByteWriter announcements;

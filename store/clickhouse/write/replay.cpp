@@ -14,10 +14,13 @@ struct TableCells {
     times.extend({cell.time, cell.time});
     oldest = std::min(oldest, cell.version);
   }
-  void remove(const Erasure& erasure) {
+  /// `needs_nulls` if only they hide the cells, in which case a server may have lost them.
+  void remove(const Erasure& erasure, bool needs_nulls = false) {
     if (erasure.version <= oldest || !erasure.times.overlaps(times)) return;
-    std::erase_if(
-        cells, [&](const CellRow& cell) { return erasure.hides(cell.sensor, cell.column, cell.time, cell.version); });
+    std::erase_if(cells, [&](const CellRow& cell) {
+      return !(needs_nulls && cell.type == ValueType::Null) &&
+             erasure.hides(cell.sensor, cell.column, cell.time, cell.version);
+    });
   }
 };
 
@@ -60,7 +63,7 @@ void prepare_replay(Database& database, SharedCatalog& catalog, InsertBatch& ins
     for (const KnownTable& table : tables) std::ranges::move(mirror.deletes(table.name()), std::back_inserter(deletes));
     return mirror.cut();
   });
-  for (const auto& deleted : deletes) by_key[deleted->key].remove(deleted->erasure);
+  for (const auto& deleted : deletes) by_key[deleted->key].remove(deleted->erasure, deleted->is_overwritten);
   for_each_purged(database, oldest, [&](std::string_view key, const Erasure& erasure) {
     if (const auto table = by_key.find(key); table != by_key.end()) table->second.remove(erasure);
   });

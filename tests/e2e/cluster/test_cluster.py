@@ -1,6 +1,7 @@
 """Two daemons on two shards of two replicas, with ZooKeeper: what they answer, and what they survive."""
 import http.client
 import itertools
+import signal
 import threading
 import time
 
@@ -145,6 +146,22 @@ def test_nothing_acknowledged_is_lost_or_doubled_when_parts_are_killed(cluster, 
         counts = [int(server.sql(counting)) for server in cluster.servers]
         assert counts[0] == counts[1] > 0 and counts[2] == counts[3] > 0
         assert counts[0] + counts[2] == sum(sender.acknowledged for sender in senders) * SENSORS
+
+
+def test_a_search_past_a_deleted_cell_waits_for_no_quorum(cluster, start_weftd):
+    weftd = connected(start_weftd(config=store_settings(cluster.urls, cluster=CLUSTER, timeout="1h")))
+    weftd.write("\n".join(f"ends,sensor=s{sensor} v={step}i {T + step}"
+                          for sensor in range(SENSORS) for step in (0, 1)))
+    weftd.delete("/v1/readings", table="ends", from_=T + 1).expect(200)
+    weftd.write("\n".join(f"ends,sensor=s{sensor} v=-1i {T - 1}" for sensor in range(SENSORS)))
+    frozen = [server.process for server in cluster.servers[1::2]]
+    try:
+        for process in frozen:
+            process.send_signal(signal.SIGSTOP)
+        assert [row[2] for row in weftd.rows("/v1/latest", table="ends")] == [0] * SENSORS
+    finally:
+        for process in frozen:
+            process.send_signal(signal.SIGCONT)
 
 
 def test_with_a_quorum_of_one_writes_outlive_a_replica(cluster, start_weftd):

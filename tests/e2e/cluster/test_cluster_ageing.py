@@ -148,6 +148,28 @@ def test_purged_deletes_leave_queries_and_an_old_log_does_not_undo_them(site):
     assert site.count("catalog", ENTRIES) == 0 and site.cells("kind != 0") == [4, 4]
 
 
+def test_the_log_brings_back_the_nulls_of_a_small_delete_that_a_server_lost(site):
+    weftd = site.start()
+    weftd.write(f"readings,sensor=a v=0i {T}\nreadings,sensor=a v=1i {T + 1}")
+    weftd.delete("/v1/readings", sensor="a", to=T + 1).expect(200)
+    weftd.kill()
+    for table in ("by_sensor", "by_time"):
+        site.server.sql(f"TRUNCATE TABLE {site.database}.{table}")
+        site.server.sql(f"INSERT INTO {site.database}.{table} VALUES ('default\\treadings', 'a', 'v', {T * 10**9}, "
+                        "2, 0, 0, '', 1)")
+    weftd.start().flush()
+    assert cells(weftd) == [("a", 1, 1)]
+
+
+def test_a_delete_that_is_sent_again_ends_one_whose_nulls_reached_one_table(site):
+    weftd = site.start()
+    weftd.write(f"readings,sensor=a v=0i {T}\nreadings,sensor=a v=1i {T + 1}")
+    site.server.sql(f"INSERT INTO {site.database}.by_sensor SELECT tbl, sensor, col, time, 0, 0, 0, '', ver + 1 "
+                    f"FROM {site.database}.by_time WHERE bits = 1")
+    weftd.delete("/v1/readings", sensor="a", from_=T + 1).expect(200)
+    assert cells(weftd) == [("a", 0, 0)]
+
+
 def test_a_delete_is_purged_by_a_daemon_that_has_forgotten_its_names(site):
     weftd = site.start()
     write_and_delete(weftd)

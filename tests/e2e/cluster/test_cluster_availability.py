@@ -131,7 +131,7 @@ def test_writes_go_on_when_a_server_dies_with_parts_that_no_other_has(cluster, d
         victim.kill()
     try:
         for number in range(10):
-            daemons[number % 2].write(f"stranded v={number}i {T + number}")
+            daemons[number % 2].write(f"stranded v=-1i {T + number}\nstranded v={number}i {T + number}")
             assert [row[2] for row in daemons[1 - number % 2].rows(table="stranded")] == list(range(number + 1))
     finally:
         victim.start()
