@@ -2,6 +2,7 @@
 import itertools
 import os
 import signal
+import time
 from contextlib import contextmanager
 
 import pytest
@@ -19,10 +20,22 @@ def cluster(tmp_path_factory):
         yield running
 
 
+def wait_until_whole(cluster):
+    """A server that has just restarted answers, but for a while does not replicate."""
+    mark = time.time_ns()
+    for table in ("weft.by_sensor_shard", "weft.by_time_shard"):
+        cluster.servers[0].sql(f"INSERT INTO {table} (tbl, time) VALUES ('mark', {mark})")
+        for server in cluster.servers:
+            wait_until(lambda: server.sql(f"SELECT count() FROM {table} WHERE time = {mark}") == "1",
+                       "every replica to catch up", RECOVERY_SECONDS)
+
+
 @pytest.fixture
 def daemons(cluster, start_weftd):
-    return [connected(start_weftd(config=store_settings(urls, cluster=CLUSTER)))
-            for urls in (cluster.urls, cluster.urls[::-1])]
+    started = [connected(start_weftd(config=store_settings(urls, cluster=CLUSTER)))
+               for urls in (cluster.urls, cluster.urls[::-1])]
+    wait_until_whole(cluster)
+    return started
 
 
 @contextmanager
@@ -67,9 +80,7 @@ def test_nothing_is_refused_or_lost_while_each_server_dies_or_hangs_in_turn(clus
 
     def wait_for_return(event):
         wait_for_progress(event)
-        newest = f"SELECT count() > 0 FROM weft.by_{{}}_shard WHERE sensor = 'a-{senders[0].acknowledged - 1}'"
-        for server, order in itertools.product(cluster.servers, ("sensor", "time")):
-            wait_until(lambda: server.sql(newest.format(order)) == "1", "every replica to catch up", RECOVERY_SECONDS)
+        wait_until_whole(cluster)
         for daemon in daemons:
             connected(daemon)
         print(f"{event}: the longest call took {max(sender.longest_seconds for sender in senders):.1f} s")
@@ -151,6 +162,7 @@ def test_a_server_that_restarts_within_its_session_holds_up_no_write(tmp_path, s
 def test_mqtt_messages_are_stored_while_a_server_is_down(cluster, start_weftd, broker):  # noqa: F811
     config = broker.start().settings("s/{sensor}") + store_settings(cluster.urls, cluster=CLUSTER)
     weftd = subscribed(connected(start_weftd(config=config)))
+    wait_until_whole(cluster)
     cluster.servers[-1].kill()
     try:
         broker.publish("s/a", *(f'{{"time":{T + step},"v":{step}}}' for step in range(50)))
