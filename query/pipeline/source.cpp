@@ -259,7 +259,8 @@ TimeRange Source::closed_times(TimeRange times, FailedRows failed) {
 
 const SummaryView* Source::usable_summaries() const {
   const auto takes_summaries = [](const Output& output) { return output.aggregate.summary_parts.has_value(); };
-  const bool can_use = plan_.aggregation && !plan_.predicate && std::ranges::all_of(plan_.selection.columns, is_stored) &&
+  const bool can_use = plan_.aggregation && !plan_.predicate &&
+                       std::ranges::all_of(plan_.selection.columns, is_stored) &&
                        std::ranges::all_of(plan_.aggregation->outputs, takes_summaries);
   return can_use ? view_->summaries() : nullptr;
 }
