@@ -5,7 +5,7 @@
 // The rows of the table `catalog`, whose key is (origin, seq):
 //
 //   origin          seq           changes
-//   0               0             Nothing. See `release_quorum_parts`.
+//   0               0             Nothing. See `release_quorum_parts` and `Nudger`.
 //   1               a cut         The seal of the snapshot with that cut, which is inserted after its parts.
 //   2               a version     A range delete that has been purged, for daemons that send an older log again.
 //   half of a cut   1, 2, ...     The parts of that snapshot.

@@ -24,13 +24,6 @@ Parameters choose_insert_settings(Client& client) {
   return settings;
 }
 
-template <auto TakeRow>
-std::string_view last_row(std::string_view rows) {
-  std::string_view row;
-  for (ByteReader in(rows); !in.at_end();) row = TakeRow(in).bytes;
-  return row;
-}
-
 }  // namespace
 
 Database::Database(const ClickHouseOptions& options) : options_(options), client_(options) {}
@@ -93,11 +86,9 @@ void Database::insert_if_quick(InsertBatch insert_batch) {
 
 void Database::insert_into(size_t shard, const InsertBatch& insert_batch) {
   std::vector<Insert> inserts;
-  if (insert_batch.entries.size() > 0)
-    inserts.push_back({catalog(), insert_batch.entries.view(), last_row<take_entry>});
+  if (insert_batch.entries.size() > 0) inserts.push_back({catalog(), insert_batch.entries.view()});
   for (const KeyOrder order : {KeyOrder::BySensor, KeyOrder::ByTime}) {
-    if (insert_batch.cells.size() > 0)
-      inserts.push_back({table(order), insert_batch.cells.view(), last_row<take_cell>});
+    if (insert_batch.cells.size() > 0) inserts.push_back({table(order), insert_batch.cells.view()});
   }
   send(shard, inserts);
 
@@ -105,7 +96,7 @@ void Database::insert_into(size_t shard, const InsertBatch& insert_batch) {
   ByteWriter states;
   states.raw(insert_batch.series.view());
   add_series_rows(insert_batch.cells.view(), states);
-  if (states.size() > 0) send(shard, std::array{Insert{series(), states.view(), last_row<take_series_row>}});
+  if (states.size() > 0) send(shard, std::array{Insert{series(), states.view()}});
 }
 
 void Database::send(size_t shard, std::span<const Insert> inserts) {

@@ -1,5 +1,6 @@
 #include "store/clickhouse/server/holdings.hpp"
 
+#include <algorithm>
 #include <vector>
 
 #include <boost/algorithm/string/split.hpp>
@@ -40,6 +41,11 @@ Holdings Holdings::without(const Holdings& other) const {
     if (const auto theirs = other.numbers_.find(partition); theirs != other.numbers_.end()) numbers -= theirs->second;
   }
   return rest;
+}
+
+bool Holdings::has_any_of(std::string_view table) const {
+  return std::ranges::any_of(numbers_,
+                             [&](const auto& each) { return each.first.first == table && !each.second.empty(); });
 }
 
 size_t Holdings::size() const {

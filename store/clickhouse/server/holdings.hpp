@@ -24,6 +24,7 @@ class Holdings {
   [[nodiscard]] Holdings shared_with(const Holdings& other) const { return without(without(other)); }
   [[nodiscard]] Holdings without(const Holdings& other) const;
   [[nodiscard]] bool covers(const Holdings& other) const { return other.without(*this).empty(); }
+  [[nodiscard]] bool has_any_of(std::string_view table) const;
   [[nodiscard]] bool empty() const { return size() == 0; }
   [[nodiscard]] size_t size() const;
 

@@ -18,6 +18,15 @@ bool may_be_of(const Report& report, size_t shard) { return !report.place || rep
 
 }  // namespace
 
+Holdings missing_from(const Report& replica, std::span<const Report> reports) {
+  Holdings missing;
+  for (const Report& other : reports) {
+    if (other.state && other.client != replica.client)
+      missing += other.state->holdings.without(replica.state->holdings);
+  }
+  return missing;
+}
+
 void require_running(size_t needed, size_t shard, std::span<const Report> reports, Instant began) {
   const auto is_down = [&](const Report& report) { return !report.state && report.asked >= began; };
   if (reports.size() - std::ranges::count_if(reports, is_down) >= needed) return;
@@ -71,12 +80,16 @@ void Monitor::give_up_on_silent_peers(const Report& answer) {
   }
 }
 
-void Monitor::measure_lag(Server& server, Report& report) const {
-  Holdings missing;
-  for (const Server& other : servers_) {
-    if (&other != &server && other.report.state && other.report.place->shard == report.place->shard)
-      missing += other.report.state->holdings.without(report.state->holdings);
+std::vector<Report> Monitor::reports_of(size_t shard) const {
+  std::vector<Report> reports;
+  for (const Server& server : servers_) {
+    if (may_be_of(server.report, shard)) reports.push_back(server.report);
   }
+  return reports;
+}
+
+void Monitor::measure_lag(Server& server, Report& report) const {
+  Holdings missing = missing_from(report, reports_of(report.place->shard));
   server.owed = server.owed.shared_with(missing);
   if (server.owed.empty()) {
     server.owed = std::move(missing);
@@ -120,10 +133,7 @@ bool Monitor::watch(size_t shard, Instant deadline, const std::function<bool(std
   std::unique_lock lock(mutex_);
   while (true) {
     const uint64_t seen = report_count_;
-    std::vector<Report> reports;
-    for (const Server& server : servers_) {
-      if (may_be_of(server.report, shard)) reports.push_back(server.report);
-    }
+    const std::vector<Report> reports = reports_of(shard);
     lock.unlock();
     if (is_enough(reports)) return true;
     const Instant now = steady_clock::now();

@@ -23,6 +23,8 @@ struct Report {
   std::stop_token fell_silent;     ///< Set off if it stops answering while another replica does not.
 };
 
+/// What the others last held, and `replica` did not.
+Holdings missing_from(const Report& replica, std::span<const Report> reports);
 /// Throws if the reports asked for since `began` leave fewer than `needed` replicas that could be running.
 void require_running(size_t needed, size_t shard, std::span<const Report> reports, Instant began);
 
@@ -36,6 +38,7 @@ class Monitor {
   /// one. False if `deadline` came first. Servers whose place is unknown count for every shard.
   bool watch(size_t shard, Instant deadline, const std::function<bool(std::span<const Report>)>& is_enough);
   [[nodiscard]] std::vector<std::string> problems() const;
+  [[nodiscard]] const ClickHouseOptions& options() const { return options_; }
 
  private:
   struct Server {
@@ -57,6 +60,7 @@ class Monitor {
   /// Empty if the server may count towards a quorum.
   [[nodiscard]] std::string why_not_to_count(const Server& server, const Place& place) const;
   void give_up_on_silent_peers(const Report& answer);
+  [[nodiscard]] std::vector<Report> reports_of(size_t shard) const;
   void measure_lag(Server& server, Report& report) const;
   void record(Server& server, Report report);
 

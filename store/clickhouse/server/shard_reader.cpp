@@ -2,16 +2,27 @@
 
 #include <algorithm>
 
+#include <spdlog/spdlog.h>
+
+#include "store/clickhouse/server/nudger.hpp"
+
 namespace weft::clickhouse {
 namespace {
 
-/// How much of what the others last held is missing from a replica.
-size_t shortfall_of(const Report& replica, std::span<const Report> reports) {
-  size_t shortfall = 0;
-  for (const Report& other : reports) {
-    if (other.state) shortfall += other.state->holdings.without(replica.state->holdings).size();
+constexpr std::chrono::milliseconds kFirstNudge{200};
+
+/// Helps along the first replica that is stalled, since each may have writes that only a dead one shared with it.
+void nudge_stalled(Nudger& nudger, std::span<const Report> reports) {
+  const Report* first = nullptr;
+  for (const Report& report : reports) {
+    if (!report.state || report.state->failed_fetches.empty()) continue;
+    if (first == nullptr || report.place->replica < first->place->replica) first = &report;
   }
-  return shortfall;
+  try {
+    if (first != nullptr) nudger.nudge(*first, missing_from(*first, reports));
+  } catch (const Error& error) {
+    spdlog::debug("a replica could not be nudged: {}", error.what());
+  }
 }
 
 /// What each replica has held since some instant. Its first report is the easiest for others to catch up with, but may
@@ -63,6 +74,7 @@ Report ShardReader::find_current_but(std::span<Client* const> failed) {
   const Instant began = steady_clock::now();
   Witnesses witnesses(began);
   std::optional<Report> chosen;
+  Nudger nudger(monitor_.options(), kFirstNudge);
   monitor_.watch(shard_, began + patience_, [&](std::span<const Report> reports) {
     witnesses.add(reports);
     const size_t needed = witnesses_needed(reports);
@@ -71,10 +83,12 @@ Report ShardReader::find_current_but(std::span<Client* const> failed) {
       if (std::ranges::count(failed, report.client) != 0) continue;
       if (report.state || report.asked < began) ++candidates;
       if (!report.state || witnesses.for_replica(report) < needed) continue;
-      if (!chosen || shortfall_of(report, reports) < shortfall_of(*chosen, reports)) chosen = report;
+      if (!chosen || missing_from(report, reports).size() < missing_from(*chosen, reports).size()) chosen = report;
     }
-    if (!chosen) require_running(needed + 1, shard_, reports, began);
-    return chosen || candidates == 0;
+    if (chosen) return true;
+    require_running(needed + 1, shard_, reports, began);
+    nudge_stalled(nudger, reports);
+    return candidates == 0;
   });
   if (!chosen) {
     fail(Fault::Unavailable, "no replica of shard {} is known to have every write; see system.replication_queue",

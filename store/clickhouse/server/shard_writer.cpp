@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "store/clickhouse/server/nudger.hpp"
 #include "store/clickhouse/server/side_by_side.hpp"
 
 namespace weft::clickhouse {
@@ -64,10 +65,10 @@ Report ShardWriter::choose_taker(std::span<Client* const> failed) {
   });
 }
 
-void ShardWriter::wait_for_copies(const Report& taker, Instant deadline, const std::function<void()>& nudge) {
+void ShardWriter::wait_for_copies(const Report& taker, Instant deadline) {
   const Instant inserted = steady_clock::now();
   std::optional<Holdings> first_gain;
-  std::chrono::nanoseconds nudge_after = kFirstNudge;
+  Nudger nudger(monitor_.options(), kFirstNudge);
   const auto fail_to_copy = [this] {
     fail(Fault::Unavailable, "fewer than {} replicas of shard {} fetched a write; see system.replication_queue",
          quorum_, shard_ + 1);
@@ -84,10 +85,7 @@ void ShardWriter::wait_for_copies(const Report& taker, Instant deadline, const s
     if (copies.made >= quorum_) return true;
     const auto waited = steady_clock::now() - inserted;
     if (copies.made + copies.awaited < quorum_ && waited > kOutOfTouch) fail_to_copy();
-    if ((copies.is_any_stalled || waited > kOutOfTouch) && waited > nudge_after) {
-      nudge();
-      nudge_after = waited * 3 / 2;
-    }
+    if (copies.is_any_stalled || waited > kOutOfTouch) nudger.nudge(taker, *first_gain);
     return false;
   };
   if (!monitor_.watch(shard_, deadline, has_quorum)) fail_to_copy();
@@ -99,20 +97,13 @@ void ShardWriter::insert(std::span<const Insert> inserts, const Parameters& sett
   // A replica whose fetches hang can still take the insert itself, so the first waits leave time to try that.
   auto copy_patience = patience_ / 4;
   for (Report taker = choose_taker(failed);; copy_patience *= 2) {
-    const auto send = [&](auto choose_rows) {
-      side_by_side(inserts.size(), [&](size_t each) {
-        taker.client->insert(inserts[each].table, settings, std::invoke(choose_rows, inserts[each]), taker.fell_silent);
-      });
-    };
     try {
       std::this_thread::sleep_for((std::clamp(taker.state->most_parts, kFewParts, kMostParts) - kFewParts) *
                                   kPausePerPart);
-      send(&Insert::rows);
-      if (quorum_ == 1) return;
-      // After a failed fetch, as of a part that only a dead server has, 18.16 rests for 10 seconds or until the next
-      // insert. A row that is sent again wakes it. The last changes nothing, since no other overwrites it.
-      wait_for_copies(taker, steady_clock::now() + copy_patience,
-                      [&] { send([](const Insert& one) { return one.last_row(one.rows); }); });
+      side_by_side(inserts.size(), [&](size_t each) {
+        taker.client->insert(inserts[each].table, settings, inserts[each].rows, taker.fell_silent);
+      });
+      if (quorum_ > 1) wait_for_copies(taker, steady_clock::now() + copy_patience);
       return;
     } catch (const Error&) {
       failed.push_back(taker.client);

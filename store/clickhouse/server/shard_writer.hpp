@@ -8,7 +8,6 @@ namespace weft::clickhouse {
 struct Insert {
   std::string table;
   std::string_view rows;
-  std::string_view (*last_row)(std::string_view rows);
 };
 
 /// Inserts into one replica of a shard, and waits until enough others have fetched that to make a quorum. ClickHouse's
@@ -26,7 +25,7 @@ class ShardWriter {
 
  private:
   [[nodiscard]] Report choose_taker(std::span<Client* const> failed);
-  void wait_for_copies(const Report& taker, Instant deadline, const std::function<void()>& nudge);
+  void wait_for_copies(const Report& taker, Instant deadline);
 
   Monitor& monitor_;
   size_t shard_;

@@ -148,6 +148,27 @@ def test_writes_go_on_when_a_server_dies_with_parts_that_no_other_has(cluster, d
         victim.start()
 
 
+def test_a_read_wakes_replicas_that_each_lack_a_part_and_rest_after_a_failed_fetch(cluster, start_weftd):
+    weftd = connected(start_weftd(config=store_settings(cluster.urls, cluster=CLUSTER, timeout="12s")))
+    wait_until_whole(cluster)
+    weftd.write(f"resting v=1i {T}")
+    victim, *others = cluster.servers
+    with not_fetching(*others):
+        for server, table in itertools.product(cluster.servers, ("by_sensor", "series")):
+            server.sql(f"INSERT INTO weft.{table}_shard (tbl) VALUES ('none')")
+        failures = "SELECT count() FROM system.replication_queue WHERE last_exception != ''"
+        wait_until(lambda: all(int(server.sql(failures)) > 0 for server in others))
+        victim.kill()
+    try:
+        assert [row[2] for row in weftd.rows("/v1/latest", table="resting")] == [1]
+        weftd.write(f"resting v=2i {T + 1}")
+        weftd.delete("/v1/readings", table="resting", from_=T + 1).expect(200)
+        weftd.compact()  # It meets the placeholders.
+        assert [row[2] for row in weftd.rows("/v1/latest", table="resting")] == [1]
+    finally:
+        victim.start()
+
+
 def test_a_server_that_restarts_within_its_session_holds_up_no_write(tmp_path, start_weftd):
     with Cluster(tmp_path, shards=1, replicas=3, session_seconds=60) as cluster:
         weftd = connected(start_weftd(config=store_settings(cluster.urls, cluster=CLUSTER, timeout="20s")))
