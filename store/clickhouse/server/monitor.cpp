@@ -46,7 +46,7 @@ Monitor::Monitor(const ClickHouseOptions& options, Layout layout) : options_(opt
     threads_.emplace_back([this, &server](const std::stop_token& stop) { run(server, stop); });
 }
 
-Report Monitor::ask(Server& server, Report last, const std::stop_token& stop) const {
+Report Monitor::ask(Server& server, const Report& last, const std::stop_token& stop) const {
   Report report{.client = &server.client, .place = last.place, .asked = steady_clock::now()};
   try {
     // After a failure, another server may stand at its address.
@@ -119,7 +119,7 @@ void Monitor::run(Server& server, const std::stop_token& stop) {
     server.being_asked_since = steady_clock::now();
     Report report = server.report;
     lock.unlock();
-    report = ask(server, std::move(report), stop);
+    report = ask(server, report, stop);
     lock.lock();
     server.being_asked_since.reset();
     record(server, std::move(report));

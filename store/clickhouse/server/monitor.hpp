@@ -56,7 +56,7 @@ class Monitor {
   };
 
   void run(Server& server, const std::stop_token& stop);
-  [[nodiscard]] Report ask(Server& server, Report last, const std::stop_token& stop) const;
+  [[nodiscard]] Report ask(Server& server, const Report& last, const std::stop_token& stop) const;
   /// Empty if the server may count towards a quorum.
   [[nodiscard]] std::string why_not_to_count(const Server& server, const Place& place) const;
   void give_up_on_silent_peers(const Report& answer);
