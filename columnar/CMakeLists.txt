@@ -14,6 +14,10 @@ execute_process(COMMAND ${FLATC} --cpp --scoped-enums -o ${fresh} arrow/arrow.fb
                 WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR} COMMAND_ERROR_IS_FATAL ANY)
 execute_process(COMMAND ${THRIFT_COMPILER} --gen cpp:no_default_operators,moveable_types -out ${fresh} parquet/parquet.thrift
                 WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR} COMMAND_ERROR_IS_FATAL ANY)
+# A file may give an enum any number, which C++ allows only if its type is fixed.
+file(READ ${fresh}/parquet_types.h types)
+string(REPLACE "enum type {" "enum type : int32_t {" types "${types}")
+file(WRITE ${fresh}/parquet_types.h "${types}")
 foreach(name arrow_generated.h parquet_types.h parquet_types.cpp)
   file(COPY_FILE ${fresh}/${name} ${generated}/${name} ONLY_IF_DIFFERENT)
 endforeach()

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 import test_query_model as model
 from clickhouse import CLUSTER, Cluster, new_database, server, store_settings  # noqa: F401
-from harness import BIN, Weftd, wait_until
+from harness import SANITIZED, Weftd, wait_until
 from test_cluster import RECOVERY_SECONDS, connected
 from test_cluster_server import relay
 
@@ -33,11 +33,11 @@ class Site:
             daemon.kill()
 
     def start(self, urls=None, log_of=None):
-        if BIN.parent.name == "tsan":
-            pytest.skip("libfaketime and ThreadSanitizer deadlock")
+        if SANITIZED:
+            pytest.skip("libfaketime does not load beside a sanitizer")
         [library] = Path("/usr/lib").glob("*/faketime/libfaketimeMT.so.1")
         env = {"LD_PRELOAD": str(library), "FAKETIME_TIMESTAMP_FILE": str(self.folder / "clock"), "NO_FAKE_STAT": "1",
-               "FAKETIME_NO_CACHE": "1", "DONT_FAKE_MONOTONIC": "1", "ASAN_OPTIONS": "verify_asan_link_order=0"}
+               "FAKETIME_NO_CACHE": "1", "DONT_FAKE_MONOTONIC": "1"}
         config = store_settings(urls or self.urls, database=self.database, **self.settings)
         self.daemons.append(Weftd(self.folder / f"weftd{len(self.daemons)}", config=config, env=env))
         if log_of:
