@@ -5,7 +5,7 @@ from pathlib import Path
 from urllib.parse import urlencode
 
 import pytest
-from harness import read_reply, wait_until
+from harness import SANITIZED, read_reply, wait_until
 
 T = 1700000000
 UNLIMITED = "[limits]\nfilled_buckets = 1000000000000\n"
@@ -80,7 +80,7 @@ def test_a_long_query_that_finds_no_turn_gets_503(start_small):
 
 def test_a_query_that_made_way_is_answered_whole_when_its_turn_comes(start_small):
     weftd = start_small()
-    rows = 20_000_000
+    rows = 2_000_000 if SANITIZED else 20_000_000
     path = "/query?" + urlencode({"q": f"{FILLED} fill(3) LIMIT 1 OFFSET {rows}", "epoch": "ms"})
     with asking(weftd, path, 7) as clients:
         for client in clients:
