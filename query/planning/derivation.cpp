@@ -45,19 +45,25 @@ Derivations parse_with(const Query& query, std::vector<std::string_view> names, 
 
 }  // namespace
 
-std::vector<Formula> parse_expressions(std::string_view parameter, std::span<const NamedExpression> expressions,
-                                       std::vector<std::string_view> names, const Limits& limits) {
+void check_expressions(std::string_view parameter, std::span<const NamedExpression> expressions, const Limits& limits) {
   size_t bytes = 0;
   for (const NamedExpression& each : expressions) bytes += each.expression.size();
   if (expressions.size() > kMaxExpressions || bytes > kMaxExpressionBytes) {
     fail(Fault::TooLarge, "{}: give at most {} expressions, with {} bytes in all", parameter, kMaxExpressions,
          kMaxExpressionBytes);
   }
-  std::vector<Formula> formulas;
   for (const auto& [name, expression] : expressions) {
     if (const auto problem = name_problem(name, limits.name_bytes)) {
       fail(Fault::Invalid, "{}: the name {} {}", parameter, in_quotes(name), *problem);
     }
+  }
+}
+
+std::vector<Formula> parse_expressions(std::string_view parameter, std::span<const NamedExpression> expressions,
+                                       std::vector<std::string_view> names, const Limits& limits) {
+  check_expressions(parameter, expressions, limits);
+  std::vector<Formula> formulas;
+  for (const auto& [name, expression] : expressions) {
     if (std::ranges::find(names, name) != names.end()) refuse_taken_name(parameter, name);
     const std::string_view text = expression;
     formulas.push_back(

@@ -14,6 +14,8 @@ namespace weft {
 /// Of `derive`, and of `compute`.
 constexpr size_t kMaxExpressions = 256;
 
+/// Refuses bad names, and expressions past the limits. That needs no columns.
+void check_expressions(std::string_view parameter, std::span<const NamedExpression> expressions, const Limits& limits);
 /// Parses expressions of the columns in `names`, to which each adds its own for those that follow. A formula's
 /// positions are places in `names`. Its errors name `parameter`.
 std::vector<Formula> parse_expressions(std::string_view parameter, std::span<const NamedExpression> expressions,

@@ -49,6 +49,7 @@ ComputedColumns::ComputedColumns(const Query& query, const Resources& resources,
       first_position_(chunk_columns),
       fills_(query.fill.kind != Fill::Kind::None && query.shape == Shape::Narrow),
       stop_(resources.stop) {
+  check_expressions("compute", query.computed, resources.limits);
   // A selection that matches nothing has no columns to name, and is no mistake.
   if (!names.empty()) formulas_ = parse_computed(query, names, resources.limits);
   for (const NamedExpression& computed : query.computed) names.push_back(computed.name);

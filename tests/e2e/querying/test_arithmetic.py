@@ -62,6 +62,7 @@ def test_computed_columns_are_in_every_format(plant):
 def test_a_selection_that_matches_nothing_is_empty_whatever_it_computes(plant):
     assert plant.rows(prefix="absent", derive="watts=volts*amps", compute="kw=watts/1000") == []
     assert plant.rows(prefix="absent", shape="wide", agg="sum", top=2, compute="net=solar-grid") == []
+    plant.get("/v1/readings", prefix="absent", compute=b"\xd2=volts").expect(400, "is not UTF-8")
 
 
 def test_several_attributes_name_a_group_as_an_id(plant):
