@@ -12,13 +12,11 @@ bool is_number(const Value& value, Dialect dialect) {
   return value.is_number() && (dialect == Dialect::Weft || value.type != ValueType::Bool);
 }
 
-Int128 widened(const Value& value) { return value.type == ValueType::Int ? Int128{value.as_int()} : value.bits; }
-
 Value calculate(Operation operation, const Value& left, const Value& right) {
   return arithmetic::with_functions(operation, [&](auto on_floats, auto on_integers) {
     if constexpr (!std::is_null_pointer_v<decltype(on_integers)>) {
       if (left.type != ValueType::Float && right.type != ValueType::Float) {
-        const Int128 exact = on_integers(widened(left), widened(right));
+        const Int128 exact = on_integers(left.to_int128(), right.to_int128());
         if (exact == static_cast<int64_t>(exact)) return Value::of_int(static_cast<int64_t>(exact));
         if (exact == static_cast<uint64_t>(exact)) return Value::of_uint(static_cast<uint64_t>(exact));
       }

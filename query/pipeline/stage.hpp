@@ -19,6 +19,7 @@ struct Slice {
   }
 };
 
+/// What a stage passes on: some rows of a result, and where in it they lie.
 struct Part {
   Slice slice;  ///< Holds the chunk's rows.
   Chunk chunk;  ///< Sorted by (group, time). It may be empty.

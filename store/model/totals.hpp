@@ -8,8 +8,6 @@
 
 namespace weft {
 
-__extension__ using Int128 = __int128;
-
 /// A computed number as a value: null if it is past what a float holds.
 inline Value finite_or_null(double number) { return std::isfinite(number) ? Value::of_float(number) : Value{}; }
 

@@ -10,14 +10,12 @@ static_assert(std::numeric_limits<long double>::digits >= 64, "a long double mus
 
 namespace {
 
-Int128 integer_of(const Value& value) { return value.type == ValueType::Int ? Int128{value.as_int()} : value.bits; }
-
 std::partial_ordering compare_numbers(const Value& left, const Value& right) {
   // Rounding keeps the order, except that it can make a large integer equal to another number.
   const std::partial_ordering rounded = left.to_double() <=> right.to_double();
   if (std::is_neq(rounded) || (left.type == ValueType::Float && right.type == ValueType::Float)) return rounded;
   const auto whole = [](const Value& value) {
-    return value.type == ValueType::Float ? static_cast<Int128>(value.as_float()) : integer_of(value);
+    return value.type == ValueType::Float ? static_cast<Int128>(value.as_float()) : value.to_int128();
   };
   return whole(left) <=> whole(right);
 }

@@ -7,6 +7,8 @@
 
 namespace weft {
 
+__extension__ using Int128 = __int128;
+
 /// The numbers are stored on disk.
 enum class ValueType : uint8_t { Null = 0, Float = 1, Int = 2, Uint = 3, Bool = 4, String = 5 };
 
@@ -32,6 +34,8 @@ struct Value {
     if (type == ValueType::Float) return as_float();
     return type == ValueType::Int ? static_cast<double>(as_int()) : static_cast<double>(bits);
   }
+  /// An integer of either sign, or a bool.
+  [[nodiscard]] Int128 to_int128() const { return type == ValueType::Int ? Int128{as_int()} : bits; }
   /// A number of any type, exactly.
   [[nodiscard]] long double to_long_double() const {
     if (type == ValueType::Float) return as_float();

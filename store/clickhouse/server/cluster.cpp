@@ -30,12 +30,11 @@ std::vector<Rows> Cluster::select(std::string_view query, const std::stop_token&
 std::vector<Client*> Cluster::all_replicas_if_in_step() {
   if (!problems().empty()) return {};
   std::vector<Client*> replicas;
-  const auto take_all = [&](std::span<const Report> reports) {
-    for (const Report& report : reports) replicas.push_back(report.client);
-    return std::ranges::all_of(reports, [](const Report& report) { return !!report.state; });
-  };
   for (size_t shard = 0; shard < size(); ++shard) {
-    if (!monitor_.watch(shard, {}, take_all)) return {};
+    for (const Report& report : monitor_.last_reports(shard)) {
+      if (!report.state) return {};
+      replicas.push_back(report.client);
+    }
   }
   return replicas;
 }

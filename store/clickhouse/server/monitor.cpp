@@ -152,6 +152,11 @@ bool Monitor::watch(size_t shard, Instant deadline, const std::function<bool(std
   }
 }
 
+std::vector<Report> Monitor::last_reports(size_t shard) const {
+  const std::lock_guard guard(mutex_);
+  return reports_of(shard);
+}
+
 std::vector<std::string> Monitor::problems() const {
   std::vector<std::string> all;
   const std::lock_guard guard(mutex_);

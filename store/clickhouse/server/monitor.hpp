@@ -37,6 +37,7 @@ class Monitor {
   /// Has a shard's servers asked again and again, and calls `is_enough` with their reports, at once and after each new
   /// one. False if `deadline` came first. Servers whose place is unknown count for every shard.
   bool watch(size_t shard, Instant deadline, const std::function<bool(std::span<const Report>)>& is_enough);
+  [[nodiscard]] std::vector<Report> last_reports(size_t shard) const;
   [[nodiscard]] std::vector<std::string> problems() const;
   [[nodiscard]] const ClickHouseOptions& options() const { return options_; }
 

@@ -10,7 +10,7 @@ void Nudger::nudge(const Report& replica, const Holdings& awaited) {
   const auto waited = steady_clock::now() - began_;
   if (waited < due_after_) return;
   due_after_ = waited * 3 / 2;
-  std::vector<std::string_view> tables{"by_sensor", "by_time", "series", "catalog"};
+  std::vector<std::string_view> tables = table_names();
   std::erase_if(tables, [&](std::string_view table) { return !awaited.has_any_of(local_name(options_, table)); });
   side_by_side(tables.size(), [&](size_t each) {
     const bool is_catalog = tables[each] == "catalog";

@@ -57,6 +57,12 @@ void create(Client& client, const ClickHouseOptions& options, const Table& table
 
 }  // namespace
 
+std::vector<std::string_view> table_names() {
+  std::vector<std::string_view> names;
+  for (const Table& table : all_tables()) names.push_back(table.name);
+  return names;
+}
+
 std::string local_name(const ClickHouseOptions& options, std::string_view table) {
   return fmt::format("{}{}", table, options.cluster.empty() ? "" : "_shard");
 }

@@ -4,6 +4,7 @@
 
 namespace weft::clickhouse {
 
+std::vector<std::string_view> table_names();
 /// What a server calls its own share of a table.
 std::string local_name(const ClickHouseOptions& options, std::string_view table);
 /// The same with its database, as SQL.

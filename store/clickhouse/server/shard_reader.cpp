@@ -79,11 +79,14 @@ Report ShardReader::find_current_but(std::span<Client* const> failed) {
     witnesses.add(reports);
     const size_t needed = witnesses_needed(reports);
     size_t candidates = 0;
+    size_t least_missing = SIZE_MAX;
     for (const Report& report : reports) {
       if (std::ranges::count(failed, report.client) != 0) continue;
       if (report.state || report.asked < began) ++candidates;
       if (!report.state || witnesses.for_replica(report) < needed) continue;
-      if (!chosen || missing_from(report, reports).size() < missing_from(*chosen, reports).size()) chosen = report;
+      const size_t missing = missing_from(report, reports).size();
+      if (missing < least_missing) chosen = report;
+      least_missing = std::min(least_missing, missing);
     }
     if (chosen) return true;
     require_running(needed + 1, shard_, reports, began);
