@@ -164,8 +164,10 @@ std::vector<std::string> Monitor::problems() const {
     const Report& report = server.report;
     if (!report.failure.empty()) {
       all.push_back(fmt::format("the replica at {} is not in use: {}", server.url, report.failure));
-    } else if (report.state && report.state->is_read_only) {
-      all.push_back(fmt::format("the replica at {} takes no writes; check that it reaches ZooKeeper", server.url));
+    } else if (report.state && report.state->is_inactive) {
+      all.push_back(
+          fmt::format("the replica at {} takes no writes; unless it has just started, check that it reaches ZooKeeper",
+                      server.url));
     } else if (report.state && report.lag > kFarBehind) {
       all.push_back(fmt::format("the replica at {} is {} seconds behind; see its log and system.replication_queue",
                                 server.url, report.lag / 1s));

@@ -7,8 +7,9 @@
 namespace weft::clickhouse {
 namespace {
 
-enum class Item : uint8_t { Part = 0, Merge = 1, FailedFetch = 2, ReadOnlyTable = 3 };
+enum class Item : uint8_t { Part = 0, Merge = 1, FailedFetch = 2, InactiveTable = 3 };
 
+/// A table that has yet to read its queue gives the time since 1970 as its delay.
 constexpr std::string_view kItems =
     "* FROM (SELECT toUInt8(0) AS item, table, name, '' AS sources "
     "FROM system.parts WHERE database = '{0}' AND active AND engine LIKE 'Replicated%' "
@@ -16,7 +17,7 @@ constexpr std::string_view kItems =
     "arrayStringConcat(parts_to_merge, ' ') FROM system.replication_queue "
     "WHERE database = '{0}' AND (type = 'MERGE_PARTS' OR (type = 'GET_PART' AND last_exception != '')) "
     "UNION ALL SELECT toUInt8(3), table, '', '' "
-    "FROM system.replicas WHERE database = '{0}' AND (is_readonly OR is_session_expired))";
+    "FROM system.replicas WHERE database = '{0}' AND (is_readonly OR is_session_expired OR absolute_delay > 1e9))";
 
 struct Merge {
   std::string table;
@@ -44,7 +45,7 @@ ReplicaState read_replica_state(Client& server, const ClickHouseOptions& options
     } else if (item == Item::FailedFetch) {
       state.failed_fetches.add(table, part);
     } else {
-      state.is_read_only = true;
+      state.is_inactive = true;
     }
   }
   // One merge's result may be another's source.

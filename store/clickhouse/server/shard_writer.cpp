@@ -11,8 +11,7 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr auto kShunning = 30s;
-/// A replica that lags this long, or whose parts cannot be fetched for this long, is a poor one to insert into. In
-/// 18.16, one that restarts takes inserts but neither fetches nor gives parts until its old ZooKeeper session ends.
+/// A replica that lags this long, or whose parts cannot be fetched for this long, is a poor one to insert into.
 constexpr auto kOutOfTouch = 1s;
 constexpr auto kFirstNudge = 20ms;
 /// Nothing is merged between the death of a shard's leader and the end of its ZooKeeper session, and at 300 parts in a
@@ -60,7 +59,7 @@ Report ShardWriter::choose_taker(std::span<Client* const> failed) {
     fail(Fault::Unavailable, "fewer than {} replicas of shard {} answer", quorum_, shard_ + 1);
   const std::lock_guard guard(mutex_);
   return std::ranges::min(running, {}, [&](const Report& report) {
-    return std::tuple(std::ranges::count(failed, report.client), report.state->is_read_only,
+    return std::tuple(std::ranges::count(failed, report.client), report.state->is_inactive,
                       std::max(began, shunned_until_[report.client]), report.lag > kOutOfTouch, report.place->replica);
   });
 }
@@ -96,13 +95,15 @@ void ShardWriter::insert(std::span<const Insert> inserts, const Parameters& sett
   std::vector<Client*> failed;
   // A replica whose fetches hang can still take the insert itself, so the first waits leave time to try that.
   auto copy_patience = patience_ / 4;
-  for (Report taker = choose_taker(failed);; copy_patience *= 2) {
+  for (Report taker = choose_taker(failed);; copy_patience = std::min(2 * copy_patience, patience_)) {
+    bool is_inserted = false;
     try {
       std::this_thread::sleep_for((std::clamp(taker.state->most_parts, kFewParts, kMostParts) - kFewParts) *
                                   kPausePerPart);
       side_by_side(inserts.size(), [&](size_t each) {
         taker.client->insert(inserts[each].table, settings, inserts[each].rows, taker.fell_silent);
       });
+      is_inserted = true;
       if (quorum_ > 1) wait_for_copies(taker, steady_clock::now() + copy_patience);
       return;
     } catch (const Error&) {
@@ -113,7 +114,8 @@ void ShardWriter::insert(std::span<const Insert> inserts, const Parameters& sett
       }
       if (steady_clock::now() > deadline) throw;
       taker = choose_taker(failed);
-      if (std::ranges::count(failed, taker.client) != 0) throw;
+      // A refusal would only be repeated, but fetches often work again within seconds.
+      if (!is_inserted && std::ranges::count(failed, taker.client) != 0) throw;
     }
   }
 }

@@ -18,7 +18,7 @@ class ShardWriter {
   ShardWriter(Monitor& monitor, size_t shard, Layout::Shard size, Duration patience)
       : monitor_(monitor), shard_(shard), quorum_(size.quorum), patience_(patience) {}
 
-  /// If its replica fails, it starts again with another.
+  /// If its replica fails, or too few fetch from it, it starts again with another, for as long as its patience lasts.
   void insert(std::span<const Insert> inserts, const Parameters& settings);
   /// For a statement that the other replicas learn of through ZooKeeper.
   void execute(std::string_view statement) { choose_taker({}).client->execute(statement); }

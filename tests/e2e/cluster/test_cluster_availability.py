@@ -3,6 +3,7 @@ import itertools
 import os
 import signal
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
 import pytest
@@ -71,12 +72,25 @@ def test_no_write_is_acknowledged_that_only_one_replica_has(cluster, start_weftd
         assert "fewer than 2 replicas" in weftd.post("/v1/readings", f"readings v=2 {T}").expect(503).text
 
 
+def test_a_write_outlasts_a_pause_of_all_fetches(cluster, start_weftd):
+    weftd = connected(start_weftd(config=store_settings(cluster.urls, cluster=CLUSTER, database="paused")))
+    with ThreadPoolExecutor() as pool:
+        with not_fetching(*cluster.servers):
+            writing = pool.submit(weftd.write, f"readings v=1i {T}")
+            inserts = "SELECT count() FROM paused.by_time_shard WHERE tbl = 'default\\treadings'"
+            wait_until(lambda: writing.done() or sum(int(server.sql(inserts)) for server in cluster.servers) > 3,
+                       "a second try at one server")
+        writing.result()
+    assert [row[2] for row in weftd.rows()] == [1]
+
+
 def test_nothing_is_refused_or_lost_while_each_server_dies_or_hangs_in_turn(cluster, daemons):
     senders = [Sender("a", *daemons), Sender("b", *daemons[::-1])]
 
     def wait_for_progress(event):
         goals = [(sender, sender.read_back + 10) for sender in senders]
         wait_until(lambda: all(sender.read_back >= goal for sender, goal in goals), event, RECOVERY_SECONDS)
+        assert [sender.refusals[:1] for sender in senders] == [[], []], event
 
     def wait_for_return(event):
         wait_for_progress(event)
@@ -169,12 +183,12 @@ def test_a_read_wakes_replicas_that_each_lack_a_part_and_rest_after_a_failed_fet
         victim.start()
 
 
-def test_a_server_that_restarts_within_its_session_holds_up_no_write(tmp_path, start_weftd):
+def test_a_server_that_restarts_within_its_session_shows_in_health_and_holds_up_no_write(tmp_path, start_weftd):
     with Cluster(tmp_path, shards=1, replicas=3, session_seconds=60) as cluster:
         weftd = connected(start_weftd(config=store_settings(cluster.urls, cluster=CLUSTER, timeout="20s")))
         cluster.servers[0].kill()
         cluster.servers[0].start()
-        connected(weftd)
+        wait_until(lambda: f"{cluster.urls[0]} takes no writes" in weftd.get("/health").text, "a warning")
         for number in range(5):
             weftd.write(f"readings v={number}i {T + number}")
         assert [row[2] for row in weftd.rows()] == [0, 1, 2, 3, 4]
