@@ -102,6 +102,14 @@ Rows Client::select(std::string_view query, const std::stop_token& stop, const s
       {.settings = std::move(settings), .body = selecting(query), .has_rows = true, .stop = stop, .give_up = give_up});
 }
 
+std::string Client::select_whole(std::string_view query, size_t most_bytes, const std::stop_token& give_up) {
+  // So a late failure has its own status, and is not text among the rows.
+  Parameters settings({{"wait_end_of_query", "1"}, {"buffer_size", std::to_string(most_bytes)}});
+  const std::string statement = fmt::format("SELECT {} FORMAT RowBinary", query);
+  return ask_any({.settings = std::move(settings), .body = statement, .has_rows = true, .give_up = give_up})
+      .bytes(most_bytes);
+}
+
 void Client::execute(std::string_view statement, std::optional<std::chrono::milliseconds> patience) {
   const auto seconds = std::max<int64_t>(1, patience.value_or(timeout_).count() / 2000);
   Parameters settings({{"wait_end_of_query", "1"},

@@ -32,6 +32,8 @@ class Client {
   /// `query` is what follows the word SELECT. The client must outlive the result. `give_up` ends only the wait for the
   /// first rows.
   Rows select(std::string_view query, const std::stop_token& stop = {}, const std::stop_token& give_up = {});
+  /// The whole result as RowBinary, as an insert takes it. Throws if it has more than `most_bytes`.
+  std::string select_whole(std::string_view query, size_t most_bytes, const std::stop_token& give_up);
   /// For a statement with no result, which may take as long as `patience`.
   void execute(std::string_view statement, std::optional<std::chrono::milliseconds> patience = {});
   void insert(std::string_view table, Parameters settings, std::string_view rows, const std::stop_token& give_up = {});

@@ -8,10 +8,10 @@
 
 namespace weft::clickhouse {
 
-Cluster::Cluster(const ClickHouseOptions& options, const Layout& layout)
+Cluster::Cluster(const ClickHouseOptions& options, const Layout& layout, const Parameters& insert_settings)
     : slots_(layout.slots), monitor_(options, layout) {
   for (size_t shard = 0; shard < layout.shards.size(); ++shard) {
-    readers_.emplace_back(monitor_, shard, layout.shards[shard], options.timeout / 2);
+    readers_.emplace_back(monitor_, shard, layout.shards[shard], options.timeout / 2, insert_settings);
     writers_.emplace_back(monitor_, shard, layout.shards[shard], options.timeout / 2);
   }
 }

@@ -9,7 +9,7 @@ namespace weft::clickhouse {
 /// The shards of a cluster. Thread-safe.
 class Cluster {
  public:
-  Cluster(const ClickHouseOptions& options, const Layout& layout);
+  Cluster(const ClickHouseOptions& options, const Layout& layout, const Parameters& insert_settings);
 
   [[nodiscard]] size_t size() const { return readers_.size(); }
   void find_current_replicas();

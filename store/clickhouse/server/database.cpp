@@ -38,7 +38,7 @@ void Database::prepare() {
   std::optional<Layout> layout;
   if (!options_.cluster.empty()) layout = read_layout(client_, options_);
   create_missing_tables(client_, options_);
-  if (layout) cluster_ = std::make_unique<Cluster>(options_, *layout);
+  if (layout) cluster_ = std::make_unique<Cluster>(options_, *layout, insert_settings_);
   is_prepared_ = true;
 }
 

@@ -101,6 +101,11 @@ std::string_view Rows::text() {
   return take(size);
 }
 
+std::string Rows::bytes(size_t most_bytes) {
+  if (buffer(most_bytes + 1)) fail(Fault::Unavailable, "ClickHouse's answer has more than {} bytes", most_bytes);
+  return std::move(streams_[current_].input);
+}
+
 ValueType read_type(Rows& rows) {
   const auto type = rows.fixed<ValueType>();
   expect(type <= ValueType::String, "a known kind of cell from ClickHouse");

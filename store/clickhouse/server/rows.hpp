@@ -53,6 +53,8 @@ class Rows {
   }
   /// It lasts until the next call.
   std::string_view text();
+  /// All of one server's answer, of which nothing has been read. Throws if it has more than `most_bytes`.
+  std::string bytes(size_t most_bytes);
   [[nodiscard]] uint64_t received_bytes() const { return received_bytes_; }
 
  private:

@@ -10,6 +10,8 @@ namespace weft::clickhouse {
 namespace {
 
 constexpr std::chrono::milliseconds kFirstNudge{200};
+/// Fetches that work take less.
+constexpr std::chrono::seconds kCopyAfter{1};
 
 /// Helps along the first replica that is stalled, since each may have writes that only a dead one shared with it.
 void nudge_stalled(Nudger& nudger, std::span<const Report> reports) {
@@ -40,9 +42,8 @@ class Witnesses {
     }
   }
 
-  /// How many others hold nothing that `replica` lacks.
-  [[nodiscard]] size_t for_replica(const Report& replica) const {
-    const Holdings& held = replica.state->holdings;
+  /// How many others hold nothing that `replica`, which has `held`, lacks.
+  [[nodiscard]] size_t for_replica(const Report& replica, const Holdings& held) const {
     return std::ranges::count_if(states_, [&](const auto& witness) {
       const auto& [name, states] = witness;
       return name != replica.place->replica &&
@@ -77,13 +78,14 @@ Report ShardReader::find_current_but(std::span<Client* const> failed) {
   Nudger nudger(monitor_.options(), kFirstNudge);
   monitor_.watch(shard_, began + patience_, [&](std::span<const Report> reports) {
     witnesses.add(reports);
+    copier_.forget_outdated(reports);
     const size_t needed = witnesses_needed(reports);
     size_t candidates = 0;
     size_t least_missing = SIZE_MAX;
     for (const Report& report : reports) {
       if (std::ranges::count(failed, report.client) != 0) continue;
       if (report.state || report.asked < began) ++candidates;
-      if (!report.state || witnesses.for_replica(report) < needed) continue;
+      if (!report.state || witnesses.for_replica(report, copier_.held_by(report)) < needed) continue;
       const size_t missing = missing_from(report, reports).size();
       if (missing < least_missing) chosen = report;
       least_missing = std::min(least_missing, missing);
@@ -91,6 +93,8 @@ Report ShardReader::find_current_but(std::span<Client* const> failed) {
     if (chosen) return true;
     require_running(needed + 1, shard_, reports, began);
     nudge_stalled(nudger, reports);
+    const bool is_any_down = std::ranges::any_of(reports, [](const Report& report) { return !report.state; });
+    if (is_any_down && steady_clock::now() > began + kCopyAfter) copier_.complete_one(reports);
     return candidates == 0;
   });
   if (!chosen) {

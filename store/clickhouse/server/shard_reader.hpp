@@ -1,6 +1,6 @@
 #pragma once
 
-#include "store/clickhouse/server/monitor.hpp"
+#include "store/clickhouse/server/part_copier.hpp"
 
 namespace weft::clickhouse {
 
@@ -9,8 +9,12 @@ namespace weft::clickhouse {
 /// `replicas - quorum` others hold: with three replicas, one other. Thread-safe.
 class ShardReader {
  public:
-  ShardReader(Monitor& monitor, size_t shard, Layout::Shard size, Duration patience)
-      : monitor_(monitor), shard_(shard), size_(size), patience_(patience) {}
+  ShardReader(Monitor& monitor, size_t shard, Layout::Shard size, Duration patience, const Parameters& insert_settings)
+      : monitor_(monitor),
+        shard_(shard),
+        size_(size),
+        patience_(patience),
+        copier_(monitor.options().database, insert_settings) {}
 
   /// Later selects see every write that was acknowledged before this call.
   void find_current() { find_current_but({}); }
@@ -25,6 +29,7 @@ class ShardReader {
   size_t shard_;
   Layout::Shard size_;
   std::chrono::nanoseconds patience_;
+  PartCopier copier_;
   std::mutex mutex_;
   Report current_;
   Instant current_as_of_;
