@@ -10,6 +10,8 @@ using std::chrono::steady_clock;
 
 constexpr std::chrono::milliseconds kConnectPatience{3000};
 constexpr size_t kMostErrorBytes = 16 * kKiB;
+/// Until this much of an answer has come, nothing of it is used, so another server can still be asked instead.
+constexpr size_t kFirstRowsBytes = 256 * kKiB;
 
 /// An unknown user, a wrong or missing password, and an address that is not let in.
 constexpr std::array kAccessCodes{192, 193, 194, 195, 516};
@@ -61,7 +63,11 @@ Rows Client::ask(Peer& server, const Call& call) {
     if (error.fault() == Fault::Invalid) throw Misconfigured(error.what());
     throw;
   }
-  if (trip->status() == 200 && call.has_rows) return Rows(std::move(trip), std::move(on_stop));
+  if (trip->status() == 200 && call.has_rows) {
+    Rows rows(std::move(trip), std::move(on_stop));
+    rows.read_ahead(kFirstRowsBytes);
+    return rows;
+  }
 
   const std::string body = trip->read_all(kMostErrorBytes);
   if (trip->status() == 200 && body.find("DB::Exception") == std::string::npos) return Rows(nullptr);

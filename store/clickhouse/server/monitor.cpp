@@ -72,7 +72,7 @@ std::string Monitor::why_not_to_count(const Server& server, const Place& place) 
 
 void Monitor::give_up_on_silent_peers(const Report& answer) {
   for (Server& other : servers_) {
-    if (!other.report.state || other.report.place->shard != answer.place->shard) continue;
+    if (!other.report.place || other.report.place->shard != answer.place->shard) continue;
     if (!other.being_asked_since || *other.being_asked_since + kSilence > answer.asked) continue;
     other.report.state = nullptr;
     other.report.failure = "it has stopped answering";

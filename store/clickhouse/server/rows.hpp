@@ -42,6 +42,8 @@ class Rows {
   /// Joins one or more results, of which nothing has been read.
   Rows(std::vector<Rows> shards, Sorting sorting);
 
+  /// Waits for that much of one server's answer, or for its end.
+  void read_ahead(size_t bytes) { buffer(bytes); }
   /// Moves to the next row, if there is one. All of the last must have been read.
   bool next();
 

@@ -4,7 +4,8 @@ import os
 import signal
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from urllib.error import HTTPError
 
 import pytest
 from clickhouse import CLUSTER, Cluster, store_settings
@@ -22,12 +23,17 @@ def cluster(tmp_path_factory):
 
 
 def wait_until_whole(cluster):
-    """A server that has just restarted answers, but for a while does not replicate."""
+    """A server that has just restarted or thawed answers, but for a while does not replicate."""
+    def takes(statement):
+        with suppress(HTTPError):
+            return cluster.servers[0].sql(statement) == ""
+
     mark = time.time_ns()
     for table in ("weft.by_sensor_shard", "weft.by_time_shard"):
-        cluster.servers[0].sql(f"INSERT INTO {table} (tbl, time) VALUES ('mark', {mark})")
+        wait_until(lambda: takes(f"INSERT INTO {table} (tbl, time) VALUES ('mark', {mark})"), "a ZooKeeper session",
+                   RECOVERY_SECONDS)
         for server in cluster.servers:
-            wait_until(lambda: server.sql(f"SELECT count() FROM {table} WHERE time = {mark}") == "1",
+            wait_until(lambda: server.sql(f"SELECT count() FROM {table} WHERE time = {mark}") != "0",
                        "every replica to catch up", RECOVERY_SECONDS)
 
 

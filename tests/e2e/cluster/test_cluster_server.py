@@ -37,7 +37,7 @@ def open_weftd(tmp_path, server):  # noqa: F811
 
 @contextmanager
 def relay(port, tls=None):
-    """Passes requests on to a server. `refuses(path)` and `rewrite(request, answer)` of the result stage faults."""
+    """Passes requests on to a server. The result's `refuses`, `rewrite` and `breaks_off` stage faults."""
     class Relay(http.server.BaseHTTPRequestHandler):
         def do_POST(self):
             body = self.rfile.read(int(self.headers["Content-Length"]))
@@ -51,13 +51,14 @@ def relay(port, tls=None):
             self.send_response(status)
             self.send_header("Content-Length", len(answer))
             self.end_headers()
-            self.wfile.write(answer)
+            self.wfile.write(answer[:-1] if front.breaks_off(body) else answer)
 
         def log_message(self, *_):
             pass
 
     with http.server.ThreadingHTTPServer(("127.0.0.1", 0), Relay) as front:
         front.refuses, front.rewrite = lambda path: False, lambda request, answer: answer
+        front.breaks_off = lambda request: False
         front.url = f"{'https' if tls else 'http'}://127.0.0.1:{front.server_port}"
         if tls:
             front.socket = tls.wrap_socket(front.socket, server_side=True)
@@ -245,6 +246,15 @@ def test_an_error_inside_a_200_is_an_error(open_weftd, server, spoil, says):  # 
         weftd.get("/v1/readings").expect(503, says)
         front.rewrite = lambda request, answer: answer if request.startswith(b"SELECT") else b"DB::Exception: late"
         weftd.post("/v1/readings", f"readings,sensor=a v=2 {T}").expect(503, "late")
+
+
+def test_a_short_answer_that_breaks_off_is_asked_of_the_next_server(open_weftd, server):  # noqa: F811
+    with relay(server.port) as front:
+        weftd = open_weftd([front.url, server.url])
+        weftd.write(f"readings,sensor=a v=1 {T}")
+        broken = []
+        front.breaks_off = lambda request: b"FINAL" in request and not broken.append(request)
+        assert values(weftd) == [1] and broken
 
 
 def test_dead_and_silent_servers_are_passed_over(open_weftd, server):  # noqa: F811
