@@ -1,8 +1,10 @@
-"""What follows the writes as they come: alerts and forwarding."""
+"""What follows the writes as they come: alerts, live streams and forwarding."""
 
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, contextmanager
+from http.client import HTTPResponse
 
 from ..bench import Bench, near
 from ..broker import Broker
@@ -38,8 +40,16 @@ def _recent_rooms(bench: Bench) -> Iterator[tuple[Dataset, int]]:
         bench.datasets.drop(recipe)
 
 
+def _read_events(stream: HTTPResponse, count: int) -> None:
+    while count > 0:
+        piece = stream.read1(1 << 20)
+        if not piece or b"event: lagged" in piece:
+            raise RuntimeError(f"a live stream ended {count:,} events short")
+        count -= piece.count(b"}")
+
+
 def followers(bench: Bench) -> None:
-    """Bulk writes of 1,500 rooms under alerts and forwarding: CPU a value, and a notice"""
+    """Bulk writes of 1,500 rooms under alerts, live streams and forwarding: CPU a value, and a notice"""
     with _recent_rooms(bench) as (data, sensors):
 
         def cpu_seconds(weft: Weft, work: str, has_ended: Callable[[], object] = lambda: True) -> float:
@@ -67,6 +77,15 @@ def followers(bench: Bench) -> None:
                     with bench.weft(settings=receiver + FIRING) as weft:
                         seconds = cpu_seconds(weft, work, lambda: weft.metric(DELIVERED) >= sensors)
                     bench.report.record(Row(work, "µs", None), WEFT, (seconds - storing) / sensors * 1e6)
+
+        for words, query, events in (("one room", "tag.room=r7", STEPS), ("every room", "", sensors * STEPS)):
+            if bench.wants(work := f"A live stream of {words}"):
+                with ThreadPoolExecutor() as pool, bench.weft() as weft, closing(weft.connect()) as connection:
+                    connection.request("GET", f"/v1/live?{query}")
+                    reading = pool.submit(_read_events, connection.getresponse(), events)
+                    seconds = cpu_seconds(weft, work, reading.done)
+                    reading.result()
+                bench.report.record(Row(work, "ns", near(baseline)), WEFT, seconds / data.values * 1e9)
 
         if bench.wants(work := "Forwarding, at the site and the centre"):
             with bench.weft() as centre, site_of(bench, centre) as site:

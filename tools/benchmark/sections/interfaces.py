@@ -62,6 +62,12 @@ def _http(bench: Bench, recipe: Recipe, work: str, connections: int = 4, duplica
         return _cpu_of(bench, weft, data, work, send)
 
 
+def _preview(bench: Bench, recipe: Recipe, work: str) -> float:
+    with bench.weft() as weft, bench.measuring(weft, work) as cost:
+        bench.sender.post(weft, bench.datasets.get(recipe), target=url("/v1/preview", format=_format_parameter(recipe)))
+    return cost.cpu_seconds
+
+
 def _http_files(bench: Bench, recipe: Recipe, work: str) -> float:
     """Weft's own files, of ten sensors each, since a body is limited."""
     data = bench.datasets.get(replace(recipe, format="line"))
@@ -121,6 +127,19 @@ def _udp(bench: Bench, recipe: Recipe, work: str) -> float:
         return _cpu_of(bench, weft, data, work, send)
 
 
+def _refused(bench: Bench, recipe: Recipe, work: str) -> float:
+    """Datagrams that are all older than their table's retention, and then the list of them."""
+    with bench.weft() as weft:
+        weft.request("PUT", "/v1/tables/readings", b'{"retention":"1h"}')
+        with bench.measuring(weft, work) as cost:
+            bench.sender.datagrams(weft.udp_port, bench.datasets.get(recipe), DATAGRAMS_A_SECOND)
+            weft.wait_until_idle(0.2)
+            rejects = weft.get_json("/v1/rejects")["rejects"]
+        if not rejects or weft.get_json("/v1/sensors")["rows"]:
+            raise RuntimeError("the readings were not all refused")
+        return cost.cpu_seconds
+
+
 def _mqtt(bench: Bench, recipe: Recipe, work: str, pattern: str = TOPIC) -> float:
     data = bench.datasets.get(recipe)
 
@@ -151,6 +170,7 @@ def formats(bench: Bench) -> None:
     cases = [(form, words, way) for words, way in ways.items() for form in FORMATS]
     cases += [("line", f"over HTTP, {name}", partial(_compressed, encoding=name)) for name in ("gzip", "zstd")]
     cases += [("ndjson", f"over HTTP, `duplicates={how}`", partial(_http, duplicates=how)) for how in CHECKS]
+    cases += [(form, "previewed", _preview) for form in ("line", "csv")]
     cases += [(form, "over HTTP", _http_files) for form in COLUMNAR]
     cases += [(form, "by weft import", _import) for form in COLUMNAR]
     _compare(bench, bench.fleet_recipe(50, "trucks"), cases)
@@ -161,6 +181,7 @@ def messages(bench: Bench) -> None:
     posts = partial(_http, connections=256)
     cases: list[tuple[str, str, Way]] = [(form, "in small POSTs", posts) for form in FORMATS]
     cases += [(form, "over UDP", _udp) for form in ("line", "ndjson")]
+    cases += [("line", "over UDP, refused and listed in `/v1/rejects`", _refused)]
     cases += [(form, "over MQTT", _mqtt) for form in ("line", "ndjson")]
     cases += [("ndjson", "over MQTT, labelled by its topic", partial(_mqtt, pattern="bench/{tag.kind}"))]
     _compare(bench, Recipe("trucks", 100, bench.scaled(400), body_bytes=ONE_READING), cases)

@@ -107,6 +107,7 @@ def labels(bench: Bench) -> None:
             "Writing one reading": lambda n: ("POST", "/write", f"readings,{rooms[n]} co2=1".encode()),
             "Labelling one sensor": lambda n: ("PUT", f"/v1/sensors/{rooms[n]}", b'{"state":"new"}'),
             "Setting a unit": lambda n: ("PUT", "/v1/tables/readings", b'{"units":{"co2":"u%d"}}' % n),
+            "Sending a new column's unit": lambda n: ("POST", "/v1/units", b'{"c%d":"ppm"}' % n),
             "Renaming one sensor": lambda n: ("POST", url("/v1/rename", sensor=rooms[n], as_=f"new{n}"), None),
         }
         for work, request in changes.items():
