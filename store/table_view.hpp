@@ -129,7 +129,7 @@ class TableView {
   /// The columns in which any of `sensors` has a reading, ascending.
   [[nodiscard]] virtual std::vector<ColumnId> columns_of(std::span<const SensorId> sensors) const = 0;
   /// Those of all the sensors.
-  [[nodiscard]] std::vector<ColumnId> columns() const { return columns_of(sensors({})); }
+  [[nodiscard]] virtual std::vector<ColumnId> columns() const { return columns_of(sensors({})); }
   /// Names are canonical.
   [[nodiscard]] virtual std::string_view column_name(ColumnId column) const = 0;
   [[nodiscard]] virtual std::optional<ColumnId> find_column(std::string_view name) const = 0;

@@ -82,7 +82,7 @@ class Aggregates final : public Stage {
 
   /// Whether the slice may only seem too large, because its range has no start or no end.
   [[nodiscard]] bool is_open(const Slice& slice) const {
-    return !ends_closed_ && size_of(slice) > allowance_ &&
+    return !ends_closed_ && size_of(slice) > allowance_ && buckets_.count_in(slice.times) > 1 &&
            (slice.times.first == kMinTime || slice.times.last == kMaxTime);
   }
 

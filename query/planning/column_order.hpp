@@ -13,7 +13,7 @@ bool column_precedes(const TableSettings& settings, std::string_view left, std::
 
 /// `columns` in the table's order.
 std::vector<ColumnId> sorted_columns(const TableView& view, std::vector<ColumnId> columns);
-/// Every column that the table ever had, in its order.
+/// Every column that has a reading, in its order.
 std::vector<ColumnId> sorted_columns(const TableView& view);
 
 }  // namespace weft

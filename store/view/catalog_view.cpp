@@ -108,6 +108,13 @@ std::vector<ColumnId> CatalogView::columns_of(std::span<const SensorId> sensors)
   return all.list();
 }
 
+std::vector<ColumnId> CatalogView::columns() const {
+  if (has_doubts()) return TableView::columns();
+  std::vector<ColumnId> all = catalog_.table->columns().ids();
+  std::erase_if(all, [this](ColumnId column) { return catalog_.state->is_retired(column); });
+  return all;
+}
+
 std::string_view CatalogView::sensor_name(SensorId sensor) const { return catalog_.table->sensors().name(sensor); }
 
 std::string_view CatalogView::column_name(ColumnId column) const { return catalog_.table->columns().name(column); }

@@ -22,6 +22,7 @@ class CatalogView : public TableView {
   [[nodiscard]] std::vector<Attribute> attributes(SensorId sensor) const final;
   [[nodiscard]] std::vector<std::string> attribute_names() const final;
   [[nodiscard]] std::vector<ColumnId> columns_of(std::span<const SensorId> sensors) const final;
+  [[nodiscard]] std::vector<ColumnId> columns() const final;
   [[nodiscard]] std::string_view column_name(ColumnId column) const final;
   [[nodiscard]] std::optional<ColumnId> find_column(std::string_view name) const final;
   [[nodiscard]] std::unique_ptr<Scan> scan(ScanRequest request) const final;
