@@ -74,7 +74,7 @@ void Monitor::give_up_on_silent_peers(const Report& answer) {
   for (Server& other : servers_) {
     if (!other.report.place || other.report.place->shard != answer.place->shard) continue;
     if (!other.being_asked_since || *other.being_asked_since + kSilence > answer.asked) continue;
-    other.report.state = nullptr;
+    if (std::exchange(other.report.state, nullptr)) ++other.report.outages;
     other.report.failure = "it has stopped answering";
     std::exchange(other.silence, {}).request_stop();
   }
@@ -106,6 +106,7 @@ void Monitor::record(Server& server, Report report) {
   } else {
     report.state = nullptr;
   }
+  report.outages = server.report.outages + (server.report.state && !report.state ? 1 : 0);
   report.fell_silent = server.silence.get_token();
   server.report = std::move(report);
   ++report_count_;

@@ -19,6 +19,7 @@ struct Report {
   Instant asked;                              ///< The report is no older than this.
   std::shared_ptr<const ReplicaState> state;  ///< Null if it is down, or has not answered yet.
   std::string failure;
+  uint64_t outages = 0;            ///< How often it has been found down after running.
   std::chrono::nanoseconds lag{};  ///< How long it has lacked something that another replica has.
   std::stop_token fell_silent;     ///< Set off if it stops answering while another replica does not.
 };

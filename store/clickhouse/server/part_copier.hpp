@@ -9,25 +9,31 @@ namespace weft::clickhouse {
 /// inserts the rows of such parts into one of them, which is safe since every table takes a row twice. Thread-safe.
 class PartCopier {
  public:
-  PartCopier(std::string database, Parameters insert_settings)
-      : database_(std::move(database)), insert_settings_(std::move(insert_settings)) {}
+  PartCopier(const ClickHouseOptions& options, Parameters insert_settings)
+      : options_(options), insert_settings_(std::move(insert_settings)) {}
 
-  /// Gives the replica that lacks least what the others hold. It does nothing if it has just tried, or is doing so.
-  void complete_one(std::span<const Report> reports);
+  /// Gives one replica what the others hold, starting no part after `deadline`. It does nothing if it has just tried,
+  /// or is doing so.
+  void complete_one(std::span<const Report> reports, Instant deadline);
   /// What a running replica holds, with the parts whose rows were copied to it.
   [[nodiscard]] Holdings held_by(const Report& replica);
-  /// Forgets the copies to replicas that have since fetched those parts, or are down and so may have lost them.
-  void forget_outdated(std::span<const Report> reports);
 
  private:
-  void copy(const Holdings& wanted, const Report& source, const Report& target) const;
+  struct Copies {
+    Holdings holdings;
+    uint64_t outages = 0;  ///< Of their replica. It may lose them in its next.
+  };
 
-  std::string database_;
+  /// False if it could not copy all that `target` lacks.
+  bool copy(const Report& source, const Report& target, Instant deadline);
+  void record(const Report& target, const Holdings& copied);
+
+  const ClickHouseOptions& options_;
   Parameters insert_settings_;
   std::mutex copying_mutex_;
   Instant next_try_;  ///< Under `copying_mutex_`.
   std::mutex mutex_;
-  std::map<const Client*, Holdings> copied_;
+  std::map<const Client*, Copies> copies_;
 };
 
 }  // namespace weft::clickhouse

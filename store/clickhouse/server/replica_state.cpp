@@ -3,6 +3,9 @@
 #include <algorithm>
 
 #include <boost/algorithm/string/split.hpp>
+#include <fmt/ranges.h>
+
+#include "store/clickhouse/server/schema.hpp"
 
 namespace weft::clickhouse {
 namespace {
@@ -12,12 +15,12 @@ enum class Item : uint8_t { Part = 0, Merge = 1, FailedFetch = 2, InactiveTable 
 /// A table that has yet to read its queue gives the time since 1970 as its delay.
 constexpr std::string_view kItems =
     "* FROM (SELECT toUInt8(0) AS item, table, name, '' AS sources "
-    "FROM system.parts WHERE database = '{0}' AND active AND engine LIKE 'Replicated%' "
+    "FROM system.parts WHERE {0} AND active "
     "UNION ALL SELECT toUInt8(type = 'MERGE_PARTS' ? 1 : 2), table, new_part_name, "
     "arrayStringConcat(parts_to_merge, ' ') FROM system.replication_queue "
-    "WHERE database = '{0}' AND (type = 'MERGE_PARTS' OR (type = 'GET_PART' AND last_exception != '')) "
+    "WHERE {0} AND (type = 'MERGE_PARTS' OR (type = 'GET_PART' AND last_exception != '')) "
     "UNION ALL SELECT toUInt8(3), table, '', '' "
-    "FROM system.replicas WHERE database = '{0}' AND (is_readonly OR is_session_expired OR absolute_delay > 1e9))";
+    "FROM system.replicas WHERE {0} AND (is_readonly OR is_session_expired OR absolute_delay > 1e9))";
 
 struct Merge {
   std::string table;
@@ -25,13 +28,20 @@ struct Merge {
   std::string result;
 };
 
+/// Users may keep tables of their own in the database.
+std::string is_own_table(const ClickHouseOptions& options) {
+  std::vector<std::string> names;
+  for (const std::string_view table : table_names()) names.push_back(local_name(options, table));
+  return fmt::format("database = '{}' AND table IN ('{}')", options.database, fmt::join(names, "', '"));
+}
+
 }  // namespace
 
 ReplicaState read_replica_state(Client& server, const ClickHouseOptions& options, const std::stop_token& stop) {
   ReplicaState state;
   std::vector<Merge> merges;
   std::map<std::pair<std::string, std::string>, size_t> parts;
-  for (Rows rows = server.select(fmt::format(kItems, options.database), stop); rows.next();) {
+  for (Rows rows = server.select(fmt::format(kItems, is_own_table(options)), stop); rows.next();) {
     const auto item = rows.fixed<Item>();
     const std::string table(rows.text());
     const std::string part(rows.text());

@@ -25,7 +25,10 @@ Rows::Rows(std::unique_ptr<RoundTrip> trip, std::shared_ptr<void> kept) {
 }
 
 Rows::Rows(std::vector<Rows> shards, Sorting sorting) : sorting_(std::move(sorting)) {
-  for (Rows& shard : shards) std::ranges::move(shard.streams_, std::back_inserter(streams_));
+  for (Rows& shard : shards) {
+    std::ranges::move(shard.streams_, std::back_inserter(streams_));
+    received_bytes_ += shard.received_bytes_;
+  }
 }
 
 bool Rows::buffer(size_t size) {

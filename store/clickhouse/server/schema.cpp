@@ -1,5 +1,6 @@
 #include "store/clickhouse/server/schema.hpp"
 
+#include <algorithm>
 #include <map>
 
 #include "store/clickhouse/server/series_rows.hpp"
@@ -15,7 +16,8 @@ constexpr Duration kPartitionWidth = 28 * kDay;
 struct Table {
   std::string_view name;
   std::string_view columns;
-  std::string keys;
+  std::string_view sorting_key;
+  std::string partitioning;
   std::string_view shard_key = "cityHash64(sensor)";
   bool aggregates = false;  ///< How rows with one key merge. Otherwise the highest `ver` wins.
   size_t granule_rows = 8192;
@@ -23,15 +25,14 @@ struct Table {
 
 std::vector<Table> all_tables() {
   const auto cells = [](KeyOrder order, std::string_view key) {
-    return Table{name_of(order), kCellTypes,
-                 fmt::format("PARTITION BY intDiv(time, {}) ORDER BY (tbl, {})", kPartitionWidth, key)};
+    return Table{name_of(order), kCellTypes, key, fmt::format("PARTITION BY intDiv(time, {})", kPartitionWidth)};
   };
-  return {cells(KeyOrder::BySensor, "sensor, col, time"),
-          cells(KeyOrder::ByTime, "time, sensor, col"),
-          {"catalog", "origin UInt64, seq UInt64, ver UInt64, changes String", "ORDER BY (origin, seq)", "origin"},
+  return {cells(KeyOrder::BySensor, "tbl, sensor, col, time"),
+          cells(KeyOrder::ByTime, "tbl, time, sensor, col"),
+          {"catalog", "origin UInt64, seq UInt64, ver UInt64, changes String", "origin, seq", "", "origin"},
           {.name = "series",
            .columns = kSeriesTypes,
-           .keys = "ORDER BY (tbl, sensor, col)",
+           .sorting_key = "tbl, sensor, col",
            .aggregates = true,
            .granule_rows = 1024}};
 }
@@ -42,7 +43,8 @@ void create(Client& client, const ClickHouseOptions& options, const Table& table
                                on_cluster(options), table.columns, engine));
   };
   const std::string_view engine = table.aggregates ? "AggregatingMergeTree" : "ReplacingMergeTree";
-  const std::string rest = fmt::format("{} SETTINGS index_granularity = {}", table.keys, table.granule_rows);
+  const std::string rest = fmt::format("{} ORDER BY ({}) SETTINGS index_granularity = {}", table.partitioning,
+                                       table.sorting_key, table.granule_rows);
   if (options.cluster.empty())
     return create_table(table.name, fmt::format("{}({}) {}", engine, table.aggregates ? "" : "ver", rest));
   // Skipping a block that it has seen before, ClickHouse would skip the repeat of one that it has lost.
@@ -61,6 +63,11 @@ std::vector<std::string_view> table_names() {
   std::vector<std::string_view> names;
   for (const Table& table : all_tables()) names.push_back(table.name);
   return names;
+}
+
+std::string_view sorting_key(std::string_view table) {
+  const std::vector<Table> tables = all_tables();
+  return std::ranges::find(tables, table, &Table::name)->sorting_key;
 }
 
 std::string local_name(const ClickHouseOptions& options, std::string_view table) {

@@ -5,6 +5,8 @@
 namespace weft::clickhouse {
 
 std::vector<std::string_view> table_names();
+/// Its columns as SQL, for one of those tables.
+std::string_view sorting_key(std::string_view table);
 /// What a server calls its own share of a table.
 std::string local_name(const ClickHouseOptions& options, std::string_view table);
 /// The same with its database, as SQL.

@@ -78,7 +78,10 @@ Report ShardReader::find_current_but(std::span<Client* const> failed) {
   Nudger nudger(monitor_.options(), kFirstNudge);
   monitor_.watch(shard_, began + patience_, [&](std::span<const Report> reports) {
     witnesses.add(reports);
-    copier_.forget_outdated(reports);
+    // A server that still answers here may be cut off from the other replicas, but more likely they are only slow.
+    const bool is_any_down = std::ranges::any_of(reports, [](const Report& report) { return !report.state; });
+    if (steady_clock::now() > began + (is_any_down ? kCopyAfter : patience_ / 3))
+      copier_.complete_one(reports, began + patience_);
     const size_t needed = witnesses_needed(reports);
     size_t candidates = 0;
     size_t least_missing = SIZE_MAX;
@@ -93,8 +96,6 @@ Report ShardReader::find_current_but(std::span<Client* const> failed) {
     if (chosen) return true;
     require_running(needed + 1, shard_, reports, began);
     nudge_stalled(nudger, reports);
-    const bool is_any_down = std::ranges::any_of(reports, [](const Report& report) { return !report.state; });
-    if (is_any_down && steady_clock::now() > began + kCopyAfter) copier_.complete_one(reports);
     return candidates == 0;
   });
   if (!chosen) {

@@ -14,7 +14,7 @@ class ShardReader {
         shard_(shard),
         size_(size),
         patience_(patience),
-        copier_(monitor.options().database, insert_settings) {}
+        copier_(monitor.options(), insert_settings) {}
 
   /// Later selects see every write that was acknowledged before this call.
   void find_current() { find_current_but({}); }

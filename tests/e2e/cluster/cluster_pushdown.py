@@ -206,7 +206,7 @@ def test_ends_and_deviations_come_without_their_cells(weftd):
     assert [row[2:] for row in weftd.rows(**asked)] == [
         [0, hours[0][-1], pytest.approx(statistics.stdev(hours[0]), rel=1e-12)],
         [0, "off", pytest.approx(statistics.stdev(hours[1][:-1]), rel=1e-12)]]
-    assert weftd.query(explain=True, **asked)["bytes_read"] < 7200
+    assert 0 < weftd.query(explain=True, **asked)["bytes_read"] < 7200
 
 
 def test_a_small_deviation_of_large_numbers_keeps_its_digits(weftd):

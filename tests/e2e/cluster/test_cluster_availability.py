@@ -189,30 +189,38 @@ def test_a_read_wakes_replicas_that_each_lack_a_part_and_rest_after_a_failed_fet
         victim.start()
 
 
-def test_a_read_completes_one_of_two_replicas_that_each_lack_a_part_and_cannot_fetch(cluster, start_weftd):
+@pytest.mark.parametrize("third", ["down", "up"])
+def test_a_read_completes_one_of_two_replicas_that_each_lack_a_part_and_cannot_fetch(cluster, start_weftd, third):
     """As when their fetches from the third hang. The parts are large enough to be copied in several pages."""
-    weftd = connected(start_weftd(config=store_settings(cluster.urls, cluster=CLUSTER, database="crossed")))
+    weftd = connected(start_weftd(config=store_settings(cluster.urls, cluster=CLUSTER, database=third)))
     count = 150_000
     weftd.write(f"readings v=0i {T}\nreadings v={2 * count + 1}i {T + 1}", precision="s")
-    wait_until(lambda: len({server.sql("SELECT sum(rows) FROM system.parts WHERE database = 'crossed' AND active")
+    wait_until(lambda: len({server.sql(f"SELECT sum(rows) FROM system.parts WHERE database = '{third}' AND active")
                             for server in cluster.servers}) == 1, "every replica to fetch it", RECOVERY_SECONDS)
     victim, *others = cluster.servers
-    with not_fetching(*others):
+    for server in others:
+        server.sql(f"CREATE TABLE {third}.mine (n UInt8) ENGINE = ReplicatedMergeTree('/{third}', '{{replica}}') "
+                   "ORDER BY n")
+    with not_fetching(*cluster.servers):
         for half, server in enumerate(others):
-            for table in ("by_sensor", "by_time"):
-                server.sql(f"INSERT INTO crossed.{table}_shard SELECT tbl, sensor, col, time + step, kind, num, step, "
-                           f"str, ver FROM crossed.{table}_shard ARRAY JOIN arrayMap(n -> 2 * n + {half + 1}, "
-                           f"range({count})) AS step WHERE bits = 0")
-            for table in ("series", "catalog"):
-                server.sql(f"INSERT INTO crossed.{table}_shard SELECT * FROM crossed.{table}_shard")
-        victim.kill()
+            for table in (f"{third}.by_sensor_shard", f"{third}.by_time_shard"):
+                server.sql(f"INSERT INTO {table} SELECT tbl, sensor, col, time + step, kind, num, step, str, ver "
+                           f"FROM {table} ARRAY JOIN arrayMap(n -> 2 * n + {half + 1}, range({count})) AS step "
+                           "WHERE bits = 0")
+            server.sql(f"INSERT INTO {third}.mine VALUES ({half})")
+        for server, table in itertools.product(cluster.servers, (f"{third}.series_shard", f"{third}.catalog_shard")):
+            server.sql(f"INSERT INTO {table} SELECT * FROM {table}")
+        if third == "down":
+            victim.kill()
         try:
             for via in ("by_sensor", "by_time"):
                 values = [row[2] for row in weftd.rows(via=via, limit=3 * count)]
                 assert len(values) == 2 * count + 2 and all(value == place for place, value in enumerate(values))
             assert len(weftd.rows("/v1/sensors")) == 1
+            assert [server.sql(f"SELECT count() FROM {third}.mine") for server in others] == ["1", "1"]
         finally:
-            victim.start()
+            if third == "down":
+                victim.start()
 
 
 def test_a_server_that_restarts_within_its_session_shows_in_health_and_holds_up_no_write(tmp_path, start_weftd):
