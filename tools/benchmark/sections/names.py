@@ -103,6 +103,9 @@ def labels(bench: Bench) -> None:
         for row, selector in ((by_id, {"sensor": rooms[7]}), (by_label, {"tag.serial": "n7"})):
             bench.report.record(row, WEFT, cpu_seconds_each(bench, weft, row.work, url("/v1/latest", **selector)) * 1e3)
 
+        # A sender's unit is kept only for a column that has readings.
+        new_columns = ",".join(f"c{number}=1" for number in range(SINGLE_CHANGES))
+        weft.request("POST", "/write", f"readings,{rooms[-1]} {new_columns}".encode())
         changes: dict[str, Callable[[int], tuple[str, str, bytes | None]]] = {
             "Writing one reading": lambda n: ("POST", "/write", f"readings,{rooms[n]} co2=1".encode()),
             "Labelling one sensor": lambda n: ("PUT", f"/v1/sensors/{rooms[n]}", b'{"state":"new"}'),
@@ -115,6 +118,8 @@ def labels(bench: Bench) -> None:
                 for number in range(SINGLE_CHANGES):
                     weft.request_on(connection, *request(number))
             bench.report.record(Row(f"{work}, CPU", "ms", None), WEFT, cost.cpu_seconds / SINGLE_CHANGES * 1e3)
+        if len(units := weft.get_json("/v1/tables/readings")["settings"]["units"]) != SINGLE_CHANGES + 1:
+            bench.report.fail(f"the table has the units {units}")
 
 
 def _token(name: str, secret: str, keys: str) -> str:
